@@ -1,0 +1,1 @@
+"""A scheduler for AI agents. Programs start from `mur_sched.api`."""

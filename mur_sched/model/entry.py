@@ -1,0 +1,200 @@
+"""The one entry model: a trigger, its work, its bounds, how runs are judged, and where results go."""
+
+import zlib
+from typing import ClassVar
+
+from msgspec import Struct
+
+from mur_sched.model.destinations import labels
+from mur_sched.model.errors import FieldsError
+from mur_sched.model.fields import IDLE, TIMED
+from mur_sched.model.settings import Settings
+from mur_sched.model.times import MINUTE
+from mur_sched.model.triggers import At, Cron, Every, Idle, Trigger
+from mur_sched.model.values import Values
+
+
+class Value(Struct, frozen=True, gc=False, omit_defaults=True):
+    pass
+
+
+class Reminder(Value, frozen=True, tag="reminder"):
+    kind: ClassVar[str] = "reminder"
+    message: str = ""
+    message_file: str | None = None
+
+
+class Script(Value, frozen=True, tag="script"):
+    kind: ClassVar[str] = "script"
+    script: str | None = None
+    args: tuple[str, ...] = ()
+    exec: str | None = None
+    workdir: str | None = None
+
+
+class Turn(Value, frozen=True, tag="turn"):
+    kind: ClassVar[str] = "turn"
+    message: str = ""
+    message_file: str | None = None
+    gate: Script | None = None
+    runner: str | None = None
+    conversation: str = "fresh"
+    workdir: str | None = None
+
+
+Work = Reminder | Turn | Script
+
+
+class Bounds(Value, frozen=True):
+    not_after: int | None = None
+    max_runs: int | None = None
+    cancel_on: str | None = None
+
+
+class Policy(Value, frozen=True):
+    stagger: int = 0
+    late_limit: int | None = None
+    timeout: int = 10 * MINUTE
+    retries: int = 0
+    retry_delay: int | None = None
+    max_failures: int | None = None
+    dedup: int | None = None
+    alert: int | None = None
+
+
+class Routing(Value, frozen=True):
+    """Destinations by label. None leaves the choice to the profile; () is the inbox alone."""
+
+    deliver: tuple[str, ...] | None = None
+    on_error: tuple[str, ...] | None = None
+    best_effort: bool = False
+    sends_to: str | None = None
+    reply_to: str | None = None
+
+
+class Entry(Value, frozen=True):
+    id: str
+    trigger: Trigger
+    work: Work
+    zone: str
+    bounds: Bounds = Bounds()
+    policy: Policy = Policy()
+    routing: Routing = Routing()
+    since: int | None = None
+    enabled: bool = True
+    name: str | None = None
+    added_by: str | None = None
+
+    @property
+    def delay(self) -> int:
+        """Its share of `stagger`, which depends on nothing but the id."""
+        return zlib.crc32(self.id.encode()) % (self.policy.stagger + 1) if self.policy.stagger else 0
+
+    @property
+    def is_bounded(self) -> bool:
+        return isinstance(self.trigger, At) or self.bounds != Bounds()
+
+    @property
+    def summary(self) -> str:
+        """The message, or whatever stands in for it."""
+        if isinstance(self.work, Script):
+            return self.work.exec or " ".join((self.work.script or "", *self.work.args))
+        return self.work.message or f"(the text of {self.work.message_file})"
+
+
+def default_kind(values: Values, settings: Settings) -> str:
+    has_command = "script" in values or "exec" in values
+    if has_command and "message" not in values and "message_file" not in values:
+        return "script"
+    return "turn" if settings.has_runner or "runner" in values else "reminder"
+
+
+def build_entry(entry_id: str, values: Values, settings: Settings) -> Entry:
+    """The entry that these fields describe. Raises FieldsError if they do not fit together."""
+    kind = values.get("kind") or default_kind(values, settings)
+    if problems := _trigger_conflicts(values) | _work_conflicts(values, kind):
+        raise FieldsError(problems)
+    values = settings.defaults | values
+    zone = values.get("tz", settings.zone)
+    return Entry(
+        id=entry_id,
+        trigger=_trigger(values, zone, settings),
+        work=_work(entry_id, values, kind),
+        zone=zone,
+        bounds=Bounds(**_only(values, Bounds)),
+        policy=Policy(**_only(values, Policy)),
+        routing=Routing(
+            labels(values.get("deliver")),
+            labels(values.get("on_error")),
+            values.get("best_effort", False),
+            values.get("sends_to"),
+            values.get("reply_to"),
+        ),
+        since=values.get("since"),
+        enabled=values.get("enabled", True) and settings.enabled,
+        name=values.get("name"),
+        added_by=values.get("added_by"),
+    )
+
+
+def _only(values: Values, part: type[Struct]) -> Values:
+    return {name: values[name] for name in part.__struct_fields__ if name in values}
+
+
+def _trigger(values: Values, zone: str, settings: Settings) -> Trigger:
+    if "cron" in values:
+        return Cron(values["cron"], zone)
+    if "every" in values:
+        return Every(values["every"])
+    if "at" in values:
+        return At(values["at"])
+    quiet_hours = settings.quiet_hours if values.get("respect_quiet_hours", True) else None
+    return Idle(**_only(values, Idle), quiet_hours=quiet_hours)
+
+
+def _work(entry_id: str, values: Values, kind: str) -> Work:
+    if kind == "reminder":
+        return Reminder(**_only(values, Reminder))
+    script = None
+    if "script" in values:
+        script = Script(**_only(values, Script) | {"script": values["script"].replace("{id}", entry_id)})
+    elif "exec" in values:
+        script = Script(**_only(values, Script))
+    return script if script and kind == "script" else Turn(**_only(values, Turn), gate=script)
+
+
+def _trigger_conflicts(values: Values) -> dict[str, str]:
+    triggers = [name for name in (*TIMED, "after_secs") if name in values]
+    if not triggers:
+        return {"cron": "Nothing says when it fires. Give one of `cron`, `every` or `at`."}
+    if len(triggers) > 1:
+        return {triggers[1]: f"An entry has one trigger, and this has `{triggers[0]}` too. Drop one of them."}
+    if "after_secs" in values:
+        return {name: "An idle trigger has no slots to move." for name in ("stagger", "late_limit") if name in values}
+    return {name: "Only an idle trigger takes this." for name in IDLE if name in values}
+
+
+_FOREIGN = {
+    "reminder": ("script", "args", "exec", "workdir", "runner", "conversation"),
+    "script": ("message", "message_file", "runner", "conversation"),
+    "turn": (),
+}
+_RIVALS = (("message", "message_file"), ("script", "exec"), ("dedup", "alert"))
+
+
+def _work_conflicts(values: Values, kind: str) -> dict[str, str]:
+    problems = {
+        name: f"A {kind} does not use this. Leave it out, or make the `kind` a turn."
+        for name in _FOREIGN[kind]
+        if name in values
+    }
+    for one, other in _RIVALS:
+        if one in values and other in values:
+            problems[other] = f"Give `{one}` or `{other}`, not both."
+    if kind == "script" and "script" not in values and "exec" not in values:
+        problems["script"] = "A script needs `script` or `exec`."
+    if kind != "script" and "message" not in values and "message_file" not in values:
+        problems["message"] = f"A {kind} needs `message` or `message_file`."
+    if "args" in values and "script" not in values:
+        problems["args"] = "Arguments go with `script`."
+    return problems

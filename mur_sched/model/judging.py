@@ -1,0 +1,133 @@
+"""What a result amounts to: its outcome, what is delivered, and what the owner must hear."""
+
+import re
+
+import msgspec
+from msgspec import Struct
+
+from mur_sched.model.entry import Entry, Policy, Script, Turn, Work
+from mur_sched.model.facts import Facts, State
+from mur_sched.model.jobs import Result
+from mur_sched.model.records import Outcome, Run
+from mur_sched.model.text import cut, digest, plural
+from mur_sched.model.times import DAY, HOUR, MINUTE
+from mur_sched.model.wording import title
+
+_RETRY_DELAYS = (5, MINUTE, 5 * MINUTE, 15 * MINUTE)
+_MOST_CAUSES = 5  # an error that differs every time is still one trouble
+
+
+class Reply(Struct, frozen=True, gc=False):
+    text: str  # empty for silence
+    done: bool = False
+
+
+class Verdict(Struct, frozen=True, gc=False):
+    outcome: Outcome
+    text: str = ""
+    notices: tuple[str, ...] = ()
+
+
+def read_reply(work: Work, output: str) -> Reply:
+    """The output without the words that are meant for the scheduler."""
+    if not isinstance(work, Script | Turn):
+        return Reply(output)
+    rest, _, last = output.strip().rpartition("\n")
+    if isinstance(work, Turn):
+        done = _bare(last) == "DONE"
+        text = rest.strip() if done else output.strip()
+        return Reply("" if _bare(text).upper() == "NOTHING" else text, done)
+    signal = _json_object(last)
+    done = signal.get("done") is True
+    if signal.get("wakeAgent") is False:
+        return Reply("", done)
+    return Reply(rest.strip() if signal and signal.keys() <= {"done", "wakeAgent"} else output.strip(), done)
+
+
+def _bare(word: str) -> str:
+    return word.strip(" \t\r\n.。!*_`\"'")
+
+
+def _json_object(line: str) -> dict[str, object]:
+    try:
+        return msgspec.json.decode(line, type=dict[str, object])
+    except (msgspec.DecodeError, RecursionError):
+        return {}
+
+
+def retry_delay(policy: Policy, attempts: int) -> int | None:
+    """The wait before another attempt, if one is left. By default two retries outlast a minute's outage."""
+    if attempts > policy.retries:
+        return None
+    if policy.retry_delay:
+        return min(policy.retry_delay << min(attempts - 1, 20), max(policy.retry_delay, HOUR))
+    return _RETRY_DELAYS[min(attempts, len(_RETRY_DELAYS)) - 1]
+
+
+def judge(entry: Entry, facts: Facts, run: Run, result: Result, now: float) -> Verdict:
+    """Judge a run's last attempt, and bring `facts` up to date."""
+    if result.failure:
+        return Verdict(result.failure, notices=_failure(entry, facts, run, result, now))
+    reply = read_reply(entry.work, result.output)
+    outcome, text = _novelty(entry, facts, reply.text, now)
+    notices = []
+    if facts.failures:
+        notices.append(f"{title(entry)} has recovered, after {plural(facts.failures, 'failure')}.")
+        facts.failures, facts.causes = 0, None
+    # A turn that is told of its gate's failure and stays silent must not hide it.
+    warning = result.warning or (f"Its gate failed: {result.gate_error}" if result.gate_error and not text else "")
+    if warning and _is_news(facts, warning, now):
+        notices.append(f"{title(entry)}: {cut(warning, 3000)}")
+    if not result.gate_error:
+        facts.watermark = run.started
+    facts.spoke = facts.spoke or bool(reply.text)
+    if (reply.done or result.gate_done) and entry.is_bounded and run.is_scheduled:
+        facts.ended = facts.ended or State.DONE
+    return Verdict(outcome, text, tuple(notices))
+
+
+def _novelty(entry: Entry, facts: Facts, text: str, now: float) -> tuple[Outcome, str]:
+    policy = entry.policy
+    if not text:
+        was_alerting, facts.alerting, facts.last_output = facts.alerting, False, ""
+        return Outcome.SILENT, f"All clear: {title(entry)} has nothing more to report." if was_alerting else ""
+    if policy.alert:
+        if facts.alerting and 0 <= now - facts.delivered_at < policy.alert:
+            return Outcome.DUPLICATE, ""
+        facts.alerting, facts.delivered_at = True, now
+    elif policy.dedup:
+        output = digest("".join(text.split()))[:16]
+        if output == facts.last_output and 0 <= now - facts.delivered_at < policy.dedup:
+            return Outcome.DUPLICATE, ""
+        facts.last_output, facts.delivered_at = output, now
+    return Outcome.OK, text
+
+
+def _failure(entry: Entry, facts: Facts, run: Run, result: Result, now: float) -> tuple[str, ...]:
+    if result.failure is None or not result.failure.is_failure:
+        return ()
+    facts.failures += 1
+    notices = []
+    if _is_news(facts, f"{result.failure} {result.error}", now):
+        verb = {Outcome.TIMEOUT: "timed out", Outcome.INTERRUPTED: "was interrupted"}.get(result.failure, "failed")
+        streak = f" ({facts.failures} failures in a row)" if facts.failures > 1 else ""
+        message = "" if isinstance(entry.work, Script) else f"\nIts message: {entry.summary}"
+        notices.append(f"{title(entry)} {verb}{streak}: {cut(result.error, 3000)}{message}")
+    if run.is_scheduled and not facts.ended and facts.failures >= (entry.policy.max_failures or float("inf")):
+        facts.ended = State.SUSPENDED
+        notices.append(
+            f"{title(entry)} is suspended after {plural(facts.failures, 'failure')} in a row. "
+            f"Once it is mended, run `mur-sched schedule resume {run.id.partition('.')[0]} {entry.id}`."
+        )
+    return tuple(notices)
+
+
+def _is_news(facts: Facts, trouble: str, now: float) -> bool:
+    """True once a day for each cause. Numbers and ids in an error do not make it another cause."""
+    shape = ["#" if re.search(r"\d", word) else word for word in trouble[:2000].split()]
+    cause = digest([re.findall(r"(?:status|HTTP|code) (\d{1,3})\b", trouble[:2000]), shape])[:12]
+    recent = {known: told for known, told in (facts.causes or {}).items() if 0 <= now - told < DAY}
+    if cause in recent or len(recent) >= _MOST_CAUSES:
+        return False
+    facts.causes = recent | {cause: now}
+    return True

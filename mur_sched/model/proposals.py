@@ -1,0 +1,92 @@
+"""An entry that an agent asked for, named by its content."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from mur_sched.model import values as form
+from mur_sched.model.entry import Entry, build_entry
+from mur_sched.model.errors import FieldsError
+from mur_sched.model.fields import IDLE, PROVENANCE, ROUTES, read_fields
+from mur_sched.model.requests import pinned, starting
+from mur_sched.model.settings import Settings
+from mur_sched.model.text import digest, folded, one_line
+from mur_sched.model.values import Key, Raw, Values, read_keys
+from mur_sched.model.wording import headline
+
+ProposalState = Literal["waiting", "lapsed", "invalid"]
+
+ENVELOPE = {
+    "part": Key(form.text(200), "A label that keeps apart several things asked for in one sentence."),
+    "replaces": Key(form.NAME, "The id of the entry that this changes or resumes."),
+}
+
+
+class Proposal(Struct, frozen=True):
+    """`entry` is None when the file is invalid."""
+
+    digest: str
+    file: str
+    version: int  # of the file: when it was written, in nanoseconds
+    values: Values = {}
+    entry: Entry | None = None
+    problems: tuple[str, ...] = ()
+    part: str | None = None
+    replaces: str | None = None
+
+    @property
+    def id(self) -> str:
+        return self.digest[:12]
+
+    @property
+    def request(self) -> str:
+        """Equal for proposals that answer the same words in the same chat. Empty without the owner's words."""
+        if "asked_for" not in self.values:
+            return ""
+        return digest([folded(self.values["asked_for"]), self.values.get("reply_to"), folded(self.part or "")])[:16]
+
+    @property
+    def summary(self) -> str:
+        return headline(self.entry) if self.entry else one_line(self.file, 80)
+
+    def state(self, now: float) -> ProposalState:
+        if self.entry is None:
+            return "invalid"
+        return "lapsed" if self.entry.is_bounded and starting(self.entry, now).next(now) is None else "waiting"
+
+    def refused(self, problems: Iterable[str]) -> "Proposal":
+        return replace(self, entry=None, problems=(*self.problems, *problems))
+
+
+def read_proposal(raw: Raw, settings: Settings, *, file: str = "", version: int = 0) -> Proposal:
+    """Never raises: what is wrong with untrusted input is listed, not hidden."""
+    asked = {name: value for name, value in raw.items() if name != "proposed_at" and value is not None}
+    content = digest(asked)
+    envelope, problems = read_keys({name: asked.pop(name) for name in ENVELOPE if name in asked}, ENVELOPE)
+    values, unread = read_fields(asked, settings.zone)
+    problems |= unread
+    problems |= {name: "Only the owner's side writes this." for name in (*PROVENANCE, *IDLE) if name in asked}
+    for name in ROUTES:
+        if any(destination.kind != "channel" for destination in values.get(name, ())):
+            problems[name] = "A proposal names channels, never addresses."
+    values, entry = pinned(values, settings), None
+    try:
+        entry = None if problems else build_entry(envelope.get("replaces", content[:12]), values, settings)
+    except FieldsError as error:
+        problems = error.problems
+    described = tuple(f"{name}: {problem}" for name, problem in problems.items())
+    return Proposal(content, file, version, values, entry, described, **envelope)
+
+
+def winners(oldest_first: Iterable[Proposal]) -> tuple[list[Proposal], list[tuple[Proposal, Proposal]]]:
+    """The proposals that stand, and each superseded one with the newest proposal for the same request."""
+    proposals = list(oldest_first)
+
+    def request(proposal: Proposal) -> str:
+        return (proposal.entry and proposal.request) or proposal.digest
+
+    newest = {request(proposal): proposal for proposal in proposals}
+    standing = [proposal for proposal in proposals if newest[request(proposal)] is proposal]
+    return standing, [(each, newest[request(each)]) for each in proposals if newest[request(each)] is not each]

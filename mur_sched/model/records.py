@@ -1,0 +1,121 @@
+"""What the database keeps besides facts: runs, inbox items, deliveries and decisions."""
+
+from enum import StrEnum
+from typing import Literal
+
+from msgspec import Struct
+
+from mur_sched.model.entry import Entry
+
+
+class Outcome(StrEnum):
+    OK = "ok"
+    SILENT = "silent"
+    DUPLICATE = "duplicate"
+    FAILED = "failed"
+    TIMEOUT = "timeout"
+    INTERRUPTED = "interrupted"
+    MISSED = "missed"
+    SKIPPED = "skipped"
+    STOPPED = "stopped"
+
+    @property
+    def is_success(self) -> bool:
+        return self in (Outcome.OK, Outcome.SILENT, Outcome.DUPLICATE)
+
+    @property
+    def is_failure(self) -> bool:
+        return self in (Outcome.FAILED, Outcome.TIMEOUT, Outcome.INTERRUPTED)
+
+
+Cause = Literal["slot", "idle", "hand", "test", "send", "agent"]
+Phase = Literal["claimed", "started", "finished"]
+DeliveryState = Literal["pending", "sent", "failed"]
+
+
+class Run(Struct, omit_defaults=True, gc=False):
+    id: str  # the unique key that stops a second firing
+    entry: str  # empty for a turn that `send` or another agent caused
+    cause: Cause
+    due: int
+    phase: Phase = "claimed"
+    copy: Entry | None = None  # of the entry, until the run has finished
+    number: int = 0  # which of the entry's slots this is
+    late: int = 0  # seconds, when it was claimed
+    attempts: int = 0
+    retry_at: float = 0
+    stop_asked: bool = False
+    via: tuple[str, ...] = ()  # the agents whose results led here
+    started: float | None = None
+    finished: float | None = None
+    outcome: Outcome | None = None
+    output: str = ""
+    error: str = ""
+    last_due: int | None = None  # with `slots`, for a stretch of missed slots
+    slots: int = 1
+
+    @property
+    def is_scheduled(self) -> bool:
+        return self.cause in ("slot", "idle")
+
+
+class Item(Struct, omit_defaults=True, gc=False):
+    """A result or a notice in the inbox."""
+
+    type: Literal["result", "notice"]
+    at: float
+    text: str
+    entry: str | None = None
+    run: str | None = None
+    reply_to: str | None = None
+    proposal: str | None = None  # the one that a notice asks the owner to review
+    late: int = 0
+    via: tuple[str, ...] = ()
+    # Kept in columns of their own:
+    id: int = 0
+    read: bool = False
+
+
+class Delivery(Struct, omit_defaults=True, gc=False):
+    """One inbox item on its way to one destination."""
+
+    key: str  # the same on every attempt
+    item: int
+    channel: str
+    run: str | None = None
+    best_effort: bool = False
+    state: DeliveryState = "pending"
+    queued: float = 0
+    attempts: int = 0
+    not_before: float = 0
+    parts_sent: int = 0
+    error: str = ""
+
+
+class Decision(Struct, omit_defaults=True):
+    at: float
+    decision: str  # proposed, superseded, accepted, declined, withdrawn, lapsed, added, edited by hand, …
+    id: str  # of a proposal or an entry
+    by: str
+    summary: str = ""
+    reason: str = ""
+    request: str = ""  # what makes two requests the same one, whatever their ids
+    successor: str = ""
+    rule: str = ""  # the standing grant that accepted it
+    reply_to: str | None = None
+
+
+class Sighting(Struct, omit_defaults=True):
+    """What the owner's side knows of a proposal."""
+
+    digest: str  # in full: the id alone could be made to collide
+    first_seen: float
+    by_owner: bool = False  # the owner's own correction, which no limit or power binds
+    told: str = ""  # the last thing that the owner heard: new, urgent or lapsed
+    told_at: float = 0
+    closed_version: int | None = None  # of the file, when it was decided; a later file asks anew
+
+
+def slot_run_id(agent: str, entry: str, due: int) -> str:
+    """The time comes first so that a burst lands on a few pages of the index, however long the history."""
+    return f"{agent}.{due}.{entry}"

@@ -1,0 +1,135 @@
+"""What a person needs to see before granting: what it does, when it fires, and what looks wrong."""
+
+from itertools import islice
+
+from mur_sched.model.cron import parse_cron
+from mur_sched.model.entry import Entry, Reminder, Script, Turn
+from mur_sched.model.fields import PROVENANCE, TIMED, written
+from mur_sched.model.settings import Settings
+from mur_sched.model.text import folded, one_line, plural
+from mur_sched.model.timeline import Timeline
+from mur_sched.model.times import DAY, HOUR, format_duration
+from mur_sched.model.triggers import At, Cron, Every
+from mur_sched.model.values import Values
+from mur_sched.model.wording import bound_words, moment, trigger_words, when
+
+_MOST_OF_A_YEAR = 270 * DAY
+_SHOWN_ELSEWHERE = (*TIMED, "kind", "message", "asked_for", "tz", "not_after", "max_runs")
+
+
+def explanation(timeline: Timeline, values: Values, now: float) -> list[str]:
+    """The lines under a proposal's heading. `timeline` starts now, as it would on acceptance."""
+    entry = timeline.entry
+    upcoming = list(islice(timeline.upcoming(now), 3))
+    if not upcoming:
+        lines = ["its last slot has passed, so it would never fire"]
+    elif timeline.is_one_off:
+        lines = [f"fires once, on {when(upcoming[0], entry.zone, now)}, and does not repeat"]
+    else:
+        lines = [f"repeats {bound_words(timeline) or 'until you remove it'}: {rate(timeline, upcoming[0])}"]
+        lines += [f"{'then' if n else 'next'}  {when(slot, entry.zone, now)}" for n, slot in enumerate(upcoming)]
+    words = trigger_words(entry.trigger, entry.zone)
+    if isinstance(entry.trigger, Every):
+        words += f", first {format_duration(entry.trigger.seconds)} after you accept"
+    if not (upcoming and isinstance(entry.trigger, At)):
+        lines.append(f"schedule: {words}")
+    lines.append(action(entry))
+    others = {name: value for name, value in written(values, entry.zone).items() if name not in _SHOWN_ELSEWHERE}
+    return lines + [f"{name}: {_shown(value)}" for name, value in others.items()]
+
+
+def action(entry: Entry) -> str:
+    if isinstance(entry.work, Reminder):
+        return "sends this text"
+    if isinstance(entry.work, Script):
+        return "runs this command, and sends what it prints"
+    gate = ", when the check before it has news" if entry.work.gate else ""
+    return f"runs the agent with this message{gate}"
+
+
+def rate(timeline: Timeline, first: int) -> str:
+    """`288 turns a day`, and the week's or the year's count where days differ."""
+    noun = "turn" if isinstance(timeline.entry.work, Turn) else "run"
+    trigger = timeline.entry.trigger
+    if not isinstance(trigger, Cron | Every) or timeline.last(first + DAY - 1):
+        return f"{plural(timeline.count(first + DAY - 1), noun)} in all"
+    if isinstance(trigger, Every):
+        daily = DAY / trigger.seconds
+        return f"{plural(round(daily) if daily >= 10 or daily.is_integer() else round(daily, 2), noun)} a day"
+    pattern = parse_cron(trigger.expression)
+    a_day = f"{plural(len(pattern.times), noun)} a day"
+    if pattern.days == ("* * *",):
+        return a_day
+    weekly = pattern.fields[2:4] == ("*", "*") and not {"#", "l"} & set(pattern.fields[4])
+    days, span = (7, "week") if weekly else (365, "year")
+    return f"{a_day} on its days, {timeline.count(first + days * DAY - 2 * HOUR):,} in the first {span}"
+
+
+def warnings(timeline: Timeline, settings: Settings, now: float) -> list[str]:
+    """What is legal, but more often a mistake than meant."""
+    entry, found = timeline.entry, []
+    first = timeline.next(now)
+    if first and first - now > _MOST_OF_A_YEAR and timeline.is_one_off:
+        found.append(
+            f"This one-off is most of a year away or more: {when(first, entry.zone, now)}. "
+            f"It is now {moment(now, entry.zone)}. Check the date."
+        )
+    if isinstance(entry.trigger, Cron):
+        found += _cron_warnings(entry.trigger.expression, entry.is_bounded)
+    if isinstance(entry.work, Turn) and not (settings.has_runner or entry.work.runner):
+        found.append("This agent has no runner, so the turn will fail until `scheduler.runner` is set.")
+    return found
+
+
+def _cron_warnings(expression: str, is_bounded: bool) -> list[str]:
+    pattern, found = parse_cron(expression), []
+    minute, hour, day, month, weekday = pattern.fields
+    if len(pattern.days) > 1:
+        nth = f"{weekday if weekday.isalnum() else 1}#1"
+        found.append(
+            f"It fires on day {day} OR on weekday {weekday}, not only when both hold. "
+            f"For the first such weekday of a month, write `{minute} {hour} * {month} {nth}`."
+        )
+    for field, size, unit, whole in ((minute, 60, "m", "hour"), (hour, 24, "h", "day")):
+        start, _, step = field.partition("/")
+        if step.isdigit() and size % int(step) and (start.isdigit() or start in ("*", f"0-{size - 1}")):
+            found.append(
+                f"`{field}` gives uneven steps: it starts again each {whole}. "
+                f"For a steady interval, use `every: {step}{unit}`."
+            )
+    if day.startswith("*/") and day != "*/1":
+        found.append(f"`{day}` gives uneven steps: it starts again each month. For a steady interval, use `every`.")
+    if day.isdigit() and month.isalnum() and not is_bounded:
+        found.append("It names one date, and repeats every year. For a one-off, use `once` or `at`.")
+    return found
+
+
+def changeable_files(entry: Entry) -> list[str]:
+    script = entry.work if isinstance(entry.work, Script) else getattr(entry.work, "gate", None)
+    files = [getattr(entry.work, "message_file", None), script and script.script]
+    return [
+        f"The file {one_line(file)} is read at each run, so it can change after you approve."
+        for file in files
+        if file and not file.startswith("watch:")
+    ]
+
+
+def twin_key(entry: Entry) -> object:
+    """Equal for entries that do the same thing at the same times for the same chat."""
+    trigger = entry.trigger
+    timing = (parse_cron(trigger.expression).fields, trigger.zone) if isinstance(trigger, Cron) else trigger
+    return timing, folded(entry.summary), entry.routing.reply_to
+
+
+def differences(old: Values, new: Values, zone: str) -> list[str]:
+    """A line for each field that a replacement changes."""
+    before, after = written(old, zone), written(new, zone)
+    return [
+        f"{name}: {_shown(before.get(name, '(not set)'))}  →  {_shown(after.get(name, '(not set)'))}"
+        for name in before | after
+        if before.get(name) != after.get(name) and name not in (*PROVENANCE, "asked_for")
+    ]
+
+
+def _shown(value: object) -> str:
+    return one_line(str(value).lower() if isinstance(value, bool) else str(value))

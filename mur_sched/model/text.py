@@ -1,0 +1,69 @@
+"""Text from users and agents: shown safely, compared fairly, and kept within limits."""
+
+import hashlib
+import re
+import unicodedata
+
+import msgspec
+
+MAX_MESSAGE = 16_000
+
+_HIDDEN = (
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u2028-\u202e"
+    "\u2060-\u206f\u2800\u3164\ud800-\udfff\ufe00-\ufe0f\ufeff\uffa0\ufff0-\ufffb\U0001bca0-\U0001bca3"
+    "\U0001d173-\U0001d17a\U000e0000-\U000e0fff]"
+)
+_SUBDIVISION_FLAGS = {"".join(chr(0xE0000 + ord(c)) for c in code + "\x7f") for code in ("gbeng", "gbsct", "gbwls")}
+_GLUE = {"\u200c", "\u200d", "\ufe0e", "\ufe0f", "\ufe0f\u200d"}
+
+
+def visible(text: str) -> str:
+    """`text` with control, direction-changing and invisible characters spelled out. Emoji and CJK stay whole."""
+    if text.isascii() and text.isprintable():
+        return text
+    return re.sub(_HIDDEN + "+", _spell, text)
+
+
+def _spell(match: re.Match[str]) -> str:
+    hidden = match[0]
+    before, after = match.string[match.start() - 1 : match.start()], match.string[match.end() : match.end() + 1]
+    shapes_a_glyph = (
+        (hidden in _GLUE and (not before.isascii() or after == "\u20e3"))
+        or (hidden in _SUBDIVISION_FLAGS and before == "🏴")
+        or (len(hidden) == 1 and "\U000e0100" <= hidden <= "\U000e01ef" and "\u3400" <= before <= "\u9fff")
+    )
+    return hidden if shapes_a_glyph else "".join(f"<U+{ord(char):04X}>" for char in hidden)
+
+
+def one_line(text: str, width: int = 0) -> str:
+    """`text` made visible on a single line, shortened to `width` characters if that is given."""
+    line = visible(text.strip()).replace("\n", " ⏎ ").replace("\t", " ")
+    return line[: width - 1] + "…" if 0 < width < len(line) else line
+
+
+def quoted(value: object) -> str:
+    """A bad value, as an error shows it."""
+    return f"`{one_line(str(value)[:200], 80)}`"
+
+
+def cut(text: str, limit: int = MAX_MESSAGE) -> str:
+    """`text` within `limit` characters, with a mark where it was cut."""
+    if len(text) <= limit:
+        return text
+    mark = f"\n[… cut here, of {len(text):,} characters]"
+    return text[: limit - len(mark)] + mark
+
+
+def folded(words: str) -> str:
+    """`words` without the differences of case, spacing and character width."""
+    return "".join(unicodedata.normalize("NFKC", words).casefold().split())
+
+
+def digest(value: object) -> str:
+    """A stable hash of plain data, whatever the order of its keys."""
+    return hashlib.sha256(msgspec.json.encode(value, order="sorted")).hexdigest()
+
+
+def plural(count: float, noun: str) -> str:
+    several = noun.removesuffix("y") + "ies" if noun.endswith("ry") else noun + "s"
+    return f"{count:,} {noun if count == 1 else several}"

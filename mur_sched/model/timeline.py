@@ -1,0 +1,143 @@
+"""An entry's slots, given its facts. Forecasts, states and firing all ask here, so they cannot disagree."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from mur_sched.model.entry import Entry
+from mur_sched.model.facts import Facts, State, reconciled
+from mur_sched.model.times import DAY, END_OF_TIME, HOUR
+from mur_sched.model.triggers import Idle
+
+ON_TIME = 2  # seconds within which a slot is not called late
+LONGEST_LATE_LIMIT = 12 * HOUR
+ONE_OFF_LATE_LIMIT = DAY
+
+
+class Stretch(Struct, frozen=True, gc=False):
+    """Consecutive slots, by their two ends."""
+
+    first: int
+    last: int
+    count: int
+
+
+class Reckoning(Struct, frozen=True, gc=False):
+    """What becomes of the slots that have passed: the newest may run, and the rest are missed."""
+
+    run: int | None = None
+    missed: Stretch | None = None
+
+
+class Timeline(Struct, frozen=True, gc=False):
+    """All times in and out are firing times, with the entry's stagger applied. Only the cursor is without it."""
+
+    entry: Entry
+    facts: Facts
+    activity: float = 0
+
+    @classmethod
+    def of(cls, entry: Entry, facts: Facts | None, now: float, activity: float = 0) -> "Timeline":
+        return cls(entry, reconciled(entry, facts, now), activity)
+
+    def state(self, now: float) -> State:
+        if self.facts.ended:
+            return self.facts.ended
+        if self.entry.is_bounded and self.next(now) is None and not (self.is_armed and self.reckon(now).run):
+            return State.DONE if self.facts.ran else State.EXPIRED
+        return State.ACTIVE if self.is_armed else State.PAUSED
+
+    @property
+    def is_armed(self) -> bool:
+        return self.entry.enabled and not self.facts.held and not self.facts.ended
+
+    def pending(self, now: float) -> int | None:
+        """The first slot without an outcome, which may have passed."""
+        trigger = self.entry.trigger
+        if not isinstance(trigger, Idle):
+            return self._nth(1)
+        activity = max(self.activity, self.facts.since, self.facts.floor)
+        due = trigger.due(activity=activity, last_firing=self.facts.cursor, now=now)
+        return due if due <= self._end and self._left > 0 else None
+
+    def next(self, now: float) -> int | None:
+        """The first slot still to come."""
+        return next(self.upcoming(now), None)
+
+    def upcoming(self, after: float) -> Iterator[int]:
+        """The slots after an instant. Idleness cannot be foreseen past its next firing."""
+        trigger, delay = self.entry.trigger, self.entry.delay
+        if isinstance(trigger, Idle):
+            yield from filter(None, [self.pending(after)])
+            return
+        left = self._left - (self.count(after) if self.entry.bounds.max_runs and self.is_armed else 0)
+        slot: float | None = max(self._start, after - delay)
+        while left > 0 and slot is not None:
+            slot, left = trigger.nth(1, slot, self.facts.since), left - 1
+            if slot is None or slot > self._end:
+                return
+            yield slot + delay
+
+    def count(self, until: float) -> int:
+        """How many slots without an outcome lie at or before an instant."""
+        trigger, until = self.entry.trigger, min(until - self.entry.delay, self._end)
+        if isinstance(trigger, Idle) or until <= self._start:
+            return 0
+        return max(min(trigger.count(self._start, until, self.facts.since), self._left), 0)
+
+    def size(self, after: float, until: float, most: int) -> int:
+        """How many slots `upcoming(after)` gives up to an instant, or `most` if that is fewer."""
+        passed = self.count(after)
+        furthest = self._nth(passed + most)
+        return most if furthest is not None and furthest <= until else self.count(until) - passed
+
+    def last(self, horizon: float) -> int | None:
+        """The final slot, if the bounds bring one by `horizon`."""
+        count = self.count(horizon)
+        return self._nth(count) if count and self._nth(count + 1) is None else None
+
+    @property
+    def is_one_off(self) -> bool:
+        return self.facts.slots == 0 and self._nth(1) is not None and self._nth(2) is None
+
+    def reckon(self, now: float) -> Reckoning:
+        first = self.pending(now)
+        if first is None or first > now:
+            return Reckoning()
+        count = max(self.count(now), 1)
+        newest = first if count == 1 else self._nth(count) or first
+        if now - newest > ON_TIME and now - newest > self.late_limit(newest):
+            return Reckoning(missed=Stretch(first, newest, count))
+        return Reckoning(newest, Stretch(first, self._nth(count - 1) or first, count - 1) if count > 1 else None)
+
+    def late_limit(self, slot: int) -> float:
+        trigger = self.entry.trigger
+        if self.entry.policy.late_limit is not None:
+            return self.entry.policy.late_limit
+        if isinstance(trigger, Idle):
+            return LONGEST_LATE_LIMIT
+        slot -= self.entry.delay
+        following = trigger.nth(1, slot, self.facts.since)
+        is_first = trigger.nth(1, self.facts.since, self.facts.since) == slot
+        if following is None or self.entry.bounds.max_runs == 1 or (is_first and following > self._end):
+            return ONE_OFF_LATE_LIMIT
+        return min((following - slot) / 2, LONGEST_LATE_LIMIT)
+
+    def _nth(self, n: int) -> int | None:
+        trigger = self.entry.trigger
+        if isinstance(trigger, Idle) or n > self._left:
+            return None
+        slot = trigger.nth(n, self._start, self.facts.since)
+        return None if slot is None or slot > self._end else slot + self.entry.delay
+
+    @property
+    def _start(self) -> int:
+        return max(self.facts.since, self.facts.floor, self.facts.cursor)
+
+    @property
+    def _end(self) -> int:
+        return END_OF_TIME if self.entry.bounds.not_after is None else self.entry.bounds.not_after
+
+    @property
+    def _left(self) -> int:
+        return (self.entry.bounds.max_runs or END_OF_TIME) - self.facts.slots

@@ -1,0 +1,165 @@
+"""Durations, zones and instants, as people type them and as files store them."""
+
+import re
+from datetime import date, datetime, time, timedelta, timezone, tzinfo
+from functools import lru_cache
+from typing import Literal
+from zoneinfo import ZoneInfo, available_timezones
+
+from mur_sched.model.errors import suggestion
+from mur_sched.model.text import quoted
+
+MINUTE, HOUR, DAY = 60, 3600, 86400
+END_OF_TIME = 253402041600  # a few days short of the year 10000, which datetime cannot hold in every zone
+
+_UNITS = {
+    name: seconds
+    for seconds, names in {
+        1: "s sec secs second seconds",
+        MINUTE: "m min mins minute minutes",
+        HOUR: "h hr hrs hour hours",
+        DAY: "d day days",
+        7 * DAY: "w week weeks",
+    }.items()
+    for name in names.split()
+}
+
+BareDate = Literal["start", "end", "refuse"]
+
+
+@lru_cache(maxsize=1024)
+def parse_duration(text: str) -> int:
+    """Seconds in `30s`, `1h30m`, `2 days` or a bare number."""
+    typed = text.strip().lower()
+    if typed.isdecimal() and len(typed) < 20:
+        typed += "s"
+    part = r"(\d{1,19}(?:\.\d{1,9})?)\s*([a-z]+)[\s,]*"
+    parts = re.findall(part, typed) if re.fullmatch(f"(?:{part}){{1,5}}", typed) else []
+    if not parts or any(unit not in _UNITS for _, unit in parts):
+        raise ValueError(f"{quoted(text)} is not a duration. Write it like 30s, 5m, 1h30m or 2d.")
+    seconds = round(sum(float(number) * _UNITS[unit] for number, unit in parts), 6)
+    if seconds != int(seconds):
+        raise ValueError(f"{quoted(text)} is not a whole number of seconds.")
+    if seconds > 100 * 366 * DAY:
+        raise ValueError(f"{quoted(text)} is past the limit of 100 years.")
+    return int(seconds)
+
+
+def format_duration(seconds: float) -> str:
+    """The inverse of `parse_duration`: `1h30m`."""
+    left, parts = int(seconds), []
+    for unit in "dhms":
+        count, left = divmod(left, _UNITS[unit])
+        if count:
+            parts.append(f"{count}{unit}")
+    return "".join(parts) or "0s"
+
+
+@lru_cache(maxsize=1024)
+def parse_zone(name: str) -> str:
+    """The IANA name of a zone, typed in any case."""
+    try:
+        return ZoneInfo(name.strip()).key
+    except (KeyError, ValueError, OSError):
+        known = {zone.lower(): zone for zone in available_timezones()}
+    typed = name.strip().lower().replace(" ", "_")
+    if typed in known:
+        return known[typed]
+    city = sorted(zone for lower, zone in known.items() if lower.endswith(f"/{typed}"))
+    hint = f" Did you mean `{city[0]}`?" if city else suggestion(name, known.values())
+    raise ValueError(f"{quoted(name)} is not a time zone.{hint or ' Use an IANA name such as Asia/Taipei.'}")
+
+
+@lru_cache(maxsize=1024)
+def zone_named(name: str) -> ZoneInfo:
+    """ZoneInfo alone keeps only eight zones alive, and reads the others from disk again."""
+    return ZoneInfo(name)
+
+
+def local(instant: float, zone: str) -> datetime:
+    return datetime.fromtimestamp(instant, zone_named(zone))
+
+
+def stamp(instant: float, zone: str) -> datetime:
+    """The local time with a fixed offset, so that two of them compare as instants even in a repeated hour."""
+    moment = local(instant, zone)
+    return moment.replace(tzinfo=timezone(moment.utcoffset() or timedelta()), fold=0)
+
+
+def iso(instant: float, zone: str) -> str:
+    return local(instant, zone).isoformat()
+
+
+def instants_at(wall: datetime, zone: str) -> list[int]:
+    """Each instant when the zone's clocks show `wall`: none in a gap, two in a repeated hour."""
+    first, second = (int(wall.replace(tzinfo=zone_named(zone), fold=fold).timestamp()) for fold in (0, 1))
+    return [] if first > second else sorted({first, second})
+
+
+def instant_at(wall: datetime, zone: str) -> int:
+    """The first instant when the zone's clocks show `wall` or have jumped past it."""
+    while not (instants := instants_at(wall, zone)):
+        wall = wall.replace(second=0) + timedelta(minutes=1)
+    return instants[0]
+
+
+def parse_instant(text: str, zone: str, *, now: float | None = None, bare_date: BareDate = "refuse") -> int:
+    """A typed time, to the second. Without `now`, as in a file, it must name its year, month and day."""
+    try:
+        moment = _read_iso(text.strip()) or _read_prose(text, None if now is None else local(now, zone))
+        if isinstance(moment, datetime):
+            instant = int(moment.timestamp()) if moment.tzinfo else instant_at(moment, zone)
+        elif bare_date == "refuse":
+            raise ValueError(f"{quoted(text)} has no time of day. Write it like {moment}T10:00.")
+        elif bare_date == "start":
+            instant = instant_at(datetime.combine(moment, time()), zone)
+        else:
+            instant = instant_at(datetime.combine(min(moment, date(9999, 12, 1)) + timedelta(1), time()), zone) - 1
+    except OverflowError:
+        instant = END_OF_TIME
+    return max(min(instant, END_OF_TIME), 0)
+
+
+def _read_iso(text: str) -> date | None:
+    try:
+        return date.fromisoformat(text) if len(text) <= len("2027-03-04") else datetime.fromisoformat(text)
+    except ValueError:
+        return None
+
+
+def _read_prose(text: str, now: datetime | None) -> date:
+    """Whatever dateutil reads in only one way. Parsing with two defaults shows which parts were really typed."""
+    from dateutil import parser
+
+    def read(default: datetime, *, dayfirst: bool = False) -> datetime:
+        return parser.parse(typed, default=default, dayfirst=dayfirst, tzinfos=_typed_offset)
+
+    typed = text.strip()[:100]
+    if now and (word := re.match(r"(?i)(today|tomorrow)\b", typed)):
+        typed = f"{now.date() + timedelta(word[1].lower() == 'tomorrow')} {typed[word.end() :]}"
+    # dateutil reads GMT+8 the POSIX way, as eight hours behind; people mean ahead.
+    typed = re.sub(r"(?i)\b(?:UTC|GMT)(?=[+-])", "", typed)
+    year_first = re.match(r"\d{4}", typed)
+    try:
+        one, other = read(datetime(2000, 1, 1, 0)), read(datetime(2004, 3, 3, 1))
+        swapped = one if year_first else read(datetime(2000, 1, 1, 0), dayfirst=True)
+    except (ValueError, OverflowError, ArithmeticError):
+        raise ValueError(f"{quoted(text)} is not a time. Write it like 2027-03-04T10:00 or with +08:00.") from None
+    if swapped != one:
+        raise ValueError(f"{quoted(text)} is ambiguous: day or month first? Write it like {one:%Y-%m-%dT%H:%M}.")
+    has_time = one.hour == other.hour
+    if one.date() != other.date():
+        has_day = (one.month, one.day) == (other.month, other.day)
+        if now is None or one.year == other.year or not (has_time or has_day):
+            raise ValueError(f"{quoted(text)} is not a whole date. Write it like 2027-03-04T10:00.")
+        today = datetime.combine((now.astimezone(one.tzinfo) if one.tzinfo else now).date(), time())
+        one = read(today)
+        if not has_day and (one if one.tzinfo else one.replace(tzinfo=now.tzinfo)) <= now:
+            one = read(today + timedelta(1))
+    return one if has_time else one.date()
+
+
+def _typed_offset(name: str | None, offset: int | None) -> tzinfo | None:
+    if name and offset is None:
+        raise ValueError("abbreviations such as CST name several zones")
+    return None if offset is None else timezone(timedelta(seconds=offset))

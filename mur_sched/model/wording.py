@@ -1,0 +1,105 @@
+"""Times, triggers and bounds in plain words."""
+
+import re
+from functools import lru_cache
+
+from mur_sched.model.cron import parse_cron
+from mur_sched.model.entry import Entry
+from mur_sched.model.text import one_line, plural
+from mur_sched.model.timeline import Timeline
+from mur_sched.model.times import DAY, HOUR, MINUTE, format_duration, local
+from mur_sched.model.triggers import At, Cron, Every, Trigger
+
+_WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
+
+
+def moment(instant: float, zone: str) -> str:
+    """`Tue 2026-09-01 10:00 +08:00`, with seconds only where there are some."""
+    time = local(int(instant), zone)
+    text = time.isoformat(" ")
+    return f"{_WEEKDAYS[time.weekday()]} {text[: 19 if time.second else 16]} {text[19:]}"
+
+
+def distance(instant: float, now: float) -> str:
+    """`in 2 hours` or `3 days ago`."""
+    seconds = abs(instant - now)
+    scales = ((730 * DAY, 365.25 * DAY, "year"), (2 * DAY, DAY, "day"), (90 * MINUTE, HOUR, "hour"), (90, 60, "minute"))
+    size, unit = next(((size, unit) for least, size, unit in scales if seconds >= least), (1, "second"))
+    span = plural(round(seconds / size), unit)
+    return "now" if seconds < 1 else f"in {span}" if instant > now else f"{span} ago"
+
+
+def when(instant: float, zone: str, now: float) -> str:
+    return f"{moment(instant, zone)} ({distance(instant, now)})"
+
+
+def title(entry: Entry) -> str:
+    """How a notice names an entry."""
+    label = f"“{one_line(entry.name or entry.summary, 50)}”"
+    return f"{label} ({entry.id})" if entry.id else f"The turn {label}"
+
+
+def headline(entry: Entry, width: int = 200) -> str:
+    return f"{trigger_text(entry.trigger, entry.zone)}  →  {one_line(entry.summary, width)}"
+
+
+def trigger_text(trigger: Trigger, zone: str) -> str:
+    """The trigger as a table's column shows it."""
+    match trigger:
+        case Cron():
+            return trigger.expression
+        case Every():
+            return f"every {format_duration(trigger.seconds)}"
+        case At():
+            return f"at {moment(trigger.instant, zone)[4:-7]}"
+    return f"idle {format_duration(trigger.after_secs)}"
+
+
+def trigger_words(trigger: Trigger, zone: str) -> str:
+    match trigger:
+        case Cron():
+            return f"{_cron_words(trigger.expression)} ({zone})"
+        case Every():
+            return f"every {format_duration(trigger.seconds)}"
+        case At():
+            return f"at {moment(trigger.instant, zone)} ({zone})"
+    cooldown = f", at most every {format_duration(trigger.cooldown_secs)}" if trigger.cooldown_secs else ""
+    quiet = ", outside quiet hours" if trigger.quiet_hours else ""
+    return f"after {format_duration(trigger.after_secs)} without activity{cooldown}{quiet}"
+
+
+@lru_cache(maxsize=1024)
+def _cron_words(expression: str) -> str:
+    from cron_descriptor import FormatError, Options, get_description
+
+    pattern = parse_cron(expression)
+    minute, hour, *_ = pattern.fields
+    options = Options(use_24hour_time_format=True, locale_code="en_US")
+    # Each side of "day OR weekday" is worded alone, so that the words follow the rule that fires.
+    sides = [re.sub(r"\bl(\d)", r"\1l", days) for days in pattern.days]
+    sides[0] = f"{pattern.fields[2]} {sides[0].partition(' ')[2]}"
+    try:
+        words = [get_description(f"{minute} {hour} {side}".upper(), options) for side in sides]
+    except FormatError:
+        return f"as cron reads {expression}"
+    daily = ", every day" if pattern.days == ("* * *",) and not pattern.follows_real_time else ""
+    return "; and also ".join(side[0].lower() + side[1:] for side in words) + daily
+
+
+def bound_words(timeline: Timeline) -> str | None:
+    """What ends the entry, or None if nothing does."""
+    entry, bounds = timeline.entry, timeline.entry.bounds
+    whole = Timeline.of(entry, None, timeline.facts.since)
+    only = entry.trigger.instant + entry.delay if isinstance(entry.trigger, At) else None
+    if only is None and entry.is_bounded and whole.is_one_off:
+        only = whole.pending(0)
+    parts = [f"once, on {moment(only, entry.zone)}"] if only else []
+    if not only and bounds.not_after is not None:
+        parts.append(f"until {moment(bounds.not_after, entry.zone)}")
+    if not only and bounds.max_runs:
+        used = f", {timeline.facts.slots:,} used" if timeline.facts.slots else ""
+        parts.append(f"at most {plural(bounds.max_runs, 'run')}{used}")
+    if bounds.cancel_on:
+        source = "any touch" if bounds.cancel_on == "any" else f"a touch from {one_line(bounds.cancel_on)}"
+        parts.append(f"cancelled by {source}")
+    return "; ".join(parts) or None
