@@ -1,0 +1,81 @@
+"""Changing the owner's files. The agent's side cannot import this."""
+
+import codecs
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from mur_sched.model.errors import SchedError, StorageError
+from mur_sched.model.values import as_read
+from mur_sched.store.documents import MAX_BYTES, Document, decode
+from mur_sched.store.editing.splicing import spliced
+from mur_sched.store.files import read_bytes, storage_errors, version_of, write_atomically
+from mur_sched.store.home import UnreadableFileError, unreadable
+from mur_sched.store.locks import exclusive
+
+
+class Edit:
+    """A YAML file, freshly read under its lock. Change `data` in place, then `save`."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.version = version_of(path)
+        with unreadable(path):
+            self._content = read_bytes(path, MAX_BYTES) if self.version else b""
+            self.document = Document(decode(self._content), layout=True)
+        self.data = self.document.data
+
+    def mapping(self, *keys: str) -> dict[str, Any]:
+        """The mapping under these keys, made where it is absent or empty."""
+        mapping = self.data
+        for key in keys:
+            if not isinstance(mapping.get(key), dict):
+                mapping[key] = {}
+            mapping = mapping[key]
+        return mapping
+
+    def items(self, *keys: str) -> list[Any]:
+        """The list under these keys, likewise."""
+        parent = self.mapping(*keys[:-1])
+        if not isinstance(parent.get(keys[-1]), list):
+            parent[keys[-1]] = [parent[keys[-1]]] if parent.get(keys[-1]) else []
+        items: list[Any] = parent[keys[-1]]
+        return items
+
+    def result(self) -> Document:
+        """The new text, read back to prove that it says exactly what `data` does."""
+        text = spliced(self.document, self.data)
+        if len(text.encode()) > MAX_BYTES:
+            raise SchedError(f"{self.path} would grow past the limit of 8 MB.", "Remove or prune entries first.")
+        try:
+            if (document := Document(text)).data == as_read(self.data):
+                return document
+        except ValueError:
+            pass
+        raise UnreadableFileError(
+            f"This change to {self.path} would alter other parts of it, which share an anchor or a layout with it.",
+            "Nothing was written. Make the change by hand.",
+        )
+
+    def save(self, result: Document | None = None) -> None:
+        text = (result or self.result()).text
+        if text == self.document.text:
+            return
+        if version_of(self.path) != self.version:
+            raise StorageError(f"{self.path} was saved by another program meanwhile.", "Try again.")
+        if self.version and not os.access(self.path, os.W_OK):
+            raise StorageError(f"{self.path} is read-only.", "Make it writable, then try again.")
+        mark = codecs.BOM_UTF8 if self._content.startswith(codecs.BOM_UTF8) else b""
+        write_atomically(self.path, mark + (text.replace("\n", "\r\n") if b"\r\n" in self._content else text).encode())
+        self.version = version_of(self.path)
+
+
+@contextmanager
+def editing(path: Path) -> Iterator[Edit]:
+    """Edits of one file take turns, so none is lost."""
+    with storage_errors("open", path.parent):
+        folder = os.open(path.parent, os.O_RDONLY)
+    with exclusive(folder, path):
+        yield Edit(path)

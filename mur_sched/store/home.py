@@ -1,0 +1,164 @@
+"""A home and its agents' folders: where everything is, and the reading of profiles and config."""
+
+import os
+import re
+import time
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from mur_sched.model.config import CONFIG, Config
+from mur_sched.model.destinations import NAME
+from mur_sched.model.errors import NotFoundError, SchedError, choices, suggestion
+from mur_sched.model.profile import Profile, read_profile
+from mur_sched.model.text import quoted
+from mur_sched.model.times import parse_zone
+from mur_sched.model.values import read_keys
+from mur_sched.store.documents import MAX_BYTES, Document, decode
+from mur_sched.store.files import Version, read_bytes, storage_errors, version_of
+from mur_sched.store.locks import Holder, holder_of
+from mur_sched.store.state import Database
+
+
+class UnreadableFileError(SchedError):
+    """A file of the owner's that cannot be used as it is. It is never overwritten."""
+
+
+@contextmanager
+def unreadable(path: Path) -> Iterator[None]:
+    try:
+        with storage_errors("read", path):
+            yield
+    except ValueError as error:
+        raise UnreadableFileError(f"{path}: {error}", "Mend the file; it was left untouched.") from None
+
+
+class Home:
+    """`hosts_runner` and `hosted_channels` say what a program that embeds the runtime supplies in place of files."""
+
+    def __init__(
+        self,
+        path: str | Path | None = None,
+        *,
+        clock: Callable[[], float] = time.time,
+        hosts_runner: bool = False,
+        hosted_channels: Collection[str] = (),
+    ) -> None:
+        self.path = Path(path or os.environ.get("MUR_SCHED_HOME") or "~/.mur-sched").expanduser().absolute()
+        self.now = clock
+        self.hosts_runner = hosts_runner
+        self.hosted_channels = hosted_channels
+        self.agents_path = self.path / "agents"
+        self.scripts_path = self.path / "scripts"
+        self.config_path = self.path / "config.yaml"
+        self.secrets_path = self.path / "secrets.env"
+
+    def create(self) -> None:
+        with storage_errors("create", self.path):
+            for folder in (self.path, self.agents_path, self.scripts_path):
+                folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+    def names(self) -> list[str]:
+        with storage_errors("read", self.agents_path):
+            folders = os.listdir(self.agents_path) if self.agents_path.exists() else []
+        return sorted(name for name in folders if self.has(name))
+
+    def has(self, name: str) -> bool:
+        return bool(re.fullmatch(NAME, name)) and os.path.lexists(f"{self.agents_path}/{name}/profile.yaml")
+
+    def agent(self, name: str) -> "AgentFolder":
+        if not self.has(name):
+            names = self.names()
+            known = f" Agents: {choices(names[:20])}." if names else ""
+            raise NotFoundError(
+                f"Agent {quoted(name)} was not found in {self.path}.{suggestion(name, names) or known}",
+                "Make one with `mur-sched agent create NAME`.",
+            )
+        return AgentFolder(self, name)
+
+    def config(self) -> Config:
+        if not os.path.lexists(self.config_path):
+            return Config()
+        with unreadable(self.config_path):
+            values, problems = read_keys(Document(decode(read_bytes(self.config_path, MAX_BYTES))).data, CONFIG)
+            if problems:
+                raise ValueError(" ".join(f"{key}: {problem}" for key, problem in problems.items()))
+        return Config(**values)
+
+    def secrets(self) -> dict[str, str]:
+        if not self.secrets_path.exists():
+            return {}
+        from dotenv import dotenv_values
+
+        with unreadable(self.secrets_path):
+            found = dotenv_values(self.secrets_path, interpolate=False, encoding="utf-8-sig")
+        return {name: value for name, value in found.items() if value is not None}
+
+
+class AgentFolder:
+    def __init__(self, home: Home, name: str) -> None:
+        self.home, self.name = home, name
+        self.path = home.agents_path / name
+        self.profile_path = self.path / "profile.yaml"
+        self.proposals_path = self.path / "schedule-proposals"
+        self.signals_path = self.path / "signals"
+        self.script_state_path = self.path / "script-state"
+        self.lock_path = self.path / "runtime.lock"
+        self.database = Database(self.path / "state.db")
+
+    def create(self) -> None:
+        with storage_errors("create", self.path):
+            for folder in (self.path, self.proposals_path, self.signals_path):
+                folder.mkdir(mode=0o700, exist_ok=True)
+
+    def profile(self) -> Profile:
+        version = version_of(self.profile_path)
+        with unreadable(self.profile_path):
+            document = Document(decode(read_bytes(self.profile_path, MAX_BYTES)))
+        return self.profile_in(document, version)
+
+    def profile_in(self, document: Document, version: Version = None) -> Profile:
+        with unreadable(self.profile_path):
+            profile = read_profile(
+                self.name,
+                document.data,
+                machine_zone=machine_zone,
+                hosted_runner=self.home.hosts_runner,
+                line_of=document.line_of,
+            )
+        return replace(profile, version=version)
+
+    def holder(self) -> Holder | None:
+        return holder_of(self.lock_path)
+
+    def runtime_is_alive(self) -> bool:
+        holder = self.holder()
+        return holder is not None and holder.is_ticking
+
+    def nudge(self) -> None:
+        """Have the runtime look at this agent again, after a change that only the database shows."""
+        with storage_errors("write", self.signals_path):
+            self.signals_path.mkdir(mode=0o700, exist_ok=True)
+            os.utime(self.signals_path)
+
+
+def machine_zone() -> str:
+    return _zone_for(os.environ.get("TZ", ""))
+
+
+@cache
+def _zone_for(variable: str) -> str:
+    try:
+        if variable and not variable.lstrip(":").startswith("/"):
+            return parse_zone("UTC" if variable in ("UTC0", "GMT0") else variable.lstrip(":"))
+        import tzlocal
+
+        return parse_zone(tzlocal.get_localzone_name() or "UTC")
+    except (ValueError, LookupError, OSError) as error:
+        raise SchedError(
+            f"This machine's time zone cannot be read (TZ={variable}): {error}",
+            "Set TZ to an IANA name, or `scheduler.timezone` in the profile.",
+        ) from None

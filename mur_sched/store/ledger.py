@@ -1,0 +1,159 @@
+"""Every query, inside one transaction. Records are JSON, with columns only for what is searched."""
+
+import sqlite3
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any, TypeVar
+
+from msgspec import json
+
+from mur_sched.model.facts import Facts
+from mur_sched.model.records import Decision, Delivery, DeliveryState, Item, Run, Sighting
+
+T = TypeVar("T")
+
+_AMONG = "IN (SELECT value FROM json_each(?))"
+_ALL = -1  # SQLite's LIMIT for no limit
+
+
+def _text(value: object) -> str:
+    return json.encode(value).decode()
+
+
+class Ledger:
+    def __init__(self, connection: sqlite3.Connection) -> None:
+        self._connection = connection
+        self._sql = connection.execute
+
+    def _records(self, kind: type[T], query: str, *arguments: object) -> list[T]:
+        decode = json.Decoder(kind).decode
+        return [decode(body) for (body,) in self._sql(query, arguments)]
+
+    # Entries
+
+    def facts(self, ids: Collection[str] | None = None) -> dict[str, Facts]:
+        where, arguments = ("", ()) if ids is None else (f"WHERE id {_AMONG}", (_text(list(ids)),))
+        decode = json.Decoder(Facts).decode
+        return {key: decode(body) for key, body in self._sql(f"SELECT id, facts FROM entries {where}", arguments)}
+
+    def save_facts(self, facts: Mapping[str, Facts]) -> None:
+        rows = [(key, _text(each)) for key, each in facts.items()]
+        self._connection.executemany("REPLACE INTO entries VALUES (?, ?)", rows)
+
+    # Runs
+
+    def add_run(self, run: Run) -> bool:
+        """False if a run with this id was ever recorded."""
+        row = (run.id, run.entry, run.phase != "finished", _text(run))
+        return self._sql("INSERT OR IGNORE INTO runs (id, entry, open, body) VALUES (?, ?, ?, ?)", row).rowcount > 0
+
+    def save_run(self, run: Run) -> None:
+        self._sql("UPDATE runs SET open = ?, body = ? WHERE id = ?", (run.phase != "finished", _text(run), run.id))
+
+    def run(self, run_id: str) -> Run | None:
+        return next(iter(self._records(Run, "SELECT body FROM runs WHERE id = ?", run_id)), None)
+
+    def open_runs(self) -> list[Run]:
+        return self._records(Run, "SELECT body FROM runs INDEXED BY open_runs WHERE open ORDER BY seq")
+
+    def busy_entries(self) -> set[str]:
+        return {entry for (entry,) in self._sql("SELECT entry FROM runs WHERE open")}
+
+    def runs(self, entry: str | None = None, limit: int = _ALL) -> list[Run]:
+        """Newest first."""
+        query = "SELECT body FROM runs WHERE coalesce(entry = ?, 1) ORDER BY seq DESC LIMIT ?"
+        return self._records(Run, query, entry, limit)
+
+    def drop_oldest_runs(self, entry: str, count: int = _ALL) -> int:
+        oldest = "SELECT seq FROM runs WHERE entry = ? AND NOT open ORDER BY seq LIMIT ?"
+        return self._sql(f"DELETE FROM runs WHERE seq IN ({oldest})", (entry, count)).rowcount
+
+    # Inbox
+
+    def add_item(self, item: Item) -> int:
+        return self._sql("INSERT INTO inbox (at, body) VALUES (?, ?)", (item.at, _text(item))).lastrowid or 0
+
+    def items(self, *, after: int = 0, unread: bool = False, limit: int = _ALL) -> list[Item]:
+        """The newest `limit` items past an id, oldest first."""
+        return self._items("id > ? AND NOT (? AND read) ORDER BY id DESC LIMIT ?", after, unread, limit)[::-1]
+
+    def item(self, item_id: int) -> Item | None:
+        return next(iter(self._items("id = ?", item_id)), None)
+
+    def _items(self, condition: str, *arguments: object) -> list[Item]:
+        items, decode = [], json.Decoder(Item).decode
+        for item_id, read, body in self._sql(f"SELECT id, read, body FROM inbox WHERE {condition}", arguments):
+            items.append(item := decode(body))
+            item.id, item.read = item_id, bool(read)
+        return items
+
+    def unread_count(self) -> int:
+        count: int = self._sql("SELECT count(*) FROM inbox WHERE NOT read").fetchone()[0]
+        return count
+
+    def mark_read(self, ids: Iterable[int]) -> None:
+        self._sql(f"UPDATE inbox SET read = 1 WHERE id {_AMONG}", (_text(list(ids)),))
+
+    # Outbox
+
+    def add_delivery(self, delivery: Delivery) -> None:
+        self._sql(
+            "INSERT INTO outbox (key, item, run, channel, state, body) VALUES (?, ?, ?, ?, ?, ?)",
+            (delivery.key, delivery.item, delivery.run, delivery.channel, delivery.state, _text(delivery)),
+        )
+
+    def save_delivery(self, delivery: Delivery) -> None:
+        self._sql(
+            "UPDATE outbox SET state = ?, body = ? WHERE key = ?", (delivery.state, _text(delivery), delivery.key)
+        )
+
+    def unsent(self, state: DeliveryState, channel: str | None = None, limit: int = _ALL) -> list[Delivery]:
+        """Pending or failed deliveries, oldest first."""
+        where, arguments = ("", ()) if channel is None else ("AND channel = ?", (channel,))
+        query = f"SELECT body FROM outbox INDEXED BY unsent WHERE state != 'sent' AND state = ? {where}"
+        return self._records(Delivery, f"{query} ORDER BY seq LIMIT ?", state, *arguments, limit)
+
+    def waiting_channels(self) -> set[str]:
+        query = "SELECT DISTINCT channel FROM outbox WHERE state != 'sent' AND state = 'pending'"
+        return {channel for (channel,) in self._sql(query)}
+
+    def deliveries_of(self, run_ids: Collection[str]) -> list[Delivery]:
+        return self._records(Delivery, f"SELECT body FROM outbox WHERE run {_AMONG} ORDER BY seq", _text(list(run_ids)))
+
+    # Consent
+
+    def add_decision(self, decision: Decision) -> None:
+        self._sql("INSERT INTO decisions (at, body) VALUES (?, ?)", (decision.at, _text(decision)))
+
+    def decisions(self, *kinds: str, since: float = 0, limit: int = _ALL) -> list[Decision]:
+        """The newest `limit` decisions of these kinds, or of any, oldest first."""
+        wanted = f"at >= ? AND (? OR json_extract(body, '$.decision') {_AMONG})"
+        query = f"SELECT body FROM decisions WHERE {wanted} ORDER BY seq DESC LIMIT ?"
+        return self._records(Decision, query, since, not kinds, _text(kinds), limit)[::-1]
+
+    def sightings(self, ids: Collection[str]) -> dict[str, Sighting]:
+        rows = self._sql(f"SELECT id, body FROM proposals WHERE id {_AMONG}", (_text(list(ids)),))
+        return {key: json.decode(body, type=Sighting) for key, body in rows}
+
+    def save_sighting(self, proposal_id: str, sighting: Sighting) -> None:
+        self._sql("REPLACE INTO proposals VALUES (?, ?)", (proposal_id, _text(sighting)))
+
+    # Odds and ends
+
+    def note(self, key: str, default: Any = None) -> Any:
+        found = self._sql("SELECT body FROM notes WHERE key = ?", (key,)).fetchone()
+        return json.decode(found[0]) if found else default
+
+    def save_note(self, key: str, value: object) -> None:
+        self._sql("REPLACE INTO notes VALUES (?, ?)", (key, _text(value)))
+
+    def first_time(self, key: str, now: float) -> bool:
+        """True once for each key."""
+        return self._sql("INSERT OR IGNORE INTO told VALUES (?, ?)", (key, now)).rowcount > 0
+
+    def forget_before(self, cutoff: float) -> None:
+        """Drop read items with nothing left to send, with their deliveries."""
+        pending = "SELECT item FROM outbox WHERE state != 'sent' AND state = 'pending'"
+        old = f"SELECT id FROM inbox WHERE read AND at < ? AND id NOT IN ({pending})"
+        self._sql(f"DELETE FROM outbox WHERE item IN ({old})", (cutoff,))
+        self._sql(f"DELETE FROM inbox WHERE id IN ({old})", (cutoff,))
+        self._sql("DELETE FROM told WHERE at < ?", (cutoff,))

@@ -1,0 +1,99 @@
+"""Who may edit, who executes, and whether the runtime is still ticking. A lock dies with its holder."""
+
+import fcntl
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from mur_sched.model.errors import StorageError
+from mur_sched.store.files import storage_errors
+
+BEAT_EVERY = 1.5
+FROZEN_AFTER = 5.0
+_EDIT_PATIENCE = 120.0
+
+
+class Holder(Struct, frozen=True):
+    """The process that executes an agent's runs: a runtime, or a `fire` or `send` that found none."""
+
+    pid: int = 0
+    role: Literal["runtime", "visitor"] = "visitor"
+    path: str = ""  # its PATH, which is often not the shell's
+    hosts_runner: bool = False
+    hosts_channels: tuple[str, ...] = ()
+    silent_for: float = 0
+
+    @property
+    def is_ticking(self) -> bool:
+        return self.role == "runtime" and self.silent_for < FROZEN_AFTER
+
+
+class AgentLock:
+    def __init__(self, descriptor: int) -> None:
+        self._descriptor = descriptor
+
+    @classmethod
+    def take(cls, path: Path, holder: Holder) -> "AgentLock | None":
+        """The lock, unless another process has it."""
+        with storage_errors("lock", path):
+            descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
+        if not _try_lock(descriptor, fcntl.LOCK_EX):
+            os.close(descriptor)
+            return None
+        with suppress(OSError):  # a full disk must not keep the runtime from starting
+            os.ftruncate(descriptor, os.pwrite(descriptor, msgspec.json.encode(holder), 0))
+        return cls(descriptor)
+
+    def beat(self) -> None:
+        with suppress(OSError):
+            os.utime(self._descriptor)
+
+    def is_at(self, path: Path) -> bool:
+        """False once the agent's folder has been removed or replaced."""
+        with suppress(OSError):
+            return os.path.samestat(os.fstat(self._descriptor), path.stat())
+        return False
+
+    def release(self) -> None:
+        os.close(self._descriptor)
+
+
+def holder_of(path: Path) -> Holder | None:
+    try:
+        with path.open("rb") as file:
+            if _try_lock(file.fileno(), fcntl.LOCK_SH):
+                return None
+            silent_for = abs(time.time() - os.fstat(file.fileno()).st_mtime)
+            return msgspec.structs.replace(msgspec.json.decode(file.read(), type=Holder), silent_for=silent_for)
+    except OSError:
+        return None
+    except msgspec.DecodeError:
+        return Holder()  # it has only just taken the lock
+
+
+@contextmanager
+def exclusive(descriptor: int, what: Path) -> Iterator[None]:
+    """Hold the lock on an open file or folder, and close it afterwards."""
+    try:
+        deadline = time.monotonic() + _EDIT_PATIENCE
+        while not _try_lock(descriptor, fcntl.LOCK_EX):
+            if time.monotonic() > deadline:
+                raise StorageError(f"Another process has been editing {what} for two minutes.", "End it and try again.")
+            time.sleep(0.005)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def _try_lock(descriptor: int, kind: int) -> bool:
+    try:
+        fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True

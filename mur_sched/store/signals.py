@@ -1,0 +1,37 @@
+"""Small files from the agent's side: activity, events, and requests to pause, cancel or withdraw."""
+
+import os
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+from msgspec import Struct
+
+from mur_sched.store.files import dropped_files, read_bytes, write_atomically
+from mur_sched.store.home import AgentFolder
+
+_MAX_BYTES = 8 << 10
+
+
+class Signal(Struct, frozen=True, omit_defaults=True):
+    type: Literal["activity", "touch", "pause", "cancel", "withdraw"]
+    at: float
+    subject: str = ""  # a touch's source, or the id of an entry or a proposal
+
+
+def write_signal(folder: AgentFolder, signal: Signal) -> None:
+    folder.create()
+    path = folder.signals_path / f"{signal.type}-{os.urandom(6).hex()}.json"
+    write_atomically(path, msgspec.json.encode(signal), follow_links=False)
+
+
+def read_signals(folder: AgentFolder) -> list[tuple[Path, Signal | None]]:
+    """Oldest first. A file that is no signal comes with None."""
+    return [(path, _read(path)) for _, path in dropped_files(folder.signals_path)]
+
+
+def _read(path: Path) -> Signal | None:
+    try:
+        return msgspec.json.decode(read_bytes(path, _MAX_BYTES, follow_links=False), type=Signal)
+    except (OSError, ValueError, RecursionError, msgspec.DecodeError):
+        return None
