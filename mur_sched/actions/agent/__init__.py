@@ -1,0 +1,101 @@
+"""All that an agent may do: read its own records, and add proposals and signals. Nothing here can grant."""
+
+import os
+from typing import Literal
+
+from mur_sched.actions.desk import Desk
+from mur_sched.actions.drafting import Draft
+from mur_sched.actions.reading import Reader, Reference
+from mur_sched.actions.views import Receipt
+from mur_sched.model.errors import FieldsError, SchedError
+from mur_sched.model.fields import ROUTES
+from mur_sched.model.proposals import ENVELOPE, Proposal
+from mur_sched.model.requests import cloned, resolve
+from mur_sched.model.values import Raw, Values, as_read, read_keys, text
+from mur_sched.store.signals import Signal, write_signal
+
+
+class Agent(Reader):
+    def propose(self, request: Raw) -> Receipt:
+        """Ask for an entry, by its fields and `in`, `for`, `once`, `part`, `replaces`, `clone_from`."""
+        fields = {name: value for name, value in request.items() if value is not None}
+        envelope, problems = read_keys(
+            {name: as_read(fields.pop(name)) for name in ENVELOPE if name in fields}, ENVELOPE
+        )
+        if problems:
+            raise FieldsError(problems)
+        with self.desk() as desk:
+            base = _base(desk, fields.pop("clone_from", None), envelope)
+            draft = Draft(desk, resolve(fields, desk.settings, desk.now, base=base), envelope)
+            proposal = draft.proposal
+            others = [each for each in desk.proposals if each.entry and each.digest != proposal.digest]
+            superseding = [each for each in others if proposal.request and each.request == proposal.request]
+            desk.require_room(proposal)
+            _require_short_queue(desk, [each for each in others if each not in superseding])
+            receipt = draft.receipt(superseding)
+        draft.write()
+        return receipt
+
+    def touch(self, source: str | None = None) -> None:
+        """Report activity, and end the entries that wait for this source with `cancel_on`."""
+        try:
+            subject = text(1000).read(source) if source else ""
+        except ValueError as error:
+            raise FieldsError({"source": str(error)}) from None
+        write_signal(self.folder, Signal("touch", self.home.now(), subject))
+
+    def note_activity(self) -> None:
+        """Hold back idle triggers, unless this is itself a scheduled turn."""
+        if "MUR_RUN" not in os.environ:
+            write_signal(self.folder, Signal("activity", self.home.now()))
+
+    def withdraw(self, proposal_id: str) -> str:
+        with self.desk() as desk:
+            proposal = desk.proposal(proposal_id)
+        write_signal(self.folder, Signal("withdraw", self.home.now(), proposal.id))
+        return proposal.id
+
+    def pause(self, reference: Reference) -> str:
+        return self._steer("pause", reference)
+
+    def cancel(self, reference: Reference) -> str:
+        return self._steer("cancel", reference)
+
+    def _steer(self, request: Literal["pause", "cancel"], reference: Reference) -> str:
+        with self.desk() as desk:
+            row = desk.profile.find(reference)
+            if not desk.is_agents_own(row):
+                raise SchedError(
+                    f"Entry {row.id} was added or edited by the owner, so only the owner can {request} it.",
+                    f"Ask the owner, or propose a change with `replaces: {row.id}`.",
+                )
+            if not (state := desk.state(row)).is_live:
+                raise SchedError(f"Entry {row.id} is {state} already.")
+        write_signal(self.folder, Signal(request, self.home.now(), row.id))
+        return row.id
+
+
+def _base(desk: Desk, clone_from: Reference | None, envelope: Values) -> Values:
+    """What a request starts from: the entry that it clones, or else the one that it replaces."""
+    base: Values = {}
+    if "replaces" in envelope:
+        replaced = desk.profile.find(envelope["replaces"])
+        envelope["replaces"] = replaced.id
+        base = cloned(replaced.values) | {name: replaced.values[name] for name in ("name",) if name in replaced.values}
+    if clone_from is not None:
+        base = cloned(desk.profile.find(clone_from).values)
+    # An address written in the profile never goes into a proposal.
+    return {
+        name: value
+        for name, value in base.items()
+        if name not in ROUTES or all(destination.kind == "channel" for destination in value)
+    }
+
+
+def _require_short_queue(desk: Desk, others: list[Proposal]) -> None:
+    waiting, most = sum(each.state(desk.now) == "waiting" for each in others), desk.settings.limits.max_pending
+    if waiting >= most:
+        raise SchedError(
+            f"{waiting} proposals are waiting already, and `limits.max_pending` is {most}.",
+            "Withdraw one, or wait for the owner to review them.",
+        )

@@ -1,0 +1,65 @@
+"""Writing a proposal, for an agent that asks and for an owner who corrects."""
+
+from msgspec.structs import asdict
+
+from mur_sched.actions.desk import Desk
+from mur_sched.actions.views import Receipt
+from mur_sched.model.entry import build_entry
+from mur_sched.model.errors import FieldsError, SchedError
+from mur_sched.model.fields import stored
+from mur_sched.model.proposals import Proposal, read_proposal
+from mur_sched.model.requests import pinned, require_future, starting
+from mur_sched.model.times import iso, stamp
+from mur_sched.model.values import Values, as_read
+from mur_sched.model.wording import moment
+from mur_sched.store.proposals import write_proposal
+
+
+class Draft:
+    """A proposal that has passed every check, and is not written yet."""
+
+    def __init__(self, desk: Desk, values: Values, envelope: Values, *, by_owner: bool = False) -> None:
+        self._desk = desk
+        values = pinned(values, desk.settings)
+        build_entry("", values, desk.settings)
+        self._fields = stored(values, desk.settings.zone) | {name: value for name, value in envelope.items() if value}
+        self.proposal = read_proposal(as_read(self._fields), desk.settings)
+        if self.proposal.entry is None:
+            raise SchedError("\n".join(self.proposal.problems))
+        if problems := desk.broken_rules(self.proposal, by_owner=by_owner):
+            raise FieldsError(problems)
+        require_future(starting(self.proposal.entry, desk.now), desk.now)
+
+    def write(self) -> None:
+        desk = self._desk
+        proposed_at = iso(int(desk.now), desk.settings.zone)
+        write_proposal(desk.folder, self.proposal.id, self._fields | {"proposed_at": proposed_at})
+
+    def receipt(self, superseding: list[Proposal], *, by_owner: bool = False) -> Receipt:
+        desk, zone = self._desk, self.proposal.values["tz"]
+        alive = desk.folder.runtime_is_alive()
+        if standing_grant := not by_owner and desk.grant_for(self.proposal) is not None:
+            notes = [
+                "This is a request, not a schedule yet. A standing grant covers it, so the runtime will accept it."
+            ]
+        else:
+            notes = [
+                "This is a request, not a schedule. Nothing fires until the owner accepts it: "
+                f"`mur-sched schedule accept {desk.agent} {self.proposal.id}`."
+            ]
+        if superseding and not by_owner:
+            notes.append(
+                f"It replaced {', '.join(each.id for each in superseding)}, which answered the same words. "
+                "To keep both, propose each with a `part` of its own."
+            )
+        if not alive:
+            notes.append("No runtime is alive; the owner starts one with `mur-sched run`.")
+        view = desk.proposal_view(self.proposal, superseding)
+        view.proposed_at = stamp(int(desk.now), zone)
+        return Receipt(
+            **asdict(view),
+            now=f"{moment(desk.now, zone)} ({zone})",
+            runtime_alive=alive,
+            standing_grant=standing_grant,
+            note=" ".join(notes),
+        )

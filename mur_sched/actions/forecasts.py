@@ -1,0 +1,91 @@
+"""Firings to come, from the same timelines that fire."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice, pairwise
+
+from msgspec.structs import replace
+
+from mur_sched.actions.desk import Desk
+from mur_sched.actions.views import Firing
+from mur_sched.model.errors import FieldsError, SchedError
+from mur_sched.model.facts import State
+from mur_sched.model.timeline import Timeline
+from mur_sched.model.times import END_OF_TIME, BareDate, parse_instant, stamp
+from mur_sched.model.triggers import Cron
+from mur_sched.model.values import as_read
+
+MAX_ROWS = 100_000
+DEFAULT_COUNT = 5
+
+
+def window(start: object, until: object, zone: str, now: float) -> tuple[float, int | None]:
+    """The two ends of a forecast, as they were typed."""
+
+    def read(name: str, typed: object, bare_date: BareDate) -> int:
+        try:
+            return parse_instant(as_read(typed), zone, now=now, bare_date=bare_date)
+        except ValueError as error:
+            raise FieldsError({name: str(error)}) from None
+
+    first = now if start is None else read("from", start, "start")
+    if start is not None and first != read("from", start, "end"):
+        first -= 1  # a bare date takes in its own midnight
+    last = None if until is None else read("until", until, "end")
+    if last is not None and last < first:
+        raise FieldsError({"until": "This is before the start of the forecast."})
+    return first, last
+
+
+def scheduled(desk: Desk, start: float) -> list[Timeline]:
+    """The timelines that fire after `start`. From a past instant, they show what the schedule said then."""
+    timelines = [
+        timeline for row in desk.profile.rows if row.section == "schedule" and (timeline := desk.timeline(row))
+    ]
+    if start >= desk.now:
+        return [timeline for timeline in timelines if timeline.is_armed]
+    return [
+        _as_of(timeline, start, desk.now)
+        for timeline in timelines
+        if timeline.entry.enabled and not timeline.facts.held
+        if timeline.facts.ended not in (State.CANCELLED, State.SUSPENDED)
+    ]
+
+
+def _as_of(timeline: Timeline, start: float, now: float) -> Timeline:
+    entry = timeline.entry
+    if isinstance(entry.trigger, Cron) and not entry.bounds.max_runs and start < (entry.since or 0) <= now:
+        entry = replace(entry, since=None)
+    return Timeline.of(entry, None, start)
+
+
+def firings(
+    agent: str, timelines: Iterable[Timeline], start: float, until: int | None, count: int | None, room: int = MAX_ROWS
+) -> list[Firing]:
+    """`count` for each timeline, or all up to `until`, in time order. `room` is what is left of the limit."""
+    if count is not None and count < 1:
+        raise FieldsError({"count": "Give 1 or more."})
+    most = min(count or (DEFAULT_COUNT if until is None else MAX_ROWS + 1), MAX_ROWS + 1)
+    timelines, end = list(timelines), until or END_OF_TIME
+    if most * len(timelines) > room:
+        for timeline in timelines:
+            room -= timeline.size(start, end, most)
+            if room < 0:
+                raise SchedError(
+                    f"That forecast is past the limit of {MAX_ROWS:,} rows.", "Ask for fewer, or a shorter span."
+                )
+    found = [firing for timeline in timelines for firing in islice(_firings(agent, timeline, start, end), most)]
+    return in_time_order(found)
+
+
+def in_time_order(firings: Iterable[Firing]) -> list[Firing]:
+    return sorted(firings, key=lambda firing: firing.at.timestamp())
+
+
+def _firings(agent: str, timeline: Timeline, start: float, end: int) -> Iterator[Firing]:
+    entry = timeline.entry
+    for slot, following in pairwise(chain(timeline.upcoming(start), [0])):
+        if slot > end:
+            return
+        yield Firing(
+            agent, entry.id, stamp(slot, entry.zone), entry.summary, entry.work.kind, entry.zone, not following
+        )

@@ -1,0 +1,74 @@
+"""The owner's answer to a proposal: accept, decline, or correct."""
+
+from collections.abc import Collection
+
+from mur_sched.actions.drafting import Draft
+from mur_sched.actions.owner.arrivals import close_proposal
+from mur_sched.actions.owner.ingest import ingest
+from mur_sched.actions.owner.session import Session
+from mur_sched.actions.reading import Reader
+from mur_sched.actions.views import EntryView, ProposalView, Receipt
+from mur_sched.model.consent import OWNER
+from mur_sched.model.errors import SchedError
+from mur_sched.model.records import Sighting
+from mur_sched.model.requests import resolve, without
+from mur_sched.model.text import cut
+from mur_sched.model.values import Raw
+
+
+class Decisions(Session):
+    def accept(self, *ids: str, now: bool = False, digest: str | None = None) -> list[EntryView]:
+        """Grant all of these or none. `now` fires a lapsed one at once; `digest` is that of what was shown."""
+        from mur_sched.actions.owner.granting import grant
+
+        with self.changing() as change:
+            desk, granted = change.desk, []
+            waiting = {proposal.id for proposal in desk.proposals}
+            for proposal_id in dict.fromkeys(typed.strip().lower() for typed in ids):
+                if proposal_id not in waiting and (live := desk.accepted_as(proposal_id)):
+                    granted.append(live)
+                    continue
+                proposal = desk.proposal(proposal_id)
+                if digest and not proposal.digest.startswith(digest):
+                    raise SchedError(f"Proposal {proposal.id} is not what was shown.", "Review it again.")
+                granted.append(grant(change, proposal, fire_now=now))
+        with Reader.desk(self) as desk:
+            return [desk.entry_view(desk.rows[entry_id]) for entry_id in granted]
+
+    def decline(self, *ids: str, reason: str | None = None) -> list[ProposalView]:
+        """Refuse proposals. The agent can read the reason."""
+        with self.books() as books:
+            desk = ingest(books)
+            proposals = [desk.proposal(proposal_id) for proposal_id in dict.fromkeys(ids)]
+            views = [desk.proposal_view(proposal) for proposal in proposals]
+            for proposal, view in zip(proposals, views, strict=True):
+                close_proposal(books, desk, proposal, "declined", OWNER, reason=cut(reason or "", 2000))
+                view.state = "declined"
+        return views
+
+    def supersede(
+        self, proposal_id: str, changes: Raw, *, unset: Collection[str] = (), accept: bool = False
+    ) -> Receipt:
+        """Replace a proposal with a corrected one, and grant that in the same step if asked to."""
+        with self.books() as books:
+            desk = ingest(books)
+            old = desk.proposal(proposal_id)
+            if old.entry is None:
+                raise SchedError(
+                    f"Proposal {old.id} is invalid: {' '.join(old.problems)}", "Decline it, and use `add`."
+                )
+            values = resolve(changes, desk.settings, desk.now, base=without(old.values, unset))
+            draft = Draft(desk, values, {"part": old.part, "replaces": old.replaces}, by_owner=True)
+            new = draft.proposal
+            if new.digest == old.digest and not accept:
+                raise SchedError("Nothing was corrected.", "Give the fields to change.")
+            receipt = draft.receipt([old] if new.digest != old.digest else [], by_owner=True)
+            if new.digest != old.digest:
+                books.ledger.save_sighting(new.id, Sighting(new.digest, books.now, by_owner=True))
+                close_proposal(books, desk, old, "superseded", OWNER, successor=new.id)
+                books.decide("proposed", new.id, OWNER, new.summary, reply_to=new.values.get("reply_to"))
+                draft.write()
+        if accept:
+            self.accept(new.id, digest=new.digest)
+            receipt.state, receipt.note = "accepted", "It is granted."
+        return receipt

@@ -1,0 +1,166 @@
+"""Adding, changing, pausing and removing entries."""
+
+import os
+from collections.abc import Collection
+from functools import partial
+
+from mur_sched.actions.desk import Desk
+from mur_sched.actions.owner.ingest import summary_of
+from mur_sched.actions.owner.session import Session
+from mur_sched.actions.reading import Reader, Reference, detail
+from mur_sched.actions.views import EntryDetail, EntryView
+from mur_sched.model import review
+from mur_sched.model.consent import OWNER
+from mur_sched.model.entry import Entry, build_entry
+from mur_sched.model.errors import FieldsError, SchedError
+from mur_sched.model.facts import State
+from mur_sched.model.fields import TIMED
+from mur_sched.model.profile import Row, Section
+from mur_sched.model.requests import cloned, field_names, pinned, require_future, resolve, starting, with_id, without
+from mur_sched.model.text import quoted
+from mur_sched.model.values import Raw, Values
+from mur_sched.model.wording import headline
+from mur_sched.store.files import discard
+
+_TIMING = (*TIMED, "after_secs", "tz")
+
+
+class Entries(Session):
+    def add(self, request: Raw) -> EntryDetail:
+        """Grant an entry outright. `request` has its fields, and `in`, `for`, `once`, `clone_from`."""
+        fields = {name: value for name, value in request.items() if value is not None}
+        entry_id = str(fields.pop("id", os.urandom(6).hex()))
+        with self.changing() as change:
+            desk = change.desk
+            base = cloned(desk.profile.find(fields.pop("clone_from")).values) if "clone_from" in fields else None
+            values = pinned(resolve(fields, desk.settings, change.now, base=base), desk.settings)
+            given, values = values, with_id(values, entry_id) | {"since": int(change.now)}
+            if entry_id in desk.rows:
+                raise FieldsError({"id": f"An entry has the id `{entry_id}` already."})
+            entry = _checked(desk, values, given)
+            require_future(starting(entry, change.now), change.now)
+            change.append(values)
+            change.books.facts(entry_id).start_afresh(values["since"])
+            change.books.decide("added", entry_id, OWNER, headline(entry))
+        return self._saved(entry_id)
+
+    def update(
+        self, reference: Reference, request: Raw, *, unset: Collection[str] = (), reset: bool = False
+    ) -> EntryDetail:
+        """Change only what is given. The entry keeps its id and history. `reset` clears its memory between runs."""
+        if not (unset or reset or any(value is not None for value in request.values())):
+            raise SchedError("Nothing to change.", "Give a field, `unset` or `reset`.")
+        with self.changing() as change:
+            desk, now = change.desk, change.now
+            row = desk.profile.find(reference)
+            item = change.item(row)
+            dropped = field_names(unset)
+            values = resolve(request, desk.settings, now, base=without(row.values, dropped, known=item))
+            changed = {name: value for name, value in values.items() if row.values.get(name) != value}
+            retimed = any(values.get(name) != row.values.get(name) for name in _TIMING)
+            restarts = desk.state(row).has_ended and (retimed or any(request.get(name) for name in (*TIMED, "in")))
+            values = with_id(values, row.id) | ({"since": int(now)} if retimed or restarts else {})
+            unread = item.keys() - row.values.keys() - values.keys() - dropped - {"not_after"}
+            if mend := [problem for problem in row.problems if problem.partition(":")[0] in unread]:
+                raise SchedError("\n".join(mend), "Give that field too, or unset it.")
+            if ("after_secs" in values) != (row.section == "idle_triggers"):
+                raise SchedError("An idle trigger and a timed entry cannot become each other.", "Add a new one.")
+            entry = _checked(desk, values, changed)
+            if retimed or "not_after" in changed:
+                require_future(starting(entry, now), now)
+            change.rewrite(row, values, drop=dropped)
+            facts = change.books.facts(row.id)
+            if restarts:
+                facts.start_afresh(int(now))
+            elif desk.state(row).has_ended and values.get("max_runs") != row.values.get("max_runs"):
+                facts.floor = int(now)
+            if reset:
+                facts.forget()
+                change.books.afterwards.append(partial(discard, self.folder.script_state_path / row.id))
+            facts.owner_edited = True
+            differences = review.differences(row.values, values, desk.settings.zone) + ["state reset"] * reset
+            change.books.decide("updated", row.id, OWNER, "; ".join(differences)[:500])
+        return self._saved(row.id)
+
+    def remove(self, reference: Reference, section: Section = "schedule") -> EntryView:
+        with self.changing() as change:
+            row = change.desk.profile.find(reference, section)
+            view = change.desk.entry_view(row)
+            change.remove(row)
+            change.books.decide("removed", row.id, OWNER, summary_of(row))
+        return view
+
+    def prune(self) -> list[EntryView]:
+        """Remove the entries that are done, expired or cancelled. Their history stays."""
+        with self.changing() as change:
+            desk, busy = change.desk, change.books.ledger.busy_entries()
+            ended = [row for row in desk.profile.rows if desk.state(row).has_ended and row.id not in busy]
+            views = [desk.entry_view(row) for row in ended]
+            for row in ended:
+                change.remove(row)
+                change.books.decide("pruned", row.id, OWNER, summary_of(row))
+        return views
+
+    def pause(self, reference: Reference | None = None) -> list[EntryView]:
+        """Pause an entry, or the whole agent. The slots in a pause are not missed: there are none."""
+        with self.changing() as change:
+            row = None if reference is None else _steerable(change.desk, reference, "paused")
+            if row:
+                change.rewrite(row, row.values | {"enabled": False})
+                change.books.facts(row.id).owner_edited = True
+            else:
+                change.edit.mapping("scheduler")["enabled"] = False
+            change.books.decide("paused", row.id if row else "", OWNER, summary_of(row) if row else "the whole agent")
+        return self._views(row)
+
+    def resume(self, reference: Reference | None = None) -> list[EntryView]:
+        """Resume a paused, suspended or cancelled entry, or the whole agent. Nothing is caught up."""
+        with self.changing() as change:
+            desk, now = change.desk, change.now
+            row = None if reference is None else _steerable(desk, reference, "resumed")
+            if row is None:
+                if not desk.settings.enabled:
+                    del change.edit.mapping("scheduler")["enabled"]
+                    change.books.load()
+                    for entry_id in desk.rows:
+                        change.books.facts(entry_id).floor = int(now)
+            elif not desk.settings.enabled:
+                raise SchedError(
+                    f"All of {self.name} is paused.", f"Run `mur-sched schedule resume {self.name}` first."
+                )
+            elif desk.state(row) != State.ACTIVE:
+                change.rewrite(row, without(row.values, {"enabled"}) | {"since": int(now)})
+                change.books.facts(row.id).resume(now)
+            change.books.decide("resumed", row.id if row else "", OWNER, summary_of(row) if row else "the whole agent")
+        return self._views(row)
+
+    def _views(self, only: Row | None) -> list[EntryView]:
+        with Reader.desk(self) as desk:
+            return [desk.entry_view(row) for row in desk.profile.rows if only is None or row.id == only.id]
+
+    def _saved(self, entry_id: str) -> EntryDetail:
+        with Reader.desk(self) as desk:
+            view = detail(desk, row := desk.rows[entry_id])
+            if row.entry:
+                view.warnings = review.warnings(starting(row.entry, desk.now), desk.settings, desk.now)
+        return view
+
+
+def _checked(desk: Desk, values: Values, changed: Values) -> Entry:
+    """The entry, once what is new in it is known to exist."""
+    entry = build_entry(values["id"], values, desk.settings)
+    problems = desk.references.problems(changed, entry.id)
+    if "name" in changed and any(row.values.get("name") == entry.name for row in desk.profile.rows):
+        problems["name"] = f"An entry is already named {quoted(entry.name)}."
+    if problems:
+        raise FieldsError(problems)
+    return entry
+
+
+def _steerable(desk: Desk, reference: Reference, verb: str) -> Row:
+    row = desk.profile.find(reference)
+    state = desk.state(row)
+    if not (state.is_live or (state == State.CANCELLED and verb == "resumed")):
+        remedy = " ".join(row.problems) or f"Give it a new time with `mur-sched schedule update {desk.agent} {row.id}`."
+        raise SchedError(f"Entry {row.id} is {state}, so it cannot be {verb}.", remedy)
+    return row

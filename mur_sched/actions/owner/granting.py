@@ -1,0 +1,89 @@
+"""From a proposal to an entry: by the owner's word, or under a standing grant."""
+
+from mur_sched.actions.desk import Desk
+from mur_sched.actions.owner.arrivals import close_proposal
+from mur_sched.actions.owner.changes import Change
+from mur_sched.actions.owner.ingest import summary_of
+from mur_sched.model.consent import AGENT, OWNER, STANDING_GRANT, grant_key
+from mur_sched.model.errors import SchedError
+from mur_sched.model.fields import TIMED
+from mur_sched.model.profile import Row
+from mur_sched.model.proposals import Proposal
+from mur_sched.model.requests import with_id, without
+from mur_sched.model.triggers import At
+from mur_sched.model.wording import when
+
+
+class ProposalLapsedError(SchedError):
+    def __init__(self, agent: str, proposal: Proposal, now: float) -> None:
+        assert proposal.entry
+        trigger, end = proposal.entry.trigger, proposal.entry.bounds.not_after
+        last = trigger.instant if isinstance(trigger, At) else end or now
+        super().__init__(
+            f"Proposal {proposal.id} has lapsed: it was for {when(last, proposal.entry.zone, now)}.",
+            f"Fire it now with `mur-sched schedule accept {agent} {proposal.id} --now`, or `supersede` it.",
+        )
+
+
+def grant(change: Change, proposal: Proposal, *, by: str = OWNER, fire_now: bool = False, rule: str = "") -> str:
+    """Check every rule again, write the entry, and return its id."""
+    desk, books, since = change.desk, change.books, int(change.now)
+    if proposal.entry is None:
+        raise SchedError(
+            f"Proposal {proposal.id} is invalid: {' '.join(proposal.problems)}",
+            f"Clear it with `mur-sched schedule decline {desk.agent} {proposal.id}`.",
+        )
+    entry_id, values = proposal.entry.id, proposal.values
+    if proposal.replaces or entry_id not in desk.live:
+        if entry_id in change.written:
+            raise SchedError(f"Two of these proposals change entry {entry_id}.", "Accept one of them.")
+        if proposal.state(change.now) == "lapsed":
+            if not fire_now:
+                raise ProposalLapsedError(desk.agent, proposal, change.now)
+            values = without(values, (*TIMED, "not_after", "max_runs", "stagger", "late_limit")) | {"at": since}
+            since -= 1
+        if not desk.is_by_owner(proposal):
+            desk.require_room(proposal, len(change.written - desk.live.keys()))
+        row = desk.rows.get(entry_id)
+        added_by = STANDING_GRANT if by == STANDING_GRANT else AGENT
+        if row and proposal.replaces and not desk.is_agents_own(row):
+            added_by = OWNER  # a change to the owner's entry does not make it the agent's
+        values = with_id(values, entry_id) | {"since": since, "added_by": added_by}
+        if row:
+            change.rewrite(row, values, drop=change.item(row).keys() - values.keys())
+        else:
+            change.append(values)
+        facts = books.facts(entry_id)
+        watermark = facts.watermark if entry_id in desk.live else None
+        facts.start_afresh(since)
+        facts.watermark, facts.cursor = watermark, min(facts.cursor, since)
+    close_proposal(books, desk, proposal, "accepted", by, rule=rule, successor=proposal.replaces)
+    return entry_id
+
+
+def spent_grants(desk: Desk) -> list[Row]:
+    """Entries that came in under a standing grant and have ended."""
+    rows = [
+        row
+        for row in desk.profile.rows
+        if row.values.get("added_by") == STANDING_GRANT and desk.is_agents_own(row)
+        if (timeline := desk.timeline(row)) and timeline.facts.ended and timeline.facts.ended.has_ended
+    ]
+    busy = desk.ledger.busy_entries() if rows else ()
+    return [row for row in rows if row.id not in busy]
+
+
+def apply_standing_grants(change: Change) -> None:
+    """The only edit that the runtime makes to a profile."""
+    desk = change.desk
+    for proposal in desk.proposals:
+        if rule := desk.grant_for(proposal):
+            try:
+                grant(change, proposal, by=STANDING_GRANT, rule=grant_key(rule))
+            except SchedError:
+                continue  # no room after all: it waits for the owner
+            desk.granted_today[grant_key(rule)] += 1
+    for row in spent_grants(desk):
+        if row.id not in change.written:
+            change.remove(row)
+            change.books.decide("pruned", row.id, STANDING_GRANT, summary_of(row))

@@ -1,0 +1,100 @@
+"""Taking in what happened outside the owner's commands: hand edits, signals and proposals, each once."""
+
+from functools import partial
+
+from mur_sched.actions.desk import Desk
+from mur_sched.actions.owner.arrivals import close_proposal, note_proposals, sight
+from mur_sched.model.consent import AGENT, OWNER
+from mur_sched.model.facts import State
+from mur_sched.model.profile import Row
+from mur_sched.model.wording import headline, title
+from mur_sched.runs.books import Books
+from mur_sched.store.files import discard, version_of
+from mur_sched.store.signals import Signal, read_signals
+
+_EDITS_ITEMISED = 20
+
+
+def desk_of(books: Books) -> Desk:
+    books.save_facts()
+    return Desk(books.context.folder, books.profile, books.ledger, books.now)
+
+
+def ingest(books: Books) -> Desk:
+    """Record and apply it all, and return the desk as it then stands."""
+    folder = books.context.folder
+    desk = desk_of(books)
+    changed = books.profile.version == version_of(folder.profile_path) and _note_hand_edits(books, desk)
+    for path, signal in read_signals(folder):
+        if signal:
+            changed |= _apply(books, desk, signal, path.name)
+        books.afterwards.append(partial(discard, path))
+    if changed:
+        desk = desk_of(books)
+    note_proposals(books, desk)
+    return desk
+
+
+def summary_of(row: Row) -> str:
+    return headline(row.entry) if row.entry else "an invalid entry"
+
+
+def _note_hand_edits(books: Books, desk: Desk) -> bool:
+    edits = []
+    written = [
+        row
+        for row in desk.rows.values()
+        if (facts := desk.facts.get(row.id)) is None or facts.digest != row.digest or facts.removed_at
+    ]
+    gone = [key for key, facts in desk.facts.items() if facts.digest and not facts.removed_at and key not in desk.rows]
+    books.load([*(row.id for row in written), *gone])
+    for row in written:
+        facts = books.facts(row.id)
+        edits.append((row.id, "changed" if facts.digest and not facts.removed_at else "added", row))
+        facts.owner_edited |= facts.digest not in ("", row.digest)
+        facts.digest, facts.removed_at = row.digest, None
+    for entry_id in gone:
+        books.facts(entry_id).removed_at = books.now
+    if len(edits) + len(gone) > _EDITS_ITEMISED:
+        books.decide("edited by hand", "", OWNER, f"{len(edits):,} entries added or changed, {len(gone):,} removed")
+    else:
+        for entry_id, how, row in edits:
+            books.decide("edited by hand", entry_id, OWNER, f"{how}: {summary_of(row)}")
+        for entry_id in gone:
+            books.decide("edited by hand", entry_id, OWNER, "removed")
+    return bool(edits or gone)
+
+
+def _apply(books: Books, desk: Desk, signal: Signal, file: str) -> bool:
+    at = min(signal.at, books.now)
+    if signal.type in ("activity", "touch"):
+        books.note_activity(at)
+    if signal.type == "touch":
+        for row in desk.profile.rows:
+            if row.entry and row.entry.bounds.cancel_on in ("any", signal.subject) and desk.state(row).is_live:
+                facts = books.timeline(row.entry).facts
+                if at >= facts.since and facts.ended != State.CANCELLED:
+                    facts.ended = State.CANCELLED
+                    books.decide("cancelled", row.id, "touch", summary_of(row), reason=signal.subject)
+    elif signal.type == "withdraw":
+        for proposal in desk.files:
+            if proposal.id == signal.subject and books.ledger.first_time(f"signal {file}", books.now):
+                sight(books, desk, proposal)
+                close_proposal(books, desk, proposal, "withdrawn", AGENT)
+    elif signal.type in ("pause", "cancel") and books.ledger.first_time(f"signal {file}", books.now):
+        _steer(books, desk, signal)
+    return True
+
+
+def _steer(books: Books, desk: Desk, signal: Signal) -> None:
+    """The signals folder is untrusted, so the agent's right to do this is checked here."""
+    row = desk.live.get(signal.subject)
+    if row and row.entry and desk.is_agents_own(row):
+        facts = books.timeline(row.entry).facts
+        if signal.type == "pause":
+            facts.held, done = True, "paused"
+        else:
+            facts.ended, done = State.CANCELLED, "cancelled"
+        books.decide(done, row.id, AGENT, summary_of(row), reply_to=row.entry.routing.reply_to)
+        undo = f"mur-sched schedule resume {books.agent} {row.id}"
+        books.notice(f"{books.agent} {done} {title(row.entry)}. To undo that: {undo}", row.entry)

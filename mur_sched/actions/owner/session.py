@@ -1,0 +1,57 @@
+"""What every action of the owner's starts from: the guard, and an up-to-date desk."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING
+
+from mur_sched.actions.desk import Desk
+from mur_sched.actions.owner.ingest import ingest
+from mur_sched.actions.reading import Reader, acting_agent
+from mur_sched.model.errors import SchedError
+from mur_sched.runs.books import Books, open_books
+from mur_sched.runs.context import Context, Secrets
+from mur_sched.store.home import Home
+
+if TYPE_CHECKING:
+    from mur_sched.actions.owner.changes import Change
+
+
+def require_owner() -> None:
+    if agent := acting_agent():
+        raise SchedError(
+            f"Only the owner may do this, and MUR_AGENT says that this is the agent {agent}.",
+            "Propose with `mur-sched remind`, and ask the owner to run this in a terminal of their own.",
+        )
+
+
+class Session(Reader):
+    def __init__(self, home: Home, name: str) -> None:
+        require_owner()
+        super().__init__(home, name)
+
+    @contextmanager
+    def desk(self) -> Iterator[Desk]:
+        self.catch_up()
+        with super().desk() as desk:
+            yield desk
+
+    def catch_up(self) -> None:
+        """Ingest, if that can be done. Reading goes on in a read-only home, and beside a broken config."""
+        with suppress(SchedError), self.books() as books:
+            ingest(books)
+
+    @contextmanager
+    def books(self) -> Iterator[Books]:
+        """A transaction that leaves the profile alone."""
+        with open_books(Context(self.folder, self.profile(), Secrets(self.home)), self.home.now()) as books:
+            yield books
+        if books.channels:
+            self.folder.nudge()
+
+    @contextmanager
+    def changing(self) -> "Iterator[Change]":
+        from mur_sched.actions.owner.changes import changing
+
+        with changing(self.folder, Secrets(self.home)) as change:
+            yield change
+        self._profile = change.profile

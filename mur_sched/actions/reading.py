@@ -1,0 +1,163 @@
+"""What both sides may read of one agent. Reading never moves a slot."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+
+from msgspec.structs import asdict
+
+from mur_sched.actions import forecasts
+from mur_sched.actions.desk import Desk
+from mur_sched.actions.views import (
+    DecisionView,
+    EntryDetail,
+    EntryView,
+    Firing,
+    ItemView,
+    ProposalView,
+    RunView,
+    item_view,
+    maybe,
+    run_view,
+)
+from mur_sched.model.errors import NotFoundError, SchedError
+from mur_sched.model.profile import Profile, Row, Section
+from mur_sched.model.records import Delivery, Run
+from mur_sched.model.settings import Settings
+from mur_sched.model.text import quoted
+from mur_sched.model.times import stamp
+from mur_sched.model.wording import trigger_words
+from mur_sched.store.files import version_of
+from mur_sched.store.home import Home, machine_zone
+from mur_sched.store.ledger import Ledger
+
+Reference = str | int
+
+
+def acting_agent() -> str | None:
+    """The agent whose turn or shell this process runs in."""
+    return os.environ.get("MUR_AGENT") or None
+
+
+def visible_agents(home: Home) -> list[str]:
+    return [name for name in home.names() if acting_agent() in (None, name)]
+
+
+class Reader:
+    def __init__(self, home: Home, name: str) -> None:
+        if acting_agent() not in (None, name):
+            raise NotFoundError(f"Agent {quoted(name)} was not found: MUR_AGENT confines this to {acting_agent()}.")
+        self.home, self.name = home, name
+        self.folder = home.agent(name)
+        self._profile: Profile | None = None
+
+    def profile(self) -> Profile:
+        if self._profile is None or self._profile.version != version_of(self.folder.profile_path):
+            self._profile = self.folder.profile()
+        return self._profile
+
+    @contextmanager
+    def desk(self) -> Iterator[Desk]:
+        profile = self.profile()
+        with self.folder.database.read() as ledger:
+            yield Desk(self.folder, profile, ledger, self.home.now())
+
+    def catch_up(self) -> None:
+        """Only the owner's side can take in what is new."""
+
+    def entries(self, section: Section = "schedule", *, state: str | None = None) -> list[EntryView]:
+        with self.desk() as desk:
+            views = [desk.entry_view(row) for row in desk.profile.rows if row.section == section]
+        return [view for view in views if state in (None, view.state)]
+
+    def entry(self, reference: Reference) -> EntryDetail:
+        with self.desk() as desk:
+            return detail(desk, desk.profile.find(reference))
+
+    def proposals(self) -> list[ProposalView]:
+        with self.desk() as desk:
+            return [desk.proposal_view(proposal) for proposal in desk.proposals]
+
+    def forecast(
+        self, count: int | None = None, *, start: object = None, until: object = None, room: int = forecasts.MAX_ROWS
+    ) -> list[Firing]:
+        """`count` firings of each entry (5 by default), or all of them up to `until`."""
+        with self.desk() as desk:
+            first, last = forecasts.window(start, until, desk.settings.zone, desk.now)
+            timelines = forecasts.scheduled(desk, first)
+        return forecasts.firings(self.name, timelines, first, last, count, room)
+
+    def runs(self, reference: Reference | None = None, *, limit: int | None = None) -> list[RunView]:
+        """Newest first. A removed entry's runs are still found by its id."""
+        profile = self._profile_if_readable()
+        with self.folder.database.read() as ledger:
+            entry_id = None if reference is None else str(reference)
+            if entry_id is not None and not (entry_id and ledger.facts([entry_id])):
+                entry_id = self.profile().find(entry_id).id
+            return run_views(profile, ledger, ledger.runs(entry_id, -1 if limit is None else limit))
+
+    def run(self, run_id: str) -> RunView:
+        profile = self._profile_if_readable()
+        with self.folder.database.read() as ledger:
+            if (run := ledger.run(run_id)) is None:
+                raise NotFoundError(f"Run {quoted(run_id)} was not found.")
+            return run_views(profile, ledger, [run])[0]
+
+    def inbox(self, *, after: int = 0, unread: bool = False, limit: int | None = None) -> list[ItemView]:
+        """Oldest first. `after` is the id of an item seen before."""
+        self.catch_up()
+        zone = self._profile_if_readable().settings.zone
+        with self.folder.database.read() as ledger:
+            items = ledger.items(after=after, unread=unread, limit=-1 if limit is None else limit)
+        return [item_view(self.name, item, zone) for item in items]
+
+    def decisions(self, *, limit: int | None = None) -> list[DecisionView]:
+        """Oldest first."""
+        self.catch_up()
+        zone = self._profile_if_readable().settings.zone
+        with self.folder.database.read() as ledger:
+            decisions = ledger.decisions(limit=-1 if limit is None else limit)
+        return [
+            DecisionView(
+                agent=self.name,
+                at=stamp(each.at, zone),
+                decision=each.decision,
+                id=each.id,
+                by=each.by,
+                summary=each.summary,
+                reason=each.reason or None,
+                reply_to=each.reply_to,
+            )
+            for each in decisions
+        ]
+
+    def _profile_if_readable(self) -> Profile:
+        """History stays readable while the profile is broken: that is where the notice about it is."""
+        try:
+            return self.profile()
+        except SchedError:
+            return Profile(self.name, Settings(machine_zone()))
+
+
+def detail(desk: Desk, row: Row) -> EntryDetail:
+    view = EntryDetail(**asdict(desk.entry_view(row)))
+    if timeline := desk.timeline(row):
+        facts, zone = timeline.facts, timeline.entry.zone
+        view.schedule = trigger_words(timeline.entry.trigger, zone)
+        view.upcoming = [stamp(slot, zone) for slot in islice(timeline.upcoming(desk.now), 5 if view.next else 0)]
+        view.runs, view.failures, view.alerting = facts.slots, facts.failures, facts.alerting
+        view.cursor, view.watermark = maybe(facts.cursor, zone), maybe(facts.watermark or facts.since, zone)
+        if facts.last_output:
+            view.dedup_state = {"output_digest": facts.last_output, "delivered": maybe(facts.delivered_at, zone)}
+        view.running = row.id in desk.ledger.busy_entries()
+        if facts.history:
+            view.last_run = next(iter(run_views(desk.profile, desk.ledger, desk.ledger.runs(row.id, 1))), None)
+    return view
+
+
+def run_views(profile: Profile, ledger: Ledger, runs: list[Run]) -> list[RunView]:
+    deliveries: dict[str | None, list[Delivery]] = {}
+    for delivery in ledger.deliveries_of([run.id for run in runs]):
+        deliveries.setdefault(delivery.run, []).append(delivery)
+    return [run_view(profile.agent, run, deliveries.get(run.id, []), profile.zone_of(run.entry)) for run in runs]

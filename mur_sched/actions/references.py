@@ -1,0 +1,65 @@
+"""Whether the channels, agents, runners and scripts that an entry names exist."""
+
+from functools import cached_property
+
+from mur_sched.execution.locating import script_command, script_path
+from mur_sched.model.config import Config
+from mur_sched.model.destinations import Destination, labels
+from mur_sched.model.errors import SchedError, choices, suggestion
+from mur_sched.model.fields import ROUTES
+from mur_sched.model.settings import Settings
+from mur_sched.model.values import Values
+from mur_sched.store.home import AgentFolder
+
+
+class References:
+    def __init__(self, folder: AgentFolder, settings: Settings) -> None:
+        self._folder, self._home, self._settings = folder, folder.home, settings
+
+    @cached_property
+    def _config(self) -> Config:
+        return self._home.config()
+
+    @cached_property
+    def channels(self) -> set[str]:
+        holder = self._folder.holder()
+        return {*self._config.channels, *self._home.hosted_channels, *(holder.hosts_channels if holder else ())}
+
+    @cached_property
+    def own_channels(self) -> tuple[str, ...]:
+        """Where the agent's results and notices go anyway, so that naming them is no power."""
+        results = labels(self._settings.on_task_complete) or self._config.default_channels
+        return (*results, *(labels(self._settings.on_error) or ()))
+
+    def problems(self, values: Values, entry_id: str = "") -> dict[str, str]:
+        problems = {}
+        for name in values.keys() & {*ROUTES, "sends_to", "runner", "script"}:
+            try:
+                self._check(name, values, entry_id)
+            except SchedError as error:
+                problems[name] = str(error)
+        return problems
+
+    def check_destination(self, destination: Destination) -> None:
+        name = destination.address
+        if destination.kind == "channel" and name not in self.channels:
+            raise SchedError(
+                f"There is no channel `{name}`.{suggestion(name, self.channels)} Channels: {choices(self.channels)}.",
+                "Make one with `mur-sched channel add`.",
+            )
+        if destination.kind == "agent" and name == self._folder.name:
+            raise SchedError("An agent cannot send to itself.", "Name another agent, or use a turn.")
+        if destination.kind == "agent":
+            self._home.agent(name)
+
+    def _check(self, name: str, values: Values, entry_id: str) -> None:
+        value = values[name]
+        if name == "runner":
+            self._settings.runner_for(value)
+        elif name == "script" and "{id}" in value:
+            script_path(value.replace("{id}", entry_id), self._home.scripts_path)  # it is written once the id is known
+        elif name == "script":
+            script_command(value, self._home.scripts_path)
+        else:
+            for destination in [Destination("agent", value)] if name == "sends_to" else value:
+                self.check_destination(destination)

@@ -1,0 +1,220 @@
+"""What the front ends are given to show. Times carry their offset."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from msgspec import Struct
+from msgspec.structs import asdict
+
+from mur_sched.model.facts import State
+from mur_sched.model.fields import TIMED, written
+from mur_sched.model.profile import Row
+from mur_sched.model.proposals import ProposalState
+from mur_sched.model.records import Cause, Delivery, DeliveryState, Item, Outcome, Phase, Run
+from mur_sched.model.timeline import Timeline
+from mur_sched.model.times import stamp
+from mur_sched.model.triggers import Idle
+from mur_sched.model.wording import bound_words, trigger_text
+
+
+class EntryView(Struct, kw_only=True):
+    agent: str
+    id: str
+    index: int
+    state: State
+    kind: str | None
+    message: str | None
+    fields: dict[str, Any]  # as written
+    next: datetime | None = None
+    problems: list[str] = []
+    warnings: list[str] = []
+    trigger: str = ""
+    summary: str = ""  # the message, or the command
+    bound: str | None = None
+
+
+class EntryDetail(EntryView, kw_only=True):
+    """An entry with all of its state."""
+
+    schedule: str = ""  # the trigger in plain words
+    upcoming: list[datetime] = []
+    runs: int = 0  # slots used
+    cursor: datetime | None = None
+    watermark: datetime | None = None
+    failures: int = 0
+    dedup_state: dict[str, Any] | None = None
+    alerting: bool = False
+    running: bool = False
+    last_run: "RunView | None" = None
+
+
+class ProposalView(Struct, kw_only=True):
+    agent: str
+    id: str
+    state: ProposalState | Literal["accepted", "declined"]
+    asked_for: str | None
+    kind: str | None
+    message: str | None
+    fields: dict[str, Any]
+    proposed_at: datetime
+    next: list[datetime] = []
+    warnings: list[str] = []
+    problems: list[str] = []
+    trigger: str = ""
+    summary: str = ""
+    explanation: list[str] = []  # what the reviewer reads under the heading
+    changes: list[str] = []  # against the entry that it replaces
+    superseded: list[str] = []  # the earlier versions that it replaced
+    digest: str = ""
+
+
+class Receipt(ProposalView, kw_only=True):
+    """The answer to a request."""
+
+    now: str  # with weekday and zone, for a model that does not know the date
+    runtime_alive: bool
+    standing_grant: bool = False  # one covers it, so the runtime accepts it without asking
+    note: str
+
+
+class Firing(Struct):
+    agent: str
+    id: str
+    at: datetime
+    message: str
+    kind: str
+    zone: str
+    last: bool = False  # no slot follows it
+
+
+class DeliveryView(Struct):
+    channel: str
+    state: DeliveryState
+    attempts: int
+    error: str | None
+
+
+class RunView(Struct, kw_only=True):
+    agent: str
+    id: str
+    entry: str | None
+    cause: Cause
+    phase: Phase
+    due: datetime
+    started: datetime | None
+    finished: datetime | None
+    outcome: Outcome | None
+    output: str
+    error: str | None
+    attempts: int
+    late: bool
+    slots: int  # more than one for a stretch of missed slots, which ends at `last_due`
+    last_due: datetime | None
+    deliveries: list[DeliveryView]
+
+
+class ItemView(Struct, kw_only=True):
+    agent: str
+    id: int
+    entry: str | None
+    at: datetime
+    type: Literal["result", "notice"]
+    text: str
+    read: bool
+    run: str | None
+    reply_to: str | None
+    late: bool
+
+
+class DecisionView(Struct, kw_only=True):
+    agent: str
+    at: datetime
+    decision: str
+    id: str
+    by: str
+    summary: str
+    reason: str | None
+    reply_to: str | None
+
+
+class Finding(Struct):
+    problem: str
+    remedy: str
+    wrong: bool = True  # otherwise it is only worth knowing
+
+
+def plain(value: object) -> Any:
+    """A view as JSON data. Its `fields` stand beside its other keys."""
+    if isinstance(value, Struct):
+        data = asdict(value)
+        data = dict.fromkeys(TIMED) | data.pop("fields") | data if "fields" in data else data
+        return {key: item if isinstance(item, str | int | None) else plain(item) for key, item in data.items()}
+    if isinstance(value, list | tuple):
+        return [plain(item) for item in value]
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    return value.isoformat() if isinstance(value, datetime) else value
+
+
+def maybe(instant: float | None, zone: str) -> datetime | None:
+    return stamp(instant, zone) if instant else None
+
+
+def entry_view(agent: str, row: Row, timeline: Timeline | None, zone: str, now: float) -> EntryView:
+    view = EntryView(
+        agent=agent,
+        id=row.id,
+        index=row.position,
+        state=State.INVALID,
+        kind=row.values.get("kind"),
+        message=row.values.get("message"),
+        fields=written(row.values, zone),
+        problems=list(row.problems),
+        trigger=row.values.get("cron", ""),
+        summary=row.values.get("message", ""),
+    )
+    if timeline:
+        entry = timeline.entry
+        view.state, view.kind, view.summary = timeline.state(now), entry.work.kind, entry.summary
+        view.next = maybe(timeline.next(now), entry.zone) if view.state == State.ACTIVE else None
+        view.trigger, view.bound = trigger_text(entry.trigger, entry.zone), bound_words(timeline)
+        view.fields["tz"] = entry.zone
+        if isinstance(entry.trigger, Idle):
+            view.fields = {"cooldown_secs": entry.trigger.cooldown_secs, "respect_quiet_hours": True} | view.fields
+    return view
+
+
+def run_view(agent: str, run: Run, deliveries: list[Delivery], zone: str) -> RunView:
+    return RunView(
+        agent=agent,
+        id=run.id,
+        entry=run.entry or None,
+        cause=run.cause,
+        phase=run.phase,
+        due=stamp(run.due, zone),
+        started=maybe(run.started, zone),
+        finished=maybe(run.finished, zone),
+        outcome=run.outcome,
+        output=run.output,
+        error=run.error or None,
+        attempts=run.attempts,
+        late=run.late > 0,
+        slots=run.slots,
+        last_due=maybe(run.last_due, zone),
+        deliveries=[DeliveryView(each.channel, each.state, each.attempts, each.error or None) for each in deliveries],
+    )
+
+
+def item_view(agent: str, item: Item, zone: str) -> ItemView:
+    return ItemView(
+        agent=agent,
+        id=item.id,
+        entry=item.entry,
+        at=stamp(item.at, zone),
+        type=item.type,
+        text=item.text,
+        read=item.read,
+        run=item.run,
+        reply_to=item.reply_to,
+        late=item.late > 0,
+    )

@@ -1,0 +1,1 @@
+"""Sending one message to one channel. Values in and out; no store."""

@@ -1,0 +1,1 @@
+"""Doing one job: processes, scripts and runners. Values in and out; no store."""

@@ -1,0 +1,32 @@
+"""Finding the program behind a script's name. Commands check this when an entry is saved, so it loads quickly."""
+
+import sys
+from pathlib import Path
+
+from mur_sched.model.errors import SchedError, choices
+from mur_sched.model.text import quoted
+
+WATCHER_PREFIX = "watch:"
+WATCHERS = ("disk", "feed", "github", "json")
+
+
+def script_command(name: str, scripts: Path) -> list[str]:
+    if name.startswith(WATCHER_PREFIX):
+        if (watcher := name.removeprefix(WATCHER_PREFIX)) not in WATCHERS:
+            known = choices(WATCHER_PREFIX + each for each in WATCHERS)
+            raise SchedError(f"There is no watcher {quoted(name)}.", f"Choose: {known}.")
+        return [sys.executable, "-P", "-m", f"mur_sched.watchers.{watcher}"]
+    path = script_path(name, scripts)
+    if not path.is_file():
+        raise SchedError(f"There is no script {quoted(name)} in {scripts}.", "Put the file there first.")
+    return ["bash" if Path(name).suffix in (".sh", ".bash") else sys.executable, str(path)]
+
+
+def script_path(name: str, scripts: Path) -> Path:
+    try:
+        path = (scripts / name).resolve()
+    except (OSError, RuntimeError) as error:
+        raise SchedError(f"The script {quoted(name)} cannot be followed: {error}.") from None
+    if not path.is_relative_to(scripts.resolve()):
+        raise SchedError(f"The script {quoted(name)} is a link out of {scripts}.", "Copy the file into that folder.")
+    return path

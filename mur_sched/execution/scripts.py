@@ -1,0 +1,44 @@
+"""Scripts and shell commands. The scripts folder is a trust boundary: nothing outside it is run by name."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from mur_sched.execution.locating import script_command
+from mur_sched.execution.processes import run_process
+from mur_sched.execution.workplace import Workplace
+from mur_sched.model.entry import Script
+from mur_sched.model.jobs import Job, Result
+from mur_sched.model.records import Outcome
+
+
+async def run_script(script: Script, job: Job, place: Workplace) -> Result:
+    argv = (
+        [*script_command(script.script, place.scripts), *script.args]
+        if script.script
+        else ["bash", "-c", script.exec or ""]
+    )
+    with _state_folder(job, place) as state:
+        env = place.environment(job) | {"MUR_STATE": str(state), "PYTHONUTF8": "1"}
+        cwd = place.path(script.workdir) if script.workdir else state
+        ended = await run_process(argv, stdin=None, env=env, cwd=cwd)
+    if ended.status == 0:
+        return Result(ended.stdout)
+    error = ended.failure(script.script or "The command")
+    if ended.status == 1 and not (ended.stdout + ended.stderr).strip():
+        error += " It printed nothing. If that means no news, as with grep, end it with `exit 0`."
+    return Result(ended.stdout, error, Outcome.FAILED)
+
+
+@contextmanager
+def _state_folder(job: Job, place: Workplace) -> Iterator[Path]:
+    """The script's own folder. A test gets a copy, so that it cannot use up the news."""
+    state = place.script_state / job.entry
+    state.mkdir(mode=0o700, parents=True, exist_ok=True)
+    if job.cause != "test":
+        yield state
+        return
+    with tempfile.TemporaryDirectory(prefix="mur-sched-") as scratch:
+        yield shutil.copytree(state, Path(scratch, "state"), symlinks=True)

@@ -1,0 +1,62 @@
+"""All that a machine needs to know to do an agent's jobs."""
+
+from collections.abc import Awaitable, Callable, Mapping
+from datetime import datetime
+from pathlib import Path
+
+from msgspec import Struct
+
+from mur_sched.model.config import filled
+from mur_sched.model.jobs import Job
+from mur_sched.model.settings import Settings
+from mur_sched.model.times import iso
+
+_ESSENTIAL = ("PATH", "HOME", "LANG", "LC_ALL", "TZ", "TMPDIR")
+
+
+class TurnRequest(Struct, frozen=True):
+    """What a Python runner is given. It returns the reply."""
+
+    prompt: str  # the header, any gate output, and the message
+    message: str
+    agent: str
+    entry: str
+    run: str
+    due: datetime
+    conversation: str
+    reply_to: str | None
+
+
+HostedRunner = Callable[[TurnRequest], Awaitable[str | None]]
+
+
+class Workplace(Struct, frozen=True):
+    home: Path
+    folder: Path
+    scripts: Path
+    script_state: Path
+    settings: Settings
+    inherited: Mapping[str, str]  # the runtime's environment, less its own secrets
+    variables: Mapping[str, str]  # what `${NAME}` may name
+    clock: Callable[[], float]
+    mask: Callable[[str], str]
+    hosted_runner: HostedRunner | None = None
+
+    def environment(self, job: Job, extra: Mapping[str, str] | None = None) -> dict[str, str]:
+        allowed = self.settings.env_allow
+        inherited = {
+            name: value for name, value in self.inherited.items() if allowed is None or name in (*allowed, *_ESSENTIAL)
+        }
+        chosen = {name: filled(value, self.variables) for name, value in {**self.settings.env, **(extra or {})}.items()}
+        facts = {
+            "MUR_SCHED_HOME": str(self.home),
+            "MUR_ENTRY": job.entry,
+            "MUR_RUN": job.run,
+            "MUR_DUE": iso(job.due, job.zone),
+            "MUR_WATERMARK": iso(job.watermark, job.zone),
+        }
+        return inherited | chosen | facts | ({"MUR_REPLY_TO": job.reply_to} if job.reply_to else {})
+
+    def path(self, typed: str) -> Path:
+        """A path from an entry. A relative one starts at the agent's folder, wherever the runtime was started."""
+        return self.folder / Path(typed).expanduser()

@@ -1,0 +1,165 @@
+"""A claimed run's life: started, retried, judged, recorded."""
+
+from msgspec.structs import replace
+
+from mur_sched.model.entry import Entry, Script, Turn
+from mur_sched.model.facts import State
+from mur_sched.model.jobs import Job, Result
+from mur_sched.model.judging import judge, retry_delay
+from mur_sched.model.records import Outcome, Run
+from mur_sched.model.text import plural
+from mur_sched.model.timeline import ON_TIME, Timeline
+from mur_sched.model.times import DAY
+from mur_sched.model.wording import bound_words, moment, title
+from mur_sched.runs.books import Books
+
+STILL_GOING = "Its last run was still going."
+
+
+def start(books: Books, run: Run) -> Job | None:
+    """Check the entry once more, and mark the run started. None means that it was closed instead."""
+    assert run.copy
+    current = books.profile.entries.get(run.entry)
+    if run.stop_asked:
+        abandon(books, run, Outcome.STOPPED)
+        return None
+    if run.is_scheduled and not (current and books.timeline(current).is_armed):
+        abandon(books, run, Outcome.SKIPPED, "The entry was paused, ended or removed before the run could start.")
+        return None
+    run.copy = current or run.copy
+    run.phase, run.attempts, run.started = "started", run.attempts + 1, run.started or books.now
+    books.save_run(run)
+    return job_for(books, run)
+
+
+def job_for(books: Books, run: Run) -> Job:
+    assert run.copy
+    entry, facts = run.copy, books.facts(run.entry)
+    timeline = Timeline(entry, facts)
+    total = entry.bounds.max_runs if run.is_scheduled else None
+    if run.cause == "slot" and entry.is_bounded and timeline.last(horizon := books.now + 366 * DAY):
+        total = facts.slots + timeline.count(horizon)
+    elif run.is_scheduled and timeline.pending(books.now) is None:
+        total = facts.slots
+    conversation = entry.work.conversation if isinstance(entry.work, Turn) else "fresh"
+    return Job(
+        run=run.id,
+        agent=books.agent,
+        entry=run.entry,
+        cause=run.cause,
+        work=entry.work,
+        due=run.due,
+        zone=entry.zone,
+        timeout=entry.policy.timeout,
+        watermark=facts.watermark or entry.since or facts.since or run.due,
+        attempt=run.attempts,
+        late=run.late,
+        number=run.number,
+        total=total,
+        is_last=run.number == total,
+        is_bounded=entry.is_bounded,
+        session=None if conversation == "fresh" else books.ledger.note(_session_key(entry)),
+        reply_to=entry.routing.reply_to,
+        sender=run.via[-1] if run.via else None,
+    )
+
+
+def finish(books: Books, run: Run, result: Result) -> None:
+    """Record an attempt's result. The run is claimed again if it has a retry left, and finished otherwise."""
+    assert run.copy
+    entry = run.copy
+    if result.session and isinstance(entry.work, Turn) and entry.work.conversation != "fresh":
+        books.ledger.save_note(_session_key(entry), result.session)
+    may_retry = result.failure and result.failure.is_failure and not run.stop_asked and run.cause != "test"
+    if may_retry and (delay := retry_delay(entry.policy, run.attempts)):
+        run.phase, run.retry_at, run.error = "claimed", books.now + delay, result.error
+        books.save_run(run)
+        return
+    conclude(books, entry, run, result)
+    _note_end_after(books, run)
+
+
+def conclude(books: Books, entry: Entry, run: Run, result: Result, *, is_new: bool = False) -> None:
+    """The outcome, the inbox item and the deliveries, in the caller's one transaction."""
+    facts = books.facts(run.entry)
+    # A test, and a turn that belongs to no entry, remember nothing and are judged as if they were the first.
+    memory = facts if run.entry and run.cause != "test" else replace(facts)
+    if memory is not facts:
+        memory.forget()
+    mask = books.context.mask
+    if result.error or result.gate_error or result.warning:  # before they are shortened, which could cut a secret
+        result = replace(
+            result, error=mask(result.error), gate_error=mask(result.gate_error), warning=mask(result.warning)
+        )
+    verdict = judge(entry, memory, run, result, books.now)
+    close(run, verdict.outcome, books.now, result.error or result.gate_error)
+    run.output = result.output.rstrip()
+    if not is_new:
+        books.save_run(run)
+    elif not books.add_run(run):
+        return
+    if verdict.text:
+        books.result(entry, run, verdict.text)
+    for notice in verdict.notices:
+        books.notice(notice, entry, run)
+
+
+def recover(books: Books, run: Run) -> None:
+    """Decide on a run that an earlier holder of the lock left unfinished."""
+    assert run.copy
+    if run.phase == "started":
+        error = "The runtime ended while it was running."
+        finish(books, run, Result(error=error, failure=Outcome.STOPPED if run.stop_asked else Outcome.INTERRUPTED))
+    elif run.cause == "slot" and not run.attempts and books.now - run.due > ON_TIME:
+        run.late = int(books.now - run.due)
+        if run.late <= Timeline(run.copy, books.facts(run.entry)).late_limit(run.due):
+            books.save_run(run)
+        else:
+            books.facts(run.entry).ran = run.number > 1
+            tell_missed(books, run.copy, run)
+            abandon(books, run, Outcome.MISSED)
+
+
+def abandon(books: Books, run: Run, outcome: Outcome, why: str = "") -> None:
+    close(run, outcome, books.now, why)
+    books.save_run(run)
+    _note_end_after(books, run)
+
+
+def close(run: Run, outcome: Outcome, now: float, error: str = "") -> None:
+    run.phase, run.outcome, run.finished, run.error, run.copy = "finished", outcome, now, error, None
+
+
+def tell_missed(books: Books, entry: Entry, run: Run) -> None:
+    first, last = moment(run.due, entry.zone), moment(run.last_due or run.due, entry.zone)
+    slots = f"its slot on {first}" if run.slots == 1 else f"{plural(run.slots, 'slot')}, from {first} to {last}"
+    what = "command" if isinstance(entry.work, Script) else "message"
+    books.notice(f"{title(entry)} missed {slots}, while no runtime was awake.\nIts {what}: {entry.summary}", entry, run)
+    books.facts(entry.id).spoke = True
+
+
+def note_end(books: Books, timeline: Timeline) -> None:
+    """Record that a bounded entry has no slot left, and say so if the owner never heard from it."""
+    entry, facts = timeline.entry, timeline.facts
+    if facts.ended or not entry.is_bounded or timeline.pending(books.now) is not None:
+        return
+    facts.ended = State.DONE if facts.ran else State.EXPIRED
+    if facts.spoke or facts.failures:
+        return
+    facts.spoke = True
+    if facts.ran:
+        books.notice(f"{title(entry)} has ended after {plural(facts.slots, 'run')}, with nothing to report.", entry)
+    else:
+        bound = bound_words(timeline)
+        books.notice(f"{title(entry)} has expired without ever running ({bound}).\nIts message: {entry.summary}", entry)
+
+
+def _note_end_after(books: Books, run: Run) -> None:
+    if entry := books.profile.entries.get(run.entry):
+        note_end(books, books.timeline(entry))
+
+
+def _session_key(entry: Entry) -> str:
+    """Each runner keeps conversations of its own."""
+    assert isinstance(entry.work, Turn)
+    return f"conversation {entry.work.runner or ''} {entry.work.conversation}"
