@@ -1,0 +1,3 @@
+from mur_sched.cli import main
+
+main()

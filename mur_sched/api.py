@@ -1,0 +1,145 @@
+"""For programs that host their own agent.
+
+scheduler = Scheduler(runner=my_agent, on_result=post_to_chat, on_proposal=ask_the_owner)
+scheduler.create_agent("bot", exist_ok=True)
+receipt = scheduler.agent("bot").propose({"in": "10m", "message": "Stretch", "asked_for": words, "reply_to": chat})
+scheduler.owner("bot").accept(receipt.id)
+await scheduler.run()
+"""
+
+import asyncio
+import inspect
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from contextlib import asynccontextmanager
+from pathlib import Path
+from typing import TypeVar
+
+from mur_sched.actions.agent import Agent
+from mur_sched.actions.owner import Owner, agents
+from mur_sched.actions.views import EntryDetail, EntryView, Firing, ItemView, ProposalView, Receipt, RunView, plain
+from mur_sched.delivery.messages import Message, SendError
+from mur_sched.execution.workplace import HostedRunner, TurnRequest
+from mur_sched.model.errors import FieldsError, NotFoundError, SchedError
+from mur_sched.runtime.by_hand import see_through
+from mur_sched.runtime.events import Event
+from mur_sched.runtime.host import Host
+from mur_sched.runtime.loop import Runtime
+from mur_sched.store.home import Home
+
+__all__ = [
+    "Agent",
+    "EntryDetail",
+    "EntryView",
+    "FieldsError",
+    "Firing",
+    "ItemView",
+    "Message",
+    "NotFoundError",
+    "Owner",
+    "ProposalView",
+    "Receipt",
+    "RunView",
+    "SchedError",
+    "Scheduler",
+    "SendError",
+    "TurnRequest",
+    "plain",
+]
+
+T = TypeVar("T")
+Callback = Callable[[T], Awaitable[object] | None]
+
+log = logging.getLogger("mur_sched")
+
+
+class Scheduler:
+    """A home, with your program as its runner and as some of its channels. Callbacks may be async or not.
+
+    `on_result` and `on_notice` are served from the outbox: one that raises is called again with the same `key`.
+    `on_proposal` is called for each proposal that waits for the owner, again after a restart if it still does.
+    """
+
+    def __init__(
+        self,
+        home: str | Path | None = None,
+        *,
+        runner: HostedRunner | None = None,
+        channels: Mapping[str, Callback[Message]] | None = None,
+        on_result: Callback[Message] | None = None,
+        on_notice: Callback[Message] | None = None,
+        on_proposal: Callback[ProposalView] | None = None,
+    ) -> None:
+        listening = {kind: callback for kind, callback in (("result", on_result), ("notice", on_notice)) if callback}
+        hosted = {**(channels or {}), **{f"python:{kind}": callback for kind, callback in listening.items()}}
+        self.home = Home(home, hosts_runner=runner is not None, hosted_channels=tuple(channels or ()))
+        self._on_proposal = on_proposal and _awaited(on_proposal)
+        self._callbacks: set[asyncio.Future[None]] = set()
+        self._host = Host(
+            runner=runner,
+            channels={name: _awaited(callback) for name, callback in hosted.items()},
+            listeners={kind: f"python:{kind}" for kind in listening},
+            on_events=self._on_events,
+            wants_proposals=on_proposal is not None,
+        )
+
+    def create_agent(self, name: str, *, tz: str | None = None, exist_ok: bool = False) -> None:
+        if not (exist_ok and self.home.has(name)):
+            agents.create(self.home, name, tz=tz)
+
+    def agent(self, name: str) -> Agent:
+        """The side that a model may be given. It cannot grant."""
+        return Agent(self.home, name)
+
+    def owner(self, name: str) -> Owner:
+        """The side for a person's own actions."""
+        return Owner(self.home, name)
+
+    async def run(self, *names: str) -> None:
+        """Serve these agents, or all, until this is cancelled."""
+        await Runtime(self.home, names, self._host).run()
+
+    @asynccontextmanager
+    async def running(self, *names: str) -> AsyncIterator[None]:
+        """Serve in the background for the length of an `async with`."""
+        runtime = Runtime(self.home, names, self._host)
+        await runtime.start()
+        serving = asyncio.create_task(runtime.serve())
+        try:
+            yield
+        finally:
+            runtime.stop()
+            await serving
+
+    async def drain(self, *names: str) -> None:
+        """Handle what is due, sends included, and return."""
+        troubles = await Runtime(self.home, names, self._host).drain()
+        await asyncio.gather(*self._callbacks, return_exceptions=True)
+        if troubles:
+            raise SchedError("\n".join(troubles))
+
+    async def fire(self, name: str, entry: str | int, *, test: bool = False) -> RunView:
+        """Run an entry now, using up no slot."""
+        owner = self.owner(name)
+        return await see_through(owner, await asyncio.to_thread(owner.request_firing, entry, test=test), self._host)
+
+    def _on_events(self, events: Sequence[Event]) -> None:
+        for event in events:
+            if event.event == "error":
+                log.error("%s: %s", event.agent or "mur-sched", event.text)
+            elif event.proposal and self._on_proposal:
+                self._callbacks.add(task := asyncio.ensure_future(self._on_proposal(event.proposal)))
+                task.add_done_callback(self._callback_done)
+
+    def _callback_done(self, task: "asyncio.Future[None]") -> None:
+        self._callbacks.discard(task)
+        if not task.cancelled() and task.exception():
+            log.error("on_proposal failed", exc_info=task.exception())
+
+
+def _awaited(callback: Callback[T]) -> Callable[[T], Awaitable[None]]:
+    async def call(argument: T) -> None:
+        if inspect.isawaitable(answer := callback(argument)):
+            await answer
+
+    return call

@@ -1,0 +1,91 @@
+"""Entries, proposals and runs as a terminal shows them."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from mur_sched.actions.views import EntryDetail, EntryView, ProposalView, RunView
+from mur_sched.cli.output import clock, indented, state, style, table, warn
+from mur_sched.model.text import one_line, visible
+from mur_sched.model.wording import distance
+from mur_sched.store.home import AgentFolder
+
+_MARGIN = "      "
+
+
+def proposal_card(view: ProposalView, *, with_agent: bool = False) -> Iterator[str]:
+    first, *rest = visible(view.summary.strip()).split("\n")
+    tags = [f"[{view.agent}]"] * with_agent + [f"[{state(view.state)}]"] * (view.state != "waiting")
+    yield "  ".join([style(view.id, bold=True), *tags, *([view.trigger, "→"] if view.trigger else []), first])
+    yield from (f"{_MARGIN}│ {line}" for line in rest)
+    if view.asked_for:
+        yield f"{_MARGIN}asked for: {style(one_line(view.asked_for), 'cyan')}"
+    yield from (_MARGIN + one_line(line) for line in view.explanation)
+    yield from (f"{_MARGIN}changes {one_line(line)}" for line in view.changes)
+    yield from (style(f"{_MARGIN}replaced: {one_line(line)}", dim=True) for line in view.superseded)
+    yield from (style(f"{_MARGIN}warning: {one_line(line)}", "yellow") for line in view.warnings)
+    yield from (style(f"{_MARGIN}problem: {one_line(line)}", "red") for line in view.problems)
+    if view.state == "lapsed":
+        yield f"{_MARGIN}to fire it now: mur-sched schedule accept {view.agent} {view.id} --now"
+
+
+def entry_table(views: Sequence[EntryView], *, with_agent: bool = False) -> list[str]:
+    headers = ["AGENT"] * with_agent + ["IDX", "ID", "STATE", "KIND", "CRON", "NEXT", "MESSAGE", "SENDS_TO"]
+    rows = [
+        [
+            *[view.agent] * with_agent,
+            *(view.index, view.fields.get("name", view.id), view.state, view.kind or "-", view.trigger or "-"),
+            *(clock(view.next), view.summary, view.fields.get("sends_to", "-")),
+        ]
+        for view in views
+    ]
+    return table(
+        headers, rows, flexible="MESSAGE", optional=("KIND", "NEXT", "ID"), notes=list(map(entry_notes, views))
+    )
+
+
+def entry_notes(view: EntryView) -> list[str]:
+    bound = [style(f"↳ {view.bound}", dim=True)] if view.bound else []
+    return bound + [style(f"! {one_line(problem)}", "red") for problem in view.problems]
+
+
+def entry_line(verb: str, view: EntryView, now: float) -> Iterator[str]:
+    """What a command that changed an entry says."""
+    yield f"{verb} {style(view.id, bold=True)}  {view.trigger or '(invalid)'}  →  {one_line(view.summary, 100)}"
+    if view.next:
+        yield f"{_MARGIN}next: {clock(view.next)} ({distance(view.next.timestamp(), now)})"
+    else:
+        yield f"{_MARGIN}state: {state(view.state)}"
+    yield from (_MARGIN + note for note in entry_notes(view))
+    yield from (style(f"{_MARGIN}warning: {one_line(line)}", "yellow") for line in view.warnings)
+
+
+def entry_card(view: EntryDetail) -> Iterator[str]:
+    facts: dict[str, Any] = {
+        "index": view.index,
+        "schedule": view.schedule,
+        "ends": view.bound,
+        "next": "\n".join(map(clock, view.upcoming)),
+        "slots used": view.runs,
+        "watermark": view.watermark and clock(view.watermark),
+        "failures": view.failures or None,
+        "alerting": view.alerting or None,
+        "last run": view.last_run and f"{view.last_run.outcome or 'in flight'}, due {clock(view.last_run.due)}",
+    }
+    yield f"{style(view.id, bold=True)}  {state(view.state)}"
+    for name, value in (view.fields | {"kind": view.kind} | facts).items():
+        if value not in (None, "") and name != "id":
+            text = str(value).lower() if isinstance(value, bool) else str(value)
+            yield f"  {name:<20}{indented(text, ' ' * 22)[22:]}"
+    yield from (style(f"  ! {one_line(problem)}", "red") for problem in view.problems)
+
+
+def run_card(run: RunView) -> Iterator[str]:
+    yield f"{state(run.outcome or run.phase)}  {run.id}"
+    yield from (indented(text) for text in (run.output, run.error) if text)
+    for delivery in run.deliveries:
+        yield f"{_MARGIN}→ {delivery.channel}: {state(delivery.state)} {one_line(delivery.error or '')}".rstrip()
+
+
+def warn_if_no_runtime(folder: AgentFolder) -> None:
+    if not folder.runtime_is_alive():
+        warn(f"No runtime is alive for {folder.name}, so nothing fires yet. Start one with `mur-sched run`.")

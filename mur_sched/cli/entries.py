@@ -1,0 +1,184 @@
+"""Commands that add, show and change entries."""
+
+from collections.abc import Iterator
+from typing import Annotated
+
+import typer
+
+from mur_sched.actions.owner import Owner, reader
+from mur_sched.actions.reading import Reader
+from mur_sched.actions.views import EntryView
+from mur_sched.cli import options as o
+from mur_sched.cli.across import gathered
+from mur_sched.cli.cards import entry_card, entry_line, entry_table, warn_if_no_runtime
+from mur_sched.cli.output import show, warn
+from mur_sched.model.facts import State
+from mur_sched.model.text import one_line
+
+
+def add(
+    ctx: typer.Context,
+    agent: o.AgentName,
+    cron_argument: o.CronArgument = None,
+    message_argument: o.MessageArgument = None,
+    cron: o.Cron = None,
+    every: o.Every = None,
+    at: o.At = None,
+    in_: o.In = None,
+    tz: o.Tz = None,
+    stagger: o.Stagger = None,
+    late_limit: o.LateLimit = None,
+    message: o.Message = None,
+    message_file: o.MessageFile = None,
+    kind: o.Kind = None,
+    script: o.Script = None,
+    args: o.Args = None,
+    exec_: o.Exec = None,
+    workdir: o.Workdir = None,
+    runner: o.Runner = None,
+    conversation: o.Conversation = None,
+    once: o.Once = None,
+    for_: o.For = None,
+    not_after: o.NotAfter = None,
+    max_runs: o.MaxRuns = None,
+    cancel_on: o.CancelOn = None,
+    timeout: o.Timeout = None,
+    retries: o.Retries = None,
+    retry_delay: o.RetryDelay = None,
+    max_failures: o.MaxFailures = None,
+    dedup: o.Dedup = None,
+    alert: o.Alert = None,
+    deliver: o.Deliver = None,
+    on_error: o.OnError = None,
+    best_effort: o.BestEffort = None,
+    sends_to: o.SendsTo = None,
+    reply_to: o.ReplyTo = None,
+    name: o.Name = None,
+    id_: o.Id = None,
+    asked_for: o.AskedFor = None,
+    enabled: o.Enabled = None,
+    clone_from: o.CloneFrom = None,
+    json: o.Json = False,
+) -> None:
+    """Grant an entry yourself.
+
+    `mur-sched schedule add mur "0 9 * * 1-5" "Stand-up in ten minutes"`
+
+    `mur-sched schedule add mur --in 20m --message "Take the bread out"`
+    """
+    owner, request = Owner(o.home(ctx), agent), o.request(ctx)
+    if cron_argument and not {message_argument, message} - {None} and (every or at or in_):
+        request["message"] = request.pop("cron")  # with another trigger, the one argument can only be the message
+    show(owner.add(request), json, lambda view: entry_line("Added", view, owner.home.now()))
+    warn_if_no_runtime(owner.folder)
+
+
+def list_entries(
+    ctx: typer.Context,
+    agent: o.AnyAgent = None,
+    state: Annotated[State | None, typer.Option(help="Only entries in this state.")] = None,
+    json: o.Json = False,
+) -> None:
+    """List entries, with their state and next firing."""
+
+    def read(side: Reader) -> list[EntryView]:
+        for problem in side.profile().problems:
+            warn(f"{side.folder.profile_path}: {problem}")
+        return side.entries(state=state)
+
+    views = gathered(ctx, agent, read)
+    show(views, json, lambda views: entry_table(views, with_agent=not agent) if views else ["No entries."])
+
+
+def show_entry(ctx: typer.Context, agent: o.AgentName, entry: o.EntryReference, json: o.Json = False) -> None:
+    """Show an entry, with all of its state."""
+    show(reader(o.home(ctx), agent).entry(entry), json, entry_card)
+
+
+def update(
+    ctx: typer.Context,
+    agent: o.AgentName,
+    entry: o.EntryReference,
+    cron: o.Cron = None,
+    every: o.Every = None,
+    at: o.At = None,
+    in_: o.In = None,
+    tz: o.Tz = None,
+    stagger: o.Stagger = None,
+    late_limit: o.LateLimit = None,
+    after_secs: o.AfterSecs = None,
+    cooldown_secs: o.CooldownSecs = None,
+    respect_quiet_hours: o.RespectQuietHours = None,
+    message: o.Message = None,
+    message_file: o.MessageFile = None,
+    kind: o.Kind = None,
+    script: o.Script = None,
+    args: o.Args = None,
+    exec_: o.Exec = None,
+    workdir: o.Workdir = None,
+    runner: o.Runner = None,
+    conversation: o.Conversation = None,
+    once: o.Once = None,
+    for_: o.For = None,
+    not_after: o.NotAfter = None,
+    max_runs: o.MaxRuns = None,
+    cancel_on: o.CancelOn = None,
+    timeout: o.Timeout = None,
+    retries: o.Retries = None,
+    retry_delay: o.RetryDelay = None,
+    max_failures: o.MaxFailures = None,
+    dedup: o.Dedup = None,
+    alert: o.Alert = None,
+    deliver: o.Deliver = None,
+    on_error: o.OnError = None,
+    best_effort: o.BestEffort = None,
+    sends_to: o.SendsTo = None,
+    reply_to: o.ReplyTo = None,
+    name: o.Name = None,
+    asked_for: o.AskedFor = None,
+    enabled: o.Enabled = None,
+    unset: o.Unset = None,
+    reset: Annotated[bool, typer.Option("--reset", help="Clear its watermark, dedup and script state.")] = False,
+    json: o.Json = False,
+) -> None:
+    """Change only the fields that you give. The entry keeps its id and history.
+
+    `mur-sched schedule update mur 0 --cron "0 7 * * *" --unset not_after`
+    """
+    owner = Owner(o.home(ctx), agent)
+    view = owner.update(entry, o.request(ctx), unset=unset or (), reset=reset)
+    show(view, json, lambda view: entry_line("Updated", view, owner.home.now()))
+
+
+def remove(ctx: typer.Context, agent: o.AgentName, entry: o.EntryReference, json: o.Json = False) -> None:
+    """Remove an entry. Its history stays for 90 days."""
+    show(Owner(o.home(ctx), agent).remove(entry), json, lambda view: [removed(view)])
+
+
+def prune(ctx: typer.Context, agent: o.AgentName, json: o.Json = False) -> None:
+    """Remove the entries that are done, expired or cancelled."""
+    show(Owner(o.home(ctx), agent).prune(), json, lambda views: [*map(removed, views)] or ["Nothing to prune."])
+
+
+def pause(ctx: typer.Context, agent: o.AgentName, entry: o.AnyEntry = None, json: o.Json = False) -> None:
+    """Pause an entry, or the whole agent."""
+    owner = Owner(o.home(ctx), agent)
+    show(owner.pause(entry), json, lambda views: _steered("Paused", owner, entry, views))
+
+
+def resume(ctx: typer.Context, agent: o.AgentName, entry: o.AnyEntry = None, json: o.Json = False) -> None:
+    """Resume a paused, suspended or cancelled entry, or the whole agent. Nothing is caught up."""
+    owner = Owner(o.home(ctx), agent)
+    show(owner.resume(entry), json, lambda views: _steered("Resumed", owner, entry, views))
+
+
+def removed(view: EntryView) -> str:
+    return f"Removed {view.id}  {view.trigger or '(invalid)'}  →  {one_line(view.summary, 100)}"
+
+
+def _steered(verb: str, owner: Owner, entry: str | None, views: list[EntryView]) -> Iterator[str]:
+    if entry is not None:
+        yield from entry_line(verb, views[0], owner.home.now())
+    else:
+        yield f"{verb} {owner.name}."
+        yield from entry_table(views) if views else ()

@@ -1,0 +1,126 @@
+"""Printing. Text from users and agents is never markup here, and never reaches a terminal with its controls."""
+
+import json
+import os
+import re
+import shutil
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from datetime import datetime
+from typing import Any, TextIO, TypeVar
+
+import typer
+
+from mur_sched.model.errors import FieldsError
+from mur_sched.model.text import one_line, visible
+
+T = TypeVar("T")
+
+_COLOURS = {
+    **dict.fromkeys(("active", "ok", "sent", "alive", "accepted"), "green"),
+    **dict.fromkeys(("paused", "waiting", "pending", "skipped", "lapsed", "notice", "stopped"), "yellow"),
+    **dict.fromkeys(("invalid", "suspended", "failed", "timeout", "interrupted", "missed", "expired"), "red"),
+}
+_NARROWEST = 24
+
+
+def style(text: str, colour: str | None = None, *, stream: TextIO | None = None, **looks: Any) -> str:
+    """Colour only for a terminal, and never under NO_COLOR."""
+    wanted = (stream or sys.stdout).isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    return typer.style(text, fg=colour, **looks) if wanted and text and (colour or looks) else text
+
+
+def state(word: str) -> str:
+    return style(word, _COLOURS.get(word.strip()))
+
+
+def say(*lines: str) -> None:
+    sys.stdout.write("".join(f"{line}\n" for line in lines))
+    sys.stdout.flush()
+
+
+def warn(text: str) -> None:
+    print(style("Warning:", "yellow", stream=sys.stderr), visible(text), file=sys.stderr)
+
+
+def report_error(error: Exception) -> None:
+    text = str(error)
+    if isinstance(error, FieldsError):
+        text = "\n".join(f"--{name.replace('_', '-')}: {problem}" for name, problem in error.problems.items())
+    print(style("Error:", "red", stream=sys.stderr), visible(text).replace("\n", "\n       "), file=sys.stderr)
+
+
+def as_json(value: object, *, indent: int | None = None) -> str:
+    """Readable CJK and emoji, with whatever could steer a terminal escaped."""
+    text = json.dumps(value, ensure_ascii=False)
+    if indent:
+        import msgspec
+
+        text = msgspec.json.format(text.encode(errors="replace"), indent=indent).decode()
+    if text.isascii() and "\x7f" not in text:
+        return text
+    return re.sub("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]", lambda match: f"\\u{ord(match[0]):04x}", text)
+
+
+def show(value: T, wants_json: bool, render: Callable[[T], Iterable[str]]) -> None:
+    if wants_json:
+        from mur_sched.actions.views import plain
+
+        say(as_json(plain(value), indent=2))
+    else:
+        say(*render(value))
+
+
+def indented(text: str, margin: str = "      ") -> str:
+    """Several lines of someone else's text, none of which can pass for a line of ours."""
+    return "\n".join(margin + line for line in visible(text.replace("\r\n", "\n")).split("\n"))
+
+
+def clock(moment: datetime | None) -> str:
+    if moment is None:
+        return "-"
+    text = moment.isoformat(" ", "seconds")
+    return f"{moment:%a} {text[: 19 if moment.second else 16]} {text[19:]}"
+
+
+def table(
+    headers: Sequence[str],
+    rows: Sequence[Sequence[object]],
+    *,
+    flexible: str,
+    optional: Sequence[str] = (),
+    notes: Sequence[Sequence[str]] = (),
+) -> list[str]:
+    """Aligned columns, with `notes` under their rows. On a narrow terminal, `flexible` shrinks and `optional` go."""
+    cells = [[one_line(str(cell)[:400]) for cell in row] for row in [headers, *rows]]
+    widths = {header: max(_width(row[column]) for row in cells) for column, header in enumerate(headers)}
+    widths[flexible] = min(widths[flexible], 100)
+    if sys.stdout.isatty():
+        spare, droppable = shutil.get_terminal_size().columns - sum(widths.values()) - 2 * len(widths) + 2, [*optional]
+        while droppable and widths[flexible] + spare < min(_NARROWEST, widths[flexible]):
+            spare += widths.pop(droppable.pop(0)) + 2
+        widths[flexible] = min(widths[flexible], max(widths[flexible] + spare, _NARROWEST // 2))
+    columns = [(column, widths[header], header) for column, header in enumerate(headers) if header in widths]
+    lines = []
+    for number, row in enumerate(cells):
+        fitted = [(_fit(row[column], width), header) for column, width, header in columns]
+        line = "  ".join(state(cell) if header in ("STATE", "OUTCOME") else cell for cell, header in fitted).rstrip()
+        lines.append(line if number else style(line, bold=True))
+        lines += [f"     {note}" for note in notes[number - 1]] if number and notes else []
+    return lines
+
+
+def _width(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    from rich.cells import cell_len
+
+    return cell_len(text)
+
+
+def _fit(text: str, width: int) -> str:
+    if (used := _width(text)) <= width:
+        return text + " " * (width - used)
+    from rich.cells import set_cell_size
+
+    return set_cell_size(text, width - 1) + "…"

@@ -1,0 +1,1 @@
+"""The clock loop and the outbox pump."""
