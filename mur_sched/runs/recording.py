@@ -155,6 +155,8 @@ def note_end(books: Books, timeline: Timeline) -> None:
 
 
 def _note_end_after(books: Books, run: Run) -> None:
+    if run.outcome == Outcome.STOPPED:
+        books.facts(run.entry).spoke = True  # whoever stopped it knows how it went
     if entry := books.profile.entries.get(run.entry):
         note_end(books, books.timeline(entry))
 

@@ -10,13 +10,9 @@ from mur_sched.actions.desk import Desk
 from mur_sched.actions.owner.health import clients, delivery, remote, runners, sandbox, schedule
 from mur_sched.actions.owner.session import Session
 from mur_sched.actions.views import Finding
-from mur_sched.model.destinations import Destination
-from mur_sched.model.entry import Turn
 from mur_sched.model.errors import SchedError
 from mur_sched.model.facts import State
-from mur_sched.model.text import one_line, plural
-from mur_sched.model.times import MINUTE, format_duration
-from mur_sched.model.wording import title, when
+from mur_sched.model.times import format_duration
 from mur_sched.store.home import Home
 from mur_sched.store.locks import Holder
 
