@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from mur_sched.actions.agent import Agent
+from mur_sched.actions.agent.toolbox import Answer, Toolbox
 from mur_sched.actions.owner import Owner, agents
 from mur_sched.actions.views import EntryDetail, EntryView, Firing, ItemView, ProposalView, Receipt, RunView, plain
 from mur_sched.delivery.messages import Message, SendError
@@ -29,6 +30,7 @@ from mur_sched.store.home import Home
 
 __all__ = [
     "Agent",
+    "Answer",
     "EntryDetail",
     "EntryView",
     "FieldsError",
@@ -43,6 +45,7 @@ __all__ = [
     "SchedError",
     "Scheduler",
     "SendError",
+    "Toolbox",
     "TurnRequest",
     "plain",
 ]
@@ -88,8 +91,15 @@ class Scheduler:
             agents.create(self.home, name, tz=tz)
 
     def agent(self, name: str) -> Agent:
-        """The side that a model may be given. It cannot grant."""
+        """The agent's side, across all of its chats. It cannot grant."""
         return Agent(self.home, name)
+
+    def tools(self, name: str, *, reply_to: str | None = None, scheduled: bool = False) -> Toolbox:
+        """What a model is given: schemas and a dispatcher, kept to one chat by `reply_to`.
+
+        Pass `scheduled` inside your runner, where a tool call is no sign that the owner is there.
+        """
+        return Toolbox(self.agent(name), reply_to=reply_to, scheduled=scheduled)
 
     def owner(self, name: str) -> Owner:
         """The side for a person's own actions."""

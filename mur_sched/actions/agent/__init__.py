@@ -1,6 +1,7 @@
 """All that an agent may do: read its own records, and add proposals and signals. Nothing here can grant."""
 
 import os
+from pathlib import Path
 from typing import Literal
 
 from mur_sched.actions.desk import Desk
@@ -12,7 +13,8 @@ from mur_sched.model.fields import ROUTES
 from mur_sched.model.proposals import ENVELOPE, Proposal
 from mur_sched.model.requests import cloned, resolve
 from mur_sched.model.values import Raw, Values, as_read, read_keys, text
-from mur_sched.store.signals import Signal, write_signal
+from mur_sched.store.files import discard
+from mur_sched.store.signals import Signal, read_signals, write_signal
 
 
 class Agent(Reader):
@@ -28,13 +30,25 @@ class Agent(Reader):
             base = _base(desk, fields.pop("clone_from", None), envelope)
             draft = Draft(desk, resolve(fields, desk.settings, desk.now, base=base), envelope)
             proposal = draft.proposal
+            asked = self.requests()
             others = [each for each in desk.proposals if each.entry and each.digest != proposal.digest]
+            others = [each for each in others if (each.id, "withdraw") not in asked]
             superseding = [each for each in others if proposal.request and each.request == proposal.request]
-            desk.require_room(proposal)
+            desk.require_room(proposal, -sum((entry_id, "cancel") in asked for entry_id in desk.live))
             _require_short_queue(desk, [each for each in others if each not in superseding])
             receipt = draft.receipt(superseding)
+        for path in asked.get((proposal.id, "withdraw"), ()):
+            discard(path)  # it would withdraw this new request too
         draft.write()
         return receipt
+
+    def requests(self) -> dict[tuple[str, str], list[Path]]:
+        """The signals that the owner's side has yet to take in, by subject and type."""
+        found: dict[tuple[str, str], list[Path]] = {}
+        for path, signal in read_signals(self.folder):
+            if signal and signal.type in ("withdraw", "pause", "cancel"):
+                found.setdefault((signal.subject, signal.type), []).append(path)
+        return found
 
     def touch(self, source: str | None = None) -> None:
         """Report activity, and end the entries that wait for this source with `cancel_on`."""

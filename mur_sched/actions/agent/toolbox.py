@@ -1,0 +1,193 @@
+"""An agent's tools for one conversation. The MCP server and the Python API both hand calls to this."""
+
+import asyncio
+import json
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import Any
+
+from msgspec import Struct
+
+from mur_sched.actions import forecasts
+from mur_sched.actions.agent import Agent, answers
+from mur_sched.actions.agent.answers import Data
+from mur_sched.actions.agent.chat import Chat
+from mur_sched.actions.agent.tools import DEFAULT_ROWS, INSTRUCTIONS, MOST_ROWS, Tool, tools_for
+from mur_sched.actions.agent.waiting import Waiter
+from mur_sched.actions.reading import detail
+from mur_sched.model.errors import FieldsError, NotFoundError, SchedError, choices
+from mur_sched.model.fields import FIELDS, POWERS
+from mur_sched.model.settings import Powers
+from mur_sched.model.text import MAX_MESSAGE, cut, quoted
+from mur_sched.model.values import Values, as_read, read_keys
+from mur_sched.model.wording import moment
+from mur_sched.store.home import UnreadableFileError
+
+_MOST_LISTED = 100
+
+
+class Answer(Struct, frozen=True):
+    data: Data
+    is_error: bool = False
+
+    @property
+    def text(self) -> str:
+        """What the model is given."""
+        return json.dumps(self.data, ensure_ascii=False).encode(errors="replace").decode()
+
+
+class Toolbox:
+    """With `reply_to`, it shows and touches only that chat's things. In a `scheduled` turn, a call is no activity."""
+
+    instructions = INSTRUCTIONS
+
+    def __init__(self, agent: Agent, *, reply_to: str | None = None, scheduled: bool = False) -> None:
+        chat, problems = read_keys({"reply_to": as_read(reply_to)}, FIELDS)
+        if problems:
+            raise FieldsError(problems)
+        self._agent, self._scheduled = agent, scheduled
+        self._chat = Chat(agent, chat.get("reply_to"))
+        self._waiter = Waiter(agent, self._chat)
+
+    def tools(self) -> dict[str, Tool]:
+        """By name, with the powers that the profile allows at this moment."""
+        powers: Powers = {}
+        with suppress(SchedError):  # calls then say that the profile is broken
+            powers = self._agent.profile().settings.may_propose
+        return tools_for(powers, one_chat=self._chat.reply_to is not None)
+
+    def schemas(self) -> list[Data]:
+        """For function calling: each tool's `name`, `description` and `parameters`, a JSON Schema."""
+        tools = self.tools().values()
+        return [{"name": tool.name, "description": tool.description, "parameters": tool.schema} for tool in tools]
+
+    async def call(self, name: str, arguments: Mapping[str, Any] | str | None = None) -> Answer:
+        """Do what a model asked, given as a mapping or as JSON. A refusal is an answer too, with a valid call."""
+        tools = await asyncio.to_thread(self._begin)
+        try:
+            if name not in tools:
+                raise NotFoundError(f"There is no tool {quoted(name)}.", f"Choose: {choices(tools)}.")
+            values = _read(tools[name], arguments)
+            handler = getattr(self, f"_{name}")
+            data = await (handler(**values) if name == "wait" else asyncio.to_thread(handler, **values))
+        except SchedError as error:
+            example = tools.get(name, tools["remind"])
+            valid = {"tool": example.name, "arguments": example.example}
+            return Answer({"error": _said(error), "now": await self._now(), "valid_example": valid}, is_error=True)
+        return Answer({"now": await self._now()} | data)
+
+    def _begin(self) -> dict[str, Tool]:
+        if not self._scheduled and self._agent.home.has(self._agent.name):
+            with suppress(SchedError):  # reading goes on where nothing can be written
+                self._agent.note_activity()
+        return self.tools()
+
+    async def _now(self) -> str:
+        try:
+            zone = (await asyncio.to_thread(self._agent.profile)).settings.zone
+        except SchedError:
+            zone = "UTC"
+        return f"{moment(self._agent.home.now(), zone)} ({zone})"
+
+    def _remind(self, **request: Any) -> Data:
+        with self._agent.desk() as desk:
+            for name in request.keys() & {"replaces", "clone_from"}:
+                request[name] = self._chat.row(desk, request[name]).id
+        pinned = {"reply_to": self._chat.reply_to} if self._chat.reply_to else {}
+        return answers.proposal(self._agent.propose(request | pinned))
+
+    def _list_entries(self) -> Data:
+        requests = self._agent.requests()
+        with self._agent.desk() as desk:
+            rows = sorted(self._chat.rows(desk), key=lambda row: not desk.state(row).is_live)
+            listed = [answers.entry(desk.entry_view(row), requests) for row in rows[:_MOST_LISTED]]
+        return {"entries": listed, **_left_off(len(rows)), "runtime_alive": self._agent.folder.runtime_is_alive()}
+
+    def _show_entry(self, entry: str) -> Data:
+        requests = self._agent.requests()
+        with self._agent.desk() as desk:
+            return answers.entry(detail(desk, self._chat.row(desk, entry)), requests)
+
+    def _list_proposals(self) -> Data:
+        requests = self._agent.requests()
+        with self._agent.desk() as desk:
+            proposals = self._chat.proposals(desk)
+            listed = [answers.proposal(desk.proposal_view(each), requests) for each in proposals[:_MOST_LISTED]]
+        return {"proposals": listed, **_left_off(len(proposals))}
+
+    def _decisions(self, limit: int = MOST_ROWS) -> Data:
+        with self._agent.desk() as desk:
+            newest = self._chat.decisions(desk)[::-1][: min(limit, MOST_ROWS)]
+        return {"decisions": [answers.decision(each, desk.settings.zone) for each in newest]}
+
+    def _forecast(self, count: int | None = None, until: str | None = None) -> Data:
+        requests = self._agent.requests()
+        with self._agent.desk() as desk:
+            first, last = forecasts.window(None, until, desk.settings.zone, desk.now)
+            stopping = {subject for subject, request in requests if request != "withdraw"}
+            own = {row.id for row in self._chat.rows(desk) if not (row.id in stopping and desk.is_agents_own(row))}
+            timelines = [each for each in forecasts.scheduled(desk, first) if each.entry.id in own]
+        most = min(count or (_MOST_LISTED + 1 if until else forecasts.DEFAULT_COUNT), _MOST_LISTED + 1)
+        firings = forecasts.firings(self._agent.name, timelines, first, last, most)
+        more = {"note": f"Only the first {_MOST_LISTED} are shown."} if len(firings) > _MOST_LISTED else {}
+        return {"firings": [answers.firing(each) for each in firings[:_MOST_LISTED]], **more}
+
+    def _runs(self, entry: str | None = None, limit: int = DEFAULT_ROWS, run: str | None = None) -> Data:
+        if run:
+            return {"runs": [answers.run(self._chat.run(run), MAX_MESSAGE)]}
+        return {"runs": [answers.run(each) for each in self._chat.runs(entry, min(limit, MOST_ROWS))]}
+
+    def _withdraw(self, proposal: str) -> Data:
+        with self._agent.desk() as desk:
+            proposal_id = self._chat.proposal(desk, proposal).id
+        return self._requested("withdraw", self._agent.withdraw(proposal_id))
+
+    def _pause(self, entry: str) -> Data:
+        return self._steer("pause", self._agent.pause, entry)
+
+    def _cancel(self, entry: str) -> Data:
+        return self._steer("cancel", self._agent.cancel, entry)
+
+    def _steer(self, request: str, act: Callable[[str], str], reference: str) -> Data:
+        with self._agent.desk() as desk:
+            entry_id = self._chat.row(desk, reference).id
+        return self._requested(request, act(entry_id))
+
+    async def _wait(self, **arguments: Any) -> Data:
+        return await self._waiter.wait(**arguments)
+
+    def _requested(self, request: str, subject: str) -> Data:
+        """All that the agent's side can do is leave a signal, so that is all that is claimed."""
+        if self._agent.folder.runtime_is_alive():
+            when = "The runtime applies it within a second"
+        else:
+            when = "No runtime is alive, and one applies it before it fires anything"
+        note = f"The request is saved, not applied yet. {when}; `decisions` then shows it."
+        return {"id": subject, "requested": request, "note": note}
+
+
+def _read(tool: Tool, arguments: Mapping[str, Any] | str | None) -> Values:
+    """Models fill arguments that they do not mean with null or empty text, and quote numbers and booleans."""
+    if isinstance(arguments, str):
+        with suppress(ValueError, RecursionError):
+            arguments = json.loads(arguments or "{}")
+    if not isinstance(arguments, Mapping | None):
+        raise SchedError("The arguments are not a JSON object.")
+    given = {name: value for name, value in as_read(arguments or {}).items() if value not in (None, "")}
+    # A power that is not offered is judged by the rules of consent, which know the agent's own channels.
+    powers = {name: given.pop(name) for name in POWERS if name in given and tool.name == "remind"}
+    values, problems = read_keys(given, tool.keys)
+    problems |= {name: "This is required." for name in tool.required if name not in given}
+    if problems:
+        raise FieldsError(problems)
+    return values | powers
+
+
+def _said(error: SchedError) -> str:
+    if isinstance(error, UnreadableFileError):  # its cause quotes the file, which may hold addresses
+        return "A file of the owner's cannot be read. Ask the owner to run `mur-sched status`."
+    return cut(str(error), answers.EXCERPT)
+
+
+def _left_off(total: int) -> Data:
+    return {"left_off": total - _MOST_LISTED} if total > _MOST_LISTED else {}

@@ -1,0 +1,45 @@
+"""Showing standing grants, and turning the usual ones on and off."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from mur_sched.cli import options as o
+from mur_sched.cli.output import show, style, table
+
+if TYPE_CHECKING:
+    from mur_sched.actions.owner.standing import StandingGrant
+
+
+def grant(
+    ctx: typer.Context,
+    agent: o.AgentName,
+    grants: Annotated[
+        list[str] | None, typer.Argument(metavar="[GRANT]...", help="`reminders`, `polling` or `all`.")
+    ] = None,
+    off: Annotated[bool, typer.Option("--off", help="Turn them off. With none named, every rule goes.")] = False,
+    json: o.Json = False,
+) -> None:
+    """Show what the agent may schedule without asking, or turn the usual standing grants on or off.
+
+    `mur-sched agent grant mur reminders polling`
+    """
+    from mur_sched.actions.owner import Owner
+    from mur_sched.actions.owner.standing import set_standing_grants, standing_grants
+
+    owner = Owner(o.home(ctx), agent)
+    if off:
+        views = set_standing_grants(owner, off=grants or ["all"])
+    else:
+        views = set_standing_grants(owner, on=grants) if grants else standing_grants(owner)
+    show(views, json, lambda views: _lines(views, agent, off))
+
+
+def _lines(views: "list[StandingGrant]", agent: str, off: bool) -> Iterator[str]:
+    rows = [[view.name or "-", "on" if view.on else "off", view.used_today, view.meaning] for view in views]
+    yield from table(["GRANT", "STATE", "TODAY", "ACCEPTS WITHOUT ASKING"], rows, flexible="ACCEPTS WITHOUT ASKING")
+    if off:
+        yield f"\nEntries that were granted already stay: see `mur-sched schedule list {agent}`."
+    else:
+        yield style(f"\nTurn one on with `mur-sched agent grant {agent} GRANT`, and off with `--off`.", dim=True)

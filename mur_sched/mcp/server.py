@@ -1,0 +1,38 @@
+"""One toolbox, served on stdin and stdout."""
+
+from importlib.metadata import version
+from typing import Any
+
+from mcp import types
+from mcp.server import Server
+from mcp.server.stdio import stdio_server
+
+from mur_sched.actions.agent.toolbox import Toolbox
+from mur_sched.actions.agent.tools import Tool
+
+
+async def serve(toolbox: Toolbox) -> None:
+    """Until the client closes stdin. This is the SDK's low-level server, since the other drops unknown arguments."""
+
+    async def list_tools(context: Any, request: types.PaginatedRequestParams | None) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=[_described(tool) for tool in toolbox.tools().values()])
+
+    async def call_tool(context: Any, request: types.CallToolRequestParams) -> types.CallToolResult:
+        answer = await toolbox.call(request.name, request.arguments)
+        return types.CallToolResult(content=[types.TextContent(text=answer.text)], is_error=answer.is_error)
+
+    server = Server(
+        "mur-sched",
+        version=version("mur-sched"),
+        instructions=toolbox.instructions,
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+    )
+    async with stdio_server() as (incoming, outgoing):
+        await server.run(incoming, outgoing, server.create_initialization_options())
+
+
+def _described(tool: Tool) -> types.Tool:
+    # Nothing is destructive: a proposal waits for the owner, who can also undo a pause or a cancellation.
+    hints = types.ToolAnnotations(read_only_hint=tool.reads_only, destructive_hint=False, open_world_hint=False)
+    return types.Tool(name=tool.name, description=tool.description, input_schema=tool.schema, annotations=hints)
