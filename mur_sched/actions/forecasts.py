@@ -1,6 +1,6 @@
 """Firings to come, from the same timelines that fire."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, pairwise
 
 from msgspec.structs import replace
@@ -29,7 +29,7 @@ def window(start: object, until: object, zone: str, now: float) -> tuple[float, 
 
     first = now if start is None else read("from", start, "start")
     if start is not None and first != read("from", start, "end"):
-        first -= 1  # a bare date takes in its own midnight
+        first -= 0.5  # a bare date takes in its own midnight
     last = None if until is None else read("until", until, "end")
     if last is not None and last < first:
         raise FieldsError({"until": "This is before the start of the forecast."})
@@ -38,13 +38,18 @@ def window(start: object, until: object, zone: str, now: float) -> tuple[float, 
 
 def scheduled(desk: Desk, start: float) -> list[Timeline]:
     """The timelines that fire after `start`. From a past instant, they show what the schedule said then."""
-    timelines = [
-        timeline for row in desk.profile.rows if row.section == "schedule" and (timeline := desk.timeline(row))
-    ]
-    if start >= desk.now:
+    return firing_after(timelines_of(desk), start, desk.now)
+
+
+def timelines_of(desk: Desk) -> list[Timeline]:
+    return [timeline for row in desk.profile.rows if row.section == "schedule" and (timeline := desk.timeline(row))]
+
+
+def firing_after(timelines: Iterable[Timeline], start: float, now: float) -> list[Timeline]:
+    if start >= now:
         return [timeline for timeline in timelines if timeline.is_armed]
     return [
-        _as_of(timeline, start, desk.now)
+        _as_of(timeline, start, now)
         for timeline in timelines
         if timeline.entry.enabled and not timeline.facts.held
         if timeline.facts.ended not in (State.CANCELLED, State.SUSPENDED)
@@ -62,19 +67,27 @@ def firings(
     agent: str, timelines: Iterable[Timeline], start: float, until: int | None, count: int | None, room: int = MAX_ROWS
 ) -> list[Firing]:
     """`count` for each timeline, or all up to `until`, in time order. `room` is what is left of the limit."""
+    return merged([(agent, timeline) for timeline in timelines], start, until, count, room)
+
+
+def merged(
+    owned: Sequence[tuple[str, Timeline]], start: float, until: int | None, count: int | None, room: int = MAX_ROWS
+) -> list[Firing]:
+    """The same for the timelines of several agents. Too many rows are refused before any is made."""
     if count is not None and count < 1:
         raise FieldsError({"count": "Give 1 or more."})
     most = min(count or (DEFAULT_COUNT if until is None else MAX_ROWS + 1), MAX_ROWS + 1)
-    timelines, end = list(timelines), until or END_OF_TIME
-    if most * len(timelines) > room:
-        for timeline in timelines:
+    end = END_OF_TIME if until is None else until
+    if most * len(owned) > room:
+        for _, timeline in owned:
             room -= timeline.size(start, end, most)
             if room < 0:
                 raise SchedError(
                     f"That forecast is past the limit of {MAX_ROWS:,} rows.", "Ask for fewer, or a shorter span."
                 )
-    found = [firing for timeline in timelines for firing in islice(_firings(agent, timeline, start, end), most)]
-    return in_time_order(found)
+    return in_time_order(
+        firing for agent, timeline in owned for firing in islice(_firings(agent, timeline, start, end), most)
+    )
 
 
 def in_time_order(firings: Iterable[Firing]) -> list[Firing]:

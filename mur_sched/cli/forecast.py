@@ -1,15 +1,27 @@
 """The `next` command."""
 
+import sys
 from typing import Annotated
 
 import typer
 
-from mur_sched.actions.forecasts import MAX_ROWS, in_time_order
-from mur_sched.actions.reading import Reader
-from mur_sched.actions.views import Firing
+from mur_sched.actions import outlook
+from mur_sched.actions.owner import reader
+from mur_sched.cli import completion
 from mur_sched.cli import options as o
 from mur_sched.cli.across import gathered
-from mur_sched.cli.output import clock, show, table
+from mur_sched.cli.output import say, show, warn
+from mur_sched.model.fields import TIMED
+
+_Zone = Annotated[
+    str | None,
+    typer.Option(
+        "--tz",
+        metavar="ZONE",
+        help="The zone of the days, of typed times, and of a preview.",
+        autocompletion=completion.zones,
+    ),
+]
 
 
 def next_firings(
@@ -19,22 +31,59 @@ def next_firings(
     count: Annotated[int | None, typer.Option(min=1, help="Firings for each entry. Default: 5.")] = None,
     start: Annotated[str | None, typer.Option("--from", metavar="TIME", help="Default: now.")] = None,
     until: Annotated[str | None, typer.Option(metavar="TIME", help="Every firing up to this time.")] = None,
+    zone: _Zone = None,
+    calendar: Annotated[bool, typer.Option("--calendar", help="Show a month grid.")] = False,
+    ics: Annotated[bool, typer.Option("--ics", help="Print an iCalendar file.")] = False,
     json: o.Json = False,
+    cron: o.Cron = None,
+    every: o.Every = None,
+    at: o.At = None,
+    in_: o.In = None,
+    message: o.Message = None,
+    once: o.Once = None,
+    for_: o.For = None,
+    not_after: o.NotAfter = None,
+    max_runs: o.MaxRuns = None,
 ) -> None:
-    """Show the firings to come."""
-    if agent and agent.isdecimal() and count_argument is None and not o.home(ctx).has(agent):
+    """Show the firings to come. Given a trigger, preview it: that needs no agent, and saves nothing.
+
+    `mur-sched schedule next --until tomorrow`
+
+    `mur-sched schedule next mur --calendar`
+
+    `mur-sched schedule next --until 2027-06-30 --ics > schedule.ics`
+
+    `mur-sched schedule next --cron "30 2 * * *" --tz America/New_York --from 2027-03-12`
+    """
+    home, request = o.home(ctx), o.request(ctx)
+    if calendar + ics + json > 1:
+        raise typer.BadParameter("Give only one of --calendar, --ics and --json.")
+    if request and not request.keys() & {*TIMED, "in"}:
+        raise typer.BadParameter("A preview needs a trigger: --cron, --every, --at or --in.")
+    if agent and agent.isdecimal() and count_argument is None and not home.has(agent):
         count_argument, agent = int(agent), None
-    room = MAX_ROWS
+    count = count or count_argument
+    span = outlook.Span(count=count, start=start, until=until, zone=zone, fills_month=calendar)
+    if request:
+        found = outlook.of_trigger(request, reader(home, agent) if agent else None, span, home.now())
+    else:
+        found = outlook.of_plans(gathered(ctx, agent, lambda side: [outlook.plan_of(side)]), span, home.now())
+    _print(found, calendar=calendar, ics=ics, json=json)
+    for warning in found.warnings:
+        warn(warning)
 
-    def read(side: Reader) -> list[Firing]:
-        nonlocal room
-        found = side.forecast(count or count_argument, start=start, until=until, room=room)
-        room -= len(found)
-        return found
 
-    show(in_time_order(gathered(ctx, agent, read)), json, _agenda)
+def _print(found: outlook.Outlook, *, calendar: bool, ics: bool, json: bool) -> None:
+    if ics:
+        from mur_sched.cli.ics import as_ics
 
+        sys.stdout.buffer.write(as_ics(found))
+        sys.stdout.flush()
+    elif calendar:
+        from mur_sched.cli.month_grid import month_grids
 
-def _agenda(firings: list[Firing]) -> list[str]:
-    rows = [[clock(firing.at), firing.agent, firing.id, firing.message] for firing in firings]
-    return table(["AT", "AGENT", "ID", "MESSAGE"], rows, flexible="MESSAGE") if rows else ["Nothing is due."]
+        say(*month_grids(found))
+    else:
+        from mur_sched.cli.agenda import agenda
+
+        show(found.firings, json, lambda _: agenda(found))

@@ -5,7 +5,25 @@ from importlib import import_module
 from typing import Any
 
 import typer
-from typer.core import TyperGroup
+from typer.core import TyperCommand, TyperGroup
+
+
+class _PlainHelp:
+    """The same help on a terminal and in a pipe, with no markup to eat the stars of a cron expression."""
+
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        from mur_sched.cli.help import write_help
+
+        write_help(ctx, formatter)
+
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        from mur_sched.cli.help import usage_pieces
+
+        return usage_pieces(ctx.command)
+
+
+class _Command(_PlainHelp, TyperCommand):
+    pass
 
 
 class _Commands(Mapping[str, Any]):
@@ -18,8 +36,8 @@ class _Commands(Mapping[str, Any]):
             module, _, attribute = self._places[name].partition(":")
             target = getattr(import_module(f"mur_sched.cli.{module}"), attribute)
             if not isinstance(app := target, typer.Typer):
-                app = typer.Typer(add_completion=False, rich_markup_mode="markdown")
-                app.command(name)(target)
+                app = typer.Typer(add_completion=False, rich_markup_mode=None)
+                app.command(name, cls=_Command)(target)
             self._built[name] = typer.main.get_command(app)
             self._built[name].name = name
         return self._built[name]
@@ -34,19 +52,22 @@ class _Commands(Mapping[str, Any]):
 def group(summary: str, places: dict[str, str], *, completion: bool = False) -> typer.Typer:
     """`places` maps each command's name to `module:attribute` in this package: a function, or another group."""
 
-    class LazyGroup(TyperGroup):
+    class LazyGroup(_PlainHelp, TyperGroup):
         def __init__(self, **settings: Any) -> None:
             super().__init__(**settings)
             self.commands = _Commands(places)  # type: ignore[assignment]
+
+        def list_commands(self, ctx: Any) -> list[str]:
+            return list(places)
 
     app = typer.Typer(
         cls=LazyGroup,
         help=summary,
         no_args_is_help=True,
         add_completion=completion,
-        rich_markup_mode="markdown",
+        rich_markup_mode=None,
         pretty_exceptions_enable=False,
-        context_settings={"help_option_names": ["-h", "--help"]},
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
     )
     app.callback()(lambda: None)
     return app

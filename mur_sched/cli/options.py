@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 import typer
 
+from mur_sched.cli import completion
 from mur_sched.model.fields import FIELDS
 from mur_sched.model.proposals import ENVELOPE
 from mur_sched.model.requests import SHORTHANDS
@@ -33,9 +34,13 @@ def request(ctx: typer.Context) -> dict[str, Any]:
     return {name: value for name, value in given.items() if name in _KEYS or name == "clone_from"}
 
 
-def _field(name: str, metavar: str, panel: str, more: str = "") -> Any:
-    flag = "--" + name.replace("_", "-")
-    return typer.Option(flag, metavar=metavar, help=f"{_KEYS[name].meaning} {more}".strip(), rich_help_panel=panel)
+def _field(name: str, metavar: str, panel: str, more: str = "", complete: Any = None) -> Any:
+    flag, meaning = "--" + name.replace("_", "-"), f"{_KEYS[name].meaning} {more}".strip()
+    return typer.Option(flag, metavar=metavar, help=meaning, rich_help_panel=panel, autocompletion=complete)
+
+
+def _argument(metavar: str, meaning: str, complete: Any) -> Any:
+    return typer.Argument(metavar=metavar, help=meaning, autocompletion=complete)
 
 
 def _switch(name: str, panel: str) -> Any:
@@ -43,23 +48,25 @@ def _switch(name: str, panel: str) -> Any:
     return typer.Option(f"--{flag}/--no-{flag}", help=_KEYS[name].meaning, rich_help_panel=panel, show_default=False)
 
 
-AgentName = Annotated[str, typer.Argument(metavar="NAME", help="The agent.")]
-AnyAgent = Annotated[str | None, typer.Argument(metavar="[NAME]", help="The agent. Default: all.")]
-EntryReference = Annotated[str, typer.Argument(metavar="ENTRY", help="An id, an index from 0, or a name.")]
-AnyEntry = Annotated[str | None, typer.Argument(metavar="[ENTRY]", help="An id, an index or a name. Default: all.")]
-ProposalId = Annotated[str, typer.Argument(metavar="ID", help="The proposal.")]
-ProposalIds = Annotated[list[str], typer.Argument(metavar="ID...", help="The proposals.")]
+AgentName = Annotated[str, _argument("NAME", "The agent.", completion.agents)]
+AnyAgent = Annotated[str | None, _argument("[NAME]", "The agent. Default: all.", completion.agents)]
+EntryReference = Annotated[str, _argument("ENTRY", "An id, an index from 0, or a name.", completion.entries)]
+AnyEntry = Annotated[str | None, _argument("[ENTRY]", "An id, an index or a name. Default: all.", completion.entries)]
+ProposalId = Annotated[str, _argument("ID", "The proposal.", completion.proposals)]
+ProposalIds = Annotated[list[str], _argument("ID...", "The proposals.", completion.proposals)]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Limit = Annotated[int | None, typer.Option(min=1, metavar="N", help="Only the newest N.")]
 Unset = Annotated[list[str] | None, typer.Option(metavar="FIELD", help="Remove a field. Can be repeated.")]
 
 CronArgument = Annotated[str | None, typer.Argument(metavar="[CRON]", help="The same as --cron.")]
 MessageArgument = Annotated[str | None, typer.Argument(metavar="[MESSAGE]", help="The same as --message.")]
-CloneFrom = Annotated[str | None, typer.Option(metavar="ENTRY", help="Start from this entry's fields.")]
+CloneFrom = Annotated[
+    str | None, typer.Option(metavar="ENTRY", help="Start from this entry's fields.", autocompletion=completion.entries)
+]
 Id = Annotated[str | None, typer.Option("--id", help="An id of your choice. Default: a random one.")]
 Name = Annotated[str | None, _field("name", "LABEL", "Options")]
 Part = Annotated[str | None, _field("part", "LABEL", "Options")]
-Replaces = Annotated[str | None, _field("replaces", "ENTRY", "Options")]
+Replaces = Annotated[str | None, _field("replaces", "ENTRY", "Options", complete=completion.entries)]
 AskedFor = Annotated[str | None, _field("asked_for", "WORDS", "Options")]
 Enabled = Annotated[bool | None, _switch("enabled", "Options")]
 
@@ -67,7 +74,7 @@ Cron = Annotated[str | None, _field("cron", "CRON", _WHEN)]
 Every = Annotated[str | None, _field("every", "DURATION", _WHEN)]
 At = Annotated[str | None, _field("at", "TIME", _WHEN, "Such as 2027-03-04T10:00, or 'tomorrow 10:00'.")]
 In = Annotated[str | None, _field("in", "DURATION", _WHEN)]
-Tz = Annotated[str | None, _field("tz", "ZONE", _WHEN)]
+Tz = Annotated[str | None, _field("tz", "ZONE", _WHEN, complete=completion.zones)]
 Stagger = Annotated[str | None, _field("stagger", "DURATION", _WHEN)]
 LateLimit = Annotated[str | None, _field("late_limit", "DURATION", _WHEN)]
 AfterSecs = Annotated[str | None, _field("after_secs", "N", _WHEN)]
@@ -97,8 +104,8 @@ MaxFailures = Annotated[str | None, _field("max_failures", "N", _RUNS)]
 Dedup = Annotated[str | None, _field("dedup", "DURATION", _RUNS)]
 Alert = Annotated[str | None, _field("alert", "DURATION", _RUNS)]
 
-Deliver = Annotated[list[str] | None, _field("deliver", "CHANNEL", _WHERE)]
-OnError = Annotated[list[str] | None, _field("on_error", "CHANNEL", _WHERE)]
+Deliver = Annotated[list[str] | None, _field("deliver", "CHANNEL", _WHERE, complete=completion.channels)]
+OnError = Annotated[list[str] | None, _field("on_error", "CHANNEL", _WHERE, complete=completion.channels)]
 BestEffort = Annotated[bool | None, _switch("best_effort", _WHERE)]
-SendsTo = Annotated[str | None, _field("sends_to", "AGENT", _WHERE)]
+SendsTo = Annotated[str | None, _field("sends_to", "AGENT", _WHERE, complete=completion.agents)]
 ReplyTo = Annotated[str | None, _field("reply_to", "CHAT", _WHERE)]

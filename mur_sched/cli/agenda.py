@@ -1,0 +1,104 @@
+"""A forecast as an agenda: a heading for each day, a line for each firing and clock change."""
+
+import shutil
+import sys
+from collections.abc import Iterator
+from datetime import date, datetime
+from heapq import merge
+from itertools import groupby
+
+from mur_sched.actions.outlook import Outlook
+from mur_sched.actions.views import Firing
+from mur_sched.cli.layout import cells, fitted
+from mur_sched.cli.output import style
+from mur_sched.model.clock_changes import ClockChange
+from mur_sched.model.text import one_line, plural
+from mur_sched.model.timeline import Timeline
+from mur_sched.model.times import local
+from mur_sched.model.wording import bound_words, moment
+
+_WIDEST_LABEL, _WIDEST_MESSAGE, _NARROWEST_MESSAGE = 24, 100, 16
+
+
+def agenda(outlook: Outlook) -> Iterator[str]:
+    if outlook.preview:
+        yield from (f"Preview, not saved: {outlook.preview}", "")
+    if not outlook.firings:
+        yield "Nothing is due" + (f" by {moment(outlook.until, outlook.zone)}." if outlook.until else ".")
+        return
+    rows, changes = _Rows(outlook), outlook.clock_changes()
+    repeating = {local(change.instant, outlook.zone).date() for change in changes if change.shift < 0}
+    items: Iterator[tuple[float, ClockChange | Firing]] = merge(
+        ((change.instant, change) for change in changes),
+        ((firing.at.timestamp(), firing) for firing in outlook.firings),
+        key=lambda item: item[0],
+    )
+    timed = ((local(instant, outlook.zone), item) for instant, item in items)
+    for day, of_day in groupby(timed, key=lambda item: item[0].date()):
+        yield _heading(day, local(outlook.now, outlook.zone).date())
+        for time, item in of_day:
+            if isinstance(item, ClockChange):
+                yield style(f"  ~ {item.words}", "yellow")
+            else:
+                yield from rows.lines(item, time, with_offset=day in repeating)
+    yield from ("", *extent(outlook))
+
+
+def extent(outlook: Outlook) -> Iterator[str]:
+    """What the forecast covers, so that a day which is cut short is not taken for a quiet one."""
+    until = f", up to {moment(outlook.until, outlook.zone)[:20]}" if outlook.until else ""
+    yield style(f"{plural(len(outlook.firings), 'firing')}{until}, in {outlook.zone} time.", dim=True)
+    goes_on = sum(firing.last for firing in outlook.firings) < len({(each.agent, each.id) for each in outlook.firings})
+    if outlook.count and goes_on:
+        yield style(f"At most {outlook.count:,} of each entry are shown. For more, use --count or --until.", dim=True)
+
+
+def _heading(day: date, today: date) -> str:
+    near = {0: "  today", 1: "  tomorrow"}.get((day - today).days, "")
+    return style(f"{day:%a} {day}", bold=True) + style(near, dim=True)
+
+
+class _Rows:
+    """Columns that line up from one day to the next."""
+
+    def __init__(self, outlook: Outlook) -> None:
+        self._outlook = outlook
+        self._unseen = {(firing.agent, firing.id) for firing in outlook.firings}
+        self._labels = self._aligned_labels()
+        self._clock_width = 8 if any(firing.at.second for firing in outlook.firings) else 5
+        self._columns = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
+
+    def lines(self, firing: Firing, time: datetime, *, with_offset: bool) -> Iterator[str]:
+        key = firing.agent, firing.id
+        timeline, text = self._outlook.timelines[key], time.isoformat(timespec="seconds")
+        clock = text[11 : 19 if time.second else 16].ljust(self._clock_width) + f" {text[19:]}" * with_offset
+        marks = self._marks(firing, time, timeline)
+        room = self._columns - cells(f"  {clock}  {self._labels[key]}  {marks}")
+        message = fitted(one_line(firing.message[:400]), max(min(room, _WIDEST_MESSAGE), _NARROWEST_MESSAGE))
+        said = "  ".join(filter(None, [style(self._labels[key], dim=True) + message, style(marks, "yellow")]))
+        yield f"  {style(clock, 'cyan')}  {said}".rstrip()
+        if key in self._unseen:
+            self._unseen.remove(key)
+            if (bound := bound_words(timeline)) and (timeline.entry.bounds.cancel_on or not timeline.is_one_off):
+                yield style(f"  {' ' * len(clock)}  ↳ {bound}", dim=True)
+
+    def _marks(self, firing: Firing, time: datetime, timeline: Timeline) -> str:
+        marks = [] if firing.kind == "reminder" else [firing.kind]
+        if firing.at.utcoffset() != time.utcoffset():
+            day = f"{firing.at:%a} " * (firing.at.date() != time.date())
+            marks.append(f"{day}{firing.at:%H:%M} {firing.zone.rpartition('/')[2].replace('_', ' ')}")
+        if firing.last:
+            marks.append("once" if timeline.is_one_off else "last run")
+        return f"[{', '.join(marks)}]" if marks else ""
+
+    def _aligned_labels(self) -> dict[tuple[str, str], str]:
+        if self._outlook.preview:
+            return dict.fromkeys(self._unseen, "")
+        agents = {agent for agent, _ in self._outlook.timelines}
+        agent_width = max(map(len, agents)) + 2 if len(agents) > 1 else 0
+        names = {key: one_line(self._outlook.timelines[key].entry.name or key[1]) for key in self._unseen}
+        width = min(max(map(cells, names.values())), _WIDEST_LABEL)
+        return {
+            key: f"{key[0].ljust(agent_width) if agent_width else ''}{fitted(name, width, pad=True)}  "
+            for key, name in names.items()
+        }

@@ -1,0 +1,53 @@
+"""What the Tab key offers. Only plain words: a shell puts them on the command line unquoted, and zsh evaluates them."""
+
+import re
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+
+import typer
+
+from mur_sched.actions.reading import Reader, visible_agents
+from mur_sched.model.errors import SchedError
+from mur_sched.store.home import Home
+
+_PLAIN_WORD = r"\w[\w./+-]*"
+
+
+def agents(ctx: typer.Context) -> list[str]:
+    return _offered(ctx, visible_agents)
+
+
+def entries(ctx: typer.Context) -> list[str]:
+    def read(home: Home) -> list[str]:
+        return [word for row in _reader(ctx, home).profile().rows for word in (row.values.get("name", ""), row.id)]
+
+    return _offered(ctx, read)
+
+
+def proposals(ctx: typer.Context) -> list[str]:
+    def read(home: Home) -> list[str]:
+        with _reader(ctx, home).desk() as desk:
+            return [proposal.id for proposal in desk.proposals if proposal.id not in (ctx.params.get("ids") or ())]
+
+    return _offered(ctx, read)
+
+
+def channels(ctx: typer.Context) -> list[str]:
+    return _offered(ctx, lambda home: home.config().channels)
+
+
+def zones() -> list[str]:
+    from zoneinfo import available_timezones
+
+    return sorted(available_timezones())
+
+
+def _reader(ctx: typer.Context, home: Home) -> Reader:
+    # While an option still lacks its value, the parser leaves the arguments before it unassigned.
+    return Reader(home, ctx.params.get("agent") or next(iter(ctx.args), ""))
+
+
+def _offered(ctx: typer.Context, read: Callable[[Home], Iterable[str]]) -> list[str]:
+    with suppress(SchedError):
+        return [word for word in read(Home(ctx.find_root().params.get("home"))) if re.fullmatch(_PLAIN_WORD, word)]
+    return []

@@ -1,0 +1,133 @@
+"""Keeping a home's runtime alive: under systemd, under launchd, or as a plain detached process."""
+
+import os
+import shutil
+import time
+from contextlib import suppress
+
+from msgspec import Struct
+
+from mur_sched.actions.owner.session import require_owner
+from mur_sched.model.errors import SchedError, choices
+from mur_sched.model.text import quoted
+from mur_sched.service.detached import Detached
+from mur_sched.service.launch import Launch, Manager, answer_of
+from mur_sched.service.launchd import Launchd
+from mur_sched.service.systemd import Systemd
+from mur_sched.store.files import storage_errors, write_atomically
+from mur_sched.store.home import Home
+
+_START_PATIENCE = 60
+_STEADY_AFTER = 1.5  # with no agent to show a heartbeat, a process that has lived this long has started
+
+
+class ServiceView(Struct, kw_only=True):
+    manager: str
+    name: str
+    installed: bool
+    running: bool
+    pid: int | None
+    file: str | None
+    agents: list[str]  # those that it serves
+    advice: str
+
+
+class Service:
+    """A home's service. Making one is refused under `MUR_AGENT`."""
+
+    def __init__(self, home: Home) -> None:
+        require_owner()
+        self._home = home
+        self._managers = {kind.kind: kind(home) for kind in (Systemd, Launchd, Detached)}
+
+    def definition(self, launch: Launch, kind: str | None = None) -> bytes:
+        return self._chosen(kind).definition(launch)
+
+    def install(self, launch: Launch, kind: str | None = None, *, start: bool = True) -> ServiceView:
+        """Installing the same again leaves a running service undisturbed."""
+        manager = self._chosen(kind)
+        if not manager.is_available():
+            raise SchedError(f"{manager.kind} does not answer for this user.", "Use `--manager process`.")
+        definition = manager.definition(launch)
+        if manager is not self._current or not manager.file.exists() or manager.file.read_bytes() != definition:
+            self.uninstall()
+            self._home.create()
+            with storage_errors("create", manager.file.parent):
+                manager.file.parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(manager.file, definition)
+        manager.register()
+        return self.start() if start else self.status()
+
+    def uninstall(self) -> ServiceView:
+        """Agents, history and the log stay."""
+        manager = self._current
+        manager.stop()
+        manager.remove()
+        return self.status()
+
+    def start(self) -> ServiceView:
+        """Returns once the runtime ticks. Where nothing is installed, this starts a plain process."""
+        manager = self._current
+        if manager.pid() is None:
+            runtimes = self._runtimes()
+            if runtimes and len(runtimes) == len(self._home.names()):
+                raise SchedError(
+                    f"A runtime (process {min(runtimes.values())}) is alive already, outside the service.",
+                    "End it, then run `mur-sched service start`.",
+                )
+            self._home.create()
+            manager.start()
+            self._await_start(manager)
+        return self.status()
+
+    def stop(self) -> ServiceView:
+        self._current.stop()
+        return self.status()
+
+    def status(self) -> ServiceView:
+        manager = self._current
+        pid, installed = manager.pid(), manager.file.exists()
+        return ServiceView(
+            manager=manager.kind,
+            name=manager.name,
+            installed=installed,
+            running=pid is not None,
+            pid=pid,
+            file=str(manager.file) if installed else None,
+            agents=[name for name, holder in self._runtimes().items() if holder == pid],
+            advice=manager.advice,
+        )
+
+    def log_command(self, lines: int, *, follow: bool = False) -> list[str]:
+        program, *arguments = self._current.log_command(lines, follow=follow)
+        return [shutil.which(program, path=os.pathsep.join([*os.get_exec_path(), os.defpath])) or program, *arguments]
+
+    @property
+    def _current(self) -> Manager:
+        return next((each for each in self._managers.values() if each.file.exists()), self._managers[Detached.kind])
+
+    def _chosen(self, kind: str | None) -> Manager:
+        if kind is None:
+            return next(manager for manager in self._managers.values() if manager.is_available())
+        if kind not in self._managers:
+            raise SchedError(f"There is no service manager {quoted(kind)}.", f"Choose: {choices(self._managers)}.")
+        return self._managers[kind]
+
+    def _runtimes(self) -> dict[str, int]:
+        holders = {name: self._home.agent(name).holder() for name in self._home.names()}
+        return {name: holder.pid for name, holder in holders.items() if holder and holder.is_ticking}
+
+    def _await_start(self, manager: Manager) -> None:
+        began = time.monotonic()
+        while (waited := time.monotonic() - began) < _START_PATIENCE:
+            pid = manager.pid()
+            if pid in self._runtimes().values() or (pid and waited > _STEADY_AFTER and not self._home.names()):
+                return
+            if pid is None and waited > _STEADY_AFTER:
+                break
+            time.sleep(0.1)
+        said = None
+        with suppress(SchedError):
+            said = answer_of(*self.log_command(5))
+        ending = f" Its log ends:\n{said.strip()}\n" if said else ""
+        raise SchedError(f"The service did not start.{ending}", "See `mur-sched service logs`.")

@@ -1,0 +1,79 @@
+"""A plain detached process, for a machine with no service manager."""
+
+import fcntl
+import json
+import os
+import signal
+import subprocess
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from mur_sched.model.errors import SchedError
+from mur_sched.service.launch import STOP_PATIENCE, Launch, Manager
+from mur_sched.store.home import unreadable
+from mur_sched.store.locks import Holder, holder_of
+
+
+class Detached(Manager):
+    """The process holds a lock for as long as it lives, so a process id that was used again is never signalled."""
+
+    kind = "process"
+    advice = "Nothing restarts a plain process: after a reboot or a crash, run `mur-sched service start`."
+
+    @property
+    def file(self) -> Path:
+        return self.home.path / "service.json"
+
+    def is_available(self) -> bool:
+        return True
+
+    def definition(self, launch: Launch) -> bytes:
+        return json.dumps(msgspec.structs.asdict(launch), indent=2).encode() + b"\n"
+
+    def pid(self) -> int | None:
+        holder = holder_of(self._lock_path)
+        return (holder.pid or None) if holder else None
+
+    def start(self) -> None:
+        launch = self._launch()
+        self.prepare_log()
+        with self._lock_path.open("ab") as lock, self.log_path.open("ab") as log:
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                raise SchedError("Another command is starting or checking the service.", "Try again.") from None
+            lock.truncate(0)
+            process = subprocess.Popen(
+                launch.argv,
+                env=os.environ | launch.env,
+                cwd=Path.home() if Path.home().is_dir() else "/",
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                pass_fds=[lock.fileno()],
+                start_new_session=True,
+            )
+            lock.write(msgspec.json.encode(Holder(process.pid)))
+
+    def stop(self) -> None:
+        for number in (signal.SIGTERM, signal.SIGKILL):
+            if pid := self.pid():
+                with suppress(ProcessLookupError):
+                    os.kill(pid, number)
+                    os.kill(pid, signal.SIGCONT)
+                deadline = time.monotonic() + STOP_PATIENCE
+                while self.pid() == pid and time.monotonic() < deadline:
+                    time.sleep(0.05)
+
+    def _launch(self) -> Launch:
+        if not self.file.exists():
+            return Launch.of(self.home)
+        with unreadable(self.file):
+            return msgspec.convert(json.loads(self.file.read_bytes()), Launch)
+
+    @property
+    def _lock_path(self) -> Path:
+        return self.home.path / "service.lock"

@@ -1,0 +1,83 @@
+"""A systemd user unit."""
+
+import os
+import re
+from pathlib import Path
+
+from mur_sched.service.launch import STOP_PATIENCE, Launch, Manager, answer_of, call
+
+_SYSTEMCTL = ("systemctl", "--user")
+_UNIT = """\
+# Written by `mur-sched service install`, which replaces it. Make changes with `systemctl --user edit`.
+[Unit]
+Description=mur-sched: fire and deliver agents' schedules
+StartLimitIntervalSec=0
+
+[Service]
+ExecStart={command}
+{environment}
+Restart=always
+RestartSec=5
+# Only the runtime is told to stop, so that runs in flight get their time to finish.
+KillMode=mixed
+TimeoutStopSec={patience}
+# A run that the kernel ends for its memory must not take the runtime with it.
+OOMPolicy=continue
+
+[Install]
+WantedBy=default.target
+"""
+
+
+class Systemd(Manager):
+    kind = "systemd"
+    advice = "It starts when you log in. To keep it running while you are logged out: `loginctl enable-linger`."
+
+    @property
+    def file(self) -> Path:
+        return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "systemd/user" / self._unit
+
+    def is_available(self) -> bool:
+        return answer_of(*_SYSTEMCTL, "show", "--property=Version") is not None
+
+    def definition(self, launch: Launch) -> bytes:
+        # systemd takes these characters in an argument, but not in the name of the program.
+        argv = ["/usr/bin/env", *launch.argv] if re.search(r"""[$"'\\]""", launch.argv[0]) else launch.argv
+        command = " ".join(_word(word.replace("$", "$$")) for word in argv)
+        environment = "\n".join(f"Environment={_word(f'{name}={value}')}" for name, value in launch.env.items())
+        return _UNIT.format(command=command, environment=environment, patience=STOP_PATIENCE).encode()
+
+    def pid(self) -> int | None:
+        return int(answer_of(*_SYSTEMCTL, "show", self._unit, "--property=MainPID", "--value") or 0) or None
+
+    def start(self) -> None:
+        call(*_SYSTEMCTL, "start", self._unit)
+
+    def stop(self) -> None:
+        if self.is_available():
+            call(*_SYSTEMCTL, "stop", self._unit)
+
+    def register(self) -> None:
+        call(*_SYSTEMCTL, "daemon-reload")
+        call(*_SYSTEMCTL, "enable", self._unit)
+
+    def remove(self) -> None:
+        answer_of(*_SYSTEMCTL, "disable", self._unit)
+        super().remove()
+        answer_of(*_SYSTEMCTL, "daemon-reload")
+
+    def log_command(self, lines: int, *, follow: bool) -> list[str]:
+        plainly = ["--no-pager", "--output=cat"]
+        return ["journalctl", f"--user-unit={self._unit}", f"--lines={lines}", *plainly, *["--follow"] * follow]
+
+    @property
+    def _unit(self) -> str:
+        return f"{self.name}.service"
+
+
+def _word(text: str) -> str:
+    """One word of a unit file, in which `%` starts a specifier even inside quotes."""
+    if re.fullmatch(r"[\w/.:=+-]+", text, re.ASCII):
+        return text
+    escaped = re.sub(r'["\\]', r"\\\g<0>", text.replace("%", "%%"))
+    return '"' + re.sub("[\x00-\x1f\x7f\udc80-\udcff]", lambda char: f"\\x{ord(char[0]) & 0xFF:02x}", escaped) + '"'
