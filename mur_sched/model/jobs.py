@@ -1,5 +1,7 @@
 """One attempt at a run, as plain data that can travel to another machine and back."""
 
+from typing import Literal
+
 from msgspec import Struct
 
 from mur_sched.model.entry import Work
@@ -18,6 +20,7 @@ class Job(Struct, frozen=True, omit_defaults=True):
     zone: str
     timeout: int
     watermark: float
+    started: float = 0  # what the watermark becomes if this run succeeds
     attempt: int = 1
     late: int = 0
     number: int = 0
@@ -29,6 +32,15 @@ class Job(Struct, frozen=True, omit_defaults=True):
     sender: str | None = None
 
 
+class CarriedFile(Struct, frozen=True):
+    """What a turn left in the agent's folder on a worker."""
+
+    kind: Literal["proposal", "signal"]
+    name: str
+    version: int
+    content: bytes
+
+
 class Result(Struct, frozen=True, omit_defaults=True):
     output: str = ""
     error: str = ""
@@ -37,6 +49,10 @@ class Result(Struct, frozen=True, omit_defaults=True):
     gate_done: bool = False
     session: str | None = None
     warning: str = ""  # something that the owner should hear of although the run went through
+    files: tuple[CarriedFile, ...] = ()
+
+
+STOPPED = Result(error="The owner stopped it.", failure=Outcome.STOPPED)
 
 
 def prompt_for(job: Job, message: str, now: float, gate: Result | None = None) -> str:

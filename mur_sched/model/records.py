@@ -45,6 +45,8 @@ class Run(Struct, omit_defaults=True, gc=False):
     attempts: int = 0
     retry_at: float = 0
     stop_asked: bool = False
+    queue: str | None = None  # the task queue of its latest attempt, if that was for a worker
+    is_sent: bool = False  # the Temporal server is known to have taken that attempt
     via: tuple[str, ...] = ()  # the agents whose results led here
     started: float | None = None
     finished: float | None = None
@@ -57,6 +59,11 @@ class Run(Struct, omit_defaults=True, gc=False):
     @property
     def is_scheduled(self) -> bool:
         return self.cause in ("slot", "idle")
+
+    @property
+    def is_away(self) -> bool:
+        """It is in Temporal's hands, and outlives the runtime."""
+        return self.phase == "started" and self.queue is not None
 
 
 class Item(Struct, omit_defaults=True, gc=False):

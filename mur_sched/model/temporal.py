@@ -1,18 +1,85 @@
-"""How config.yaml names a Temporal server."""
+"""How config.yaml names a Temporal server, and what a runtime has seen of it."""
+
+import re
 
 from msgspec import Struct
 
 from mur_sched.model import values as form
-from mur_sched.model.values import Key
+from mur_sched.model.values import Form, Key
+
+_TEXT = form.text(4000)
+
+
+class Tls(Struct, frozen=True):
+    ca_file: str | None = None
+    cert_file: str | None = None
+    key_file: str | None = None
+    server_name: str | None = None
 
 
 class Temporal(Struct, frozen=True):
-    address: str = "localhost:7233"
+    address: str
+    namespace: str = "default"
+    tls: Tls | bool | None = None  # None: on if there is an API key
+    api_key: str | None = None
+    worker_timeout: int = 15
 
     @property
     def variables(self) -> list[str]:
         """Those that hold its secrets."""
-        return []
+        return re.findall(r"\$\{(\w+)\}", self.api_key or "")
 
 
-TEMPORAL = form.record(Temporal, {"address": Key(form.text(1000), "The server's host and port.")})
+class QueueReport(Struct, frozen=True, omit_defaults=True):
+    """A runtime's last look at an agent's task queue, kept in the agent's database for `status`."""
+
+    pid: int = 0
+    queue: str = ""
+    problem: str = ""
+    remedy: str = ""
+    told: str = ""  # the problem that the owner last heard of, until they hear of its end
+    told_at: float = 0
+
+
+QUEUE_NOTE = "task queue"
+
+
+def _address(value: object) -> str:
+    typed = re.fullmatch(r"([\w.-]+|\[[\da-fA-F:]+\]):(\d{1,5})", form.scalar(value).strip())
+    if not typed or not 0 < int(typed[2]) < 65536:
+        raise ValueError("This takes a host and a port, such as temporal.example.com:7233.")
+    return typed[0]
+
+
+def _tls(**values: str) -> Tls:
+    if ("cert_file" in values) != ("key_file" in values):
+        raise ValueError("`cert_file` and `key_file` go together.")
+    return Tls(**values)
+
+
+_TLS = form.record(
+    _tls,
+    {
+        "ca_file": Key(_TEXT, "The authority that signed the server's certificate. Default: the system's."),
+        "cert_file": Key(_TEXT, "This machine's certificate, for mutual TLS."),
+        "key_file": Key(_TEXT, "The private key of `cert_file`."),
+        "server_name": Key(_TEXT, "The name in the server's certificate, if it is not the address."),
+    },
+)
+TEMPORAL = form.record(
+    Temporal,
+    {
+        "address": Key(Form(_address, {"type": "string", "examples": ["localhost:7233"]}), "Its host and port."),
+        "namespace": Key(form.text(255), "The namespace of this home's runs. Default: `default`."),
+        "tls": Key(
+            Form(
+                lambda value: (form.BOOLEAN if isinstance(value, str) else _TLS).read(value),
+                {"anyOf": [form.BOOLEAN.schema, _TLS.schema]},
+            ),
+            "True, false, or the certificates to use. Default: true if there is an API key.",
+        ),
+        "api_key": Key(_TEXT, "`${NAME}` comes from the environment, then from secrets.env."),
+        "worker_timeout": Key(form.duration(2), "A worker that is silent this long is taken for dead. Default: 15s."),
+    },
+    "address",
+)

@@ -2,7 +2,7 @@
 
 from msgspec.structs import replace
 
-from mur_sched.model.entry import Entry, Script, Turn
+from mur_sched.model.entry import Entry, Reminder, Script, Turn
 from mur_sched.model.facts import State
 from mur_sched.model.jobs import Job, Result
 from mur_sched.model.judging import judge, retry_delay
@@ -12,6 +12,7 @@ from mur_sched.model.timeline import ON_TIME, Timeline
 from mur_sched.model.times import DAY
 from mur_sched.model.wording import bound_words, moment, title
 from mur_sched.runs.books import Books
+from mur_sched.runs.carried import put_down
 
 STILL_GOING = "Its last run was still going."
 
@@ -28,6 +29,8 @@ def start(books: Books, run: Run) -> Job | None:
         return None
     run.copy = current or run.copy
     run.phase, run.attempts, run.started = "started", run.attempts + 1, run.started or books.now
+    run.queue = None if isinstance(run.copy.work, Reminder) else books.profile.settings.task_queue
+    run.is_sent = False
     books.save_run(run)
     return job_for(books, run)
 
@@ -52,6 +55,7 @@ def job_for(books: Books, run: Run) -> Job:
         zone=entry.zone,
         timeout=entry.policy.timeout,
         watermark=facts.watermark or entry.since or facts.since or run.due,
+        started=run.started or books.now,
         attempt=run.attempts,
         late=run.late,
         number=run.number,
@@ -68,6 +72,8 @@ def finish(books: Books, run: Run, result: Result) -> None:
     """Record an attempt's result. The run is claimed again if it has a retry left, and finished otherwise."""
     assert run.copy
     entry = run.copy
+    for file in result.files:
+        put_down(books, file)
     if result.session and isinstance(entry.work, Turn) and entry.work.conversation != "fresh":
         books.ledger.save_note(_session_key(entry), result.session)
     may_retry = result.failure and result.failure.is_failure and not run.stop_asked and run.cause != "test"

@@ -7,7 +7,6 @@ from collections.abc import Collection
 from math import inf
 
 from mur_sched.actions.owner.session import require_owner
-from mur_sched.execution.processes import end_processes
 from mur_sched.model.errors import BusyError, SchedError
 from mur_sched.model.records import Run
 from mur_sched.model.text import plural
@@ -16,11 +15,12 @@ from mur_sched.runs.books import open_books
 from mur_sched.runs.claiming import claim_due
 from mur_sched.runs.context import Secrets
 from mur_sched.runs.housekeeping import needs_tidying
-from mur_sched.runs.recording import recover
 from mur_sched.runtime.crew import Crew
 from mur_sched.runtime.events import Event
 from mur_sched.runtime.host import Host
+from mur_sched.runtime.liaison import Liaison
 from mur_sched.runtime.pump import Pump
+from mur_sched.runtime.recovery import take_over
 from mur_sched.runtime.roster import Roster
 from mur_sched.runtime.station import Station, Survey
 from mur_sched.store.files import version_of
@@ -52,7 +52,8 @@ class Runtime:
         self._roster = Roster(home, names, holder, self._station)
         self.stations = self._roster.stations
         self._woken, self._stopping = asyncio.Event(), asyncio.Event()
-        self._crew = Crew(self._host, self._woken.set)
+        self._liaison = Liaison(home, self.stations, lambda: self._secrets, self._woken.set)
+        self._crew = Crew(self._host, self._liaison, self._woken.set)
         self._pump = Pump(self._host, self._report, self._woken.set)
         self._surveys: set[asyncio.Task[None]] = set()
         self._surveyors = asyncio.Semaphore(2)  # more threads would only take the interpreter from the loop
@@ -92,10 +93,10 @@ class Runtime:
                 self.tick()
             self._is_firing = False
             await self.settle()
-            while not self._stopping.is_set() and any(not self.stations[name].trouble for name in self._crew.agents):
-                await self._rest(self.tick())  # a retry is waiting for its time
+            while not self._stopping.is_set() and not all(map(self._trouble, self._crew.agents)):
+                await self._rest(self.tick())  # a run is waiting for its time, or for a worker
                 await self.settle()
-            return [station.trouble for station in self.stations.values() if station.trouble]
+            return [trouble for name in self.stations if (trouble := self._trouble(name))]
         finally:
             await self.close()
 
@@ -151,6 +152,7 @@ class Runtime:
             self._crew.interrupt()
             await self._pump.close()
             await asyncio.gather(*self._surveys)
+            await self._liaison.close()
             self._roster.release()
 
     def tick(self) -> float:
@@ -180,6 +182,9 @@ class Runtime:
     @property
     def _is_working(self) -> bool:
         return bool(self._surveys) or self._crew.is_flying or self._pump.is_sending
+
+    def _trouble(self, agent: str) -> str:
+        return self.stations[agent].trouble or (self._liaison.trouble(agent) if agent in self._crew.agents else "")
 
     def _ready_at(self, station: Station, working: set[str], now: float) -> float:
         if station.is_surveying or station not in self._recovered:
@@ -238,6 +243,7 @@ class Runtime:
     def _survey(self, station: Station) -> None:
         if not station.lock.is_at(station.folder.lock_path):
             self._crew.forget(station.name)
+            self._liaison.follow(station.name, None)
             self._recovered.discard(station)
             self._roster.drop(station)
             return
@@ -259,6 +265,7 @@ class Runtime:
             station.is_surveying = False
         self._recovered.add(station)
         station.is_fresh, station.trouble = True, ""
+        self._liaison.follow(station.name, station.context.profile.settings.task_queue)
         self._crew.learn(station.name, [run for run in survey.open_runs if self._only_run in (None, run.id)])
         self._pump.wake(station, survey.channels)
         self._report(survey.events)
@@ -268,13 +275,8 @@ class Runtime:
     def _look(self, station: Station) -> Survey:
         survey = station.survey(self._secrets, self._config_trouble)
         if station not in self._recovered and survey.open_runs:
-            end_processes(str(self._home.path), [run.id for run in survey.open_runs if run.phase == "started"])
-            with open_books(station.context, self._home.now()) as books:
-                for run in books.ledger.open_runs():
-                    recover(books, run)
-                survey.open_runs = books.ledger.open_runs()
-            survey.channels |= books.channels
-            survey.events += self._run_events(station, books.finished, [])
+            survey.events += self._run_events(station, take_over(station, survey), [])
+        self._liaison.report(station, survey)
         return survey
 
     def _note_trouble(self, station: Station, error: Exception) -> None:

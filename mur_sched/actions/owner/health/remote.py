@@ -1,10 +1,22 @@
-"""Whether remote work has a server and workers."""
+"""Whether remote work has a server and workers, as the runtime last saw. So `status` never waits on the network."""
 
 from collections.abc import Iterator
 
+import msgspec
+
 from mur_sched.actions.desk import Desk
 from mur_sched.actions.views import Finding
+from mur_sched.model.temporal import QUEUE_NOTE, QueueReport
 
 
 def findings(desk: Desk) -> Iterator[Finding]:
-    yield from ()
+    if not (queue := desk.settings.task_queue):
+        return
+    report = msgspec.convert(desk.ledger.note(QUEUE_NOTE, {}), QueueReport)
+    holder = desk.folder.holder()
+    if holder is None or (report.pid, report.queue) != (holder.pid, queue):
+        yield Finding(
+            f"The task queue `{queue}` has not been checked yet.", "A runtime checks it as it starts.", wrong=False
+        )
+    elif report.problem:
+        yield Finding(f"{report.problem} Turns and scripts wait until that is mended.", report.remedy)

@@ -1,0 +1,67 @@
+"""The `worker` command, and its log."""
+
+import time
+from contextlib import suppress
+from typing import TYPE_CHECKING, Annotated
+
+import msgspec
+import typer
+
+from mur_sched.cli import options as o
+from mur_sched.cli.output import as_json, say, state, style
+from mur_sched.model import values as form
+from mur_sched.model.errors import FieldsError
+from mur_sched.model.settings import SCHEDULER
+from mur_sched.model.text import one_line
+from mur_sched.model.values import Key, read_keys
+from mur_sched.remote import require_extra
+
+if TYPE_CHECKING:
+    from mur_sched.remote.worker import WorkerEvent
+
+_OPTIONS = {
+    "task_queue": Key(
+        form.list_of(SCHEDULER["task_queue"].form.read, {}), "Can be repeated. Default: those that the profiles name."
+    ),
+    "grace": Key(form.duration(0), "How long runs in flight may go on once it is told to stop."),
+}
+
+
+def worker(
+    ctx: typer.Context,
+    agents: Annotated[list[str] | None, typer.Argument(metavar="[NAME]...", help="Default: all.")] = None,
+    task_queue: Annotated[list[str] | None, typer.Option(metavar="QUEUE", help=_OPTIONS["task_queue"].meaning)] = None,
+    max_parallel: Annotated[
+        int | None,
+        typer.Option(min=1, max=10_000, metavar="N", help="Runs at once from each queue. Default: as in config.yaml."),
+    ] = None,
+    grace: Annotated[str, typer.Option(metavar="DURATION", help=_OPTIONS["grace"].meaning)] = "2s",
+    json: Annotated[bool, typer.Option("--json", help="Log a line of JSON for each event.")] = False,
+) -> None:
+    """Execute turns and scripts for a runtime elsewhere, through Temporal."""
+    values, problems = read_keys({"task_queue": list(task_queue or ()), "grace": grace}, _OPTIONS)
+    if problems:
+        raise FieldsError(problems)
+    require_extra()
+    from mur_sched.cli.runtime import in_a_loop, stop_on_signals
+    from mur_sched.remote.worker import Worker
+
+    def log(event: "WorkerEvent") -> None:
+        with suppress(OSError):  # a closed pipe or a full disk stops the log, not the work
+            say(as_json(msgspec.to_builtins(event)) if json else _words(event))
+
+    hand = Worker(
+        o.home(ctx), agents or (), values["task_queue"], max_parallel=max_parallel, grace=values["grace"], on_event=log
+    )
+
+    async def serve() -> None:
+        stop_on_signals(hand.stop)
+        await hand.run()
+
+    in_a_loop(serve())
+
+
+def _words(event: "WorkerEvent") -> str:
+    now = style(time.strftime("%Y-%m-%d %H:%M:%S"), dim=True)
+    subject = one_line(event.run or "worker")
+    return f"{now}  {subject}  {state(event.failure or event.event)}  {one_line(event.text, 400)}".rstrip()

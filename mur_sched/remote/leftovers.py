@@ -1,0 +1,74 @@
+"""A locked file for each job on a worker. One that nobody holds was left by a worker that died."""
+
+import fcntl
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from urllib.parse import quote, unquote
+
+from msgspec import Struct
+
+from mur_sched.execution.processes import end_processes
+from mur_sched.model.jobs import Job
+
+_FOLDER = "worker-runs"
+
+
+class Marker(Struct, frozen=True):
+    path: Path
+    began: int  # in nanoseconds, by the clock that dates the turn's own files
+    is_held: bool
+
+    @property
+    def run(self) -> str:
+        return unquote(self.path.stem)
+
+
+@contextmanager
+def marked(home: Path, job: Job) -> Iterator[Marker]:
+    """Hold a marker. Whoever collects the files that the job left removes it."""
+    folder = home / _FOLDER / job.agent
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    unique = os.urandom(4).hex()
+    with (draft := folder / f".{unique}").open("wb") as file:
+        fcntl.flock(file, fcntl.LOCK_EX)
+        path = draft.rename(folder / f"{quote(job.run, safe='')}.{unique}")
+        yield Marker(path, path.stat().st_mtime_ns, is_held=True)
+
+
+def markers(home: Path, agent: str = "*") -> list[Marker]:
+    found = []
+    for path in (home / _FOLDER).glob(f"{agent}/[!.]*"):
+        with suppress(FileNotFoundError), path.open("rb") as file:
+            try:
+                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+                is_held = False
+            except BlockingIOError:
+                is_held = True
+            found.append(Marker(path, os.fstat(file.fileno()).st_mtime_ns, is_held))
+    return found
+
+
+def end_orphans(home: Path) -> None:
+    """End the processes of jobs whose worker has died. Other workers of this home are left alone."""
+    found = markers(home)
+    if orphans := {each.run for each in found} - {each.run for each in found if each.is_held}:
+        end_processes(str(home), orphans)
+
+
+@contextmanager
+def warden(home: Path) -> Iterator[None]:
+    """Keep a process beside this one that ends its jobs if it is killed, since nothing else would time them out."""
+    argv = [sys.executable, "-P", "-m", __name__, str(home)]
+    with subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, start_new_session=True):
+        yield
+
+
+if __name__ == "__main__":
+    sys.stdin.read()
+    time.sleep(0.1)  # a dying process closes its files one by one
+    end_orphans(Path(sys.argv[1]))

@@ -1,0 +1,43 @@
+"""What travels through Temporal: one workflow for each attempt, whose one activity is the job."""
+
+import zlib
+from datetime import timedelta
+from typing import Any
+
+import msgspec
+from temporalio import workflow
+from temporalio.common import RetryPolicy
+
+from mur_sched.model.jobs import Job, Result
+
+ACTIVITY = "execute"
+_WINDING_UP = 60  # the worker enforces the run's timeout, and then still has processes to end
+
+
+@workflow.defn(name="mur-sched run", sandboxed=False)
+class RunWorkflow:
+    @workflow.run
+    async def run(self, job: dict[str, Any], worker_timeout: int) -> None:
+        """There is no limit on the wait for a worker, and no retry: the runtime decides on those."""
+        await workflow.execute_activity(
+            ACTIVITY,
+            job,
+            start_to_close_timeout=timedelta(seconds=job["timeout"] + _WINDING_UP),
+            heartbeat_timeout=timedelta(seconds=worker_timeout),
+            retry_policy=RetryPolicy(maximum_attempts=1),
+            cancellation_type=workflow.ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
+        )
+
+
+def workflow_id(job: Job) -> str:
+    """The run's id. The server refuses an id that it has seen, so a retry adds its number."""
+    return job.run if job.attempt == 1 else f"{job.run}.attempt-{job.attempt}"
+
+
+def packed(result: Result) -> bytes:
+    """Temporal takes 2 MB, and 1 MB of output can be three as text and six as JSON."""
+    return zlib.compress(msgspec.msgpack.encode(result))
+
+
+def unpacked(payload: bytes) -> Result:
+    return msgspec.msgpack.decode(zlib.decompress(payload), type=Result)
