@@ -2,11 +2,9 @@
 
 import asyncio
 
-from mur_sched.execution.processes import run_process
-from mur_sched.execution.sandbox import confined
+from mur_sched.execution.programs import Program
 from mur_sched.execution.workplace import HostedRunner, TurnRequest, Workplace
 from mur_sched.model.entry import Turn
-from mur_sched.model.errors import SchedError
 from mur_sched.model.jobs import Job, Result
 from mur_sched.model.records import Outcome
 from mur_sched.model.times import stamp
@@ -17,15 +15,7 @@ async def run_turn(turn: Turn, message: str, prompt: str, job: Job, place: Workp
         due = stamp(job.due, job.zone)
         request = TurnRequest(prompt, message, job.agent, job.entry, job.run, due, turn.conversation, job.reply_to)
         return await _call(place.hosted_runner, request)
-    runner = place.settings.runner_for(turn.runner)
-    if not runner.command:
-        raise SchedError(f"The preset `{runner.preset}` is not available.", "Give the runner a `command`.")
-    env = place.environment(job, runner.env) | {"MUR_AGENT": job.agent, "MUR_CONVERSATION": turn.conversation}
-    cwd = place.path(turn.workdir or ".")
-    ended = await run_process(await confined([*runner.command, *runner.args], place), stdin=prompt, env=env, cwd=cwd)
-    if ended.status:
-        return Result(ended.stdout, ended.failure(runner.command[0]), Outcome.FAILED)
-    return Result(ended.stdout)
+    return await Program(turn, job, place).ask(prompt)
 
 
 async def _call(runner: HostedRunner, request: TurnRequest) -> Result:

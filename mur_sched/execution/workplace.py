@@ -42,6 +42,11 @@ class Workplace(Struct, frozen=True):
     mask: Callable[[str], str]
     hosted_runner: HostedRunner | None = None
 
+    @property
+    def workspace(self) -> Path:
+        """Where agent programs run by default. They may read and edit their folder, so the profile is not in it."""
+        return self.folder / "workspace"
+
     def environment(self, job: Job, extra: Mapping[str, str] | None = None) -> dict[str, str]:
         allowed = self.settings.env_allow
         inherited = {

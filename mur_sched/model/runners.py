@@ -1,20 +1,65 @@
 """How a profile names the command that is its agent."""
 
+import re
+
 from msgspec import Struct
 
 from mur_sched.model import values as form
+from mur_sched.model.text import quoted
 from mur_sched.model.values import Form, Key
 
 PRESETS = ("claude", "codex", "gemini", "llm")
 
 
-class Runner(Struct, frozen=True):
+class Runner(Struct, frozen=True, omit_defaults=True):
+    """A part that is None is the preset's, if there is one."""
+
     preset: str | None = None
     command: tuple[str, ...] = ()
     args: tuple[str, ...] = ()
     env: dict[str, str] = {}
+    options: tuple[str, ...] | None = None
+    mcp: tuple[str, ...] | None = None
+    files: dict[str, str] | None = None
+    resume: tuple[str, ...] | None = None
+    reply: str | None = None
+    error: str | None = None
+    session: str | None = None
+    denied: str | None = None
+    denied_pattern: str | None = None
+    id_pattern: str | None = None
+    forgotten_pattern: str | None = None
+    per_folder: bool | None = None
 
 
+def _selector(value: object) -> str:
+    import jmespath
+
+    try:
+        if expression := form.scalar(value).strip():
+            jmespath.compile(expression)
+    except (jmespath.exceptions.JMESPathError, RecursionError):
+        raise ValueError(f"{quoted(value)} is not a JMESPath expression, such as `[-1].result`.") from None
+    return expression
+
+
+def _pattern(value: object) -> str:
+    try:
+        return re.compile(form.scalar(value)).pattern
+    except (re.error, OverflowError, RecursionError) as error:
+        raise ValueError(f"{quoted(value)} is not a regular expression: {error}.") from None
+
+
+def _files(value: object) -> dict[str, str]:
+    for name in form.mapping(value):
+        if not name or name.startswith("/") or ".." in name.split("/"):
+            raise ValueError(f"{quoted(name)} leaves the workspace. Name a file inside it.")
+    return {name: form.scalar(text) for name, text in form.mapping(value).items()}
+
+
+_SELECTOR = Form(_selector, {"type": "string"})
+_PATTERN = Form(_pattern, {"type": "string"})
+_FILES = Form(_files, {"type": "object", "additionalProperties": {"type": "string"}})
 ENVIRONMENT = form.mapping_of(Form(form.scalar, {"type": ["string", "number", "boolean"]}))
 
 _MAPPING = form.record(
@@ -24,6 +69,18 @@ _MAPPING = form.record(
         "command": Key(form.ARGV, "The command. It gets the prompt on stdin, and its stdout is the reply."),
         "args": Key(form.ARGV, "Further arguments: allowed tools, model, budget."),
         "env": Key(ENVIRONMENT, "Further variables. `${NAME}` comes from the environment, then from secrets.env."),
+        "options": Key(form.ARGV, "The arguments that make the program unattended and restricted, and print JSON."),
+        "mcp": Key(form.ARGV, "The arguments that attach the MCP server: `{server_command}` and `{server_args}`."),
+        "files": Key(_FILES, "Files to write in the agent's workspace before a turn that runs there."),
+        "resume": Key(form.ARGV, "The arguments that continue the conversation `{session}`."),
+        "reply": Key(_SELECTOR, "Where the reply is: JMESPath over the list of JSON values on stdout."),
+        "error": Key(_SELECTOR, "Where an error is. Finding one fails the turn, whatever the exit status."),
+        "session": Key(_SELECTOR, "Where the conversation's id is."),
+        "denied": Key(_SELECTOR, "Where the tools that were denied are."),
+        "denied_pattern": Key(_PATTERN, "Finds the tools that were denied on stderr. Its first group is the tool."),
+        "id_pattern": Key(_PATTERN, "Tells the program's own conversation ids from names."),
+        "forgotten_pattern": Key(_PATTERN, "Finds the error for a conversation that the program does not know."),
+        "per_folder": Key(form.BOOLEAN, "The program continues a conversation only in the folder where it began."),
     },
 )
 

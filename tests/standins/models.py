@@ -27,7 +27,9 @@ def chat_completions(step, request):
 
 
 def anthropic_messages(step, request):
-    blocks = [({"type": "text", "text": ""}, {"type": "text_delta", "text": step["saying"]})] if "saying" in step else []
+    blocks = (
+        [({"type": "text", "text": ""}, {"type": "text_delta", "text": step["saying"]})] if "saying" in step else []
+    )
     if "tool" in step:
         call = {"type": "tool_use", "id": f"toolu_{uuid.uuid4().hex}", "name": step["tool"], "input": {}}
         blocks.append((call, {"type": "input_json_delta", "partial_json": json.dumps(step["with"])}))
@@ -47,10 +49,17 @@ def anthropic_messages(step, request):
 def openai_responses(step, request):
     items = []
     if "saying" in step:
-        items.append({"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": step["saying"]}]})
+        items.append(
+            {"type": "message", "role": "assistant", "content": [{"type": "output_text", "text": step["saying"]}]}
+        )
     if "tool" in step:
         namespace, _, name = step["tool"].rpartition(".")
-        call = {"type": "function_call", "call_id": uuid.uuid4().hex, "name": name, "arguments": json.dumps(step["with"])}
+        call = {
+            "type": "function_call",
+            "call_id": uuid.uuid4().hex,
+            "name": name,
+            "arguments": json.dumps(step["with"]),
+        }
         items.append(call | ({"namespace": namespace} if namespace else {}))
     response = {"id": f"resp_{uuid.uuid4().hex}"}
     return [
@@ -65,7 +74,9 @@ def gemini_content(step, request):
     if "tool" in step:
         parts.append({"functionCall": {"name": step["tool"], "args": step["with"]}})
     usage = {"promptTokenCount": 1, "candidatesTokenCount": 1, "totalTokenCount": 2}
-    return [{"candidates": [{"content": {"role": "model", "parts": parts}, "finishReason": "STOP"}], "usageMetadata": usage}]
+    return [
+        {"candidates": [{"content": {"role": "model", "parts": parts}, "finishReason": "STOP"}], "usageMetadata": usage}
+    ]
 
 
 APIS = {

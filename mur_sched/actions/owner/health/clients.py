@@ -1,10 +1,28 @@
 """Which guards are on in connected clients."""
 
+import shutil
 from collections.abc import Iterator
 
 from mur_sched.actions.desk import Desk
+from mur_sched.actions.owner.clients import CLIENTS, Link, link
 from mur_sched.actions.views import Finding
+from mur_sched.model.errors import SchedError
+from mur_sched.model.text import one_line
 
 
 def findings(desk: Desk) -> Iterator[Finding]:
-    yield from ()
+    for client in CLIENTS:
+        try:
+            if found := link(desk.folder, client):
+                yield _finding(desk.agent, client, found)
+        except SchedError as error:
+            yield Finding(f"The guards of {client} are unknown. {error.cause}", "", wrong=False)
+
+
+def _finding(agent: str, client: str, found: Link) -> Finding:
+    again = f"Run `mur-sched agent connect {agent} {client} --write`."
+    if not shutil.which(found.command):
+        return Finding(f"{client} starts its tools with {one_line(found.command)}, which is gone.", again)
+    lists = {"On": found.on, "Off": found.off, "It has no setting for": found.unavailable}
+    states = " ".join(f"{state}: {', '.join(guards)}." for state, guards in lists.items() if guards)
+    return Finding(f"{client} is connected. {states}", again if found.off else "", wrong=False)

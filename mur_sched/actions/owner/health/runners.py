@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from mur_sched.actions.desk import Desk
 from mur_sched.actions.views import Finding
+from mur_sched.execution.presets import completed
 from mur_sched.model.entry import Turn
 from mur_sched.model.errors import SchedError
 from mur_sched.model.text import one_line
@@ -19,13 +20,13 @@ def findings(desk: Desk) -> Iterator[Finding]:
     names = {turn.runner for turn in turns} | ({None} if desk.settings.runner else set())
     for name in names - ({None} if holder.hosts_runner or desk.folder.home.hosts_runner else set()):
         try:
-            runner = desk.settings.runner_for(name)
+            runner = completed(desk.settings.runner_for(name))
         except SchedError as error:
             yield Finding(error.cause, error.remedy)
             continue
-        program = runner.command[0] if runner.command else runner.preset or ""
+        program = runner.command[0]
         path = (desk.settings.env | runner.env).get("PATH", holder.path)
-        if not shutil.which(desk.folder.path / program if "/" in program else program, path=path):
+        if not shutil.which(desk.folder.path / os.path.expanduser(program) if "/" in program else program, path=path):
             yield Finding(
                 f"The runner `{one_line(program)}` is not on the runtime's PATH ({path}).",
                 "Install it, give its full path in the profile, or restart the runtime from a shell that has it.",

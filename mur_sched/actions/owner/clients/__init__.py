@@ -1,0 +1,134 @@
+"""Connecting an interactive client to an agent: its tools, its guards and its hooks."""
+
+import os
+import shutil
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from mur_sched.actions.owner.clients.plans import FEATURES, PLANS, Plan, any_json
+from mur_sched.actions.owner.clients.settings import SettingsFile
+from mur_sched.actions.owner.session import require_owner
+from mur_sched.execution.presets import SERVER
+from mur_sched.model.errors import SchedError, choices, suggestion
+from mur_sched.model.text import quoted
+from mur_sched.store.home import AgentFolder, Home
+
+CLIENTS = tuple(PLANS)
+_NO_FILE = Path("mcp.json")
+
+
+class ClientFile(Struct):
+    path: str | None  # None for `json`, whose file is not known
+    settings: str  # only what is ours
+    changed: bool  # or, if nothing was written, that it would be
+
+
+class Connection(Struct, kw_only=True):
+    agent: str
+    client: str
+    written: bool
+    command: str
+    args: list[str]
+    files: list[ClientFile]
+    features: dict[str, bool]  # what this client allows
+    notes: list[str]
+
+
+class Link(Struct, frozen=True):
+    """A client as it is connected now."""
+
+    command: str
+    on: list[str]
+    off: list[str]
+    unavailable: list[str]
+
+
+def installed_clients() -> list[str]:
+    return [client for client in CLIENTS if shutil.which(client)]
+
+
+def connect(home: Home, name: str, client: str, *, write: bool = False) -> Connection:
+    """`client` is one of CLIENTS, `json`, or the path of a JSON file. If any file is unreadable, none is written."""
+    require_owner()
+    plan = _plan(home.agent(name), client, write)
+    paths = dict.fromkeys(step.path for step in plan.steps)
+    ours = {path: SettingsFile(path, blank=True) for path in paths}
+    for step in plan.steps:
+        ours[step.path].apply(step.patch)
+    notes, changed = list(plan.notes), set(paths)
+    try:
+        files = {path: SettingsFile(path, blank=client == "json") for path in paths}
+        notes += _takeover(_server_in(files[plan.steps[0].path], plan), home, name)
+        changed = {step.path for step in plan.steps if files[step.path].apply(step.patch)}
+    except SchedError as error:
+        if write:
+            raise
+        notes.append(f"Add these by hand, since --write would refuse. {error.cause}")
+    for path in paths:
+        if write and path in changed:
+            files[path].save()
+    server = _server_in(ours[plan.steps[0].path], plan)
+    return Connection(
+        agent=name,
+        client=client,
+        written=write,
+        command=str(server["command"]),
+        args=[str(each) for each in server["args"]],
+        files=[ClientFile(None if client == "json" else str(at), ours[at].text(), at in changed) for at in paths],
+        features={feature: any(step.feature == feature for step in plan.steps) for feature in FEATURES},
+        notes=notes,
+    )
+
+
+def link(folder: AgentFolder, client: str) -> Link | None:
+    """None unless the client's tools are this agent's. A guard is on if connecting again would not change it."""
+    plan = PLANS[client](folder)
+    server = _server_in(SettingsFile(plan.steps[0].path), plan)
+    if _served(server) != (os.path.realpath(folder.home.path), folder.name):
+        return None
+    guards = [step for step in plan.steps if step.feature != FEATURES[0]]
+    off = [step.feature for step in guards if SettingsFile(step.path).apply(step.patch)]
+    on = [step.feature for step in guards if step.feature not in off]
+    return Link(str(server.get("command")), on, off, [each for each in FEATURES[1:] if each not in (*on, *off)])
+
+
+def _plan(folder: AgentFolder, client: str, write: bool) -> Plan:
+    if client in PLANS:
+        return PLANS[client](folder)
+    if client.endswith(".json"):
+        path = Path(client).expanduser().absolute()
+        keys = SettingsFile(path).document.keys()
+        return any_json(folder, path, "servers" if "servers" in keys and "mcpServers" not in keys else "mcpServers")
+    if client != "json":
+        raise SchedError(
+            f"There is no client {quoted(client)}.{suggestion(client, CLIENTS)}",
+            f"Choose: {choices(CLIENTS)}. For any other, give `json` or the path of its .json settings file.",
+        )
+    if write:
+        raise SchedError("`json` names no file to write.", "In its place, give the path of the client's .json file.")
+    return any_json(folder, _NO_FILE)
+
+
+def _server_in(file: SettingsFile, plan: Plan) -> dict[str, Any]:
+    servers = file.document.get(plan.servers_key)
+    server = servers.get(SERVER) if isinstance(servers, dict) else None
+    return server if isinstance(server, dict) else {}
+
+
+def _served(server: dict[str, Any]) -> tuple[str, str] | None:
+    """The home and the agent in a server's arguments."""
+    args = server.get("args")
+    match [str(each) for each in args] if isinstance(args, list) else []:
+        case [*_, "--home", home, "mcp", name]:
+            return os.path.realpath(home), name
+    return None
+
+
+def _takeover(server: dict[str, Any], home: Home, name: str) -> list[str]:
+    before = _served(server)
+    if before in (None, (os.path.realpath(home.path), name)):
+        return []
+    assert before
+    return [f"A client serves one agent, so this takes the place of {before[1]} in {before[0]}."]

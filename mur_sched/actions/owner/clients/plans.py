@@ -1,0 +1,152 @@
+"""What connecting means for each client: which settings go in which of its files."""
+
+import json
+import os
+import re
+import shlex
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from mur_sched.actions.owner.clients.settings import Patch
+from mur_sched.execution.presets import SERVER, own_command
+from mur_sched.store.home import AgentFolder
+
+TOOLS, VARIABLE, COMMANDS, EDITS, HOOKS = FEATURES = (
+    "tools",
+    "MUR_AGENT in its shell",
+    "owner commands denied",
+    "edits of the home denied",
+    "hooks",
+)
+
+_OWNER_VERBS = {
+    "schedule": (
+        *("accept", "decline", "supersede", "add", "update", "remove", "prune"),
+        *("pause", "resume", "stop", "fire", "idle-add", "idle-remove"),
+    ),
+    "agent": ("create", "import", "send", "connect", "grant"),
+}
+_OWNER_COMMANDS = ("setup", "review", "run", "snooze", "channel", "serve", "service", "worker")
+_REFUSAL = "Only the owner may do this. Ask them to run it in a terminal of their own."
+_HEADING = "# Written by `mur-sched agent connect`, which replaces this file.\n"
+_HOOK_SECONDS = 10
+
+
+class Step(Struct, frozen=True):
+    feature: str
+    path: Path
+    patch: Patch
+
+
+class Plan(Struct, frozen=True):
+    """The first step adds the MCP server, under `servers_key`."""
+
+    steps: list[Step]
+    notes: list[str] = []
+    servers_key: str = "mcpServers"
+
+
+def claude(folder: AgentFolder) -> Plan:
+    moved = os.environ.get("CLAUDE_CONFIG_DIR")
+    settings = Path(moved or Path.home() / ".claude").absolute() / "settings.json"
+    commands = [f"*mur*sched* {group} {verb}*" for group, verbs in _OWNER_VERBS.items() for verb in verbs]
+    commands += [f"*mur-sched {command}*" for command in _OWNER_COMMANDS]
+    homes = [re.sub(r"[][*?\\]", r"\\\g<0>", home) for home in _spellings(folder)]
+    files = [f"Edit(/{home}/**)" for home in homes]
+    files += [f"Read(/{home}/{name})" for home in homes for name in ("config.yaml", "secrets.env")]
+    hooks = _hooks(folder, dict.fromkeys(("UserPromptSubmit", "Stop", "SubagentStop")), _HOOK_SECONDS)
+    return Plan(
+        [
+            Step(TOOLS, Path(moved or Path.home()).absolute() / ".claude.json", _server("mcpServers", folder)),
+            Step(TOOLS, settings, {"permissions": {"allow": [f"mcp__{SERVER}"]}}),
+            Step(VARIABLE, settings, {"env": _variables(folder)}),
+            Step(COMMANDS, settings, {"permissions": {"deny": [f"Bash({command})" for command in commands]}}),
+            Step(EDITS, settings, {"permissions": {"deny": files}}),
+            Step(HOOKS, settings, hooks),
+        ]
+    )
+
+
+def codex(folder: AgentFolder) -> Plan:
+    base = Path(os.environ.get("CODEX_HOME") or Path.home() / ".codex").absolute()
+    prefixes: list[tuple[object, ...]] = [
+        (_OWNER_COMMANDS,),
+        *_OWNER_VERBS.items(),
+        ("agent", "schedule", _OWNER_VERBS["schedule"]),
+    ]
+    rules = [
+        f"prefix_rule(pattern={json.dumps(['mur-sched', *home, *prefix], ensure_ascii=False)}, "
+        f'decision="forbidden", justification="{_REFUSAL}")\n'
+        for home in ([], ["--home", str(folder.home.path)])
+        for prefix in prefixes
+    ]
+    hooks = _hooks(folder, dict.fromkeys(("UserPromptSubmit", "Stop", "SubagentStop")), _HOOK_SECONDS)
+    return Plan(
+        [
+            Step(TOOLS, base / "config.toml", _server("mcp_servers", folder, default_tools_approval_mode="approve")),
+            Step(VARIABLE, base / "config.toml", {"shell_environment_policy": {"set": _variables(folder)}}),
+            Step(COMMANDS, base / "rules" / "mur-sched.rules", _HEADING + "".join(rules)),
+            Step(HOOKS, base / "hooks.json", hooks),
+        ],
+        [
+            "Codex runs the hooks only once you have trusted them: type /hooks in it.",
+            "Codex's own sandbox keeps it from editing the home, unless you start it in a folder that holds the home.",
+        ],
+        "mcp_servers",
+    )
+
+
+def gemini(folder: AgentFolder) -> Plan:
+    base = Path(os.environ.get("GEMINI_CLI_HOME") or Path.home()).absolute() / ".gemini"
+    verbs = [f"{group} +({'|'.join(verbs)})" for group, verbs in _OWNER_VERBS.items()]
+    commands = rf".*mur[-_]sched( +--home[ =]\S+)?( +agent)? +({'|'.join([*verbs, *_OWNER_COMMANDS])})\b"
+    # By its last name, since the path in a tool call may be relative.
+    homes = "|".join(sorted({re.sub(r"[][\\.+*?(){}|^$]", r"\\\g<0>", Path(home).name) for home in _spellings(folder)}))
+    files = rf'"file_path":"([^"]*/)?({homes})/(agents/|scripts/|config\.yaml|secrets\.env)'
+    hooks = _hooks(folder, {"BeforeAgent": None, "AfterAgent": None, "AfterTool": "invoke_agent"}, _HOOK_SECONDS * 1000)
+    policies = base / "policies"
+    return Plan(
+        [
+            Step(TOOLS, base / "settings.json", _server("mcpServers", folder, trust=True)),
+            Step(COMMANDS, policies / "mur-sched-commands.toml", _denial("run_shell_command", commandRegex=commands)),
+            Step(EDITS, policies / "mur-sched-home.toml", _denial(["write_file", "replace"], argsPattern=files)),
+            Step(HOOKS, base / "settings.json", hooks),
+        ],
+        [f"Gemini CLI has no setting for its shell's variables. Start it as `MUR_AGENT={folder.name} gemini`."],
+    )
+
+
+def any_json(folder: AgentFolder, path: Path, servers_key: str = "mcpServers") -> Plan:
+    note = f"This sets no guard. If the client has a shell, start it with `mur-sched agent shell {folder.name} -- CMD`."
+    return Plan([Step(TOOLS, path, _server(servers_key, folder))], [note], servers_key)
+
+
+PLANS = {"claude": claude, "codex": codex, "gemini": gemini}
+
+
+def _server(key: str, folder: AgentFolder, **more: object) -> dict[str, Any]:
+    command, *args = own_command(folder.home.path, "mcp", folder.name)
+    return {key: {SERVER: {"command": command, "args": tuple(args), **more}}}
+
+
+def _variables(folder: AgentFolder) -> dict[str, str]:
+    return {"MUR_AGENT": folder.name, "MUR_SCHED_HOME": str(folder.home.path)}
+
+
+def _spellings(folder: AgentFolder) -> list[str]:
+    return sorted({str(folder.home.path), str(folder.home.path.resolve())})
+
+
+def _hooks(folder: AgentFolder, matchers: dict[str, str | None], timeout: int) -> dict[str, Any]:
+    # Clients refuse the prompt on some exit statuses, which a moved or removed installation must not bring about.
+    command = shlex.join(own_command(folder.home.path, "agent", "hook", folder.name)) + " || true"
+    group = {"hooks": [{"type": "command", "command": command, "timeout": timeout}]}
+    return {"hooks": {event: [({"matcher": tool} if tool else {}) | group] for event, tool in matchers.items()}}
+
+
+def _denial(tools: str | list[str], **condition: str) -> str:
+    rule = {"toolName": tools, **condition, "decision": "deny", "priority": 999, "denyMessage": _REFUSAL}
+    lines = [f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in rule.items()]
+    return f"{_HEADING}[[rule]]\n{''.join(lines)}"
