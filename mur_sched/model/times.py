@@ -1,6 +1,7 @@
 """Durations, zones and instants, as people type them and as files store them."""
 
 import re
+import unicodedata
 from datetime import date, datetime, time, timedelta, timezone, tzinfo
 from functools import lru_cache
 from typing import Literal
@@ -134,16 +135,11 @@ def _read_prose(text: str, now: datetime | None) -> date:
     def read(default: datetime, *, dayfirst: bool = False) -> datetime:
         return parser.parse(typed, default=default, dayfirst=dayfirst, tzinfos=_typed_offset)
 
-    typed = text.strip()[:100]
-    if now and (word := re.match(r"(?i)(today|tomorrow)\b", typed)):
-        typed = f"{now.date() + timedelta(word[1].lower() == 'tomorrow')} {typed[word.end() :]}"
-    # dateutil reads GMT+8 the POSIX way, as eight hours behind; people mean ahead.
-    typed = re.sub(r"(?i)\b(?:UTC|GMT)(?=[+-])", "", typed)
-    year_first = re.match(r"\d{4}", typed)
+    typed = _for_dateutil(text, now)
     try:
         one, other = read(datetime(2000, 1, 1, 0)), read(datetime(2004, 3, 3, 1))
-        swapped = one if year_first else read(datetime(2000, 1, 1, 0), dayfirst=True)
-    except (ValueError, OverflowError, ArithmeticError):
+        swapped = one if re.match(r"\D*\d{4}", typed) else read(datetime(2000, 1, 1, 0), dayfirst=True)
+    except (ValueError, ArithmeticError):
         raise ValueError(f"{quoted(text)} is not a time. Write it like 2027-03-04T10:00 or with +08:00.") from None
     if swapped != one:
         raise ValueError(f"{quoted(text)} is ambiguous: day or month first? Write it like {one:%Y-%m-%dT%H:%M}.")
@@ -156,7 +152,18 @@ def _read_prose(text: str, now: datetime | None) -> date:
         one = read(today)
         if not has_day and (one if one.tzinfo else one.replace(tzinfo=now.tzinfo)) <= now:
             one = read(today + timedelta(1))
+    if any(parser.parserinfo().weekday(word) not in (None, one.weekday()) for word in re.findall("[A-Za-z]+", typed)):
+        raise ValueError(f"{quoted(text)} contradicts itself: {one:%Y-%m-%d} is a {one:%A}.")
     return one if has_time else one.date()
+
+
+def _for_dateutil(text: str, now: datetime | None) -> str:
+    typed = unicodedata.normalize("NFKC", text[:100]).strip()
+    if re.search(r"(?i)\d\s*(h|m|s|(hour|minute|second)s?)(?![a-z])", typed):  # it would take `2h` for 02:00
+        raise ValueError(f"{quoted(text)} is not a time of day. For a span from now, use `in` or `for`.")
+    if now and (word := re.search(r"(?i)\b(today|tomorrow)\b", typed)):
+        typed = f"{now.date() + timedelta(word[1].lower() == 'tomorrow')} {typed.replace(word[1], '')}"
+    return re.sub(r"(?i)\b(?:UTC|GMT)(?=[+-])", "", typed)  # it would take GMT+8 for eight hours behind
 
 
 def _typed_offset(name: str | None, offset: int | None) -> tzinfo | None:
