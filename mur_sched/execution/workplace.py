@@ -41,6 +41,7 @@ class Workplace(Struct, frozen=True):
     clock: Callable[[], float]
     mask: Callable[[str], str]
     hosted_runner: HostedRunner | None = None
+    default_channels: tuple[str, ...] = ()  # by name, which is all that a confined turn learns of them
 
     @property
     def workspace(self) -> Path:

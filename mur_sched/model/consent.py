@@ -70,6 +70,8 @@ def covering_grant(
             and last is not None
             and timeline.count(last) * (1 + proposal.values.get("retries", 0)) <= (grant.max_runs or float("inf"))
             and not overreach(proposal.values, grant.allow, own_channels)
+            # Arguments can point a script elsewhere, so naming the script does not allow them.
+            and ("args" not in proposal.values or grant.allow.get("script") == ANY)
             and used_today.get(grant_key(grant), 0) < grant.max_per_day
         ):
             return grant

@@ -24,4 +24,5 @@ def workplace(context: Context, hosted_runner: HostedRunner | None = None) -> Wo
         clock=folder.home.now,
         mask=context.mask,
         hosted_runner=hosted_runner,
+        default_channels=context.secrets.config.default_channels,
     )
