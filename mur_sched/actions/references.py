@@ -1,8 +1,12 @@
-"""Whether the channels, agents, runners and scripts that an entry names exist."""
+"""Whether the channels, agents, runners and scripts that an entry names exist.
 
+The sandbox hides channels, other agents and scripts. In there they are taken on trust, and checked on granting.
+"""
+
+import os
 from functools import cached_property
 
-from mur_sched.execution.locating import script_command, script_path
+from mur_sched.execution.locating import WATCHER_PREFIX, script_command, script_path
 from mur_sched.model.config import Config
 from mur_sched.model.destinations import Destination, labels
 from mur_sched.model.errors import SchedError, choices, suggestion
@@ -17,8 +21,16 @@ class References:
         self._folder, self._home, self._settings = folder, folder.home, settings
 
     @cached_property
+    def _in_sandbox(self) -> Config | None:
+        """All that the sandbox shows of the config, if this runs in one."""
+        from mur_sched.execution.mounts import MARK
+
+        mark = self._home.path / MARK
+        return Config(default_channels=tuple(sorted(os.listdir(mark)))) if mark.is_dir() else None
+
+    @cached_property
     def _config(self) -> Config:
-        return self._home.config()
+        return self._in_sandbox or self._home.config()
 
     @cached_property
     def channels(self) -> set[str]:
@@ -42,20 +54,22 @@ class References:
 
     def check_destination(self, destination: Destination) -> None:
         name = destination.address
-        if destination.kind == "channel" and name not in self.channels:
+        if destination.kind == "channel" and name not in self.channels and not self._in_sandbox:
             raise SchedError(
                 f"There is no channel `{name}`.{suggestion(name, self.channels)} Channels: {choices(self.channels)}.",
                 "Make one with `mur-sched channel add`.",
             )
         if destination.kind == "agent" and name == self._folder.name:
             raise SchedError("An agent cannot send to itself.", "Name another agent, or use a turn.")
-        if destination.kind == "agent":
+        if destination.kind == "agent" and not self._in_sandbox:
             self._home.agent(name)
 
     def _check(self, name: str, values: Values, entry_id: str) -> None:
         value = values[name]
         if name == "runner":
             self._settings.runner_for(value)
+        elif name == "script" and self._in_sandbox and not value.startswith(WATCHER_PREFIX):
+            return
         elif name == "script" and "{id}" in value:
             script_path(value.replace("{id}", entry_id), self._home.scripts_path)  # it is written once the id is known
         elif name == "script":

@@ -15,7 +15,7 @@ def mcp(
         bool, typer.Option("--scheduled", help="This is a scheduled turn, so tool calls are not activity.")
     ] = False,
     reply_to: Annotated[
-        str | None, typer.Option(metavar="CHAT", help="Show and touch only this chat's proposals, entries and runs.")
+        str | None, typer.Option(metavar="CHAT", envvar="MUR_REPLY_TO", help="Show and touch only this chat's things.")
     ] = None,
 ) -> None:
     """Serve the agent's tools over MCP, on stdin and stdout. None of them can grant.
