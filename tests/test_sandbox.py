@@ -171,7 +171,7 @@ def test_ending_a_turn_ends_even_what_has_left_its_session_and_environment(world
     run_id = agent.request_firing("turn")
     if ending == "stopped":
         wait_for(lambda: world.step() or (tmp_path / "started").exists())
-        agent.stop("turn")
+        agent.request_stop("turn")
     world.tick()
 
     assert agent.run(run_id).outcome == ending

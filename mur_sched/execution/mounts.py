@@ -30,7 +30,12 @@ def mount_options(home: Path, folder: Path, default_channels: Collection[str]) -
 
 def _installation() -> set[Path]:
     """The code that the runtime and the owner's commands will load next."""
-    places = [sys.prefix, sys.base_prefix, str(Path(__file__).parents[2]), site.USER_SITE if site.ENABLE_USER_SITE else None]
+    places = [
+        sys.prefix,
+        sys.base_prefix,
+        str(Path(__file__).parents[2]),
+        site.USER_SITE if site.ENABLE_USER_SITE else None,
+    ]
     return {path for place in places if place and (path := Path(place).resolve()).is_dir() and path != path.parent}
 
 

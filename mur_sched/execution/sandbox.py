@@ -42,7 +42,7 @@ def launcher(place: Workplace, cwd: Path | None = None, *options: str) -> list[s
             )
         return []
     assert program
-    mounts = mount_options(place.home, place.folder, getattr(place, "default_channels", ()))
+    mounts = mount_options(place.home, place.folder, place.default_channels)
     start = ["--chdir", str(cwd.resolve())] if cwd else []
     return [os.path.abspath(program), *mounts, *_isolation(), *start, *options, "--", *_INSIDE]
 
