@@ -1,6 +1,7 @@
 """Finding the program behind a script's name. Commands check this when an entry is saved, so it loads quickly."""
 
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 from mur_sched.model.errors import SchedError, choices
@@ -20,6 +21,14 @@ def script_command(name: str, scripts: Path) -> list[str]:
     if not path.is_file():
         raise SchedError(f"There is no script {quoted(name)} in {scripts}.", "Put the file there first.")
     return ["bash" if Path(name).suffix in (".sh", ".bash") else sys.executable, str(path)]
+
+
+def check_arguments(name: str, arguments: Sequence[str]) -> None:
+    """Refuse what a watcher would refuse. Any other script's arguments are its own affair."""
+    if name.startswith(WATCHER_PREFIX) and (watcher := name.removeprefix(WATCHER_PREFIX)) in WATCHERS:
+        from mur_sched.watchers.arguments import read_arguments
+
+        read_arguments(watcher, arguments)
 
 
 def script_path(name: str, scripts: Path) -> Path:

@@ -12,6 +12,7 @@ from mur_sched.execution.workplace import Workplace
 from mur_sched.model.entry import Script
 from mur_sched.model.jobs import Job, Result
 from mur_sched.model.records import Outcome
+from mur_sched.model.times import iso
 
 
 async def run_script(script: Script, job: Job, place: Workplace) -> Result:
@@ -21,7 +22,8 @@ async def run_script(script: Script, job: Job, place: Workplace) -> Result:
         else ["bash", "-c", script.exec or ""]
     )
     with _state_folder(job, place) as state:
-        env = place.environment(job) | {"MUR_STATE": str(state), "PYTHONUTF8": "1"}
+        own = {"MUR_STATE": str(state), "MUR_STARTED": iso(job.started, job.zone), "PYTHONUTF8": "1"}
+        env = place.environment(job) | own
         cwd = place.path(script.workdir) if script.workdir else state
         ended = await run_process(argv, stdin=None, env=env, cwd=cwd)
     if ended.status == 0:

@@ -1,0 +1,64 @@
+"""`watch:feed`: new items of an RSS or Atom feed, known by their ids, whatever their dates say."""
+
+import calendar
+import html
+import io
+import re
+from argparse import Namespace
+from typing import Any
+
+import feedparser
+
+from mur_sched.model.errors import SchedError
+from mur_sched.watchers.fetching import Page, Site, credentials, place
+from mur_sched.watchers.memory import Item, Memory
+from mur_sched.watchers.running import main
+
+_ACCEPT = {"Accept": "application/atom+xml, application/rss+xml, application/xml;q=0.9, */*;q=0.1"}
+_EXCERPT = 300
+
+
+def look(options: Namespace, memory: Memory) -> None:
+    site = Site(options.url, memory, options.timeout, _ACCEPT, credentials(options.token_env))
+    with site.changed(options.url) as page:
+        if page is None:
+            return
+        feed = _parse(page)
+        items = [_item(entry, options.edits) for entry in reversed(feed.entries)]
+        if all(item.at for item in items):
+            items.sort(key=lambda item: item.at or 0)
+        memory.take(f"New in {_plain(feed.feed, 'title') or place(options.url)}", items, existing=options.all)
+
+
+def _parse(page: Page) -> Any:
+    headers = {"content-type": page.headers.get("content-type", ""), "content-location": page.url}
+    try:
+        feed = feedparser.parse(io.BytesIO(page.body), response_headers=headers)  # bare bytes may name a file
+    except Exception as error:  # it is lenient, but not proof against every document
+        raise SchedError(f"The feed {place(page.url)} cannot be read ({type(error).__name__}).") from None
+    if not (feed.get("version") or feed.entries):
+        raise SchedError(f"{place(page.url)} is not an RSS or Atom feed.", "Give the feed's own URL, not its site's.")
+    return feed
+
+
+def _item(entry: Any, edits: bool) -> Item:
+    title, summary, link = _plain(entry, "title"), _plain(entry, "summary"), entry.get("link", "")
+    date = entry.get("published_parsed") or dict(entry).get("updated_parsed")
+    excerpt = summary if len(summary) <= _EXCERPT else summary[: _EXCERPT - 1] + "…"
+    return Item(
+        key=entry.get("id") or link or f"{title}\n{summary}",
+        text=" | ".join(part for part in (title[:500], link, excerpt) if part) or "(an item with no text)",
+        version=[title, summary] if edits else None,
+        at=calendar.timegm(date) if date else None,
+    )
+
+
+def _plain(element: Any, name: str) -> str:
+    text: str = element.get(name, "")
+    if element.get(f"{name}_detail", {}).get("type") != "text/plain":
+        text = html.unescape(re.sub(r"<[^<>]*>", " ", text))
+    return " ".join(text.split())
+
+
+if __name__ == "__main__":
+    main("feed", look)

@@ -1,0 +1,96 @@
+"""`watch:github`: a repository's new issues, pull requests and releases."""
+
+import os
+from argparse import Namespace
+from datetime import datetime
+from urllib.parse import urljoin
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from mur_sched.model.errors import SchedError
+from mur_sched.watchers.fetching import Page, Site, credentials, place
+from mur_sched.watchers.memory import Item, Memory
+from mur_sched.watchers.running import main
+
+_HEADERS = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28"}
+_NEWEST_FIRST = "state=all&sort=created&direction=desc&per_page=100"
+_QUERIES = {"issues": _NEWEST_FIRST, "pulls": _NEWEST_FIRST, "releases": "per_page=100"}
+_MAX_PAGES = 100
+
+
+class _User(Struct):
+    login: str = ""
+
+
+class _Record(Struct):
+    """The fields that are read of an issue, a pull request or a release."""
+
+    id: int
+    html_url: str = ""
+    created_at: datetime | None = None
+    number: int = 0
+    title: str = ""
+    user: _User | None = None
+    pull_request: object = None
+    tag_name: str = ""
+    name: str | None = None
+    draft: bool = False
+    prerelease: bool = False
+    published_at: datetime | None = None
+
+
+def look(options: Namespace, memory: Memory) -> None:
+    variable = options.token_env or ("GITHUB_TOKEN" if os.environ.get("GITHUB_TOKEN", "").strip() else None)
+    site = Site(options.api_url, memory, options.timeout, _HEADERS, credentials(variable))
+    wants_existing = options.all and not memory.has_looked
+    for kind in dict.fromkeys(options.kinds):
+        url = f"{options.api_url.rstrip('/')}/repos/{options.repository}/{kind}?{_QUERIES[kind]}"
+        with site.changed(url) as page:
+            if page is None:
+                continue
+            items = [
+                # An old item is no news when a deletion moves it up to a page that is read.
+                item if wants_existing or memory.is_recent(item) else replace(item, text=None)
+                for item in reversed(_back_to_the_known(site, page, kind, memory))
+            ]
+            memory.take(f"New {'pull requests' if kind == 'pulls' else kind} in {options.repository}", items)
+
+
+def _back_to_the_known(site: Site, page: Page, kind: str, memory: Memory) -> list[Item]:
+    """Newest first, following the `Link` header until a page ends with something old."""
+    items: list[Item] = []
+    for _ in range(_MAX_PAGES):
+        # A draft release is left unseen, so that it is news when it is published.
+        items += [_item(kind, record) for record in _records(page) if not (kind == "releases" and record.draft)]
+        is_enough = items and (memory.knows(items[-1]) or not memory.is_recent(items[-1]))
+        if is_enough or not page.next or not (following := site.get(urljoin(page.url, page.next))):
+            return items
+        page = following
+    raise SchedError(
+        f"More than {_MAX_PAGES} pages of {kind} are new.", "Start from now with `mur-sched schedule update --reset`."
+    )
+
+
+def _records(page: Page) -> list[_Record]:
+    try:
+        return msgspec.json.decode(page.body, type=list[_Record])
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        raise SchedError(f"{place(page.url)} does not answer as GitHub's API does.", "Check `--api-url`.") from None
+
+
+def _item(kind: str, record: _Record) -> Item:
+    if kind == "releases":
+        name = f" {record.name}" if record.name and record.name != record.tag_name else ""
+        text, date = f"{record.tag_name}{name}{' (pre-release)' * record.prerelease}", record.published_at
+    else:
+        text, date = f"#{record.number} {record.title}", record.created_at
+        text += f" (by {record.user.login})" if record.user else ""
+    is_listed_twice = kind == "issues" and record.pull_request is not None  # GitHub counts it as an issue too
+    shown = None if is_listed_twice else f"{text} | {record.html_url}"
+    return Item(f"{kind} {record.id}", shown, at=date.timestamp() if date else None)
+
+
+if __name__ == "__main__":
+    main("github", look)

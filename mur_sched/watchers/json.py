@@ -1,0 +1,72 @@
+"""`watch:json`: new items of a list in a JSON answer, or each change of any other value."""
+
+from argparse import Namespace
+from typing import Any
+
+import msgspec
+
+from mur_sched.model.errors import SchedError, choices
+from mur_sched.model.text import digest, one_line, quoted
+from mur_sched.watchers.fetching import Site, credentials, place
+from mur_sched.watchers.memory import Item, Memory
+from mur_sched.watchers.running import main
+
+
+def look(options: Namespace, memory: Memory) -> None:
+    secret = credentials(options.token_env, options.token_header)
+    site = Site(options.url, memory, options.timeout, {"Accept": "application/json"}, secret)
+    with site.changed(options.url) as page:
+        if page is None:
+            return
+        try:
+            found = _at(msgspec.json.decode(page.body.decode("utf-8-sig", "replace")), options.path, "--path")
+        except (msgspec.DecodeError, RecursionError):
+            raise SchedError(f"The answer of {place(page.url)} is not JSON.") from None
+        where = f"{options.path} of {place(options.url)}" if options.path else place(options.url)
+        if isinstance(found, list):
+            memory.take(f"New in {where}", [_item(each, options) for each in found], existing=options.all)
+        else:
+            shown = _shown(found, options.fields)
+            memory.take(f"New value of {where}", [Item("", _text(shown), [shown])], existing=options.all)
+
+
+def _item(value: Any, options: Namespace) -> Item:
+    shown = _shown(value, options.fields)
+    own_id = value.get("id") if isinstance(value, dict) else None
+    identity = _at(value, options.id, "--id") if options.id else own_id
+    return Item(digest(shown if identity is None else identity), _text(shown), [shown] if options.edits else None)
+
+
+def _shown(value: Any, fields: list[str] | None) -> Any:
+    if not fields:
+        return value
+    shown, absent = {}, []
+    for name in fields:
+        try:
+            shown[name] = _at(value, name, "--fields")
+        except SchedError as error:
+            absent.append(error)
+    if not shown:  # a misspelt field must not pass for a value that never changes
+        raise absent[0]
+    return shown
+
+
+def _at(value: Any, path: str, option: str) -> Any:
+    """What a dotted path of keys and list positions leads to."""
+    for step in filter(None, path.split(".")):
+        if isinstance(value, dict) and step in value:
+            value = value[step]
+        elif isinstance(value, list) and step.isdecimal() and int(step) < len(value):
+            value = value[int(step)]
+        else:
+            keys = f" Keys there: {one_line(choices(value), 300)}." if isinstance(value, dict) else ""
+            raise SchedError(f"The answer has no {quoted(step)}, which `{option}` names.{keys}")
+    return value
+
+
+def _text(value: Any) -> str:
+    return msgspec.json.format(msgspec.json.encode(value), indent=0).decode()
+
+
+if __name__ == "__main__":
+    main("json", look)
