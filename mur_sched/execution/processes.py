@@ -86,10 +86,12 @@ async def run_process(argv: Sequence[str], *, stdin: str | None, env: Mapping[st
             await asyncio.wait_for(child.closed.wait(), _GRACE)
     except asyncio.CancelledError:
         await asyncio.to_thread(end_processes, env["MUR_SCHED_HOME"], [env["MUR_RUN"]], transport.get_pid())
-        await child.exited.wait()
+        with suppress(TimeoutError):  # a program of another user's, or one stuck in the kernel, cannot be ended
+            await asyncio.wait_for(child.exited.wait(), _GRACE)
         raise
     finally:
-        transport.close()
+        with suppress(PermissionError):
+            transport.close()
     return Exit(transport.get_returncode() or 0, child.streams[1].text(), child.streams[2].text())
 
 

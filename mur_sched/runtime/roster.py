@@ -3,6 +3,7 @@
 import asyncio
 import os
 import resource
+import time
 from collections.abc import Callable, Collection
 from contextlib import suppress
 
@@ -11,6 +12,8 @@ from mur_sched.runtime.station import Station
 from mur_sched.store.files import Version, version_of
 from mur_sched.store.home import AgentFolder, Home
 from mur_sched.store.locks import AgentLock, Holder
+
+_NAMELESS_PATIENCE = 1.0  # a holder writes who it is at once, unless the disk is full
 
 
 class AlreadyServedError(SchedError):
@@ -29,6 +32,7 @@ class Roster:
         self._home, self._names, self._holder, self._build = home, set(names), holder, build
         self._unserved: set[str] = set(names)
         self._listed: Version = None
+        self.is_wanted = True  # until the runtime is told to stop, which ends any wait for a lock
 
     async def gather(self, *, wait: bool) -> list[SchedError]:
         """Take the locks. Refuses if a named agent, or every agent, cannot be had; returns the other refusals."""
@@ -74,10 +78,14 @@ class Roster:
 
     async def _take_patiently(self, name: str, wait: bool) -> SchedError | None:
         """A command holds the lock for an instant to see who has it. A `fire` holds it longer, and is waited for."""
+        named_at = time.monotonic()
         try:
-            while not self._take(name):
+            while self.is_wanted and not self._take(name):
                 holder = AgentFolder(self._home, name).holder()
-                if holder and (holder.role == "runtime" or self._holder.role == "visitor"):
+                if holder is None or holder.pid:
+                    named_at = time.monotonic()
+                stays_nameless = time.monotonic() - named_at > _NAMELESS_PATIENCE
+                if holder and (holder.role == "runtime" or self._holder.role == "visitor" or stays_nameless):
                     return AlreadyServedError(name, holder)
                 if holder and holder.pid and not (wait or self._names):
                     return None  # it is taken up when that has finished

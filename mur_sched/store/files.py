@@ -1,6 +1,7 @@
 """Reading within a limit, writing all or nothing, and telling when a file has changed."""
 
 import os
+import re
 import stat
 import time
 from collections.abc import Iterator
@@ -10,6 +11,8 @@ from pathlib import Path
 from mur_sched.model.errors import StorageError
 
 Version = tuple[int, int, int] | None
+
+_ABANDONED_AFTER = 3600
 
 
 @contextmanager
@@ -52,6 +55,8 @@ def write_atomically(path: Path, content: bytes, *, follow_links: bool = True) -
     target = path.resolve() if follow_links else path
     draft = target.with_name(f".{target.name}.{os.urandom(4).hex()}.tmp")
     with storage_errors("write", path):
+        if follow_links:
+            _sweep_drafts(target)
         try:
             with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
                 if follow_links:
@@ -72,6 +77,16 @@ def write_atomically(path: Path, content: bytes, *, follow_links: bool = True) -
             os.fsync(folder)
         finally:
             os.close(folder)
+
+
+def _sweep_drafts(target: Path) -> None:
+    """Remove the copies of a file that writers left when they were killed."""
+    with suppress(OSError):
+        for name in os.listdir(target.parent):
+            if name.endswith(".tmp") and re.fullmatch(rf"\.{re.escape(target.name)}\.[0-9a-f]{{8}}\.tmp", name):
+                draft = target.with_name(name)
+                if time.time() - draft.lstat().st_mtime > _ABANDONED_AFTER:
+                    draft.unlink()
 
 
 def dropped_files(folder: Path) -> list[tuple[int, Path]]:

@@ -35,8 +35,10 @@ class Holder(Struct, frozen=True):
 
 
 class AgentLock:
-    def __init__(self, descriptor: int) -> None:
+    def __init__(self, descriptor: int, holder: Holder) -> None:
         self._descriptor = descriptor
+        self._unwritten = msgspec.json.encode(holder)
+        self.beat()
 
     @classmethod
     def take(cls, path: Path, holder: Holder) -> "AgentLock | None":
@@ -46,13 +48,17 @@ class AgentLock:
         if not _try_lock(descriptor, fcntl.LOCK_EX):
             os.close(descriptor)
             return None
-        with suppress(OSError):  # a full disk must not keep the runtime from starting
-            os.ftruncate(descriptor, os.pwrite(descriptor, msgspec.json.encode(holder), 0))
-        return cls(descriptor)
+        return cls(descriptor, holder)
 
     def beat(self) -> None:
+        """A full disk must not keep the runtime from starting, so who it is gets written when that can be done."""
         with suppress(OSError):
             os.utime(self._descriptor)
+            if self._unwritten:
+                written = os.pwrite(self._descriptor, self._unwritten, 0)
+                os.ftruncate(self._descriptor, written)
+                if written == len(self._unwritten):
+                    self._unwritten = b""
 
     def is_at(self, path: Path) -> bool:
         """False once the agent's folder has been removed or replaced."""
@@ -74,7 +80,7 @@ def holder_of(path: Path) -> Holder | None:
     except OSError:
         return None
     except msgspec.DecodeError:
-        return Holder()  # it has only just taken the lock
+        return Holder()  # it has only just taken the lock, or the disk is full
 
 
 @contextmanager
