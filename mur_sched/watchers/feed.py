@@ -5,7 +5,9 @@ import html
 import io
 import re
 from argparse import Namespace
+from contextlib import suppress
 from typing import Any
+from urllib.parse import urljoin
 
 import feedparser
 
@@ -24,14 +26,15 @@ def look(options: Namespace, memory: Memory) -> None:
         if page is None:
             return
         feed = _parse(page)
-        items = [_item(entry, options.edits) for entry in reversed(feed.entries)]
+        items = [_item(entry, page.url, options.edits) for entry in reversed(feed.entries)]
         if all(item.at for item in items):
             items.sort(key=lambda item: item.at or 0)
         memory.take(f"New in {_plain(feed.feed, 'title') or place(options.url)}", items, existing=options.all)
 
 
 def _parse(page: Page) -> Any:
-    headers = {"content-type": page.headers.get("content-type", ""), "content-location": page.url}
+    # It is not told the feed's address, since it would join ids to that, and a moved feed would be all new.
+    headers = {"content-type": page.headers.get("content-type", "")}
     try:
         feed = feedparser.parse(io.BytesIO(page.body), response_headers=headers)  # bare bytes may name a file
     except Exception as error:  # it is lenient, but not proof against every document
@@ -41,16 +44,25 @@ def _parse(page: Page) -> Any:
     return feed
 
 
-def _item(entry: Any, edits: bool) -> Item:
-    title, summary, link = _plain(entry, "title"), _plain(entry, "summary"), entry.get("link", "")
+def _item(entry: Any, base: str, edits: bool) -> Item:
+    title, summary, link = _plain(entry, "title"), _plain(entry, "summary"), _link(entry, base)
     date = entry.get("published_parsed") or dict(entry).get("updated_parsed")
     excerpt = summary if len(summary) <= _EXCERPT else summary[: _EXCERPT - 1] + "…"
     return Item(
-        key=entry.get("id") or link or f"{title}\n{summary}",
+        key=entry.get("id") or entry.get("link") or f"{title}\n{summary}",
         text=" | ".join(part for part in (title[:500], link, excerpt) if part) or "(an item with no text)",
         version=[title, summary] if edits else None,
         at=calendar.timegm(date) if date else None,
     )
+
+
+def _link(entry: Any, base: str) -> str:
+    link: str = entry.get("link", "")
+    if link == entry.get("id") and not link.startswith(("http://", "https://", "/")):
+        return ""  # feedparser offers the id for want of a link
+    with suppress(ValueError):
+        return link and urljoin(base, link)
+    return link
 
 
 def _plain(element: Any, name: str) -> str:

@@ -1,7 +1,7 @@
 """Rounds of `kill -9`. In each, a runtime, an `accept` and an `add` work on one agent at once, and all are killed.
 
-A write lasts a few milliseconds of a command's life, so chance alone would seldom hit it. Half of the kills therefore wait
-until a write is seen to be under way.
+A write lasts a few milliseconds of a command's life, so chance alone would seldom hit it. Half of the kills therefore
+wait until a write is seen to be under way.
 """
 
 import json
