@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -12,6 +13,9 @@ from mur_sched.model.values import Key
 
 _REFERENCE = r"\$\{([A-Za-z_]\w*)\}"
 _TEXT = form.text(4000)
+_SERVICES = {"tgram": "telegram", "mailto": "email", "mailtos": "email", "ntfys": "ntfy", "jsons": "json"}
+
+DESKTOP_URL = "desktop://"
 
 
 class Channel(Struct, frozen=True):
@@ -21,10 +25,32 @@ class Channel(Struct, frozen=True):
     webhook: str | None = None
     token_env: str | None = None
     token_file: str | None = None
+    owner_id: int | None = None
+    buttons: bool = True
+    api_url: str | None = None
 
     @property
     def variables(self) -> list[str]:
         return references(self.url or self.webhook or "") + ([self.token_env] if self.token_env else [])
+
+
+class Address(Struct, frozen=True):
+    """A destination with its secrets filled in. It is never stored or shown."""
+
+    kind: Literal["url", "webhook", "slack"]
+    url: str
+    token: str | None = None
+    owner_id: int | None = None
+    buttons: bool = True
+    api_url: str | None = None
+
+    @property
+    def service(self) -> str:
+        """What kind of thing it is, which gives nothing away."""
+        if self.kind != "url":
+            return self.kind
+        scheme = re.match(r"([A-Za-z0-9]{1,20})://", self.url)
+        return _SERVICES.get(scheme[1].lower(), scheme[1].lower()) if scheme else "unknown"
 
 
 class Config(Struct, frozen=True):
@@ -42,21 +68,33 @@ class Config(Struct, frozen=True):
         )
 
 
-def _channel(**values: str) -> Channel:
+def _channel(**values: Any) -> Channel:
     if ("url" in values) == ("webhook" in values):
         raise ValueError("A channel needs either `url` or `webhook`.")
+    if len(values.keys() & {"url", "token_env", "token_file"}) > 1:
+        raise ValueError("A `webhook` takes one of `token_env` and `token_file`. A `url` holds its own token.")
     return Channel(**values)
 
 
+def _variable(value: object) -> str:
+    if not (match := re.fullmatch(rf"{_REFERENCE}|([A-Za-z_]\w*)", form.scalar(value).strip())):
+        raise ValueError("This takes the name of a variable, such as OPS_TOKEN, not the token itself.")
+    return match[1] or match[2]
+
+
 CHANNEL = {
-    "url": Key(_TEXT, "Any Apprise URL. `${NAME}` comes from the environment, then from secrets.env."),
+    "url": Key(_TEXT, "Any Apprise URL, or desktop://. `${NAME}` comes from the environment, then from secrets.env."),
     "webhook": Key(_TEXT, "A URL that gets JSON by POST."),
-    "token_env": Key(form.NAME, "The variable that holds the webhook's bearer token."),
+    "token_env": Key(form.Form(_variable, {"type": "string"}), "The variable that holds the webhook's bearer token."),
     "token_file": Key(_TEXT, "The file that holds the webhook's bearer token."),
+    "owner_id": Key(form.number(1), "The Telegram user whose taps count. Default: that of a private chat."),
+    "buttons": Key(form.BOOLEAN, "Whether proposals on Telegram carry Accept and Decline buttons. Default: true."),
+    "api_url": Key(_TEXT, "A Telegram Bot API server of your own."),
 }
+CHANNEL_FORM = form.record(_channel, CHANNEL)
 CONFIG = {
     "default_channels": Key(form.list_of(form.NAME.read, {"type": "string"}), "Where results go by default."),
-    "channels": Key(form.mapping_of(form.record(_channel, CHANNEL)), "Destinations outside the inbox, by name."),
+    "channels": Key(form.mapping_of(CHANNEL_FORM), "Destinations outside the inbox, by name."),
     "max_parallel": Key(form.number(1), "How many turns and scripts a runtime runs at once."),
     "public_url": Key(_TEXT, "Where `mur-sched serve` is reached from outside. Notices link to it."),
     "temporal": Key(TEMPORAL, "The Temporal server, for agents with a `task_queue`."),

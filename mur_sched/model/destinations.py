@@ -8,6 +8,7 @@ from msgspec import Struct
 from mur_sched.model.text import digest, quoted
 
 AGENT_PREFIX = "agent:"
+HOSTED_PREFIX = "python:"  # the embedding program's callback for every result, or every notice
 NAME = r"[A-Za-z0-9_][A-Za-z0-9_-]{0,63}"
 
 _ADDRESS_KEYS = {"agent": "name", "webhook": "url", "slack": "webhook_url_env"}

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 MASK = "***"
 _SHORTEST = 6  # a port or a short chat id is no secret, and masking it would mangle ordinary numbers
@@ -24,6 +24,19 @@ _TOKENS = (
     (("private key",), r"(?s)(-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----).*?(?=-----END|\Z)"),
 )
 _ANY_HINT = "|".join(sorted({re.escape(hint) for hints, _ in _TOKENS for hint in hints}))
+
+
+def pieces_of(url: str) -> list[str]:
+    """The hosts, names, tokens and topics of an address, as written and decoded."""
+    pieces = re.split(r"[/?&=@:#]", url.partition("://")[2])
+    return [*pieces, *map(unquote, pieces)]
+
+
+def secrets_in(url: str) -> list[str]:
+    """An address, and what would be a secret apart from it: its password, and pieces shaped like a token."""
+    passwords = re.findall(r"://[^/:@]*:([^/@]+)@", url)
+    tokens = [piece for piece in pieces_of(url) if re.fullmatch(r"(?=.*(?:\d|[a-z][A-Z]))[\w-]{16,}", piece)]
+    return [url, *passwords, *map(unquote, passwords), *tokens]
 
 
 class Masker:

@@ -79,6 +79,9 @@ class Ledger:
     def item(self, item_id: int) -> Item | None:
         return next(iter(self._items("id = ?", item_id)), None)
 
+    def newest_result(self) -> Item | None:
+        return next(iter(self._items("json_extract(body, '$.type') = 'result' ORDER BY id DESC LIMIT 1")), None)
+
     def _items(self, condition: str, *arguments: object) -> list[Item]:
         items, decode = [], json.Decoder(Item).decode
         for item_id, read, body in self._sql(f"SELECT id, read, body FROM inbox WHERE {condition}", arguments):
@@ -96,15 +99,26 @@ class Ledger:
     # Outbox
 
     def add_delivery(self, delivery: Delivery) -> None:
+        """Put it at the end of the queue, even if it has been there before."""
         self._sql(
-            "INSERT INTO outbox (key, item, run, channel, state, body) VALUES (?, ?, ?, ?, ?, ?)",
+            "REPLACE INTO outbox (key, item, run, channel, state, body) VALUES (?, ?, ?, ?, ?, ?)",
             (delivery.key, delivery.item, delivery.run, delivery.channel, delivery.state, _text(delivery)),
         )
 
     def save_delivery(self, delivery: Delivery) -> None:
-        self._sql(
-            "UPDATE outbox SET state = ?, body = ? WHERE key = ?", (delivery.state, _text(delivery), delivery.key)
-        )
+        """A try that was in flight does not bring back what the owner has discarded meanwhile."""
+        allowed = "state = 'pending' OR :state != 'pending'"
+        query = f"UPDATE outbox SET state = :state, body = :body WHERE key = :key AND ({allowed})"
+        self._sql(query, {"state": delivery.state, "body": _text(delivery), "key": delivery.key})
+
+    def queue(self, channel: str, after: int, limit: int) -> list[tuple[int, Delivery]]:
+        """A channel's pending deliveries past a place in the queue, each with its own place."""
+        pending = "state != 'sent' AND state = 'pending' AND channel = ? AND seq > ?"
+        query = f"SELECT seq, body FROM outbox INDEXED BY unsent WHERE {pending} ORDER BY seq LIMIT ?"
+        return [(seq, json.decode(body, type=Delivery)) for seq, body in self._sql(query, (channel, after, limit))]
+
+    def end_of_queue(self) -> int:
+        return self._sql("SELECT max(seq) FROM outbox").fetchone()[0] or 0
 
     def unsent(self, state: DeliveryState, channel: str | None = None, limit: int = _ALL) -> list[Delivery]:
         """Pending or failed deliveries, oldest first."""

@@ -3,10 +3,13 @@
 from collections.abc import Iterator
 
 from mur_sched.actions.desk import Desk
+from mur_sched.actions.owner.outbox import given_up
 from mur_sched.actions.views import Finding
-from mur_sched.model.destinations import Destination
+from mur_sched.delivery.senders import sender_for
+from mur_sched.model.destinations import HOSTED_PREFIX, Destination
 from mur_sched.model.errors import SchedError
 from mur_sched.model.times import MINUTE
+from mur_sched.runs.context import Context, Secrets
 
 _STUCK_AFTER = MINUTE
 
@@ -14,26 +17,50 @@ _STUCK_AFTER = MINUTE
 def findings(desk: Desk) -> Iterator[Finding]:
     yield from _channels(desk)
     yield from _deliveries(desk)
+    path = desk.folder.home.secrets_path
+    if path.exists() and path.stat().st_mode & 0o077:
+        yield Finding(f"{path} is not private.", f"Run `chmod 600 {path}`.", wrong=False)
 
 
 def _channels(desk: Desk) -> Iterator[Finding]:
-    defaults = [Destination("channel", name) for name in desk.folder.home.config().default_channels]
-    for destination in {*(desk.settings.on_task_complete or defaults), *(desk.settings.on_error or ())}:
+    context = Context(desk.folder, desk.profile, Secrets(desk.folder.home))
+    config = context.secrets.config
+    defaults = () if desk.settings.on_task_complete else config.default_channels
+    used = [*(Destination("channel", name) for name in defaults), *desk.profile.destinations()]
+    for destination in dict.fromkeys(used):
         try:
             desk.references.check_destination(destination)
         except SchedError as error:
             yield Finding(error.cause, error.remedy)
+        if destination.label in config.channels or destination.label in context.inline:
+            yield from _address(context, destination.label)
     if not desk.references.own_channels:
         yield Finding("No channel is set up, so results reach only the inbox.", "`mur-sched channel add`", wrong=False)
 
 
+def _address(context: Context, label: str) -> Iterator[Finding]:
+    """A runtime may have variables that this shell lacks. If it lacks them too, its deliveries say so."""
+    is_surely_wrong = not context.folder.runtime_is_alive()
+    try:
+        address = context.address(label)
+        is_surely_wrong = True
+        sender_for(address)
+    except SchedError as error:
+        yield Finding(f"Channel {label} cannot be used from here: {error.cause}", error.remedy, is_surely_wrong)
+
+
 def _deliveries(desk: Desk) -> Iterator[Finding]:
     stuck = [each for each in desk.ledger.unsent("pending") if each.attempts or desk.now - each.queued > _STUCK_AFTER]
-    for state, deliveries in (("stuck", stuck), ("given up", desk.ledger.unsent("failed"))):
+    for state, deliveries in (("stuck", stuck), ("given up", given_up(desk.ledger))):
         deliveries = [each for each in deliveries if not each.best_effort]
         for channel in sorted({each.channel for each in deliveries}):
             held = [each for each in deliveries if each.channel == channel]
-            yield Finding(
-                f"Deliveries to {channel} are {state} ({len(held):,}): {held[-1].error or 'none was tried yet'}",
-                f"Check it with `mur-sched channel test {channel}`.",
-            )
+            cause = next((each.error for each in reversed(held) if each.error), "none was tried yet")
+            yield Finding(f"Deliveries to {channel} are {state} ({len(held):,}): {cause}", _remedy(channel))
+
+
+def _remedy(channel: str) -> str:
+    mend = "Mend the cause" if ":" in channel else f"Check it with `mur-sched channel test {channel}`"
+    if channel.startswith(HOSTED_PREFIX):
+        mend = "Start the program that takes them"
+    return f"{mend}, then run `mur-sched channel resend {channel}`, or `mur-sched channel discard {channel}`."

@@ -1,0 +1,51 @@
+"""Reading the inbox as it fills, and remembering what the owner has seen."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+
+from mur_sched.actions.owner import Owner, reader
+from mur_sched.actions.reading import Reader, acting_agent, visible_agents
+from mur_sched.actions.views import ItemView
+from mur_sched.model.errors import SchedError, StorageError
+from mur_sched.store.files import version_of
+from mur_sched.store.home import Home
+
+
+def mark_shown(home: Home, items: Iterable[ItemView]) -> None:
+    """What an agent reads, the owner has still not seen. A read-only home can still be read."""
+    unread: dict[str, list[int]] = {}
+    for item in items:
+        if not item.read and not acting_agent():
+            unread.setdefault(item.agent, []).append(item.id)
+    for agent, ids in unread.items():
+        with suppress(StorageError):
+            Owner(home, agent).mark_read(ids)
+
+
+class Follower:
+    """Follows one agent, or all that there are and will be. It starts `back` items before the end."""
+
+    def __init__(self, home: Home, name: str | None, *, back: int, unread: bool = False) -> None:
+        self._home, self._name, self._unread = home, name, unread
+        self._back: int | None = back
+        self._readers: dict[str, Reader] = {name: reader(home, name)} if name else {}
+        self._seen: dict[str, tuple[object, int]] = {}
+
+    def news(self) -> list[ItemView]:
+        """What has come since the last call, oldest first."""
+        items = []
+        for name in [self._name] if self._name else visible_agents(self._home):
+            with suppress(SchedError):  # it is looked at again next time
+                items += self._news_of(name)
+        back, self._back = self._back, None
+        return sorted(items, key=lambda item: item.at)[-(back or 0) :]
+
+    def _news_of(self, name: str) -> list[ItemView]:
+        side = self._readers[name] = self._readers.get(name) or reader(self._home, name)
+        version = [version_of(path) for path in (side.folder.database.path, side.folder.proposals_path)]
+        seen_version, last = self._seen.get(name, (None, 0))
+        if version == seen_version:
+            return []
+        items = side.inbox(after=last, unread=self._unread, limit=self._back)
+        self._seen[name] = version, items[-1].id if items else last
+        return items

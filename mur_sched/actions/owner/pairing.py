@@ -1,0 +1,64 @@
+"""Making a channel's address from what a person knows: a bot's token, or a mailbox."""
+
+import os
+import time
+from urllib.parse import quote, urlencode
+
+from mur_sched.delivery.messages import SendError
+from mur_sched.model.config import Address
+from mur_sched.model.errors import SchedError
+from mur_sched.model.values import Values
+
+_PATIENCE = 300
+
+
+class TelegramPairing:
+    """Finds the owner's chat by a code that they send, so that no stranger who writes to the bot passes for them."""
+
+    def __init__(self, token: str, api_url: str | None = None) -> None:
+        from mur_sched.delivery.telegram import Bot
+
+        self._url, self._api_url = f"tgram://{token.strip()}", api_url
+        self.code = os.urandom(5).hex()
+        try:
+            self._bot = Bot(Address("url", self._url, api_url=api_url))
+            self.link = f"https://t.me/{self._bot.call('getMe')['username']}?start={self.code}"
+        except SendError as error:
+            raise SchedError(f"{error}.", "Check the token and the network.") from None
+        except SchedError:
+            raise SchedError("That is not a bot's token.", "It looks like 123456789:AAE…, from @BotFather.") from None
+
+    def fields(self) -> Values:
+        """The channel, once the code has come. No update is confirmed, so another reader of the bot loses none."""
+        deadline = time.monotonic() + _PATIENCE
+        while time.monotonic() < deadline:
+            try:
+                messages = [update.get("message", {}) for update in self._bot.updates(20)]
+            except SendError as error:
+                raise SchedError(f"{error}.", "Use a bot that no other program reads, or give the whole URL.") from None
+            for message in messages:
+                if self.code in message.get("text", ""):
+                    chat, user = message["chat"]["id"], message["from"]["id"]
+                    return {"url": f"{self._url}/{chat}", "owner_id": user if user != chat else None}
+            time.sleep(1 if messages else 0)
+        raise SchedError("The code did not reach the bot in five minutes.", "Run the command again.")
+
+
+def email_fields(*, to: str, server: str, port: int, user: str, password: str) -> Values:
+    """A password only ever travels under TLS: from the start on port 465, and after STARTTLS elsewhere."""
+    options = {"smtp": server, "from": user if "@" in user else to, "to": to}
+    if user:
+        options |= {"user": user, "pass": password, "mode": "ssl" if port == 465 else "starttls"}
+    return {"url": f"{'mailtos' if user else 'mailto'}://{server}:{port}?{urlencode(options, quote_via=quote)}"}
+
+
+def fields_for(address: str) -> Values:
+    """A web address is our own webhook, unless Apprise knows it, as it does Slack's and Discord's."""
+    if address.strip().lower().startswith(("http://", "https://")):
+        from mur_sched.delivery.services import plugin_for
+
+        try:
+            plugin_for(address.strip())
+        except SchedError:
+            return {"webhook": address}
+    return {"url": "desktop://" if address == "desktop" else address}

@@ -1,0 +1,64 @@
+"""One JSON request, and what its failure means for the next try."""
+
+import logging
+import math
+import time
+from contextlib import suppress
+from contextvars import ContextVar
+from email.utils import parsedate_to_datetime
+from functools import cache
+
+import httpx
+import msgspec
+
+from mur_sched.delivery.messages import TIMEOUT, NoAnswerError, SendError, is_refusal
+from mur_sched.model.errors import SchedError
+
+_is_ours = ContextVar("is_ours", default=False)
+
+# httpx logs each URL, and ours are secrets. The embedding program's own requests are logged as before.
+logging.getLogger("httpx").addFilter(lambda _: not _is_ours.get())
+
+
+@cache
+def _client() -> httpx.Client:
+    return httpx.Client(headers={"User-Agent": "mur-sched"}, limits=httpx.Limits(max_connections=None))
+
+
+def check_url(url: str) -> None:
+    with suppress(httpx.InvalidURL, ValueError):
+        parsed = httpx.URL(url)
+        if parsed.scheme in ("http", "https") and parsed.host and (parsed.port or 0) < 65536 and " " not in url:
+            return
+    raise SchedError("The address is malformed.", "It starts with http:// or https://, has a host, and has no spaces.")
+
+
+def post(url: str, body: object, headers: dict[str, str] | None = None, *, wait: float = 0) -> httpx.Response:
+    """The answer, whatever its status. A redirect is not followed: it would take the text somewhere else."""
+    headers = {"Content-Type": "application/json", **(headers or {})}
+    before = _is_ours.set(True)
+    try:
+        return _client().post(url, content=msgspec.json.encode(body), headers=headers, timeout=TIMEOUT + wait)
+    except httpx.TimeoutException:
+        raise NoAnswerError from None
+    except httpx.HTTPError as error:
+        raise SendError(f"The connection failed: {error or type(error).__name__}") from None
+    finally:
+        _is_ours.reset(before)
+
+
+def require_success(response: httpx.Response) -> None:
+    if not response.is_success:
+        wait = _retry_after(response.headers.get("Retry-After", ""))
+        said = "" if "html" in response.headers.get("Content-Type", "") else response.text.strip()
+        cause = f"HTTP {response.status_code} {response.reason_phrase}" + (f": {said}" if said else "")
+        raise SendError(cause, permanent=is_refusal(response.status_code) and not wait, retry_after=wait)
+
+
+def _retry_after(header: str) -> float:
+    """The header is a number of seconds, or a date."""
+    with suppress(ValueError):
+        return max(float(header), 0) if math.isfinite(float(header)) else 0
+    with suppress(ValueError):
+        return max(parsedate_to_datetime(header).timestamp() - time.time(), 0)
+    return 0

@@ -1,0 +1,26 @@
+"""From an address to what sends to it. Apprise and httpx are large, so each loads only when it is needed."""
+
+from functools import lru_cache
+
+from mur_sched.delivery.messages import Sender
+from mur_sched.model.config import Address
+
+
+@lru_cache(maxsize=256)
+def sender_for(address: Address) -> Sender:
+    """Contacts nobody. Raises SchedError, without quoting the address, if it is malformed."""
+    if address.kind != "url":
+        from mur_sched.delivery.webhooks import SlackWebhook, Webhook
+
+        return Webhook(address) if address.kind == "webhook" else SlackWebhook(address)
+    if address.service == "desktop":
+        from mur_sched.delivery.desktop import desktop
+
+        return desktop
+    if address.service == "telegram":
+        from mur_sched.delivery.telegram import Telegram
+
+        return Telegram(address)
+    from mur_sched.delivery.services import Service
+
+    return Service(address)

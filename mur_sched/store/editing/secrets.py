@@ -1,0 +1,29 @@
+"""Changing secrets.env. The caller holds the lock of config.yaml, which is in the same folder."""
+
+import io
+from collections.abc import Mapping
+
+from dotenv.parser import parse_stream
+
+from mur_sched.store.documents import MAX_BYTES, decode
+from mur_sched.store.files import read_bytes, storage_errors, write_atomically
+from mur_sched.store.home import Home, unreadable
+
+
+def save_secrets(home: Home, changes: Mapping[str, str | None]) -> None:
+    """Set these variables, or remove those given as None. Other lines stay, and the file ends up private."""
+    path, text = home.secrets_path, ""
+    if not changes:
+        return
+    if path.exists():
+        with unreadable(path):
+            text = decode(read_bytes(path, MAX_BYTES))
+        with storage_errors("protect", path):
+            path.chmod(0o600)
+    kept = "".join(line.original.string for line in parse_stream(io.StringIO(text)) if line.key not in changes)
+    added = [f"{name}='{_escaped(value)}'\n" for name, value in changes.items() if value is not None]
+    write_atomically(path, "".join([kept, "\n" if kept and not kept.endswith("\n") else "", *added]).encode())
+
+
+def _escaped(value: str) -> str:
+    return value.replace("\\", "\\\\").replace("'", "\\'")
