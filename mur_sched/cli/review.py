@@ -45,10 +45,10 @@ def review(ctx: typer.Context, agent: o.AnyAgent = None, json: o.Json = False) -
     answers: list[tuple[str, str]] = []
     with suppress(EOFError):
         for number, view in enumerate(views, 1):
-            answers.append((view.agent, _settle(owners[view.agent], view, f"{number} of {len(views)}")))
+            answers.append((view.agent, _settle(owners[view.agent], view.id, number, len(views))))
     counts = Counter(answer for _, answer in answers)
     counts["left waiting"] += len(views) - len(answers)
-    say("", ", ".join(f"{count} {answer}" for answer, count in counts.items() if count) + ".")
+    say("", ", ".join(f"{count} {answer}" for answer, count in sorted(counts.items()) if count) + ".")
     for name in sorted({name for name, answer in answers if answer == "accepted"}):
         warn_if_no_runtime(owners[name].folder)
 
@@ -62,11 +62,10 @@ def _listing(views: list[ProposalView]) -> Iterator[str]:
         yield "No proposals are waiting."
 
 
-def _settle(owner: Owner, listed: ProposalView, place: str) -> str:
+def _settle(owner: Owner, proposal_id: str, number: int, total: int) -> str:
     """Put one proposal to the owner until it is answered, as it stands each time. Quitting raises EOFError."""
-    proposal_id, pause = listed.id, 0 if place.startswith("1 ") else _DOUBLE_TAP
     while view := next((each for each in owner.proposals() if each.id == proposal_id), None):
-        key = choose(_screen(view, place), _CHOICES[view.state], quiet_for=pause)
+        key = choose(_screen(view, f"{number} of {total}"), _CHOICES[view.state], quiet_for=_DOUBLE_TAP * (number > 1))
         if key == "q":
             raise EOFError
         try:
