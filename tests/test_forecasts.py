@@ -112,6 +112,18 @@ def test_too_many_rows_are_refused_across_agents(world):
         forecast(world, *both, count=60_000)
 
 
+@pytest.mark.parametrize("span", [{"count": 100_001}, {"until": "9000-01-01"}])
+def test_a_sparse_entry_is_refused_only_where_its_rows_are_really_too_many(world, agent, span):
+    agent.add(cron="0 9 * * mon", message="bounded", max_runs=3)
+    agent.add(cron="0 9 * * mon", message="ends", not_after="2026-09-30")
+    agent.add(at="2030-01-01T09:00", message="once")
+    assert len(forecast(world, agent, **span).firings) == 3 + 4 + 1
+
+    agent.add(cron="0 9 * * mon", message="for ever")
+    with pytest.raises(SchedError, match="100,000 rows"):
+        forecast(world, agent, **span)
+
+
 def test_a_preview_needs_no_agent_and_writes_nothing(shell):
     done = shell("schedule", "next", "--cron", "0 8 1-7 * 1", "--tz", "asia/taipei", 2)
 

@@ -10,12 +10,13 @@ from mur_sched.actions.views import Firing
 from mur_sched.model.errors import FieldsError, SchedError
 from mur_sched.model.facts import State
 from mur_sched.model.timeline import Timeline
-from mur_sched.model.times import END_OF_TIME, BareDate, parse_instant, stamp
+from mur_sched.model.times import DAY, END_OF_TIME, BareDate, parse_instant, stamp
 from mur_sched.model.triggers import Cron
 from mur_sched.model.values import as_read
 
 MAX_ROWS = 100_000
 DEFAULT_COUNT = 5
+_SAMPLE = 28 * 366 * DAY  # days and weekdays come round again in 28 years
 
 
 def window(start: object, until: object, zone: str, now: float) -> tuple[float, int | None]:
@@ -80,7 +81,7 @@ def merged(
     end = END_OF_TIME if until is None else until
     if most * len(owned) > room:
         for _, timeline in owned:
-            room -= timeline.size(start, end, most)
+            room -= _rows(timeline, start, end, most)
             if room < 0:
                 raise SchedError(
                     f"That forecast is past the limit of {MAX_ROWS:,} rows.", "Ask for fewer, or a shorter span."
@@ -88,6 +89,20 @@ def merged(
     return in_time_order(
         firing for agent, timeline in owned for firing in islice(_firings(agent, timeline, start, end), most)
     )
+
+
+def _rows(timeline: Timeline, start: float, end: int, most: int) -> int:
+    """How many rows it gives, `most` at most. A sample shows what is far past that, without a walk of centuries."""
+    bounds, passed = timeline.entry.bounds, timeline.count(start)
+    most = min(most, max((bounds.max_runs or END_OF_TIME) - timeline.facts.slots - passed, 0))
+    end = min(end, (bounds.not_after or END_OF_TIME) + timeline.entry.delay)
+    for span in (32 * DAY, _SAMPLE):
+        found = timeline.count(min(start + span, end)) - passed
+        if found >= most or end <= start + span:
+            return min(found, most)
+    if isinstance(timeline.entry.trigger, Cron) and found * (end - start) / _SAMPLE > 1.1 * most:
+        return most
+    return min(timeline.count(end) - passed, most)
 
 
 def in_time_order(firings: Iterable[Firing]) -> list[Firing]:

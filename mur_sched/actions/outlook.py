@@ -84,7 +84,7 @@ def of_trigger(request: Raw, side: Reader | None, span: Span, now: float) -> Out
     """What an entry would do if it were saved at the start of the span. Nothing is written."""
     settings = Settings(_zone(span, side.profile().settings.zone if side else None))
     start, _ = _window(span, settings.zone, now)
-    values = {"message": PREVIEW} | resolve(request, settings, start)
+    values = resolve({"message": PREVIEW, **request}, settings, start)
     entry = build_entry(PREVIEW, values, settings)
     timeline = starting(entry, math.ceil(start) if "every" in values and span.start else start)
     require_future(timeline, start)
