@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice, pairwise
+from math import inf
 
 from msgspec.structs import replace
 
@@ -16,7 +17,8 @@ from mur_sched.model.values import as_read
 
 MAX_ROWS = 100_000
 DEFAULT_COUNT = 5
-_SAMPLE = 28 * 366 * DAY  # days and weekdays come round again in 28 years
+# Spans to sample, each with how far off its rate can be. Days and weekdays come round again in 28 years.
+_SAMPLES = ((32 * DAY, inf), (366 * DAY, 50), (28 * 366 * DAY, 1.2))
 
 
 def window(start: object, until: object, zone: str, now: float) -> tuple[float, int | None]:
@@ -96,12 +98,12 @@ def _rows(timeline: Timeline, start: float, end: int, most: int) -> int:
     bounds, passed = timeline.entry.bounds, timeline.count(start)
     most = min(most, max((bounds.max_runs or END_OF_TIME) - timeline.facts.slots - passed, 0))
     end = min(end, (bounds.not_after or END_OF_TIME) + timeline.entry.delay)
-    for span in (32 * DAY, _SAMPLE):
+    for span, margin in _SAMPLES:
         found = timeline.count(min(start + span, end)) - passed
         if found >= most or end <= start + span:
             return min(found, most)
-    if isinstance(timeline.entry.trigger, Cron) and found * (end - start) / _SAMPLE > 1.1 * most:
-        return most
+        if isinstance(timeline.entry.trigger, Cron) and found * (end - start) / span > margin * most:
+            return most
     return min(timeline.count(end) - passed, most)
 
 
