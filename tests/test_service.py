@@ -1,5 +1,7 @@
 import json
 import plistlib
+import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -114,7 +116,7 @@ def test_systemd_verifies_the_unit_and_reads_awkward_paths_back(tmp_path, folder
     home = Home(tmp_path / folder)
     home.create()
     (python := home.path / "python").symlink_to(sys.executable)
-    launch = Launch([str(python), *Launch.of(home).argv[1:]], {"PATH": f"/opt/{folder}:/bin"})
+    launch = Launch([str(python), *Launch.of(home, page=True).argv[1:]], {"PATH": f"/opt/{folder}:/bin"})
     (unit := tmp_path / "mur-sched.service").write_bytes(Systemd(home).definition(launch))
 
     def verify(**more):
@@ -125,4 +127,9 @@ def test_systemd_verifies_the_unit_and_reads_awkward_paths_back(tmp_path, folder
     verdict = verify()
     assert verdict.returncode == 0, verdict.stderr
     assert "mur-sched" not in verdict.stderr
-    assert f"Environment: PATH=/opt/{folder}:/bin\n" in verify(SYSTEMD_LOG_LEVEL="debug").stdout
+    as_read = verify(SYSTEMD_LOG_LEVEL="debug").stdout
+    assert f"Environment: PATH=/opt/{folder}:/bin\n" in as_read
+    assert f"StandardOutputFileToAppend: {home.path}/service.log\n" in as_read
+    # systemd shows the words as a shell would quote them, and halves `$$` only when it starts the program.
+    words = shlex.split(re.search("Command Line: (.*)", as_read)[1].replace("\\$\\$", "$"))
+    assert words[-len(launch.argv) :] == launch.argv

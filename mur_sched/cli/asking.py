@@ -1,11 +1,11 @@
-"""Questions on a terminal. What was typed before a question appeared never answers it."""
+"""Questions on a terminal. What was typed before a choice appeared never makes it."""
 
 import os
 import select
 import sys
 import termios
 import tty
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 import typer
@@ -40,6 +40,15 @@ def ask(question: str, default: str = "") -> str:
     import readline  # noqa: F401  (gives `input` its line editing)
 
     return input(f"{question} [{default}]: " if default else f"{question}: ").strip() or default
+
+
+def pick(question: str, words: Sequence[str]) -> str:
+    """One of the words, or enough of its start to tell which. The first is the default."""
+    while True:
+        termios.tcflush(sys.stdin, termios.TCIFLUSH)
+        typed = ask(f"{question} ({', '.join(words)})", words[0]).lower()
+        if len(found := [word for word in words if word.startswith(typed)]) == 1:
+            return found[0]
 
 
 def confirm(question: str, *, default: bool) -> bool:

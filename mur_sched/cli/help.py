@@ -1,4 +1,4 @@
-"""A command's help. In a docstring, a paragraph that is one command in backticks is an example."""
+"""A command's help. In a docstring, a paragraph of nothing but commands in backticks holds its examples."""
 
 import inspect
 import re
@@ -36,8 +36,8 @@ def usage_pieces(command: Any) -> list[str]:
 def description(command: Any) -> tuple[list[str], list[str]]:
     """A command's paragraphs of prose, and its examples."""
     paragraphs = [re.sub(r"\s*\n\s*", " ", each) for each in inspect.cleandoc(command.help or "").split("\n\n") if each]
-    examples = [each for each in paragraphs if re.fullmatch("`[^`]+`", each)]
-    return [each for each in paragraphs if each not in examples], [each.strip("`") for each in examples]
+    examples = [each for each in paragraphs if re.fullmatch(r"(Examples?: )?(`[^`]+`,? ?)+", each)]
+    return [each for each in paragraphs if each not in examples], re.findall("`([^`]+)`", " ".join(examples))
 
 
 def sections(ctx: Any) -> dict[str, Rows]:

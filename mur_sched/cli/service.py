@@ -18,15 +18,13 @@ service = group(
     {name: f"service:{name}" for name in ("install", "uninstall", "start", "stop", "status", "logs")},
 )
 
-_KINDS = {"systemd": "a systemd user unit", "launchd": "a launchd agent", "process": "a plain detached process"}
-
 
 def install(
     ctx: typer.Context,
     page: Annotated[bool, typer.Option("--page", help="Serve the web page too.")] = False,
     port: Annotated[int | None, typer.Option(min=1, max=65535, help="The page's port. Implies --page.")] = None,
     manager: Annotated[
-        str | None, typer.Option(metavar="|".join(_KINDS), help="Default: the first that answers.")
+        str | None, typer.Option(metavar="systemd|launchd|process", help="Default: the first that answers.")
     ] = None,
     start: Annotated[bool, typer.Option("--start/--no-start", help="Start it now. Default: yes.")] = True,
     print_only: Annotated[bool, typer.Option("--print", help="Print the definition, and change nothing.")] = False,
@@ -87,7 +85,7 @@ def logs(
 def service_lines(view: ServiceView) -> Iterator[str]:
     if view.running:
         serving = plural(len(view.agents), "agent")
-        yield f"The service is {style('running', 'green')} as {_KINDS[view.manager]} (pid {view.pid}), for {serving}."
+        yield f"The service is {style('running', 'green')} as {view.what} (pid {view.pid}), for {serving}."
     elif view.installed:
         yield f"The service is {style('stopped', 'yellow')}. Start it with `mur-sched service start`."
     else:

@@ -23,6 +23,7 @@ _STEADY_AFTER = 1.5  # with no agent to show a heartbeat, a process that has liv
 
 class ServiceView(Struct, kw_only=True):
     manager: str
+    what: str  # the same in words
     name: str
     installed: bool
     running: bool
@@ -55,6 +56,7 @@ class Service:
             with storage_errors("create", manager.file.parent):
                 manager.file.parent.mkdir(parents=True, exist_ok=True)
             write_atomically(manager.file, definition)
+            manager.prepare_log()
         manager.register()
         return self.start() if start else self.status()
 
@@ -89,6 +91,7 @@ class Service:
         pid, installed = manager.pid(), manager.file.exists()
         return ServiceView(
             manager=manager.kind,
+            what=manager.what,
             name=manager.name,
             installed=installed,
             running=pid is not None,

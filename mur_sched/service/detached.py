@@ -21,6 +21,7 @@ class Detached(Manager):
     """The process holds a lock for as long as it lives, so a process id that was used again is never signalled."""
 
     kind = "process"
+    what = "a plain detached process"
     advice = "Nothing restarts a plain process: after a reboot or a crash, run `mur-sched service start`."
 
     @property

@@ -32,12 +32,17 @@ class Launch(Struct, frozen=True):
         env = {"PATH": path} | ({"TZ": os.environ["TZ"]} if os.environ.get("TZ") else {})
         return cls([sys.executable, "-P", "-m", "mur_sched", "--home", str(home.path), *command], env)
 
+    @property
+    def has_page(self) -> bool:
+        return "serve" in self.argv
+
 
 class Manager(ABC):
     """One home's service under one kind of manager. It is installed when `file` exists."""
 
     kind: ClassVar[str]
-    advice: ClassVar[str] = ""
+    what: ClassVar[str]
+    advice: ClassVar[str]
 
     def __init__(self, home: Home) -> None:
         self.home = home

@@ -12,6 +12,7 @@ from mur_sched.service.launch import STOP_PATIENCE, Launch, Manager, answer_of, 
 
 class Launchd(Manager):
     kind = "launchd"
+    what = "a launchd agent"
     advice = "It starts when you log in."
 
     @property

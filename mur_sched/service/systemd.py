@@ -4,9 +4,13 @@ import os
 import re
 from pathlib import Path
 
+from mur_sched.model.errors import SchedError
+from mur_sched.model.text import quoted
 from mur_sched.service.launch import STOP_PATIENCE, Launch, Manager, answer_of, call
 
 _SYSTEMCTL = ("systemctl", "--user")
+_TO_FILE = "StandardOutput=append:"
+_UNPRINTABLE = "[\x00-\x1f\x7f\udc80-\udcff]"
 _UNIT = """\
 # Written by `mur-sched service install`, which replaces it. Make changes with `systemctl --user edit`.
 [Unit]
@@ -15,7 +19,7 @@ StartLimitIntervalSec=0
 
 [Service]
 ExecStart={command}
-{environment}
+{settings}
 Restart=always
 RestartSec=5
 # Only the runtime is told to stop, so that runs in flight get their time to finish.
@@ -31,6 +35,7 @@ WantedBy=default.target
 
 class Systemd(Manager):
     kind = "systemd"
+    what = "a systemd user unit"
     advice = "It starts when you log in. To keep it running while you are logged out: `loginctl enable-linger`."
 
     @property
@@ -44,13 +49,18 @@ class Systemd(Manager):
         # systemd takes these characters in an argument, but not in the name of the program.
         argv = ["/usr/bin/env", *launch.argv] if re.search(r"""[$"'\\]""", launch.argv[0]) else launch.argv
         command = " ".join(_word(word.replace("$", "$$")) for word in argv)
-        environment = "\n".join(f"Environment={_word(f'{name}={value}')}" for name, value in launch.env.items())
-        return _UNIT.format(command=command, environment=environment, patience=STOP_PATIENCE).encode()
+        settings = [f"Environment={_word(f'{name}={value}')}" for name, value in launch.env.items()]
+        if launch.has_page:  # its log has the page's token, and more than the owner can read the journal
+            if re.search(_UNPRINTABLE, log := str(self.log_path)):
+                raise SchedError(f"systemd cannot log to {quoted(log)}.", "Choose a home with a plainer path.")
+            settings.append(_TO_FILE + log.replace("%", "%%"))
+        return _UNIT.format(command=command, settings="\n".join(settings), patience=STOP_PATIENCE).encode()
 
     def pid(self) -> int | None:
         return int(answer_of(*_SYSTEMCTL, "show", self._unit, "--property=MainPID", "--value") or 0) or None
 
     def start(self) -> None:
+        self.prepare_log()
         call(*_SYSTEMCTL, "start", self._unit)
 
     def stop(self) -> None:
@@ -67,6 +77,8 @@ class Systemd(Manager):
         answer_of(*_SYSTEMCTL, "daemon-reload")
 
     def log_command(self, lines: int, *, follow: bool) -> list[str]:
+        if f"\n{_TO_FILE}".encode() in self.file.read_bytes():
+            return super().log_command(lines, follow=follow)
         plainly = ["--no-pager", "--output=cat"]
         return ["journalctl", f"--user-unit={self._unit}", f"--lines={lines}", *plainly, *["--follow"] * follow]
 
@@ -80,4 +92,4 @@ def _word(text: str) -> str:
     if re.fullmatch(r"[\w/.:=+-]+", text, re.ASCII):
         return text
     escaped = re.sub(r'["\\]', r"\\\g<0>", text.replace("%", "%%"))
-    return '"' + re.sub("[\x00-\x1f\x7f\udc80-\udcff]", lambda char: f"\\x{ord(char[0]) & 0xFF:02x}", escaped) + '"'
+    return '"' + re.sub(_UNPRINTABLE, lambda char: f"\\x{ord(char[0]) & 0xFF:02x}", escaped) + '"'

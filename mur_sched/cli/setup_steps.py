@@ -1,0 +1,207 @@
+"""The steps of `setup`: what each one asks, the action that it calls, and what it reports."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import count
+from typing import Literal
+
+from msgspec import Struct
+
+from mur_sched.actions.owner import Owner, agents, channels, clients, standing
+from mur_sched.actions.owner.pairing import fields_for
+from mur_sched.actions.owner.welcome import channel_with, request_test_reminder
+from mur_sched.cli.asking import ask, confirm, pick
+from mur_sched.cli.channel_guide import KINDS, ask_fields
+from mur_sched.cli.layout import wrapped
+from mur_sched.cli.output import say
+from mur_sched.cli.runtime import in_a_loop
+from mur_sched.model.destinations import parse_name
+from mur_sched.model.errors import FieldsError, SchedError
+from mur_sched.model.values import Values, one_of
+from mur_sched.runtime.by_hand import see_through
+from mur_sched.service import Service
+from mur_sched.service.launch import Launch
+from mur_sched.store.home import Home
+
+_NONE = "none"
+
+State = Literal["done", "kept", "skipped", "unavailable", "failed"]
+Report = tuple[State, str, list[str]]
+
+
+class Wishes(Struct, frozen=True):
+    """What the flags said. None leaves it to a question."""
+
+    agent: str | None
+    client: str | None
+    runner: str | None
+    tz: str | None
+    channel: str | None
+    grant: bool | None
+    service: bool | None
+    page: bool
+    test: bool
+
+
+class Step(Struct):
+    step: str
+    state: State
+    text: str
+    notes: list[str]
+
+
+class Guide:
+    def __init__(self, home: Home, wishes: Wishes, *, asks: bool, takes_defaults: bool) -> None:
+        self._home, self._wishes, self._asks, self._takes_defaults = home, wishes, asks, takes_defaults
+        self.name = wishes.agent or self._ask_name()
+        self._client = self._choose_client()
+
+    def steps(self) -> Iterator[Step]:
+        """Without an agent nothing can follow. Any other step may fail and leave the rest to be done."""
+        yield Step("agent", *self._agent())
+        rest = {"client": self._connect, "channel": self._channel, "grant": self._grant, "service": self._service}
+        for name, take in (rest | {"test": self._test}).items():
+            try:
+                yield Step(name, *take())
+            except SchedError as error:
+                yield Step(name, "failed", error.cause, [error.remedy] if error.remedy else [])
+
+    def _ask_name(self) -> str:
+        default = next(iter(self._home.names()), "mur")
+        while self._asks:
+            try:
+                return parse_name(ask("A name for your agent", default))
+            except ValueError as error:
+                say(str(error))
+        return default
+
+    def _choose_client(self) -> str:
+        if self._wishes.client is not None:
+            try:
+                return str(one_of(*clients.CLIENTS, _NONE).read(self._wishes.client))
+            except ValueError as error:
+                raise FieldsError({"client": str(error)}) from None
+        found = clients.installed_clients()
+        if linked := next(filter(self._is_linked, found), None):
+            return linked
+        if found and self._asks:
+            say(f"Connecting a client adds {self.name}'s scheduling tools, guards and hooks to its settings.")
+            return pick("Which client", [*found, _NONE])
+        return found[0] if found and self._takes_defaults else _NONE
+
+    def _is_linked(self, client: str) -> bool:
+        with suppress(SchedError):
+            return clients.link(self._home.agent(self.name), client) is not None
+        return False
+
+    def _agreed(self, wish: bool | None, question: str, *, default: bool) -> bool:
+        if wish is not None:
+            return wish
+        return confirm(question, default=default) if self._asks else default and self._takes_defaults
+
+    def _agent(self) -> Report:
+        if exists := self._home.has(self.name):
+            view = agents.describe(self._home, self.name)
+        else:
+            runner = self._wishes.runner or (None if self._client == _NONE else self._client)
+            view = agents.create(self._home, self.name, runner=runner, tz=self._wishes.tz)
+            self.name = view.name
+        if view.timezone is None:
+            raise SchedError(" ".join(view.problems))
+        work = f"turns run by {view.runner}" if view.runner else "no runner, so reminders and scripts only"
+        notes = [view.profile, *view.problems]
+        if exists and (self._wishes.runner not in (None, view.runner) or self._wishes.tz not in (None, view.timezone)):
+            notes.append("It exists already, so --runner and --tz were not applied. Edit that file.")
+        return "kept" if exists else "done", f"{self.name}, in {view.timezone}; {work}", notes
+
+    def _connect(self) -> Report:
+        if self._client == _NONE:
+            why = "none connected" if clients.installed_clients() else f"no {', '.join(clients.CLIENTS)} on the PATH"
+            return "skipped", why, [f"Later: mur-sched agent connect {self.name} CLIENT --write"]
+        connection = clients.connect(self._home, self.name, self._client, write=True)
+        if written := [f"Wrote {file.path}" for file in connection.files if file.changed]:
+            return "done", f"{self._client} has the tools from its next start", [*written, *connection.notes]
+        return "kept", f"{self._client} is connected", []
+
+    def _channel(self) -> Report:
+        wish, known = self._wishes.channel, self._home.config().default_channels
+        if wish is None and known:
+            return "kept", f"results go to {', '.join(known)}", []
+        if wish is None and self._asks:
+            wish = pick("Where should reminders reach you", [*KINDS, _NONE])
+        if wish == _NONE:
+            return "skipped", "none added", ["Later: mur-sched channel add"]
+        if wish is None or wish == "desktop":
+            return self._desktop()
+        if wish in KINDS and not self._asks:
+            raise SchedError(f"`{wish}` needs answers at a terminal.", "Give --channel a URL, or leave out --yes.")
+        return self._add_channel(
+            wish if wish in KINDS[1:-1] else "main", ask_fields(wish) if wish in KINDS else fields_for(wish)
+        )
+
+    def _desktop(self) -> Report:
+        try:
+            view = channels.add_desktop(self._home)
+        except SchedError as error:
+            if self._wishes.channel:
+                raise
+            return (
+                "unavailable",
+                "the desktop cannot be reached, so results wait in the inbox",
+                [error.cause, error.remedy],
+            )
+        return "done", f"{view.name}, where a notification was just shown", []
+
+    def _add_channel(self, wanted: str, fields: Values) -> Report:
+        if twin := channel_with(self._home, fields):
+            return "kept", f"{twin} has that address", []
+        names = (wanted if number == 1 else f"{wanted}-{number}" for number in count(1))
+        name = next(name for name in names if name not in self._home.config().channels)
+        view = channels.add_channel(self._home, name, fields, default=True)
+        return "done", f"results go to {view.name} ({view.service})", []
+
+    def _grant(self) -> Report:
+        owner = Owner(self._home, self.name)
+        usual = next(each for each in standing.standing_grants(owner) if each.name == "reminders")
+        undo = f"To end it: mur-sched agent grant {self.name} reminders --off"
+        if usual.on:
+            return "kept", f"accepted without asking: {usual.meaning}", [undo]
+        if self._asks and self._wishes.grant is None:
+            say(*wrapped([f"A standing grant accepts, without asking you, {usual.meaning}."]))
+        if not self._agreed(self._wishes.grant, "Grant that?", default=False):
+            return (
+                "skipped",
+                "plain reminders wait for your answer",
+                [f"Later: mur-sched agent grant {self.name} reminders"],
+            )
+        standing.set_standing_grants(owner, on=["reminders"])
+        return "done", f"accepted without asking: {usual.meaning}", [undo]
+
+    def _service(self) -> Report:
+        service, wishes = Service(self._home), self._wishes
+        view = service.status()
+        if view.running and not wishes.page:
+            return "kept", f"running as {view.what}", []
+        if not self._agreed(wishes.service, "Keep it running in the background?", default=True):
+            if self._home.agent(self.name).runtime_is_alive():
+                return "skipped", "a runtime of your own is alive", []
+            return "skipped", "nothing fires until a runtime is alive", ["Later: mur-sched service install"]
+        if view.installed and not wishes.page:
+            view = service.start()
+        else:
+            view = service.install(Launch.of(self._home, page=wishes.page))
+        page = ["The page's address is in `mur-sched service logs`."] * wishes.page
+        return "done", f"running as {view.what}", [view.advice, *page]
+
+    def _test(self) -> Report:
+        if not self._wishes.test:
+            return "skipped", "no reminder was sent", []
+        owner = Owner(self._home, self.name)
+        run = in_a_loop(see_through(owner, request_test_reminder(owner)))
+        if not (run.outcome and run.outcome.is_success):
+            raise SchedError(f"The reminder's outcome is {run.outcome}: {run.error}", "See `mur-sched status`.")
+        sent = [each.channel for each in run.deliveries if each.state == "sent"]
+        text = f"a reminder reached {' and '.join([*sent, 'the inbox'])}" + " only: `mur-sched inbox`" * (not sent)
+        unsent = [each for each in run.deliveries if each.state != "sent"]
+        notes = [f"{each.channel}: {each.error or 'it is still being sent'}" for each in unsent]
+        return "failed" if any(each.error for each in unsent) else "unavailable" if unsent else "done", text, notes
