@@ -16,7 +16,8 @@ _OPENING = """\
 # Commands
 
 Generated from the commands by `python -m tests.reference`. Each one prints the same with `--help`.
-Exit status: 0 done, 1 refused or unhealthy, 2 wrong usage. `mur-sched schedule` is also spelled `mur-sched agent schedule`.
+Exit status: 0 done, 1 refused or unhealthy, 2 wrong usage.
+`mur-sched schedule` is also spelled `mur-sched agent schedule`.
 """
 _EVERYWHERE = ("-h, --help", "--json")
 
