@@ -18,7 +18,8 @@ _MOST_DENIALS = 5
 
 def read_output(runner: Runner, ended: Exit) -> Result:
     program, values = runner.command[0], _json_values(ended.stdout)
-    if errors := _texts(_select(runner.error, values)):
+    complaints = _json_values(ended.stderr) if ended.status else []
+    if errors := _texts(_select(runner.error, values) or _select(runner.error, complaints)):
         return Result(error=f"{program} reported an error: {' '.join(errors)}", failure=Outcome.FAILED)
     if ended.status:
         return Result("" if runner.reply else ended.stdout, ended.failure(program), Outcome.FAILED)

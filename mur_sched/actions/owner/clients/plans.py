@@ -51,7 +51,8 @@ class Plan(Struct, frozen=True):
 def claude(folder: AgentFolder) -> Plan:
     moved = os.environ.get("CLAUDE_CONFIG_DIR")
     settings = Path(moved or Path.home() / ".claude").absolute() / "settings.json"
-    commands = [f"*mur*sched* {group} {verb}*" for group, verbs in _OWNER_VERBS.items() for verb in verbs]
+    commands = [f"*mur*sched* schedule {verb} *" for verb in _OWNER_VERBS["schedule"]]
+    commands += [f"*mur-sched agent {verb} *" for verb in _OWNER_VERBS["agent"]]
     commands += [f"*mur-sched {command}*" for command in _OWNER_COMMANDS]
     homes = [re.sub(r"[][*?\\]", r"\\\g<0>", home) for home in _spellings(folder)]
     files = [f"Edit(/{home}/**)" for home in homes]
@@ -100,11 +101,12 @@ def codex(folder: AgentFolder) -> Plan:
 
 def gemini(folder: AgentFolder) -> Plan:
     base = Path(os.environ.get("GEMINI_CLI_HOME") or Path.home()).absolute() / ".gemini"
-    verbs = [f"{group} +({'|'.join(verbs)})" for group, verbs in _OWNER_VERBS.items()]
-    commands = rf".*mur[-_]sched( +--home[ =]\S+)?( +agent)? +({'|'.join([*verbs, *_OWNER_COMMANDS])})\b"
-    # By its last name, since the path in a tool call may be relative.
-    homes = "|".join(sorted({re.sub(r"[][\\.+*?(){}|^$]", r"\\\g<0>", Path(home).name) for home in _spellings(folder)}))
-    files = rf'"file_path":"([^"]*/)?({homes})/(agents/|scripts/|config\.yaml|secrets\.env)'
+    # Gemini CLI skips a rule whose pattern repeats a group, even with `?`.
+    verbs = [f"{group} ({'|'.join(verbs)})" for group, verbs in _OWNER_VERBS.items()]
+    commands = rf".*mur[-_]sched(| --home[ =]\S+) (|agent )({'|'.join([*verbs, *_OWNER_COMMANDS])})\b"
+    homes = [re.sub(r"[][\\.+*?(){}|^$]", r"\\\g<0>", home) for home in _spellings(folder)]
+    homes += [start + home.rpartition("/")[2] for home in homes for start in ("", '[^/"][^"]*/')]  # relative paths
+    files = rf'"file_path":"({"|".join(homes)})/(agents/|scripts/|config\.yaml|secrets\.env)'
     hooks = _hooks(folder, {"BeforeAgent": None, "AfterAgent": None, "AfterTool": "invoke_agent"}, _HOOK_SECONDS * 1000)
     policies = base / "policies"
     return Plan(
