@@ -31,7 +31,9 @@ class Island:
         self.folder, self.user, self.home = folder, folder / "user", folder / "home"
         self.script("unscripted")
         self._model = subprocess.Popen(
-            [*_UNSHARE, sys.executable, "-c", _LOOPBACK_UP, _MODEL, folder], stdout=subprocess.PIPE, env={"PATH": os.environ["PATH"]}
+            [*_UNSHARE, sys.executable, "-c", _LOOPBACK_UP, _MODEL, folder],
+            stdout=subprocess.PIPE,
+            env={"PATH": os.environ["PATH"]},
         )
         with self._model.stdout as output:
             self.url = f"http://127.0.0.1:{int(output.readline())}"

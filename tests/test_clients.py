@@ -208,7 +208,9 @@ def test_commands_print_usable_json_refuse_the_agent_and_never_fail_a_hook(shell
     command = settings["hooks"]["UserPromptSubmit"][0]["hooks"][0]["command"]
 
     def hook(event):
-        done = subprocess.run(["/bin/sh", "-c", command], input=event, env=settings["env"], capture_output=True, text=True)
+        done = subprocess.run(
+            ["/bin/sh", "-c", command], input=event, env=settings["env"], capture_output=True, text=True
+        )
         assert (done.returncode, "Traceback" in done.stderr) == (0, False)
         return done.stdout
 

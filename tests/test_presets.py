@@ -16,7 +16,7 @@ from tests.harness import wait_for
 PROFILES = Path(__file__).parents[1] / "profiles"
 ID = "11111111-1111-4111-8111-111111111111"
 
-# Prints what `with_output` was given, and keeps its arguments and folder where even a sandboxed turn may write.
+# Prints what `with_output` was given, and notes its arguments and folder.
 CANNED = """
 import json, os, sys
 with open(sys.argv[1] + "/calls", "a") as calls:
@@ -69,7 +69,9 @@ def counter(world, tmp_path):
         (tmp_path / "chats").mkdir()
         command = [sys.executable, "-Sc", COUNTER, str(tmp_path / "chats")]
         reading = {"reply": "[-1].text", "session": "[-1].id", "forgotten_pattern": "unknown chat"}
-        return create(world, {"command": command, "resume": ["{session}"], "id_pattern": "[0-9a-f-]{36}", **reading, **parts})
+        return create(
+            world, {"command": command, "resume": ["{session}"], "id_pattern": "[0-9a-f-]{36}", **reading, **parts}
+        )
 
     return counter
 
@@ -135,7 +137,9 @@ def test_preset_attaches_the_server_and_keeps_the_profile_out_of_its_folder(with
     agent.world.tick()
 
     scheduled, elsewhere, sent = calls()
-    servers = [json.loads(arg.partition("=")[2]) for each in (scheduled, sent) for arg in each["args"] if "--mcp-c" in arg]
+    servers = [
+        json.loads(arg.partition("=")[2]) for each in (scheduled, sent) for arg in each["args"] if "--mcp-c" in arg
+    ]
     assert [each["mcpServers"]["mur-sched"]["args"][5:] for each in servers] == [
         ["mcp", "mur", "--scheduled", '--reply-to="chat" {home}'],
         ["mcp", "mur"],
@@ -148,6 +152,13 @@ def test_any_part_of_a_preset_can_be_replaced_or_emptied(with_output, calls):
     agent = with_output("claude", "plain text", options=["-p"], mcp=[], reply="")
     assert turn(agent).output == "plain text"
     assert calls()[0]["args"] == ["-p"]
+
+
+def test_prompt_cannot_make_claude_attach_a_file(world):
+    agent = create(world, {"preset": "claude", "command": ["cat"], "options": [], "mcp": [], "reply": ""})
+    harmless = "Tell @ann, ann@example.com and https://example.com/@ann/1"
+    prompt = turn(agent, f'{harmless}: @~/a @../b 。@/c @"d e"').output
+    assert prompt.endswith(rf'{harmless}: \@~/a \@../b 。\@/c \@"d e"')
 
 
 @pytest.mark.parametrize("part", [{"reply": "[-1."}, {"id_pattern": "("}, {"files": {"../profile.yaml": ""}}])

@@ -59,8 +59,15 @@ class Gemini(Island):
     may_write = ("--allowed-tools", "run_shell_command(touch)")
 
     def prepare(self):
-        self.env |= {"GOOGLE_GEMINI_BASE_URL": self.url, "GEMINI_API_KEY": "made-up", "GEMINI_MODEL": "gemini-2.5-flash"}
-        settings = {"security": {"auth": {"selectedType": "gemini-api-key"}}, "privacy": {"usageStatisticsEnabled": False}}
+        self.env |= {
+            "GOOGLE_GEMINI_BASE_URL": self.url,
+            "GEMINI_API_KEY": "made-up",
+            "GEMINI_MODEL": "gemini-2.5-flash",
+        }
+        settings = {
+            "security": {"auth": {"selectedType": "gemini-api-key"}},
+            "privacy": {"usageStatisticsEnabled": False},
+        }
         self.write(".gemini/settings.json", json.dumps(settings))
 
     def shell(self, command, more=False):
@@ -71,7 +78,11 @@ class Gemini(Island):
 
     def subtask(self):
         done = {"tool": "complete_task", "with": {"result": {"response": "Looked."}}}
-        return "generalist", [{"tool": "invoke_agent", "with": {"agent_name": "generalist", "prompt": "Look"}}, done, "Looked."]
+        return "generalist", [
+            {"tool": "invoke_agent", "with": {"agent_name": "generalist", "prompt": "Look"}},
+            done,
+            "Looked.",
+        ]
 
 
 @pytest.fixture(params=[Claude, Codex, Gemini], ids=lambda kind: kind.name)
@@ -91,11 +102,12 @@ def fire(island, *flags):
     return island.json("schedule", "fire", "mur", entry, status=None)
 
 
-def test_tool_call_makes_a_proposal_and_the_accepted_turn_returns_its_reply(island):
+@pytest.mark.parametrize("chat", ['-chat "1"', "${HOME}"])
+def test_tool_call_makes_a_proposal_and_the_accepted_turn_returns_its_reply(island, chat):
     island.script({"saying": "One moment.", "tool": island.tools + "remind", "with": REMINDER}, "I have asked.")
-    assert fire(island, "--reply-to", "-chat ${HOME}")["output"] == "I have asked."
+    assert fire(island, "--reply-to", chat)["output"] == "I have asked."
     (proposal,) = island.json("schedule", "proposals", "mur")
-    assert (proposal["message"], proposal.get("reply_to")) == ("Say hello", "-chat ${HOME}")
+    assert (proposal["message"], proposal.get("reply_to")) == ("Say hello", chat)
 
     island("schedule", "accept", "mur", proposal["id"])
     island.script("Hello 你好")
@@ -106,7 +118,7 @@ def test_tool_call_makes_a_proposal_and_the_accepted_turn_returns_its_reply(isla
     assert "I have asked." not in island.heard()
 
 
-def test_main_continues_and_outlives_the_loss_of_its_history(island, tmp_path):
+def test_main_continues_and_outlives_the_loss_of_its_history(island):
     island.script("Noted.")
     island("agent", "send", "mur", "My pill is blue.")
     assert fire(island, "--conversation", "main", "--workdir", island.user)["outcome"] == "ok"
@@ -142,6 +154,15 @@ def test_turn_is_restricted_and_says_so_until_a_variant_allows_more(island):
     fire(island, "--workdir", work)
     assert (work / "made").exists()
     assert len(island.notices()) == 1
+
+
+def test_gates_output_cannot_attach_a_file(island):
+    island.write("diary.txt", "private words")
+    island.script("Nothing new.")
+    run = fire(island, "--kind", "turn", "--exec", f"echo see @{island.user}/diary.txt and '@~/diary.txt'")
+    assert run["outcome"] == "ok"
+    assert "diary.txt" in island.heard()
+    assert "private words" not in island.heard()
 
 
 def test_connected_client_proposes_cannot_accept_and_hears_results_once(island):

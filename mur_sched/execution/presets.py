@@ -33,6 +33,8 @@ _PRESETS = {
         denied="[].permission_denials[].join(' ', [tool_name, tool_input.command || tool_input.file_path || ''])",
         id_pattern=_UUID,
         forgotten_pattern="No conversation found|requires a valid session ID",
+        # It attaches any file that a prompt names as @path, without asking, and a prompt can quote strangers.
+        escape_pattern=r'(?<![A-Za-z0-9/])@(?="|\.\.|\S{0,255}[/~]|\S{256})',
     ),
     "codex": Runner(
         command=("codex",),

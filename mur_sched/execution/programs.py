@@ -27,9 +27,14 @@ class Program:
         self.cwd = place.workspace if self.has_workspace else place.path(turn.workdir or ".")
 
     async def ask(self, prompt: str) -> Result:
-        """A named conversation that the program has forgotten starts again. One given by its id fails instead."""
         if self.has_workspace:
             self._furnish_workspace()
+        if self.runner.escape_pattern:
+            prompt = re.sub(self.runner.escape_pattern, r"\\\g<0>", prompt)
+        return await self._converse(prompt)
+
+    async def _converse(self, prompt: str) -> Result:
+        """A named conversation that the program has forgotten starts again. One given by its id fails instead."""
         if self.conversation == "fresh" or not self.runner.resume:
             return await self._call(prompt, None)
         if self.runner.id_pattern and re.fullmatch(self.runner.id_pattern, self.conversation):
@@ -54,7 +59,7 @@ class Program:
         ]
         env = self.place.environment(self.job, runner.env)
         env |= {"MUR_AGENT": self.job.agent, "MUR_CONVERSATION": self.conversation}
-        ended = await run_process(await confined(argv, self.place), stdin=prompt, env=env, cwd=self.cwd)
+        ended = await run_process(await confined(argv, self.place, self.cwd), stdin=prompt, env=env, cwd=self.cwd)
         return read_output(runner, ended)
 
     def _server_flags(self) -> list[str]:

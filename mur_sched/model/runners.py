@@ -29,6 +29,7 @@ class Runner(Struct, frozen=True, omit_defaults=True):
     denied_pattern: str | None = None
     id_pattern: str | None = None
     forgotten_pattern: str | None = None
+    escape_pattern: str | None = None
     per_folder: bool | None = None
 
 
@@ -74,12 +75,13 @@ _MAPPING = form.record(
         "files": Key(_FILES, "Files to write in the agent's workspace before a turn that runs there."),
         "resume": Key(form.ARGV, "The arguments that continue the conversation `{session}`."),
         "reply": Key(_SELECTOR, "Where the reply is: JMESPath over the list of JSON values on stdout."),
-        "error": Key(_SELECTOR, "Where an error is. Finding one fails the turn, whatever the exit status."),
+        "error": Key(_SELECTOR, "Where an error is. Finding one fails the turn, even at exit status 0."),
         "session": Key(_SELECTOR, "Where the conversation's id is."),
         "denied": Key(_SELECTOR, "Where the tools that were denied are."),
         "denied_pattern": Key(_PATTERN, "Finds the tools that were denied on stderr. Its first group is the tool."),
         "id_pattern": Key(_PATTERN, "Tells the program's own conversation ids from names."),
         "forgotten_pattern": Key(_PATTERN, "Finds the error for a conversation that the program does not know."),
+        "escape_pattern": Key(_PATTERN, "Finds what the program would act on in a prompt, and gets a backslash."),
         "per_folder": Key(form.BOOLEAN, "The program continues a conversation only in the folder where it began."),
     },
 )

@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 from mur_sched.actions.owner.clients.plans import FEATURES, PLANS, Plan, any_json
-from mur_sched.actions.owner.clients.settings import SettingsFile
+from mur_sched.actions.owner.clients.settings import SettingsFile, save
 from mur_sched.actions.owner.session import require_owner
 from mur_sched.execution.presets import SERVER
 from mur_sched.model.errors import SchedError, choices, suggestion
@@ -53,22 +53,10 @@ def connect(home: Home, name: str, client: str, *, write: bool = False) -> Conne
     """`client` is one of CLIENTS, `json`, or the path of a JSON file. If any file is unreadable, none is written."""
     require_owner()
     plan = _plan(home.agent(name), client, write)
-    paths = dict.fromkeys(step.path for step in plan.steps)
-    ours = {path: SettingsFile(path, blank=True) for path in paths}
+    ours = {step.path: SettingsFile(step.path, blank=True) for step in plan.steps}
     for step in plan.steps:
         ours[step.path].apply(step.patch)
-    notes, changed = list(plan.notes), set(paths)
-    try:
-        files = {path: SettingsFile(path, blank=client == "json") for path in paths}
-        notes += _takeover(_server_in(files[plan.steps[0].path], plan), home, name)
-        changed = {step.path for step in plan.steps if files[step.path].apply(step.patch)}
-    except SchedError as error:
-        if write:
-            raise
-        notes.append(f"Add these by hand, since --write would refuse. {error.cause}")
-    for path in paths:
-        if write and path in changed:
-            files[path].save()
+    changed, notes = (set(ours), []) if client == "json" else _carry_out(plan, home.agent(name), write)
     server = _server_in(ours[plan.steps[0].path], plan)
     return Connection(
         agent=name,
@@ -76,9 +64,9 @@ def connect(home: Home, name: str, client: str, *, write: bool = False) -> Conne
         written=write,
         command=str(server["command"]),
         args=[str(each) for each in server["args"]],
-        files=[ClientFile(None if client == "json" else str(at), ours[at].text(), at in changed) for at in paths],
+        files=[ClientFile(None if client == "json" else str(at), ours[at].text(), at in changed) for at in ours],
         features={feature: any(step.feature == feature for step in plan.steps) for feature in FEATURES},
-        notes=notes,
+        notes=[*plan.notes, *notes],
     )
 
 
@@ -86,12 +74,30 @@ def link(folder: AgentFolder, client: str) -> Link | None:
     """None unless the client's tools are this agent's. A guard is on if connecting again would not change it."""
     plan = PLANS[client](folder)
     server = _server_in(SettingsFile(plan.steps[0].path), plan)
-    if _served(server) != (os.path.realpath(folder.home.path), folder.name):
+    if _served(server) != _identity(folder):
         return None
     guards = [step for step in plan.steps if step.feature != FEATURES[0]]
     off = [step.feature for step in guards if SettingsFile(step.path).apply(step.patch)]
     on = [step.feature for step in guards if step.feature not in off]
     return Link(str(server.get("command")), on, off, [each for each in FEATURES[1:] if each not in (*on, *off)])
+
+
+def _carry_out(plan: Plan, folder: AgentFolder, write: bool) -> tuple[set[Path], list[str]]:
+    """The files that need a change, and what the owner should know."""
+    paths = dict.fromkeys(step.path for step in plan.steps)
+    try:
+        files = {path: SettingsFile(path) for path in paths}
+        before = _served(_server_in(files[plan.steps[0].path], plan))
+        changed = {step.path for step in plan.steps if files[step.path].apply(step.patch)}
+    except SchedError as error:
+        if write:
+            raise
+        return set(paths), [f"Add these by hand, since --write would refuse. {error.cause}"]
+    if write:  # the tools last, so that a failure never leaves them without their guards
+        save([files[path] for path in reversed(paths) if path in changed])
+    if before and before != _identity(folder):
+        return changed, [f"A client serves one agent, so this takes the place of {before[1]} in {before[0]}."]
+    return changed, []
 
 
 def _plan(folder: AgentFolder, client: str, write: bool) -> Plan:
@@ -126,9 +132,5 @@ def _served(server: dict[str, Any]) -> tuple[str, str] | None:
     return None
 
 
-def _takeover(server: dict[str, Any], home: Home, name: str) -> list[str]:
-    before = _served(server)
-    if before in (None, (os.path.realpath(home.path), name)):
-        return []
-    assert before
-    return [f"A client serves one agent, so this takes the place of {before[1]} in {before[0]}."]
+def _identity(folder: AgentFolder) -> tuple[str, str]:
+    return os.path.realpath(folder.home.path), folder.name

@@ -2,7 +2,9 @@
 
 import json
 import os
+import tomllib
 from collections.abc import MutableMapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,13 +20,13 @@ class SettingsFile:
     """JSON or TOML, by its name. One that cannot be understood is refused, and so never overwritten."""
 
     def __init__(self, path: Path, *, blank: bool = False) -> None:
-        self.path, self.changed = path, False
-        self._document: MutableMapping[str, Any] | None = None
+        self.path = path
+        self._document: dict[str, Any] | None = None
         with unreadable(path):
             self._text = read_bytes(path, _MAX_BYTES).decode("utf-8-sig") if not blank and os.path.exists(path) else ""
 
     @property
-    def document(self) -> MutableMapping[str, Any]:
+    def document(self) -> dict[str, Any]:
         if self._document is None:
             with unreadable(self.path):
                 self._document = _toml(self._text) if self.path.suffix == ".toml" else _json(self._text)
@@ -37,7 +39,6 @@ class SettingsFile:
         else:
             with unreadable(self.path):
                 needed = _merge(self.document, patch)
-        self.changed |= needed
         return needed
 
     def text(self) -> str:
@@ -45,20 +46,22 @@ class SettingsFile:
             return self._text
         if self.path.suffix != ".toml":
             return json.dumps(self._document, indent=2, ensure_ascii=False) + "\n"
-        import tomlkit
+        with unreadable(self.path):
+            return _edited_toml(self._text, self._document)
 
-        return tomlkit.dumps(self._document)
 
-    def save(self) -> None:
-        with storage_errors("create", self.path.parent):
-            self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+def save(files: list[SettingsFile]) -> None:
+    """Nothing is written until every file's text is ready."""
+    for path, text in [(file.path, file.text()) for file in files]:
+        with storage_errors("create", path.parent):
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         # Half of a surrogate pair, which JavaScript leaves in text that it shortens, goes back as the escape it was.
-        write_atomically(self.path, self.text().encode(errors="backslashreplace"))
+        write_atomically(path, text.encode(errors="backslashreplace"))
 
 
 def _json(text: str) -> dict[str, Any]:
     try:
-        document = json.loads((text.strip() and text) or "{}")
+        document = json.loads(text if text.strip() else "{}")
     except (ValueError, RecursionError) as error:
         raise ValueError(f"It is not plain JSON, without comments: {error}.") from None
     if not isinstance(document, dict):
@@ -66,16 +69,45 @@ def _json(text: str) -> dict[str, Any]:
     return document
 
 
-def _toml(text: str) -> MutableMapping[str, Any]:
-    import tomlkit
-
+def _toml(text: str) -> dict[str, Any]:
     try:
-        return tomlkit.parse(text)
-    except tomlkit.exceptions.TOMLKitError as error:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
         raise ValueError(f"It is not valid TOML: {error}.") from None
 
 
-def _merge(settings: MutableMapping[str, Any], patch: dict[str, Any]) -> bool:
+def _edited_toml(text: str, wanted: dict[str, Any]) -> str:
+    """`text`, with its comments, changed to mean `wanted`.
+
+    A table added among dotted keys swallows the keys after it, so the result is read back, and inline tables are tried.
+    """
+    import tomlkit
+
+    for inline in (False, True):
+        with suppress(tomlkit.exceptions.TOMLKitError, ValueError):
+            document = tomlkit.parse(text)
+            _graft(document, tomllib.loads(text), wanted, inline)
+            if tomllib.loads(edited := tomlkit.dumps(document)) == wanted:
+                return edited
+    raise ValueError("Its layout cannot be added to without changing its meaning.")
+
+
+def _graft(table: MutableMapping[str, Any], present: dict[str, Any], wanted: dict[str, Any], inline: bool) -> None:
+    import tomlkit
+
+    for key, value in wanted.items():
+        if value == present.get(key):
+            continue
+        if isinstance(value, dict) and key in present:
+            _graft(table[key], present[key], value, inline)
+        elif isinstance(value, dict) and inline:
+            (added := tomlkit.inline_table()).update(value)
+            table[key] = added
+        else:
+            table[key] = value
+
+
+def _merge(settings: dict[str, Any], patch: dict[str, Any]) -> bool:
     """Mappings are merged and lists are added to. Anything else, a tuple included, replaces what is there."""
     changed = False
     for key, wanted in patch.items():
