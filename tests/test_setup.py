@@ -42,7 +42,7 @@ def test_a_newcomer_is_taken_to_a_reminder_that_arrives_and_a_second_time_change
         ("name for your agent", "no spaces"),
         ("is not a name.*name for your agent", "helper"),
         (r"Which client \(claude, none\)", ""),
-        ("Where should", ""),
+        ("Which channel", ""),
         ("Grant that", "y"),
         ("in the background", ""),
     ]:
@@ -78,6 +78,16 @@ def test_with_no_terminal_it_changes_nothing_outside_the_home_and_says_what_is_m
     assert [item.text for item in owner.inbox()] == [TEXT]
     assert not owner.profile().settings.auto_accept
     assert not owner.home.config().channels
+
+
+def test_where_no_desktop_answers_another_channel_is_offered(account):
+    child = on_terminal(account.env(), "setup", "mur", "--no-grant", "--no-service", "--no-test")
+    for question, typed in [("Which channel", ""), ("Which other", "o"), ("Address", "json://127.0.0.1:1/s3cr3t")]:
+        child.expect(f"{question}.*: ")
+        child.sendline(typed)
+
+    assert "s3cr3t" not in rest_of(child)
+    assert Home(account.home).config().default_channels == ("main",)
 
 
 def test_a_step_that_fails_is_reported_and_the_rest_are_done(account):

@@ -22,7 +22,7 @@ def fitted(text: str, width: int, *, pad: bool = False) -> str:
     return set_cell_size(text, width - 1) + "…"
 
 
-def wrapped(lines: Iterable[str]) -> Iterator[str]:
+def wrapped(lines: Iterable[str], *, hang: int = 8) -> Iterator[str]:
     """On a terminal, long lines go on further in, where they cannot pass for lines of their own."""
     if not sys.stdout.isatty():
         yield from lines
@@ -37,7 +37,7 @@ def wrapped(lines: Iterable[str]) -> Iterator[str]:
             yield line
             continue
         margin = re.sub(r"^( *(?:│ )?).*", r"\1", text.plain)
-        further = f"{margin}  " if margin else " " * 8
+        further = f"{margin}  " if margin else " " * hang
         for number, piece in enumerate(text[len(margin) :].wrap(console, max(columns - len(further), 10))):
             piece.rstrip()
             with console.capture() as rendered:

@@ -89,6 +89,6 @@ def service_lines(view: ServiceView) -> Iterator[str]:
     elif view.installed:
         yield f"The service is {style('stopped', 'yellow')}. Start it with `mur-sched service start`."
     else:
-        yield "No service is installed or running. Install one with `mur-sched service install`."
+        yield "No service is installed or running. See `mur-sched service install`."
     if view.file:
         yield style(f"  {one_line(view.file)}", dim=True)

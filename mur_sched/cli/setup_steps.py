@@ -17,6 +17,7 @@ from mur_sched.cli.output import say
 from mur_sched.cli.runtime import in_a_loop
 from mur_sched.model.destinations import parse_name
 from mur_sched.model.errors import FieldsError, SchedError
+from mur_sched.model.text import one_line
 from mur_sched.model.values import Values, one_of
 from mur_sched.runtime.by_hand import see_through
 from mur_sched.service import Service
@@ -85,7 +86,7 @@ class Guide:
         if linked := next(filter(self._is_linked, found), None):
             return linked
         if found and self._asks:
-            say(f"Connecting a client adds {self.name}'s scheduling tools, guards and hooks to its settings.")
+            self._explain("Connecting a client adds the agent's tools, guards and hooks to its settings.")
             return pick("Which client", [*found, _NONE])
         return found[0] if found and self._takes_defaults else _NONE
 
@@ -93,6 +94,10 @@ class Guide:
         with suppress(SchedError):
             return clients.link(self._home.agent(self.name), client) is not None
         return False
+
+    def _explain(self, text: str) -> None:
+        if self._asks:
+            say("", *wrapped([text], hang=0))
 
     def _agreed(self, wish: bool | None, question: str, *, default: bool) -> bool:
         if wish is not None:
@@ -128,31 +133,30 @@ class Guide:
         if wish is None and known:
             return "kept", f"results go to {', '.join(known)}", []
         if wish is None and self._asks:
-            wish = pick("Where should reminders reach you", [*KINDS, _NONE])
+            self._explain("Results always land in the inbox. A channel also brings them to you.")
+            wish = pick("Which channel", [*KINDS, _NONE])
         if wish == _NONE:
             return "skipped", "none added", ["Later: mur-sched channel add"]
-        if wish is None or wish == "desktop":
-            return self._desktop()
-        if wish in KINDS and not self._asks:
-            raise SchedError(f"`{wish}` needs answers at a terminal.", "Give --channel a URL, or leave out --yes.")
-        return self._add_channel(
-            wish if wish in KINDS[1:-1] else "main", ask_fields(wish) if wish in KINDS else fields_for(wish)
-        )
+        return self._desktop() if wish is None or wish == "desktop" else self._other_channel(wish)
 
     def _desktop(self) -> Report:
         try:
-            view = channels.add_desktop(self._home)
+            return "done", f"{channels.add_desktop(self._home).name}, where a notification was just shown", []
         except SchedError as error:
             if self._wishes.channel:
                 raise
-            return (
-                "unavailable",
-                "the desktop cannot be reached, so results wait in the inbox",
-                [error.cause, error.remedy],
-            )
-        return "done", f"{view.name}, where a notification was just shown", []
+            why = error.cause
+        self._explain(f"The desktop cannot be reached. {one_line(why)}")
+        if self._asks and (kind := pick("Which other channel", [_NONE, *KINDS[1:]])) != _NONE:
+            return self._other_channel(kind)
+        notes = [why] * (not self._asks) + ["Later: mur-sched channel add"]
+        return "unavailable", "the desktop cannot be reached, so results wait in the inbox", notes
 
-    def _add_channel(self, wanted: str, fields: Values) -> Report:
+    def _other_channel(self, wish: str) -> Report:
+        if wish in KINDS and not self._asks:
+            raise SchedError(f"`{wish}` needs answers at a terminal.", "Give --channel a URL, or leave out --yes.")
+        fields = ask_fields(wish) if wish in KINDS else fields_for(wish)
+        wanted = wish if wish in KINDS and wish != "other" else "main"
         if twin := channel_with(self._home, fields):
             return "kept", f"{twin} has that address", []
         names = (wanted if number == 1 else f"{wanted}-{number}" for number in count(1))
@@ -166,8 +170,8 @@ class Guide:
         undo = f"To end it: mur-sched agent grant {self.name} reminders --off"
         if usual.on:
             return "kept", f"accepted without asking: {usual.meaning}", [undo]
-        if self._asks and self._wishes.grant is None:
-            say(*wrapped([f"A standing grant accepts, without asking you, {usual.meaning}."]))
+        if self._wishes.grant is None:
+            self._explain(f"A standing grant accepts, without asking you, {usual.meaning}.")
         if not self._agreed(self._wishes.grant, "Grant that?", default=False):
             return (
                 "skipped",
@@ -182,7 +186,9 @@ class Guide:
         view = service.status()
         if view.running and not wishes.page:
             return "kept", f"running as {view.what}", []
-        if not self._agreed(wishes.service, "Keep it running in the background?", default=True):
+        if wishes.service is None:
+            self._explain("Entries fire only while a runtime is alive.")
+        if not self._agreed(wishes.service, "Keep one running in the background?", default=True):
             if self._home.agent(self.name).runtime_is_alive():
                 return "skipped", "a runtime of your own is alive", []
             return "skipped", "nothing fires until a runtime is alive", ["Later: mur-sched service install"]
