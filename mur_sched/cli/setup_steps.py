@@ -18,7 +18,7 @@ from mur_sched.cli.runtime import in_a_loop
 from mur_sched.model.destinations import parse_name
 from mur_sched.model.errors import FieldsError, SchedError
 from mur_sched.model.text import one_line
-from mur_sched.model.values import Values, one_of
+from mur_sched.model.values import one_of
 from mur_sched.runtime.by_hand import see_through
 from mur_sched.service import Service
 from mur_sched.service.launch import Launch
