@@ -1,0 +1,207 @@
+"""Every agent at once, a page at a time, for a front end that stays up. Reading from here writes nothing."""
+
+import heapq
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from itertools import islice
+from typing import Generic, TypeVar
+
+from msgspec import Struct
+
+from mur_sched.actions.desk import Desk
+from mur_sched.actions.owner.session import require_owner
+from mur_sched.actions.reading import Reader, run_views
+from mur_sched.actions.views import EntryView, ItemView, ProposalView, RunView, item_view
+from mur_sched.model.errors import SchedError, StorageError
+from mur_sched.model.proposals import Proposal
+from mur_sched.model.text import digest, folded
+from mur_sched.store.files import dropped_files, version_of
+from mur_sched.store.history import newest_items, newest_runs
+from mur_sched.store.home import Home, UnreadableFileError
+
+K = TypeVar("K")
+T = TypeVar("T")
+
+
+class Span(Struct, frozen=True):
+    offset: int
+    limit: int
+
+    @property
+    def end(self) -> int:
+        return self.offset + self.limit
+
+
+class Page(Struct, Generic[T]):
+    span: Span
+    items: list[T] = []
+    total: int = 0
+    troubles: dict[str, str] = {}  # the agents that could not be read, with why
+
+
+class Tally(Struct, frozen=True):
+    agent: str
+    runtime_alive: bool
+    proposals: int = 0
+    unread: int = 0
+
+
+class Lookout(Reader):
+    """A reader that is kept, and parses a file again only when it has changed."""
+
+    _files: tuple[object, list[Proposal]] = (None, [])
+    _tally: tuple[object, Tally] | None = None
+
+    @contextmanager
+    def desk(self) -> Iterator[Desk]:
+        with super().desk() as desk:
+            version = desk.profile.version, dropped_files(self.folder.proposals_path)
+            if version != self._files[0]:
+                self._files = version, desk.files
+            desk.files = self._files[1]
+            yield desk
+
+    def inputs(self) -> list[object]:
+        """Differs once the owner or the agent has written something."""
+        folder = self.folder
+        return [version_of(path) for path in (folder.profile_path, folder.proposals_path, folder.signals_path)]
+
+    def version(self) -> list[object]:
+        return [self.name, *self.inputs(), version_of(self.folder.database.path), self.folder.runtime_is_alive()]
+
+    def tally(self) -> Tally:
+        version = self.version()
+        if self._tally is None or self._tally[0] != version:
+            proposals = unread = 0
+            with suppress(SchedError), self.folder.database.read() as ledger:
+                unread = ledger.unread_count()
+            with suppress(SchedError), self.desk() as desk:
+                proposals = len(desk.proposals)
+            self._tally = version, Tally(self.name, self.folder.runtime_is_alive(), proposals, unread)
+        return self._tally[1]
+
+
+class Board:
+    def __init__(self, home: Home) -> None:
+        require_owner()
+        self.home = home
+        self._lookouts: dict[str, Lookout] = {}
+
+    def lookout(self, agent: str) -> Lookout:
+        if agent not in self._lookouts or not self.home.has(agent):
+            self._lookouts[agent] = Lookout(self.home, agent)
+        return self._lookouts[agent]
+
+    def lookouts(self, agent: str | None = None) -> list[Lookout]:
+        return [self.lookout(name) for name in ([agent] if agent else self.home.names())]
+
+    def pulse(self) -> str:
+        """Differs when anything shown may have, and each minute for the sake of "in 5 minutes". It parses no file."""
+        versions = [each.version() for each in self.lookouts()]
+        return digest([versions, version_of(self.home.config_path), self.home.now() // 60])[:16]
+
+    def proposals(self, agent: str | None, span: Span) -> Page[ProposalView]:
+        """Oldest first, so that a new one moves none of the others."""
+
+        def find(side: Lookout) -> tuple[list[tuple[float, Proposal]], int]:
+            with side.desk() as desk:
+                return [(-each.version, each) for each in desk.proposals], len(desk.proposals)
+
+        def load(side: Lookout, chosen: list[Proposal]) -> list[ProposalView | None]:
+            with side.desk() as desk:
+                standing = {each.digest: each for each in desk.proposals}
+                return [desk.proposal_view(found) if (found := standing.get(each.digest)) else None for each in chosen]
+
+        return self.page(agent, span, find, load)
+
+    def proposal(self, agent: str, proposal_id: str) -> ProposalView:
+        with self.lookout(agent).desk() as desk:
+            return desk.proposal_view(desk.proposal(proposal_id))
+
+    def entries(self, agent: str | None, span: Span, state: str | None = None, search: str = "") -> Page[EntryView]:
+        """In the order of their profiles, idle triggers included."""
+        words = folded(search)
+
+        def find(side: Lookout) -> tuple[list[tuple[float, str]], int]:
+            with side.desk() as desk:
+                rows = [
+                    row
+                    for row in desk.profile.rows
+                    if not words
+                    or words in folded(f"{row.id} {row.values.get('name', '')} {row.entry and row.entry.summary}")
+                    if state is None or desk.state(row) == state
+                ]
+            return [(0, row.id) for row in rows], len(rows)
+
+        def load(side: Lookout, ids: list[str]) -> list[EntryView | None]:
+            with side.desk() as desk:
+                return [desk.entry_view(desk.rows[each]) if each in desk.rows else None for each in ids]
+
+        return self.page(agent, span, find, load)
+
+    def runs(
+        self, agent: str | None, span: Span, entry: str | None = None, outcome: str | None = None
+    ) -> Page[RunView]:
+        """Newest first. `entry` is an id."""
+
+        def find(side: Lookout) -> tuple[list[tuple[float, str]], int]:
+            with side.folder.database.read() as ledger:
+                return newest_runs(ledger, entry, outcome, span.end)
+
+        def load(side: Lookout, ids: list[str]) -> list[RunView | None]:
+            profile = side._profile_if_readable()
+            with side.folder.database.read() as ledger:
+                views = {each.id: each for each in run_views(profile, ledger, [*filter(None, map(ledger.run, ids))])}
+            return [views.get(each) for each in ids]
+
+        return self.page(agent, span, find, load)
+
+    def titles(self, runs: Iterable[RunView]) -> dict[str, str]:
+        """By run id, what its entry is called, for the entries that still exist."""
+        entries = {run.id: self.lookout(run.agent)._profile_if_readable().entries.get(run.entry or "") for run in runs}
+        return {run_id: entry.name or entry.summary for run_id, entry in entries.items() if entry}
+
+    def inbox(self, agent: str | None, span: Span, unread: bool = False) -> Page[ItemView]:
+        """Newest first."""
+
+        def find(side: Lookout) -> tuple[list[tuple[float, int]], int]:
+            with side.folder.database.read() as ledger:
+                return newest_items(ledger, unread, span.end)
+
+        def load(side: Lookout, ids: list[int]) -> list[ItemView | None]:
+            zone = side._profile_if_readable().settings.zone
+            with side.folder.database.read() as ledger:
+                return [item_view(side.name, item, zone) if item else None for item in map(ledger.item, ids)]
+
+        return self.page(agent, span, find, load)
+
+    def page(
+        self,
+        agent: str | None,
+        span: Span,
+        find: Callable[[Lookout], tuple[Sequence[tuple[float, K]], int]],
+        load: Callable[[Lookout, list[K]], Iterable[T | None]],
+    ) -> Page[T]:
+        """Merge each agent's keys, highest rank first, and load only those in the span.
+
+        `load` gives None for what has gone meanwhile. An agent that cannot be read does not hide the others.
+        """
+        page: Page[T] = Page(span)
+        found = []
+        for side in self.lookouts(agent):
+            try:
+                keys, total = find(side)
+            except (UnreadableFileError, StorageError) as error:
+                if agent:
+                    raise
+                page.troubles[side.name] = str(error)
+            else:
+                found.append([(rank, side, key) for rank, key in keys[: span.end]])
+                page.total += total
+        chosen = list(islice(heapq.merge(*found, key=lambda each: -each[0]), span.offset, span.end))
+        keys_of: dict[Lookout, list[K]] = {}
+        for _, side, key in chosen:
+            keys_of.setdefault(side, []).append(key)
+        loaded = {side: iter(load(side, keys)) for side, keys in keys_of.items()}
+        page.items = [view for _, side, _ in chosen if (view := next(loaded[side])) is not None]
+        return page

@@ -1,0 +1,1 @@
+"""The web page and the JSON API: parse, make one call, render."""

@@ -1,0 +1,207 @@
+"""The JSON API. Its objects are those that the command line prints with `--json`."""
+
+import asyncio
+import json
+from collections.abc import Callable
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Body, Depends, Query, Response
+from msgspec import Struct
+from pydantic import BaseModel
+
+from mur_sched.actions.board import Page, Span
+from mur_sched.actions.owner.agents import describe_all
+from mur_sched.actions.owner.health import health
+from mur_sched.actions.views import plain
+from mur_sched.model.facts import State
+from mur_sched.model.records import Outcome
+from mur_sched.web.site import TheSite
+
+router = APIRouter(prefix="/api")
+
+
+class Refusal(Struct):
+    error: str
+    remedy: str
+    problems: dict[str, str]  # by field
+
+
+class Acceptance(BaseModel, extra="forbid"):
+    digest: str | None = None
+    now: bool = False
+
+
+class Declining(BaseModel, extra="forbid"):
+    reason: str | None = None
+
+
+async def _span(
+    offset: Annotated[int, Query(ge=0, le=10**9)] = 0, limit: Annotated[int, Query(ge=1, le=10_000)] = 1000
+) -> Span:
+    return Span(offset, limit)
+
+
+Paged = Annotated[Span, Depends(_span)]
+Fields = Annotated[dict[str, Any], Body()]
+Unset = Annotated[list[str], Query(default_factory=list, description="A field to remove. Can be repeated.")]
+
+
+def _route(method: str, path: str, view: str, takes: str = "", status: int = 200) -> Callable[[Any], Any]:
+    """`view` names the schema of the answer, with `[]` for a list, and `takes` that of the body."""
+
+    def content(name: str) -> dict[str, Any]:
+        one = {"$ref": f"#/components/schemas/{name.removesuffix('[]')}"}
+        return {"content": {"application/json": {"schema": {"type": "array", "items": one} if "[" in name else one}}}
+
+    refusal = {"description": "Refused"} | content("Refusal")
+    return router.api_route(
+        path,
+        methods=[method],
+        status_code=status,
+        responses={status: content(view) if view else {}, "4XX": refusal, 503: refusal},
+        openapi_extra={"requestBody": content(takes)} if takes else None,
+        generate_unique_id_function=lambda route: route.name,
+    )
+
+
+def answer(value: object, status: int = 200) -> Response:
+    return Response(json.dumps(plain(value)), status, media_type="application/json")
+
+
+def _listed(page: Page[Any]) -> Response:
+    response = answer(page.items)
+    response.headers["X-Total-Count"] = str(page.total)
+    if page.troubles:
+        response.headers["X-Unreadable-Agents"] = ", ".join(page.troubles)
+    return response
+
+
+@_route("GET", "/agents", "AgentView[]")
+def list_agents(site: TheSite) -> Response:
+    return answer(describe_all(site.board.home))
+
+
+@_route("GET", "/health", "Health[]")
+def check_health(site: TheSite, agent: str | None = None) -> Response:
+    return answer([health(side.home, side.name) for side in site.board.lookouts(agent)])
+
+
+@_route("GET", "/proposals", "ProposalView[]")
+def list_proposals(site: TheSite, span: Paged, agent: str | None = None) -> Response:
+    """Oldest first."""
+    return _listed(site.board.proposals(agent, span))
+
+
+@_route("GET", "/proposals/{agent}/{proposal}", "ProposalView")
+def show_proposal(site: TheSite, agent: str, proposal: str) -> Response:
+    return answer(site.board.proposal(agent, proposal))
+
+
+@_route("POST", "/proposals/{agent}/{proposal}/accept", "EntryView")
+def accept(site: TheSite, agent: str, proposal: str, body: Acceptance | None = None) -> Response:
+    """Give the `digest` of what you showed, and nothing else can be granted. `now` fires a lapsed proposal at once."""
+    body = body or Acceptance()
+    return answer(site.owner(agent).accept(proposal, now=body.now, digest=body.digest)[0])
+
+
+@_route("POST", "/proposals/{agent}/{proposal}/decline", "ProposalView")
+def decline(site: TheSite, agent: str, proposal: str, body: Declining | None = None) -> Response:
+    """The agent can read the reason."""
+    return answer(site.owner(agent).decline(proposal, reason=body.reason if body else None)[0])
+
+
+@_route("POST", "/proposals/{agent}/{proposal}/supersede", "Receipt", takes="Fields")
+def supersede(site: TheSite, agent: str, proposal: str, fields: Fields, unset: Unset, accept: bool = False) -> Response:
+    """Replace a proposal with one that has these fields corrected."""
+    return answer(site.owner(agent).supersede(proposal, fields, unset=unset, accept=accept))
+
+
+@_route("GET", "/entries", "EntryView[]")
+def list_entries(
+    site: TheSite, span: Paged, agent: str | None = None, state: State | None = None, search: str = ""
+) -> Response:
+    """Idle triggers are included."""
+    return _listed(site.board.entries(agent, span, state, search))
+
+
+@_route("POST", "/entries/{agent}", "EntryDetail", takes="Fields", status=201)
+def add(site: TheSite, agent: str, fields: Fields) -> Response:
+    return answer(site.owner(agent).add(fields), 201)
+
+
+@_route("GET", "/entries/{agent}/{entry}", "EntryDetail")
+def show_entry(site: TheSite, agent: str, entry: str) -> Response:
+    """`entry` is an id, an index or a name."""
+    return answer(site.board.lookout(agent).entry(entry))
+
+
+@_route("PATCH", "/entries/{agent}/{entry}", "EntryDetail", takes="Fields")
+def update(site: TheSite, agent: str, entry: str, fields: Fields, unset: Unset, reset: bool = False) -> Response:
+    """Change only the fields that are given."""
+    return answer(site.owner(agent).update(entry, fields, unset=unset, reset=reset))
+
+
+@_route("DELETE", "/entries/{agent}/{entry}", "EntryView")
+def remove(site: TheSite, agent: str, entry: str) -> Response:
+    return answer(site.owner(agent).remove(entry))
+
+
+@_route("POST", "/entries/{agent}/{entry}/pause", "EntryView")
+def pause(site: TheSite, agent: str, entry: str) -> Response:
+    return answer(site.owner(agent).pause(entry)[0])
+
+
+@_route("POST", "/entries/{agent}/{entry}/resume", "EntryView")
+def resume(site: TheSite, agent: str, entry: str) -> Response:
+    return answer(site.owner(agent).resume(entry)[0])
+
+
+@_route("POST", "/entries/{agent}/{entry}/fire", "RunView")
+async def fire(site: TheSite, agent: str, entry: str, test: bool = False) -> Response:
+    """Run an entry now, and answer when it has finished. This uses up no slot."""
+    run_id = await asyncio.to_thread(lambda: site.owner(agent).request_firing(entry, test=test))
+    return answer(await site.finished(agent, run_id))
+
+
+@_route("POST", "/entries/{agent}/{entry}/stop", "RunView")
+async def stop(site: TheSite, agent: str, entry: str) -> Response:
+    """End an entry's run in flight, with all of its processes."""
+    run_id = await asyncio.to_thread(lambda: site.owner(agent).request_stop(entry))
+    return answer(await site.finished(agent, run_id))
+
+
+@_route("GET", "/next/{agent}", "Firing[]")
+def forecast(
+    site: TheSite,
+    agent: str,
+    count: int | None = None,
+    start: Annotated[str | None, Query(alias="from")] = None,
+    until: str | None = None,
+) -> Response:
+    """`count` firings of each entry (5 by default), or all of them up to `until`, in time order."""
+    return answer(site.board.lookout(agent).forecast(count, start=start, until=until))
+
+
+@_route("GET", "/runs", "RunView[]")
+def list_runs(
+    site: TheSite, span: Paged, agent: str | None = None, entry: str | None = None, outcome: Outcome | None = None
+) -> Response:
+    """Newest first. `entry` is an id."""
+    return _listed(site.board.runs(agent, span, entry, outcome))
+
+
+@_route("GET", "/runs/{agent}/{run}", "RunView")
+def show_run(site: TheSite, agent: str, run: str) -> Response:
+    return answer(site.board.lookout(agent).run(run))
+
+
+@_route("GET", "/inbox", "ItemView[]")
+def list_inbox(site: TheSite, span: Paged, agent: str | None = None, unread: bool = False) -> Response:
+    """Newest first."""
+    return _listed(site.board.inbox(agent, span, unread))
+
+
+@_route("POST", "/inbox/{agent}/{item}/read", "", status=204)
+def mark_read(site: TheSite, agent: str, item: int) -> Response:
+    site.owner(agent).mark_read([item])
+    return Response(status_code=204)

@@ -1,0 +1,128 @@
+"""The application: its routes, the door in front of them, and the one handler of refusals."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from functools import partial
+from pathlib import Path
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, FastAPI, Form, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse
+from starlette.exceptions import HTTPException
+
+from mur_sched.model.errors import FieldsError, NotFoundError, SchedError, StorageError
+from mur_sched.web import api, buttons, pages
+from mur_sched.web.access import READING, RefusedError
+from mur_sched.web.openapi import description
+from mur_sched.web.rendering import address, redirect, render, render_bare, route_path
+from mur_sched.web.site import Site, TheSite
+
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
+    "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "Referrer-Policy": "same-origin",  # under no-referrer, a form's Origin would be null
+    "X-Content-Type-Options": "nosniff",
+    "X-Frame-Options": "DENY",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+_STATIC = Path(__file__).with_name("static")
+_STATUSES = {FieldsError: 422, NotFoundError: 404, StorageError: 503, SchedError: 409}
+_OPEN = ("/sign-in", "/static/page.css", "/static/page.js", "/static/icon.svg")  # nothing of the home's is in these
+
+door = APIRouter(include_in_schema=False)
+
+
+def build_app(site: Site) -> FastAPI:
+    app = FastAPI(openapi_url=None, root_path=site.access.root, redirect_slashes=False)
+    app.state.site = site
+    for router in (door, api.router, pages.router, buttons.router):
+        app.include_router(router)
+    for kind in (SchedError, RequestValidationError, HTTPException):
+        app.add_exception_handler(kind, _refusal)
+    app.middleware("http")(partial(_guarded, site))
+    return app
+
+
+async def _guarded(site: Site, request: Request, proceed: Callable[[Request], Awaitable[Response]]) -> Response:
+    access, token = site.access, request.query_params.get("token")
+    try:
+        access.check_source(request)
+        if token is not None and request.method in READING:
+            response = await asyncio.to_thread(sign_in, request, site, token, address(request, token=None))
+        elif access.admits(request) or route_path(request) in _OPEN:
+            response = await proceed(request)
+        else:
+            raise RefusedError(401, "This needs the token.", "Send it as `Authorization: Bearer`; see web.token.")
+    except RefusedError as error:
+        response = await asyncio.to_thread(_turned_away, request, error)
+    response.headers.update(_HEADERS)
+    return response
+
+
+@door.get("/sign-in")
+def sign_in_form(request: Request) -> Response:
+    return render_bare(request, "sign-in", 200, back="", wrong=False)
+
+
+@door.post("/sign-in")
+def sign_in(
+    request: Request, site: TheSite, token: Annotated[str, Form()] = "", back: Annotated[str, Form()] = ""
+) -> Response:
+    """The redirect also takes the token out of the address bar."""
+    if not site.access.is_token(token):
+        return _turned_away(request, RefusedError(401, "That is not the token."), back=back, wrong=True)
+    site.access.sign_in(request, response := redirect(request, back))
+    return response
+
+
+@door.post("/sign-out")
+def sign_out(request: Request, site: TheSite) -> Response:
+    site.access.sign_out(response := redirect(request, ""))
+    return response
+
+
+@door.get("/static/{name}")
+def static(name: Literal["page.css", "page.js", "icon.svg"]) -> Response:
+    return FileResponse(_STATIC / name)
+
+
+@door.get("/openapi.json")
+def openapi(request: Request) -> Response:
+    return api.answer(description(request.app))
+
+
+def _turned_away(request: Request, error: RefusedError, *, back: str = "", wrong: bool = False) -> Response:
+    if _wants_json(request):
+        response = _as_json(error, error.status)
+    elif error.status == 401:
+        back = back or (address(request, token=None) if request.method in READING else "")
+        response = render_bare(request, "sign-in", 401, back=back, wrong=wrong)
+    else:
+        response = Response(f"{error}\n", error.status, media_type="text/plain")
+    if error.status == 401:
+        response.headers["WWW-Authenticate"] = "Bearer"
+    return response
+
+
+def _refusal(request: Request, error: Exception) -> Response:
+    if isinstance(error, RequestValidationError):
+        error = FieldsError({str(each["loc"][-1]): f"{each['msg']}." for each in error.errors()})
+    if isinstance(error, HTTPException):
+        error = RefusedError(error.status_code, f"{error.detail}.")
+    assert isinstance(error, SchedError)
+    status = getattr(error, "status", 0) or next(code for kind, code in _STATUSES.items() if isinstance(error, kind))
+    if _wants_json(request):
+        return _as_json(error, status)
+    if route_path(request) in _OPEN:
+        return Response(f"{error}\n", status, media_type="text/plain")  # the visitor may not be signed in
+    return render(request, "refusal", status, error=error, problems=getattr(error, "problems", {}))
+
+
+def _wants_json(request: Request) -> bool:
+    return route_path(request).startswith(("/api/", "/openapi.json"))
+
+
+def _as_json(error: SchedError, status: int) -> Response:
+    return api.answer(api.Refusal(error.cause, error.remedy, getattr(error, "problems", {})), status)

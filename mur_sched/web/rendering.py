@@ -1,0 +1,103 @@
+"""Templates and addresses. Whatever a template prints is escaped, and has its hidden characters spelled out."""
+
+import re
+from datetime import date, datetime
+from functools import partial
+from typing import Any
+from urllib.parse import quote, urlencode
+
+from fastapi import Request, Response
+from fastapi.responses import HTMLResponse, RedirectResponse
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+from mur_sched.model.text import one_line, plural, visible
+from mur_sched.model.wording import distance
+from mur_sched.web import forms
+from mur_sched.web.site import Site
+
+
+def render(request: Request, template: str, status: int = 200, **values: Any) -> Response:
+    site: Site = request.app.state.site
+    tallies = [side.tally() for side in site.board.lookouts()]
+    return render_bare(request, template, status, tallies=tallies, **values)
+
+
+def render_bare(request: Request, template: str, status: int, **values: Any) -> Response:
+    """A page that says nothing of the home."""
+    site: Site = request.app.state.site
+    now = site.board.home.now()
+    html = _templates.get_template(f"{template}.html").render(
+        url=partial(url, request),
+        here=partial(address, request),
+        section=route_path(request).split("/")[1] or "proposals",
+        query=request.query_params,
+        key_cookie=site.access.key_cookie,
+        now=now,
+        ago=lambda moment: distance(moment.timestamp(), now),
+        **values,
+    )
+    return HTMLResponse(html, status)
+
+
+def route_path(request: Request) -> str:
+    """The path, less the part that `public_url` puts in front of it."""
+    root, path = request.app.state.site.access.root, str(request.scope["path"])
+    return path.removeprefix(root) or "/" if f"{path}/".startswith(f"{root}/") else path
+
+
+def url(request: Request, *parts: object, **query: object) -> str:
+    path = "/".join(quote(str(part), safe="", errors="replace") for part in parts)
+    given = {name: value for name, value in query.items() if value}
+    return f"{request.app.state.site.access.root}/{path}{'?' * bool(given)}{urlencode(given)}"
+
+
+def address(request: Request, **changes: object) -> str:
+    """This page's own, with some of its query changed."""
+    query = {name: value for name, value in {**request.query_params, **changes}.items() if value}
+    return f"{url(request, *route_path(request).split('/')[1:])}{'?' * bool(query)}{urlencode(query)}"
+
+
+def redirect(request: Request, target: str) -> Response:
+    """Only ever to a page of ours."""
+    is_ours = re.fullmatch(r"/(?![/\\])[!-~]*", target)
+    return RedirectResponse(target if is_ours else url(request), 303)
+
+
+def _shown(value: object) -> object:
+    if isinstance(value, str) and not isinstance(value, Markup):
+        return visible(value.replace("\r\n", "\n"))
+    return "" if value is None else value
+
+
+def _clock(moment: datetime, now: float | None = None) -> str:
+    """`Tue 1 Sep 2026, 10:00 +08:00`, less the year if it is that of `now`, and the offset if it is this machine's."""
+    year = "" if now and datetime.fromtimestamp(now, moment.tzinfo).year == moment.year else f" {moment.year}"
+    offset = (
+        "" if moment.astimezone().utcoffset() == moment.utcoffset() else f" {moment.isoformat('T', 'seconds')[19:]}"
+    )
+    return f"{moment:%a} {moment.day} {moment:%b}{year}, {moment:%H:%M}{f':{moment:%S}' * bool(moment.second)}{offset}"
+
+
+def _across(moment: datetime, first_day: date) -> str:
+    """How far along a week the wall clock is."""
+    days = (moment.date() - first_day).days + (moment.hour * 60 + moment.minute) / 1440
+    return f"{days / 7:.2%}"
+
+
+def _with_code(text: str) -> Markup:
+    """One of our own messages, with what it has in backticks set as code."""
+    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(visible(text)))))
+
+
+_templates = Environment(
+    loader=PackageLoader("mur_sched.web"),
+    autoescape=True,
+    finalize=_shown,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_templates.filters |= {"clock": _clock, "across": _across, "with_code": _with_code, "line": one_line, "plural": plural}
+_templates.globals["forms"] = forms

@@ -1,0 +1,76 @@
+"""One event loop for the page and, if asked, the runtime."""
+
+import asyncio
+import socket
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import uvicorn
+
+from mur_sched.actions.board import Board
+from mur_sched.model.errors import SchedError
+from mur_sched.runtime.loop import Runtime
+from mur_sched.store.home import Home
+from mur_sched.store.web_token import web_token
+from mur_sched.web.access import Access
+from mur_sched.web.app import build_app
+from mur_sched.web.site import Site
+
+
+class _Uvicorn(uvicorn.Server):
+    @contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        yield  # the command handles them, since they must stop the runtime too
+
+
+class Server:
+    """Making one takes the port, so that a refusal comes before anything has started."""
+
+    def __init__(self, home: Home, port: int, runtime: Runtime | None = None) -> None:
+        board, token, public_url = Board(home), web_token(home), home.config().public_url
+        self._socket, self._runtime = _listen(port), runtime
+        port = self._socket.getsockname()[1]
+        self._site = Site(board, Access(token, port, public_url))
+        self.url = f"http://127.0.0.1:{port}/?token={token}"
+        config = uvicorn.Config(
+            build_app(self._site),
+            access_log=False,  # it would hold the token
+            log_level="error",
+            lifespan="off",
+            ws="none",
+            proxy_headers=False,
+            server_header=False,
+            timeout_graceful_shutdown=10,
+        )
+        self._uvicorn = _Uvicorn(config)
+
+    async def run(self, announce: Callable[[], None]) -> None:
+        """Serve until `stop` is called."""
+        if self._runtime:
+            await self._runtime.start()
+        self._site.in_background(self._site.keep_up())
+        jobs = [asyncio.create_task(self._uvicorn.serve([self._socket]))]
+        jobs += [asyncio.create_task(self._runtime.serve())] if self._runtime else []
+        try:
+            announce()
+            await asyncio.wait(jobs, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            if not self._uvicorn.should_exit:
+                self.stop()
+            await asyncio.gather(*jobs, self._site.closed())
+
+    def stop(self) -> None:
+        self._uvicorn.should_exit = True
+        self._site.close()
+        if self._runtime:
+            self._runtime.stop()
+
+
+def _listen(port: int) -> socket.socket:
+    try:
+        listener = socket.create_server(("127.0.0.1", port))
+    except OSError as error:
+        cause = f"Cannot listen on 127.0.0.1:{port}: {str(error.strerror).partition(' (')[0]}."
+        raise SchedError(cause, "Choose another port with `--port`, or `--port 0` for a free one.") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or a reply's body waits 40 ms behind its headers
+    return listener
