@@ -95,8 +95,11 @@ def merged(
 
 def _rows(timeline: Timeline, start: float, end: int, most: int) -> int:
     """How many rows it gives, `most` at most. A sample shows what is far past that, without a walk of centuries."""
-    bounds, passed = timeline.entry.bounds, timeline.count(start)
-    most = min(most, max((bounds.max_runs or END_OF_TIME) - timeline.facts.slots - passed, 0))
+    bounds, facts = timeline.entry.bounds, timeline.facts
+    if not bounds.max_runs:  # then the slots before the start need no counting
+        timeline = replace(timeline, facts=replace(facts, floor=max(facts.floor, int(start) - timeline.entry.delay)))
+    passed = timeline.count(start)
+    most = min(most, max((bounds.max_runs or END_OF_TIME) - facts.slots - passed, 0))
     end = min(end, (bounds.not_after or END_OF_TIME) + timeline.entry.delay)
     for span, margin in _SAMPLES:
         found = timeline.count(min(start + span, end)) - passed
