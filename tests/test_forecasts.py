@@ -56,7 +56,7 @@ def test_an_agenda_that_is_cut_short_says_so_and_leaves_out_what_is_paused(world
     text = "\n".join(agenda(forecast(world, agent, count=2)))
 
     assert (text.count("tick"), text.count("held")) == (2, 0)
-    assert "At most 2 of each entry" in text
+    assert "Only the next 2 of each entry" in text
 
 
 @pytest.mark.parametrize(

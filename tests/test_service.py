@@ -3,9 +3,11 @@ import plistlib
 import re
 import shlex
 import shutil
+import socket
 import subprocess
 import sys
 
+import httpx
 import psutil
 import pytest
 
@@ -69,6 +71,19 @@ def test_a_service_manager_is_given_a_definition_that_runs(account, program, man
     assert not account.json("service", "uninstall")["running"]
     assert owner.folder.holder() is None
     assert not definition.exists()
+
+
+def test_the_service_can_serve_the_page_too(account):
+    with_agent(account)
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+
+    assert account.json("service", "install", "--port", port)["agents"] == ["mur"]
+
+    address = wait_for(lambda: re.search(r"Open (\S+)", (account.home / "service.log").read_text()))[1]
+    with httpx.Client(follow_redirects=True, trust_env=False) as browser:
+        assert browser.get(address).status_code == 200
 
 
 def test_a_stale_process_id_is_never_signalled(account):

@@ -87,12 +87,11 @@ def of_trigger(request: Raw, side: Reader | None, span: Span, now: float) -> Out
     values = resolve({"message": PREVIEW, **request}, settings, start)
     entry = build_entry(PREVIEW, values, settings)
     timeline = starting(entry, math.ceil(start) if "every" in values and span.start else start)
-    require_future(timeline, start)
+    if span.start is None:
+        require_future(timeline, now)
     outlook = _outlook([(side.name if side else "", timeline)], span, settings.zone, now)
-    outlook.preview, outlook.warnings = (
-        trigger_words(entry.trigger, entry.zone),
-        review.warnings(timeline, settings, start),
-    )
+    outlook.preview = trigger_words(entry.trigger, entry.zone)
+    outlook.warnings = review.warnings(timeline, settings, now)
     return outlook
 
 

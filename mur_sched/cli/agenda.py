@@ -50,7 +50,7 @@ def extent(outlook: Outlook) -> Iterator[str]:
     yield style(f"{plural(len(outlook.firings), 'firing')}{until}, in {outlook.zone} time.", dim=True)
     goes_on = sum(firing.last for firing in outlook.firings) < len({(each.agent, each.id) for each in outlook.firings})
     if outlook.count and goes_on:
-        yield style(f"At most {outlook.count:,} of each entry are shown. For more, use --count or --until.", dim=True)
+        yield style(f"Only the next {outlook.count:,} of each entry. For more, use --count or --until.", dim=True)
 
 
 def _heading(day: date, today: date) -> str:
