@@ -45,7 +45,7 @@ def commands_page():
         for heading, rows in sections.items():
             for row in rows:
                 is_field = heading not in ("Commands", "Arguments", "Options") or uses[row] > 2
-                if is_field and row[0].startswith("--") and row[0] not in _EVERYWHERE:
+                if is_field and row[0].startswith("--") and row[0] not in _EVERYWHERE and "Required" not in row[1]:
                     shared.setdefault(row, "Other" if heading == "Options" else heading)
     lines = [_OPENING]
     for ctx, sections in every:

@@ -15,7 +15,7 @@ EXAMPLES = sorted((reference.DOCS.parent / "profiles").glob("*.yaml"))
 
 def complaints(text):
     """As an editor sees a profile: YAML 1.2, with times left as text."""
-    document = json.loads(json.dumps(YAML(typ="safe").load(text), default=str))
+    document = json.loads(json.dumps(YAML(typ="safe", pure=True).load(text), default=str))
     return [error.message for error in Draft7Validator(profile_schema()).iter_errors(document)]
 
 
