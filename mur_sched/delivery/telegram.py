@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from functools import partial
+from itertools import takewhile
 from typing import Any
 
 from msgspec import Struct
@@ -13,8 +14,8 @@ from mur_sched.delivery.splitting import split
 from mur_sched.model.config import Address
 from mur_sched.model.errors import SchedError
 
-PAGE = 100  # the most updates that one call returns
-
+_PAGE = 100  # the most updates that one call returns
+_LONG_POLL = 25
 _LIMIT = 4096
 _VERBS = {"accept": "Accept", "decline": "Decline"}
 _PREFIX = "mur"
@@ -36,7 +37,7 @@ class Tap(Struct, frozen=True):
     message: int | None
 
 
-def tap_in(update: dict[str, Any]) -> Tap | None:
+def _tap_in(update: dict[str, Any]) -> Tap | None:
     match update:
         case {"callback_query": {"id": query, "from": {"id": user}, "data": str(data)} as pressed}:
             match data.split(":"):
@@ -72,7 +73,7 @@ class Bot:
     def updates(self, wait: int, confirmed: int | None = None) -> list[dict[str, Any]]:
         """Telegram forgets those up to `confirmed`. No `allowed_updates` is set: it would outlast us."""
         offset = None if confirmed is None else confirmed + 1
-        updates: list[dict[str, Any]] = self.call("getUpdates", timeout=wait, offset=offset, limit=PAGE)
+        updates: list[dict[str, Any]] = self.call("getUpdates", timeout=wait, offset=offset, limit=_PAGE)
         return updates
 
     def answer(self, tap: Tap, text: str, *, is_done: bool, is_spent: bool) -> None:
@@ -120,6 +121,25 @@ class Telegram(Bot):
             disable_notification=self.plugin.silent,
             link_preview_options={"is_disabled": not self.plugin.preview},
         )
+
+
+class TapReader:
+    """Hands out each tap once. It confirms only our own, since Telegram then forgets them for every program."""
+
+    def __init__(self, bot: Bot) -> None:
+        self.is_behind_others = False
+        self._bot = bot
+        self._seen: set[int] = set()
+        self._confirmed: int | None = None
+
+    def taps(self) -> list[Tap]:
+        found = {update["update_id"]: _tap_in(update) for update in self._bot.updates(_LONG_POLL, self._confirmed)}
+        # A full page has no other reader, and would hide every later tap.
+        spent = list(found if len(found) >= _PAGE else takewhile(found.get, found))
+        self._confirmed, self.is_behind_others = max(spent, default=None), len(spent) < len(found)
+        new = [tap for number, tap in found.items() if tap and number not in self._seen]
+        self._seen = set(found)
+        return new
 
 
 def _buttons(message: Message) -> object:

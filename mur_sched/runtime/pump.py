@@ -3,68 +3,75 @@
 import asyncio
 from collections.abc import Callable, Collection
 
-from mur_sched.delivery.messages import Message, SendError
-from mur_sched.model.records import Delivery, Item
-from mur_sched.model.times import stamp
-from mur_sched.runs.books import open_books
+from mur_sched.runtime.buttons import Buttons
+from mur_sched.runtime.courier import Courier
 from mur_sched.runtime.events import Event
 from mur_sched.runtime.host import Host
+from mur_sched.runtime.lane import Depot, Lane
 from mur_sched.runtime.station import Station
+
+_LOOK_EVERY = 0.1  # never one long sleep: the clock may be set, or the lid shut, meanwhile
+_CLERKS = 2  # more threads would only take the interpreter from the loop
 
 
 class Pump:
     def __init__(self, host: Host, report: Callable[[list[Event]], None], wake: Callable[[], None]) -> None:
-        self._host, self._report, self._wake = host, report, wake
-        self._lanes: dict[tuple[str, str], asyncio.Task[None]] = {}
+        self._wake_loop = wake
+        self._depot = Depot(Courier(host), report, self.wake, asyncio.Semaphore(_CLERKS))
+        self._buttons = Buttons(report, self.wake)
+        self._lanes: dict[tuple[Station, str], Lane] = {}
+        self._serving: dict[Lane, asyncio.Task[None]] = {}
+        self._timer: asyncio.TimerHandle | None = None
+        self._is_closed = False
 
     @property
     def is_sending(self) -> bool:
-        """Something is being sent, or is due to be. Waiting out a backoff does not count."""
-        return any(not lane.done() for lane in self._lanes.values())
+        """Something is being sent, or is due to be. Waiting out a backoff does not count, nor does a second hang."""
+        return any((lane in self._serving or lane.is_due) and not lane.is_hanging for lane in self._lanes.values())
 
     def wake(self, station: Station, channels: Collection[str]) -> None:
         """These channels may have something new to send for this agent."""
-        for channel in channels:
-            before = self._lanes.get((station.name, channel))
-            lane = self._lanes[station.name, channel] = asyncio.create_task(self._serve(station, channel, before))
-            lane.add_done_callback(lambda _: self._wake())
+        if self._is_closed:
+            return
+        for channel in filter(self._depot.courier.serves, channels):
+            if (station, channel) not in self._lanes:
+                self._lanes[station, channel] = Lane(station, channel, self._depot)
+            self._lanes[station, channel].look_again()
+            self._look_in(0)
+        self._buttons.look(station)
 
     async def close(self) -> None:
-        for lane in self._lanes.values():
-            lane.cancel()
-        await asyncio.gather(*self._lanes.values(), return_exceptions=True)
+        """What is in flight stays pending, and is sent again by the next runtime."""
+        self._is_closed = True
+        self._lanes.clear()
+        tasks = [*self._serving.values(), *self._buttons.tasks]
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
 
-    async def _serve(self, station: Station, channel: str, before: "asyncio.Task[None] | None") -> None:
-        if before:
-            await before
-        with station.folder.database.read() as ledger:
-            batch = [(each, ledger.item(each.item)) for each in ledger.unsent("pending", channel)]
-        for delivery, item in batch:
-            assert item
-            delivery.attempts += 1
-            try:
-                await self._send(station, delivery, item)
-                delivery.state = "sent"
-            except Exception as error:
-                delivery.error = station.context.mask(str(error))
-            with open_books(station.context, station.folder.home.now()) as books:
-                books.ledger.save_delivery(delivery)
+    def _look_in(self, delay: float) -> None:
+        loop = asyncio.get_running_loop()
+        if self._timer:
+            if self._timer.when() <= loop.time() + delay:
+                return
+            self._timer.cancel()
+        self._timer = loop.call_later(delay, self._look)
 
-    async def _send(self, station: Station, delivery: Delivery, item: Item) -> None:
-        if delivery.channel not in self._host.channels:
-            raise SendError(f"There is no channel `{delivery.channel}`.")
-        at = stamp(item.at, station.context.profile.settings.zone)
-        await self._host.channels[delivery.channel](
-            Message(
-                delivery.key,
-                station.name,
-                item.type,
-                item.text,
-                at,
-                item.entry,
-                item.run,
-                item.reply_to,
-                item.proposal,
-                item.late,
-            )
-        )
+    def _look(self) -> None:
+        self._timer = None
+        for key, lane in list(self._lanes.items()):
+            if lane in self._serving:
+                continue
+            if lane.is_empty or (lane.is_due and not lane.station.lock.is_at(lane.station.folder.lock_path)):
+                del self._lanes[key]
+            elif lane.is_due:
+                self._serving[lane] = asyncio.create_task(self._serve(lane))
+        if self._lanes:
+            self._look_in(_LOOK_EVERY)
+
+    async def _serve(self, lane: Lane) -> None:
+        try:
+            await lane.serve()
+        finally:
+            del self._serving[lane]
+            self._wake_loop()

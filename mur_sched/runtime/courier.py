@@ -1,0 +1,82 @@
+"""One try at one delivery, whatever its destination is."""
+
+import asyncio
+import threading
+from collections import defaultdict
+from collections.abc import Callable
+from concurrent.futures import Future
+from functools import cache, partial
+from typing import TypeVar
+
+from mur_sched.actions.owner.forwarding import Recipient
+from mur_sched.delivery.messages import NoAnswerError, Part, SendError
+from mur_sched.delivery.senders import sender_for
+from mur_sched.model.destinations import AGENT_PREFIX, HOSTED_PREFIX
+from mur_sched.model.errors import SchedError, StorageError
+from mur_sched.runs.context import Context
+from mur_sched.runs.sending import Parcel, UnusableError
+from mur_sched.runtime.host import Host
+
+T = TypeVar("T")
+
+_DEADLINE = 30.0  # for a callback, or for a service that keeps a request alive without finishing it
+_AT_ONCE = 16  # requests to one channel, from all agents together
+
+
+async def in_background(work: Callable[[], T]) -> T:
+    """As `asyncio.to_thread`, but work that hangs takes no worker from others, and does not hold up the exit."""
+    future: Future[T] = Future()
+
+    def run() -> None:
+        if future.set_running_or_notify_cancel():
+            try:
+                future.set_result(work())
+            except BaseException as error:
+                future.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    return await asyncio.wrap_future(future)
+
+
+class Courier:
+    def __init__(self, host: Host) -> None:
+        self._hosted = host.channels
+        self._recipient = cache(Recipient)  # each keeps its profile until the file changes
+        self._turns: dict[str, asyncio.Semaphore] = defaultdict(partial(asyncio.Semaphore, _AT_ONCE))
+
+    def serves(self, channel: str) -> bool:
+        """What is meant for an embedding program's callback waits for that program."""
+        return channel in self._hosted or not channel.startswith(HOSTED_PREFIX)
+
+    async def send_part(self, context: Context, parcel: Parcel) -> bool:
+        """Send the next part, and tell whether it was the last. Every failure is a SendError."""
+        channel = parcel.delivery.channel
+        try:
+            async with self._turns[channel], asyncio.timeout(_DEADLINE):
+                if channel not in self._hosted:
+                    return await in_background(partial(self._send_part, context, parcel))
+                await self._hosted[channel](parcel.message)
+                return True
+        except SendError:
+            raise
+        except TimeoutError:
+            raise NoAnswerError from None
+        except StorageError as error:
+            raise SendError(str(error)) from None
+        except SchedError as error:
+            raise UnusableError(str(error)) from None
+        except Exception as error:  # a callback or a plugin may raise anything
+            raise SendError(f"{type(error).__name__}: {error}") from None
+
+    def _send_part(self, context: Context, parcel: Parcel) -> bool:
+        unsent = self._parts(context, parcel)[parcel.delivery.parts_sent :]
+        if unsent:
+            unsent[0]()
+        return len(unsent) <= 1
+
+    def _parts(self, context: Context, parcel: Parcel) -> list[Part]:
+        channel = parcel.delivery.channel
+        if channel.startswith(AGENT_PREFIX):
+            recipient = self._recipient(context.folder.home, channel.removeprefix(AGENT_PREFIX))
+            return [partial(recipient.take, parcel.message, parcel.item.via)]
+        return sender_for(context.address(channel))(parcel.message)

@@ -1,0 +1,199 @@
+"""One agent's queue for one channel.
+
+What is new gets a try at once. What failed is retried in rounds, and the wait between rounds belongs to the lane: it
+grows only while nothing at all gets through. So a flaky channel is emptied quickly and a dead one is left in peace.
+"""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
+from functools import partial
+from math import inf
+from typing import Literal, TypeVar
+
+from msgspec import Struct
+
+from mur_sched.delivery.messages import NoAnswerError, SendError
+from mur_sched.model.errors import BusyError
+from mur_sched.runs.books import open_books
+from mur_sched.runs.sending import LONGEST_HOLD, Parcel, held_until, parcels, record_try
+from mur_sched.runtime.courier import Courier
+from mur_sched.runtime.events import Event
+from mur_sched.runtime.station import Station
+
+T = TypeVar("T")
+
+FIRST_WAIT, GROWTH, LONGEST_WAIT = 0.5, 1.6, 300.0
+_DOWN_AFTER = 8  # failures in a row that end a round of retries
+_PAGE = 50
+_LOCK_PATIENCE = 0.2
+
+
+class Depot(Struct, frozen=True):
+    """What all lanes share."""
+
+    courier: Courier
+    report: Callable[[list[Event]], None]
+    wake: Callable[[Station, set[str]], None]
+    clerks: asyncio.Semaphore  # threads at work on databases
+    holds: dict[str, float] = {}  # by channel, since a service's Retry-After binds every agent
+
+
+class Lane:
+    def __init__(self, station: Station, channel: str, depot: Depot) -> None:
+        self.station, self._channel, self._depot = station, channel, depot
+        self._now = station.folder.home.now
+        self.is_hanging = False
+        self._has_news = True
+        self._tried = 0  # the place in the queue up to which all have had a try
+        self._resume = 0  # where the last round broke off, so that bad messages cannot starve those behind them
+        self._wait, self._retry_at = FIRST_WAIT, inf
+        self._secrets = station.context.secrets
+        self._unrecorded: Parcel | None = None  # so that a full disk does not make one message many
+        self._last_error = ""
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._has_news and self._retry_at == inf
+
+    @property
+    def is_due(self) -> bool:
+        return (self._has_news or self._may_retry) and not self._is_held
+
+    @property
+    def _may_retry(self) -> bool:
+        # A wait that is longer than any of ours means that the clock was set back.
+        return self._retry_at != inf and not 0 < self._retry_at - self._now() <= LONGEST_WAIT + 1
+
+    @property
+    def _is_held(self) -> bool:
+        return 0 < self._depot.holds.get(self._channel, 0) - self._now() <= LONGEST_HOLD + 1
+
+    def look_again(self) -> None:
+        self._has_news = True
+        if self._secrets is not self.station.context.secrets:  # the owner may just have mended the channel
+            self._secrets = self.station.context.secrets
+            self._hurry()
+
+    async def serve(self) -> None:
+        """Send until nothing is due."""
+        try:
+            if self._unrecorded:
+                await self._conclude(self._unrecorded)
+            while self.is_due:
+                if self._has_news:
+                    await self._try_news()
+                if self._may_retry and not self._is_held:
+                    await self._retry()
+        except Exception as error:  # what could not be recorded is still pending
+            self._has_news = False
+            self._back_off()
+            self._log("error", str(error))
+
+    async def _try_news(self) -> None:
+        self._has_news = False
+        async for parcel in self._queue(self._tried):
+            if self._is_held:
+                break
+            await self._try(parcel)
+            if parcel.delivery.state == "pending":
+                self._retry_at = min(self._retry_at, self._now() + self._wait)
+            if self.is_hanging:
+                self._tried, self._resume = await self._with_database(self._end_of_queue), parcel.place
+                self._retry_at = self._now() + self._wait
+                return
+        self._has_news |= self._is_held
+
+    async def _retry(self) -> None:
+        start, self._resume = self._resume, 0
+        is_left, failures = start > 0, 0
+        async for parcel in self._queue(start):
+            if self._is_held:
+                is_left = True
+                break
+            await self._try(parcel)
+            is_pending = parcel.delivery.state == "pending"
+            is_left, failures = is_left or is_pending, failures + 1 if is_pending else 0
+            if self.is_hanging or failures >= _DOWN_AFTER:
+                self._resume = parcel.place
+                break
+        else:
+            if start:  # the round goes on from the head of the queue
+                return
+        self._retry_at = inf
+        if is_left:
+            self._back_off()
+
+    async def _try(self, parcel: Parcel) -> None:
+        delivery = parcel.delivery
+        delivery.attempts += 1
+        try:
+            while not await self._depot.courier.send_part(self.station.context, parcel):
+                delivery.parts_sent += 1
+                await self._with_database(partial(self._save_progress, parcel))
+        except SendError as error:
+            parcel.error = error
+            if error.retry_after:
+                self._depot.holds[self._channel] = self._now() + min(error.retry_after, LONGEST_HOLD)
+        await self._conclude(parcel)
+
+    async def _conclude(self, parcel: Parcel) -> None:
+        self._unrecorded = parcel
+        if noticed := await self._with_database(partial(self._record, parcel)):
+            self._depot.wake(self.station, noticed)
+        self._unrecorded, self._tried = None, max(self._tried, parcel.place)
+        self.is_hanging = isinstance(parcel.error, NoAnswerError)
+        if parcel.error:
+            self._log("delivery", f"{parcel.delivery.state}: {parcel.delivery.error}")
+        else:
+            self._last_error = ""
+            self._hurry()
+
+    def _hurry(self) -> None:
+        self._wait = FIRST_WAIT
+        if self._retry_at != inf:
+            self._retry_at = min(self._retry_at, self._now() + FIRST_WAIT)
+
+    def _back_off(self) -> None:
+        self._retry_at = self._now() + self._wait
+        self._wait = min(self._wait * GROWTH, LONGEST_WAIT)
+
+    def _log(self, kind: Literal["delivery", "error"], text: str) -> None:
+        if text != self._last_error:
+            self._last_error = text
+            self._depot.report([Event(kind, self.station.name, self.station.context.mask(f"{self._channel} {text}"))])
+
+    async def _queue(self, after: int) -> AsyncIterator[Parcel]:
+        while True:
+            page, hold = await self._with_database(partial(self._read, after))
+            if hold > self._now():
+                self._depot.holds[self._channel] = max(hold, self._depot.holds.get(self._channel, 0))
+            for parcel in page:
+                yield parcel
+            if len(page) < _PAGE:
+                return
+            after = page[-1].place
+
+    async def _with_database(self, work: Callable[[], T]) -> T:
+        """Off the loop, and in short turns, so that one locked database holds up no other lane."""
+        while True:
+            with suppress(BusyError):
+                async with self._depot.clerks:
+                    return await asyncio.to_thread(work)
+
+    def _read(self, after: int) -> tuple[list[Parcel], float]:
+        with self.station.folder.database.read(_LOCK_PATIENCE) as ledger:
+            return parcels(self.station.context, ledger, self._channel, after, _PAGE), held_until(ledger, self._channel)
+
+    def _end_of_queue(self) -> int:
+        with self.station.folder.database.read(_LOCK_PATIENCE) as ledger:
+            return ledger.end_of_queue()
+
+    def _save_progress(self, parcel: Parcel) -> None:
+        with self.station.folder.database.write(_LOCK_PATIENCE) as ledger:
+            ledger.save_delivery(parcel.delivery)
+
+    def _record(self, parcel: Parcel) -> set[str]:
+        with open_books(self.station.context, self._now(), _LOCK_PATIENCE) as books:
+            record_try(books, parcel)
+        return books.channels

@@ -1,0 +1,238 @@
+"""The far ends of channels, on loopback. Those of named services refuse what the real service would."""
+
+import email
+import email.policy
+import json
+import socket
+import sys
+import threading
+from contextlib import ExitStack, closing
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import NamedTuple
+
+import pytest
+from aiosmtpd.controller import Controller
+
+BOT_TOKEN = "123456789:AAEmadeUpForTestsOnly_0123456789abcd"
+OWNER = 7001
+
+
+class Request(NamedTuple):
+    path: str
+    headers: object
+    body: dict
+
+
+class _Handler(BaseHTTPRequestHandler):
+    protocol_version, disable_nagle_algorithm = "HTTP/1.1", True
+
+    def do_POST(self):
+        content = self.rfile.read(length := int(self.headers["Content-Length"]))
+        if len(content) < length:
+            raise ConnectionResetError
+        status, body, *headers = self.server.endpoint.receive(Request(self.path, self.headers, json.loads(content)))
+        content = (body if isinstance(body, str) else json.dumps(body)).encode()
+        self.send_response(status)
+        for name, value in [("Content-Length", len(content)), *headers]:
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(content)
+
+    def log_message(self, *arguments):
+        pass
+
+
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 128
+
+    def handle_error(self, request, address):
+        if not isinstance(sys.exception(), ConnectionError):  # a killed runtime hangs up
+            super().handle_error(request, address)
+
+
+class Endpoint:
+    """Takes any JSON. `interfere` may answer a request in its place, with (status, body, *headers)."""
+
+    def __init__(self):
+        self.requests, self.taken = [], []
+        self.interfere = lambda request: None
+        self.closing = threading.Event()
+        self._server = _Server(("127.0.0.1", 0), _Handler)
+        self._server.endpoint = self
+        self.host = f"127.0.0.1:{self._server.server_port}"
+        self.url = f"http://{self.host}"
+        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+
+    def receive(self, request):
+        self.requests.append(request)
+        return self.interfere(request) or self.answer(request)
+
+    def answer(self, request):
+        self.taken.append(request.body)
+        return 200, "ok"
+
+    def fail_with(self, status, body="", *headers):
+        self.interfere = lambda request: (status, body, *headers)
+
+    def hang(self):
+        self.interfere = lambda request: self.closing.wait() and (500, "")
+
+    def mend(self):
+        self.interfere = lambda request: None
+
+    @property
+    def texts(self):
+        return [body.get("text") or body.get("message") or body.get("content") for body in self.taken]
+
+    def close(self):
+        self.closing.set()
+        self._server.shutdown()
+        self._server.server_close()
+
+
+class Slack(Endpoint):
+    """An incoming webhook. Slack cuts text at 40,000 characters, and asks for no more than 4,000 in `text`."""
+
+    def answer(self, request):
+        texts = [request.body.get("text", ""), *(each["text"] for each in request.body.get("attachments", []))]
+        if not any(texts):
+            return 400, "no_text"
+        if len(texts[0]) > 4000 or max(map(len, texts)) > 40_000:
+            return 400, "msg_too_long"
+        self.taken.append(request.body | {"text": "".join(texts)})
+        return 200, "ok"
+
+
+class WhatsApp(Endpoint):
+    """The Cloud API: a bearer token, and a text body of at most 4,096 characters."""
+
+    def answer(self, request):
+        if not request.headers.get("Authorization", "").startswith("Bearer "):
+            return 401, {"error": {"message": "Invalid OAuth access token", "code": 190}}
+        if request.body["messaging_product"] != "whatsapp" or not 0 < len(request.body["text"]["body"]) <= 4096:
+            return 400, {"error": {"message": "Invalid parameter", "code": 100}}
+        self.taken.append(request.body | {"text": request.body["text"]["body"]})
+        return 200, {"messages": [{"id": "wamid.1"}]}
+
+
+class Discord(Endpoint):
+    def answer(self, request):
+        return super().answer(request) if 0 < len(request.body["content"]) <= 2000 else (400, {"code": 50035})
+
+
+def refusal(status, description, **more):
+    return status, {"ok": False, "error_code": status, "description": description, **more}
+
+
+class Telegram(Endpoint):
+    """The Bot API: 4,096 UTF-16 units a message, 64 bytes a button, and updates kept until an offset confirms them."""
+
+    def __init__(self):
+        super().__init__()
+        self.updates, self.answers, self.stripped = [], [], []
+        self.has_rival = False
+        self._count = 0
+
+    def channel(self, chat=OWNER, more=""):
+        return f'{{url: "tgram://{BOT_TOKEN}/{chat}", api_url: "{self.url}", {more}}}'
+
+    def answer(self, request):
+        bot, _, method = request.path.rpartition("/")
+        if bot != f"/bot{BOT_TOKEN}":
+            return refusal(401, "Unauthorized")
+        result = getattr(self, f"_{method}")(**request.body)
+        return result if isinstance(result, tuple) else (200, {"ok": True, "result": result})
+
+    @property
+    def polls(self):
+        return [request for request in self.requests if request.path.endswith("getUpdates")]
+
+    @property
+    def with_buttons(self):
+        return [body for body in self.taken if "reply_markup" in body]
+
+    def write(self, text, user=OWNER, chat=None):
+        self._update(message={"text": text, "from": {"id": user}, "chat": {"id": chat or user}})
+
+    def tap(self, message, label, user=OWNER):
+        (data,) = [
+            each["callback_data"] for each in message["reply_markup"]["inline_keyboard"][0] if each["text"] == label
+        ]
+        under = {"message_id": message["message_id"], "chat": {"id": message["chat_id"]}}
+        self._update(callback_query={"id": str(self._count), "from": {"id": user}, "data": data, "message": under})
+
+    def _update(self, **content):
+        self._count += 1
+        self.updates.append({"update_id": self._count, **content})
+
+    def _getMe(self):
+        return {"username": "example_bot"}
+
+    def _sendMessage(self, **message):
+        buttons = [each for row in message.get("reply_markup", {}).get("inline_keyboard", []) for each in row]
+        if not message["text"].strip():
+            return refusal(400, "Bad Request: message text is empty")
+        if len(message["text"].encode("utf-16-le")) > 2 * 4096:
+            return refusal(400, "Bad Request: message is too long")
+        if not all(0 < len(each["callback_data"].encode()) <= 64 for each in buttons):
+            return refusal(400, "Bad Request: BUTTON_DATA_INVALID")
+        self.taken.append(message := message | {"message_id": len(self.taken) + 1})
+        return message
+
+    def _getUpdates(self, offset=0, timeout=0, limit=100):
+        if self.has_rival:
+            return refusal(409, "Conflict: terminated by other getUpdates request")
+        while self.updates and self.updates[0]["update_id"] < offset:
+            self.updates.pop(0)
+        for _ in range(timeout * 50):
+            if self.updates or self.closing.wait(0.02):
+                break
+        return self.updates[:limit]
+
+    def _answerCallbackQuery(self, callback_query_id, text, show_alert):
+        if len(text) > 200:
+            return refusal(400, "Bad Request: MESSAGE_TOO_LONG")
+        self.answers.append(text)
+        return True
+
+    def _editMessageReplyMarkup(self, chat_id, message_id, reply_markup):
+        self.stripped.append(message_id)
+        return True
+
+
+class Mailbox:
+    """A real SMTP server. With `reply` set, it refuses mail with that."""
+
+    def __init__(self):
+        self.mail, self.recipients, self.reply = [], [], None
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self.port = probe.getsockname()[1]
+        self._controller = Controller(self, hostname="127.0.0.1", port=self.port, ready_timeout=30)
+        self._controller.start()
+        self.url = f"mailto://127.0.0.1:{self.port}?from=mur@example.com&to=owner@example.com"
+
+    async def handle_DATA(self, server, session, envelope):
+        if not self.reply:
+            self.mail.append(email.message_from_bytes(envelope.content, policy=email.policy.default))
+            self.recipients += envelope.rcpt_tos
+        return self.reply or "250 OK"
+
+    def close(self):
+        self._controller.stop()
+
+
+@pytest.fixture
+def serve(monkeypatch):
+    """Starts a stand-in, and ends it with the test."""
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with ExitStack() as servers:
+        yield lambda kind=Endpoint: servers.enter_context(closing(kind()))
+
+
+def configure(home, default=None, /, **channels):
+    """Write config.yaml. A channel is an Endpoint, for a webhook, or YAML. The first is the default."""
+    lines = [f"default_channels: [{next(iter(channels)) if default is None else default}]", "channels:"]
+    for name, channel in channels.items():
+        lines.append(f"  {name}: " + (channel if isinstance(channel, str) else f'{{webhook: "{channel.url}/hook"}}'))
+    home.mkdir(exist_ok=True)
+    (home / "config.yaml").write_text("\n".join(lines) + "\n")
