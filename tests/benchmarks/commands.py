@@ -1,0 +1,37 @@
+"""Everyday commands, against the time that Python takes to import the libraries that they stand on."""
+
+import sys
+from itertools import count
+from statistics import median
+
+from tests.benchmarks.homes import command, ms, populate, report, timed
+from tests.benchmarks.punctuality import answer
+
+BASELINE = [sys.executable, "-c", "import typer, rich.table, ruamel.yaml, croniter"]
+
+
+def commands(scratch):
+    small, large, minutes = scratch / "small", scratch / "large", count()
+    populate(small, 1, 20)
+    populate(large, 1, 1000)
+
+    def asking():
+        return "remind", "agent0", "--cron", f"{next(minutes)} 9 * * 1-5", "--message", "Plan", "--asked-for", "plan"
+
+    for what, prepare, target in [
+        ("20 entries: list", lambda: command(small, "schedule", "list", "agent0"), 1.5),
+        ("20 entries: next", lambda: command(small, "schedule", "next", "agent0"), 1.5),
+        ("20 entries: remind", lambda: command(small, *asking()), 1.5),
+        ("20 entries: proposals", lambda: command(small, "schedule", "proposals", "agent0"), 1.5),
+        (
+            "20 entries: accept",
+            lambda: command(small, "schedule", "accept", "agent0", answer(small, *asking())["id"]),
+            1.5,
+        ),
+        ("1,000 entries: list --json", lambda: command(large, "schedule", "list", "agent0", "--json"), 3),
+        ("1,000 entries: list", lambda: command(large, "schedule", "list", "agent0"), 5),
+        ("1,000 entries: next --json", lambda: command(large, "schedule", "next", "agent0", "--json"), 5),
+    ]:
+        pairs = [(timed(prepare()), timed(BASELINE)) for _ in range(15)]  # in turns, so that noise hits both
+        ours, baseline = (median(side) for side in zip(*pairs, strict=True))
+        report(f"{what} (baseline {ms(baseline)})", ms(ours), ours / baseline, target)

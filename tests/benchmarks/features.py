@@ -1,0 +1,2 @@
+def features(scratch):
+    pass
