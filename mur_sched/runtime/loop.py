@@ -104,6 +104,7 @@ class Runtime:
         """Start nothing more, and end soon. A second call interrupts the runs in flight at once."""
         if self._stopping.is_set():
             self._crew.interrupt()
+        self._roster.is_wanted = False
         self._stopping.set()
         self._woken.set()
 

@@ -69,7 +69,7 @@ class Change:
             facts.digest, facts.removed_at = remaining[entry_id].digest, None
         for entry_id in self.desk.rows.keys() - remaining.keys():
             self.books.facts(entry_id).removed_at = self.now
-        self.books.save_facts()  # a full disk shows here, before the file is touched
+        self.books.save_facts()  # a full disk most often shows here, before the file is touched
         self.edit.save(result)
         self.profile = replace(profile, version=self.edit.version)
 
@@ -79,7 +79,8 @@ def changing(folder: AgentFolder, secrets: Secrets, listeners: dict[str, str] | 
     """Lock, re-read and ingest; then write the profile and commit. A refusal inside leaves both as they were."""
     with editing(folder.profile_path) as edit:
         context = Context(folder, folder.profile_in(edit.document, edit.version), secrets, listeners)
-        with open_books(context, folder.home.now()) as books:
+        with edit.undone_on_error(), open_books(context, folder.home.now()) as books:
+            books.afterwards.append(edit.keep)
             change = Change(edit, books, ingest(books))
             yield change
             change.make()

@@ -4,9 +4,12 @@ from functools import partial
 
 from mur_sched.actions.desk import Desk
 from mur_sched.actions.owner.arrivals import close_proposal, note_proposals, sight
-from mur_sched.model.consent import AGENT, OWNER
+from mur_sched.model.consent import AGENT, OWNER, STANDING_GRANT
 from mur_sched.model.facts import State
+from mur_sched.model.fields import PROVENANCE, TIMED
 from mur_sched.model.profile import Row
+from mur_sched.model.requests import with_id
+from mur_sched.model.values import Values
 from mur_sched.model.wording import headline, title
 from mur_sched.runs.books import Books
 from mur_sched.store.files import discard, version_of
@@ -24,7 +27,10 @@ def ingest(books: Books) -> Desk:
     """Record and apply it all, and return the desk as it then stands."""
     folder = books.context.folder
     desk = desk_of(books)
-    changed = books.profile.version == version_of(folder.profile_path) and _note_hand_edits(books, desk)
+    is_current = books.profile.version == version_of(folder.profile_path)
+    if is_current and _finish_grants(books, desk):
+        desk = desk_of(books)
+    changed = is_current and _note_hand_edits(books, desk)
     for path, signal in read_signals(folder):
         if signal:
             changed |= _apply(books, desk, signal, path.name)
@@ -37,6 +43,33 @@ def ingest(books: Books) -> Desk:
 
 def summary_of(row: Row) -> str:
     return headline(row.entry) if row.entry else "an invalid entry"
+
+
+def _finish_grants(books: Books, desk: Desk) -> bool:
+    """Record each grant that reached the profile but was killed before its commit, or it could be granted twice."""
+    finished = False
+    for proposal in desk.proposals:
+        row = desk.rows.get(proposal.entry.id) if proposal.entry else None
+        if row is None or not {"added_by", "since"} <= row.values.keys():
+            continue
+        known, since = desk.facts.get(row.id), row.values["since"]
+        is_unrecorded = known is None or (known.digest != row.digest and known.since != since)
+        if is_unrecorded and _gist(row.values) == _gist(with_id(proposal.values, row.id)):
+            facts = books.facts(row.id)
+            watermark = facts.watermark if not (facts.ended or facts.removed_at) else None
+            facts.start_afresh(since)
+            facts.watermark, facts.cursor = watermark, min(facts.cursor, since)
+            facts.digest, facts.removed_at = row.digest, None
+            by = STANDING_GRANT if row.values["added_by"] == STANDING_GRANT else OWNER
+            close_proposal(books, desk, proposal, "accepted", by, successor=proposal.replaces)
+            finished = True
+    return finished
+
+
+def _gist(values: Values) -> Values:
+    """What a grant copies as it is. `accept --now` replaces the rest."""
+    rest = (*PROVENANCE, *TIMED, "not_after", "max_runs", "stagger", "late_limit")
+    return {name: value for name, value in values.items() if name not in rest}
 
 
 def _note_hand_edits(books: Books, desk: Desk) -> bool:

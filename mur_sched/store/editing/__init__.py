@@ -26,6 +26,7 @@ class Edit:
             self._content = read_bytes(path, MAX_BYTES) if self.version else b""
             self.document = Document(decode(self._content), layout=True)
         self.data = self.document.data
+        self._can_undo = False
 
     def mapping(self, *keys: str) -> dict[str, Any]:
         """The mapping under these keys, made where it is absent or empty."""
@@ -69,7 +70,25 @@ class Edit:
             raise StorageError(f"{self.path} is read-only.", "Make it writable, then try again.")
         mark = codecs.BOM_UTF8 if self._content.startswith(codecs.BOM_UTF8) else b""
         write_atomically(self.path, mark + (text.replace("\n", "\r\n") if b"\r\n" in self._content else text).encode())
-        self.version = version_of(self.path)
+        self.version, self._can_undo = version_of(self.path), True
+
+    def keep(self) -> None:
+        self._can_undo = False
+
+    @contextmanager
+    def undone_on_error(self) -> Iterator[None]:
+        """Put the file back if what goes with the save fails before `keep`, so that a refusal has changed nothing."""
+        try:
+            yield
+        except StorageError as error:
+            if self._can_undo and version_of(self.path) == self.version:
+                try:
+                    write_atomically(self.path, self._content)
+                except StorageError:
+                    raise StorageError(
+                        f"{error.cause} {self.path} has the change all the same.", error.remedy
+                    ) from None
+            raise
 
 
 @contextmanager
