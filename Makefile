@@ -1,12 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# As pip does for an installed package. It matters where PYTHONDONTWRITEBYTECODE is set.
+COMPILE := @$(BIN)/python -m compileall -q mur_sched
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint docs bench
 
 demo: .venv/.installed
+	$(COMPILE)
 	@$(BIN)/mur-sched demo
 
 test: lint
+	$(COMPILE)
 	$(BIN)/pytest -n 4
 
 lint: .venv/.installed-dev
@@ -15,7 +19,12 @@ lint: .venv/.installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
 
+# Rewrites docs/commands.md and docs/profile.schema.json.
+docs: .venv/.installed-dev
+	$(BIN)/python -m tests.reference
+
 bench: .venv/.installed-dev
+	$(COMPILE)
 	$(BIN)/python -m tests.benchmarks
 
 $(BIN)/python:

@@ -15,7 +15,7 @@ from mur_sched.model.fields import ROUTES, written
 from mur_sched.model.profile import Profile, Row
 from mur_sched.model.proposals import Proposal, winners
 from mur_sched.model.records import Decision, Sighting
-from mur_sched.model.requests import starting
+from mur_sched.model.requests import altered, starting
 from mur_sched.model.settings import Grant
 from mur_sched.model.text import one_line, quoted
 from mur_sched.model.timeline import Timeline
@@ -113,9 +113,7 @@ class Desk:
     def broken_rules(self, proposal: Proposal, *, by_owner: bool = False) -> dict[str, str]:
         assert proposal.entry
         replaced = self.rows.get(proposal.replaces or "")
-        asked = {
-            name: value for name, value in proposal.values.items() if not replaced or replaced.values.get(name) != value
-        }
+        asked = altered(replaced.values if replaced else {}, proposal.values)
         problems = {}
         if not by_owner:
             own_channels = self.references.own_channels if asked.keys() & set(ROUTES) else ()

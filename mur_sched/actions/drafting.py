@@ -1,5 +1,7 @@
 """Writing a proposal, for an agent that asks and for an owner who corrects."""
 
+import os
+
 from msgspec.structs import asdict
 
 from mur_sched.actions.desk import Desk
@@ -37,7 +39,8 @@ class Draft:
 
     def receipt(self, superseding: list[Proposal], *, by_owner: bool = False) -> Receipt:
         desk, zone = self._desk, self.proposal.values["tz"]
-        alive = desk.folder.runtime_is_alive()
+        # A turn on a worker sees only the worker's home, and a runtime sent it there.
+        alive = desk.folder.runtime_is_alive() or bool(desk.settings.task_queue and "MUR_RUN" in os.environ)
         if standing_grant := not by_owner and desk.grant_for(self.proposal) is not None:
             notes = [
                 "This is a request, not a schedule yet. A standing grant covers it, so the runtime will accept it."

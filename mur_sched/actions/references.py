@@ -6,7 +6,7 @@ The sandbox hides channels, other agents and scripts. In there they are taken on
 import os
 from functools import cached_property
 
-from mur_sched.execution.locating import WATCHER_PREFIX, script_command, script_path
+from mur_sched.execution.locating import WATCHER_PREFIX, check_arguments, script_command, script_path
 from mur_sched.model.config import Config
 from mur_sched.model.destinations import Destination, labels
 from mur_sched.model.errors import SchedError, choices, suggestion
@@ -50,6 +50,11 @@ class References:
                 self._check(name, values, entry_id)
             except SchedError as error:
                 problems[name] = str(error)
+        if "script" in values and "script" not in problems:
+            try:
+                check_arguments(values["script"], values.get("args", ()))
+            except SchedError as error:
+                problems["args"] = str(error)
         return problems
 
     def check_destination(self, destination: Destination) -> None:
@@ -70,8 +75,11 @@ class References:
             self._settings.runner_for(value)
         elif name == "script" and self._in_sandbox and not value.startswith(WATCHER_PREFIX):
             return
-        elif name == "script" and "{id}" in value:
-            script_path(value.replace("{id}", entry_id), self._home.scripts_path)  # it is written once the id is known
+        elif (
+            name == "script" and ("{id}" in value or self._settings.task_queue) and not value.startswith(WATCHER_PREFIX)
+        ):
+            # It is written once the id is known, or it is on the workers.
+            script_path(value.replace("{id}", entry_id), self._home.scripts_path)
         elif name == "script":
             script_command(value, self._home.scripts_path)
         else:

@@ -79,7 +79,10 @@ def list_entries(
     state: Annotated[State | None, typer.Option(help="Only entries in this state.")] = None,
     json: o.Json = False,
 ) -> None:
-    """List entries, with their state and next firing."""
+    """List entries, with their state and next firing.
+
+    `mur-sched schedule list mur --state active`
+    """
 
     def read(side: Reader) -> list[EntryView]:
         for problem in side.profile().problems:

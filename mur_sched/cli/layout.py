@@ -24,13 +24,14 @@ def fitted(text: str, width: int, *, pad: bool = False) -> str:
 
 def wrapped(lines: Iterable[str], *, hang: int = 8) -> Iterator[str]:
     """On a terminal, long lines go on further in, where they cannot pass for lines of their own."""
-    if not sys.stdout.isatty():
+    lines, columns = list(lines), shutil.get_terminal_size().columns
+    if not sys.stdout.isatty() or all(cells(line) <= columns and "\t" not in line for line in lines):
         yield from lines
         return
     from rich.console import Console
     from rich.text import Text
 
-    console, columns = Console(), shutil.get_terminal_size().columns
+    console = Console()
     for line in lines:
         text = Text.from_ansi(line)
         if text.cell_len <= columns and "\t" not in line:

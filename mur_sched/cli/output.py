@@ -11,6 +11,7 @@ from typing import Any, TextIO, TypeVar
 
 import typer
 
+from mur_sched.cli.layout import cells, fitted
 from mur_sched.model.errors import FieldsError
 from mur_sched.model.text import one_line, visible
 
@@ -92,8 +93,8 @@ def table(
     notes: Sequence[Sequence[str]] = (),
 ) -> list[str]:
     """Aligned columns, with `notes` under their rows. On a narrow terminal, `flexible` shrinks and `optional` go."""
-    cells = [[one_line(str(cell)[:400]) for cell in row] for row in [headers, *rows]]
-    widths = {header: max(_width(row[column]) for row in cells) for column, header in enumerate(headers)}
+    texts = [[one_line(str(cell)[:400]) for cell in row] for row in [headers, *rows]]
+    widths = {header: max(cells(row[column]) for row in texts) for column, header in enumerate(headers)}
     widths[flexible] = min(widths[flexible], 100)
     if sys.stdout.isatty():
         spare, droppable = shutil.get_terminal_size().columns - sum(widths.values()) - 2 * len(widths) + 2, [*optional]
@@ -102,25 +103,9 @@ def table(
         widths[flexible] = min(widths[flexible], max(widths[flexible] + spare, _NARROWEST // 2))
     columns = [(column, widths[header], header) for column, header in enumerate(headers) if header in widths]
     lines = []
-    for number, row in enumerate(cells):
-        fitted = [(_fit(row[column], width), header) for column, width, header in columns]
-        line = "  ".join(state(cell) if header in ("STATE", "OUTCOME") else cell for cell, header in fitted).rstrip()
+    for number, row in enumerate(texts):
+        shown = [(fitted(row[column], width, pad=True), header) for column, width, header in columns]
+        line = "  ".join(state(cell) if header in ("STATE", "OUTCOME") else cell for cell, header in shown).rstrip()
         lines.append(line if number else style(line, bold=True))
         lines += [f"     {note}" for note in notes[number - 1]] if number and notes else []
     return lines
-
-
-def _width(text: str) -> int:
-    if text.isascii():
-        return len(text)
-    from rich.cells import cell_len
-
-    return cell_len(text)
-
-
-def _fit(text: str, width: int) -> str:
-    if (used := _width(text)) <= width:
-        return text + " " * (width - used)
-    from rich.cells import set_cell_size
-
-    return set_cell_size(text, width - 1) + "…"

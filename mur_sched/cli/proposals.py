@@ -8,6 +8,7 @@ import typer
 from mur_sched.actions.views import ProposalView, Receipt
 from mur_sched.cli import options as o
 from mur_sched.cli.cards import entry_line, proposal_card, warn_if_no_runtime
+from mur_sched.cli.layout import wrapped
 from mur_sched.cli.output import show, style
 
 
@@ -78,7 +79,10 @@ def accept(
     now: Annotated[bool, typer.Option("--now", help="Fire a lapsed proposal at once.")] = False,
     json: o.Json = False,
 ) -> None:
-    """Grant proposals: all of those named, or none."""
+    """Grant proposals: all of those named, or none.
+
+    `mur-sched schedule accept mur 3f2a9c41d07e`
+    """
     from mur_sched.actions.owner import Owner
 
     owner = Owner(o.home(ctx), agent)
@@ -94,7 +98,10 @@ def decline(
     reason: Annotated[str | None, typer.Option(help="The agent can read this.")] = None,
     json: o.Json = False,
 ) -> None:
-    """Refuse proposals."""
+    """Refuse proposals.
+
+    `mur-sched schedule decline mur 3f2a9c41d07e --reason "too early"`
+    """
     from mur_sched.actions.owner import Owner
 
     views = Owner(o.home(ctx), agent).decline(*ids, reason=reason)
@@ -156,14 +163,14 @@ def supersede(
 
 
 def _receipt(receipt: Receipt) -> Iterator[str]:
-    yield from proposal_card(receipt)
+    yield from wrapped(proposal_card(receipt))
     yield f"\nIt is now {receipt.now}."
     yield receipt.note
 
 
 def _cards(views: list[ProposalView], agent: str | None) -> Iterator[str]:
     for view in views:
-        yield from proposal_card(view, with_agent=not agent)
+        yield from wrapped(proposal_card(view, with_agent=not agent))
         yield ""
     name = agent or "NAME"
     hint = f"Answer with `mur-sched schedule accept {name} ID`, `decline {name} ID` or `supersede {name} ID`."

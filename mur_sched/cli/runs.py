@@ -21,7 +21,10 @@ def fire(
     test: Annotated[bool, typer.Option("--test", help="Move no watermark, dedup or script state.")] = False,
     json: o.Json = False,
 ) -> None:
-    """Run an entry now, and wait for it. This uses up no slot, and leaves a pause alone."""
+    """Run an entry now, and wait for it. This uses up no slot, and leaves a pause alone.
+
+    `mur-sched schedule fire mur briefing --test`
+    """
     owner = Owner(o.home(ctx), agent)
     run = _finished(owner, owner.request_firing(entry, test=test))
     show(run, json, run_card)

@@ -12,6 +12,7 @@ from typing import Annotated, Any, TypeVar
 
 import typer
 
+from mur_sched.cli import completion
 from mur_sched.cli import options as o
 from mur_sched.cli.output import as_json, say, state, style
 from mur_sched.model.errors import SchedError
@@ -29,12 +30,18 @@ _due = lru_cache(maxsize=1024)(iso)
 def run(
     ctx: typer.Context,
     agents: Annotated[
-        list[str] | None, typer.Argument(metavar="[NAME]...", help="Default: all, now and later.")
+        list[str] | None,
+        typer.Argument(metavar="[NAME]...", help="Default: all, now and later.", autocompletion=completion.agents),
     ] = None,
     drain: Annotated[bool, typer.Option("--drain", help="Handle what is due, sends included, and exit.")] = False,
     json: Annotated[bool, typer.Option("--json", help="Log a line of JSON for each event.")] = False,
 ) -> None:
-    """Run the runtime: fire entries, give agents their turns, and deliver the results."""
+    """Run the runtime: fire entries, give agents their turns, and deliver the results.
+
+    `mur-sched run`
+
+    `mur-sched run mur --drain`
+    """
     runtime = Runtime(o.home(ctx), agents or (), Host(on_events=log_as_json if json else log_readably))
 
     async def serve() -> None:

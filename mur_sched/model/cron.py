@@ -7,7 +7,7 @@ handling of clock changes differs from Debian's, and because whole days can be c
 import re
 import unicodedata
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import date, datetime, time, timedelta
 from functools import lru_cache
 
@@ -97,7 +97,7 @@ def _field(index: int, text: str) -> str:
             )
     field = "*" if text == "?" and index in (2, 4) else ",".join(_term(index, term) for term in text.split(","))
     try:
-        _expand(index, "31w" if (index, field) == (2, "lw") else field)
+        expand(index, "31w" if (index, field) == (2, "lw") else field)
     except CroniterError:
         raise ValueError(f"{quoted(text)} is not a valid {_FIELDS[index]}.") from None
     return field
@@ -117,20 +117,21 @@ def _number(index: int, word: str) -> str:
 
 
 @lru_cache(maxsize=1024)
-def _expand(index: int, field: str) -> Sequence[int | str]:
-    return croniter.expand(" ".join(field if place == index else "*" for place in range(len(_FIELDS))))[0][index]
+def expand(index: int, field: str) -> tuple[Sequence[int | str], Mapping[int, Collection[int | str]]]:
+    """A field's values, and for a weekday with `#` or `L`, which of its days in the month."""
+    values, nth = croniter.expand(" ".join(field if place == index else "*" for place in range(len(_FIELDS))))
+    return values[index], nth
 
 
-def _values(index: int, field: str) -> Sequence[int]:
-    """The minutes (index 0) or hours (index 1) that a field names."""
-    values = _expand(index, field)
-    return range((60, 24)[index]) if "*" in values else sorted(map(int, values))
+def numbers(index: int, field: str) -> Sequence[int]:
+    values = expand(index, field)[0]
+    return range(60 if index == 0 else 24) if "*" in values else sorted(map(int, values))
 
 
 @lru_cache(maxsize=4096)
 def _times(minute: str, hour: str) -> tuple[int, ...]:
-    minutes = _values(0, minute)
-    return tuple(h * HOUR + m * MINUTE for h in _values(1, hour) for m in minutes)
+    minutes = numbers(0, minute)
+    return tuple(h * HOUR + m * MINUTE for h in numbers(1, hour) for m in minutes)
 
 
 @lru_cache(maxsize=8192)

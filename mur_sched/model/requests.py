@@ -85,6 +85,13 @@ def with_id(values: Values, entry_id: str) -> Values:
     return values | {"id": entry_id} | script
 
 
+def altered(old: Values, new: Values) -> Values:
+    """The values that are new. A script and its arguments change together."""
+    names = {name for name in old.keys() | new.keys() if old.get(name) != new.get(name)}
+    names |= {"script", "args"} if names & {"script", "args"} else set()
+    return {name: value for name, value in new.items() if name in names}
+
+
 def cloned(values: Values) -> Values:
     """What a copy of an entry inherits: not its identity, its pause, or the words that asked for it."""
     own = (*PROVENANCE, "name", "enabled", "asked_for")

@@ -26,7 +26,7 @@ def explanation(timeline: Timeline, values: Values, now: float) -> list[str]:
     elif timeline.is_one_off:
         lines = [f"fires once, on {when(upcoming[0], entry.zone, now)}, and does not repeat"]
     else:
-        lines = [f"repeats {bound_words(timeline) or 'until you remove it'}: {rate(timeline, upcoming[0])}"]
+        lines = [f"repeats: {rate(timeline, upcoming[0])}; {bound_words(timeline) or 'until you remove it'}"]
         lines += [f"{'then' if n else 'next'}  {when(slot, entry.zone, now)}" for n, slot in enumerate(upcoming)]
     words = trigger_words(entry.trigger, entry.zone)
     if isinstance(entry.trigger, Every):

@@ -85,12 +85,6 @@ class Timeline(Struct, frozen=True, gc=False):
             return 0
         return max(min(trigger.count(self._start, until, self.facts.since), self._left), 0)
 
-    def size(self, after: float, until: float, most: int) -> int:
-        """How many slots `upcoming(after)` gives up to an instant, or `most` if that is fewer."""
-        passed = self.count(after)
-        furthest = self._nth(passed + most)
-        return most if furthest is not None and furthest <= until else self.count(until) - passed
-
     def last(self, horizon: float) -> int | None:
         """The final slot, if the bounds bring one by `horizon`."""
         count = self.count(horizon)

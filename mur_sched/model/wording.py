@@ -1,9 +1,7 @@
 """Times, triggers and bounds in plain words."""
 
-import re
-from functools import lru_cache
-
 from mur_sched.model.cron import parse_cron
+from mur_sched.model.cron_words import cron_words
 from mur_sched.model.entry import Entry
 from mur_sched.model.text import one_line, plural
 from mur_sched.model.timeline import Timeline
@@ -58,7 +56,7 @@ def trigger_text(trigger: Trigger, zone: str) -> str:
 def trigger_words(trigger: Trigger, zone: str) -> str:
     match trigger:
         case Cron():
-            return f"{_cron_words(trigger.expression)} ({zone})"
+            return f"{cron_words(parse_cron(trigger.expression))} ({zone})"
         case Every():
             return f"every {format_duration(trigger.seconds)}"
         case At():
@@ -66,24 +64,6 @@ def trigger_words(trigger: Trigger, zone: str) -> str:
     cooldown = f", at most every {format_duration(trigger.cooldown_secs)}" if trigger.cooldown_secs else ""
     quiet = ", outside quiet hours" if trigger.quiet_hours else ""
     return f"after {format_duration(trigger.after_secs)} without activity{cooldown}{quiet}"
-
-
-@lru_cache(maxsize=1024)
-def _cron_words(expression: str) -> str:
-    from cron_descriptor import FormatError, Options, get_description
-
-    pattern = parse_cron(expression)
-    minute, hour, *_ = pattern.fields
-    options = Options(use_24hour_time_format=True, locale_code="en_US")
-    # Each side of "day OR weekday" is worded alone, so that the words follow the rule that fires.
-    sides = [re.sub(r"\bl(\d)", r"\1l", days) for days in pattern.days]
-    sides[0] = f"{pattern.fields[2]} {sides[0].partition(' ')[2]}"
-    try:
-        words = [get_description(f"{minute} {hour} {side}".upper(), options) for side in sides]
-    except FormatError:
-        return f"as cron reads {expression}"
-    daily = ", every day" if pattern.days == ("* * *",) and not pattern.follows_real_time else ""
-    return "; and also ".join(side[0].lower() + side[1:] for side in words) + daily
 
 
 def bound_words(timeline: Timeline) -> str | None:

@@ -60,17 +60,22 @@ def _tell(books: Books, desk: Desk, proposal: Proposal, sighting: Sighting) -> N
     elif sighting.told and deadlines and proposal.entry:
         lapse = when(deadlines[1], proposal.entry.zone, books.now)
         heading = f"Proposal {proposal.id} is still waiting, and is about to lapse, on {lapse}."
-        books.notice(f"{heading}\n{_words(proposal)}\nTo accept: {accept}", proposal=proposal.id)
+        books.notice(f"{heading} To accept: {accept}\n{_review(desk, proposal)}", proposal=proposal.id)
     else:
-        view = desk.proposal_view(proposal)
-        lines = [*view.explanation, *view.changes, *(f"Warning: {warning}" for warning in view.warnings)]
-        lines += [f"It replaces {earlier}" for earlier in view.superseded]
         heading = f"{books.agent} asks for a schedule, proposal {proposal.id}. To accept: {accept}"
         if url := books.context.secrets.config.public_url:
             heading += f"\nOr review it at {url.rstrip('/')}/proposals/{books.agent}/{proposal.id}"
-        books.notice("\n".join([heading, _words(proposal), *lines]), proposal=proposal.id)
+        books.notice(f"{heading}\n{_review(desk, proposal)}", proposal=proposal.id)
     sighting.told, sighting.told_at = stage, books.now
     books.ledger.save_sighting(proposal.id, sighting)
+
+
+def _review(desk: Desk, proposal: Proposal) -> str:
+    """All that a terminal would show, since a notice may carry a button that grants it."""
+    view = desk.proposal_view(proposal)
+    warnings = [f"Warning: {warning}" for warning in view.warnings]
+    earlier = [f"It replaces {version}" for version in view.superseded]
+    return "\n".join([_words(proposal), *view.explanation, *view.changes, *warnings, *earlier])
 
 
 def _words(proposal: Proposal) -> str:

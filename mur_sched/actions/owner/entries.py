@@ -16,7 +16,17 @@ from mur_sched.model.errors import FieldsError, SchedError
 from mur_sched.model.facts import State
 from mur_sched.model.fields import TIMED
 from mur_sched.model.profile import Row, Section
-from mur_sched.model.requests import cloned, field_names, pinned, require_future, resolve, starting, with_id, without
+from mur_sched.model.requests import (
+    altered,
+    cloned,
+    field_names,
+    pinned,
+    require_future,
+    resolve,
+    starting,
+    with_id,
+    without,
+)
 from mur_sched.model.text import quoted
 from mur_sched.model.values import Raw, Values
 from mur_sched.model.wording import headline
@@ -56,7 +66,7 @@ class Entries(Session):
             item = change.item(row)
             dropped = field_names(unset)
             values = resolve(request, desk.settings, now, base=without(row.values, dropped, known=item))
-            changed = {name: value for name, value in values.items() if row.values.get(name) != value}
+            changed = altered(row.values, values)
             retimed = any(values.get(name) != row.values.get(name) for name in _TIMING)
             restarts = desk.state(row).has_ended and (retimed or any(request.get(name) for name in (*TIMED, "in")))
             values = with_id(values, row.id) | ({"since": int(now)} if retimed or restarts else {})

@@ -9,6 +9,7 @@ from msgspec import Struct
 from mur_sched.actions.desk import Desk
 from mur_sched.actions.owner.health import clients, delivery, remote, runners, sandbox, schedule
 from mur_sched.actions.owner.session import Session
+from mur_sched.actions.reading import Reader
 from mur_sched.actions.views import Finding
 from mur_sched.model.errors import SchedError
 from mur_sched.model.facts import State
@@ -29,7 +30,11 @@ class Health(Struct, kw_only=True):
 
 
 def health(home: Home, name: str) -> Health:
-    session, report = Session(home, name), Health(agent=name)
+    return health_of(Session(home, name))
+
+
+def health_of(session: Reader) -> Health:
+    report = Health(agent=session.name)
     holder = session.folder.holder()
     report.findings += _runtime(holder, report)
     try:

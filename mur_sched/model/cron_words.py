@@ -1,0 +1,78 @@
+"""A cron expression in plain words. They come from the values that fire, not from how those were spelled."""
+
+from collections.abc import Callable, Sequence
+from itertools import groupby
+
+from mur_sched.model.cron import Pattern, expand, numbers
+from mur_sched.model.times import HOUR, MINUTE
+
+_WEEKDAYS = ("Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+_MONTHS = (
+    *("", "January", "February", "March", "April", "May", "June"),
+    *("July", "August", "September", "October", "November", "December"),
+)
+_ORDINALS = {1: "first", 2: "second", 3: "third", 4: "fourth", 5: "fifth", "l": "last"}
+
+
+def cron_words(pattern: Pattern) -> str:
+    days = ", and also ".join(_days(*side.split()) for side in pattern.days)
+    if not days and len(numbers(1, pattern.fields[1])) < 24:
+        days = "every day"
+    return ", ".join(filter(None, (_times(pattern), days)))
+
+
+def _times(pattern: Pattern) -> str:
+    if len(pattern.times) <= 6:
+        return "at " + _and([f"{time // HOUR:02}:{time % HOUR // MINUTE:02}" for time in pattern.times])
+    minutes, hours = numbers(0, pattern.fields[0]), numbers(1, pattern.fields[1])
+    step = 60 // len(minutes)
+    if list(minutes) == list(range(0, 60, step)):
+        each = {1: "every minute", 60: "every hour on the hour"}.get(step, f"every {step} minutes")
+    else:
+        each = f"at minute {_spans(minutes)} of each hour"
+    if len(hours) == 24:
+        return each
+    if hours[-1] - hours[0] < len(hours):
+        return f"{each} from {hours[0]:02}:{minutes[0]:02} through {hours[-1]:02}:{minutes[-1]:02}"
+    return f"{each}, in the hours {_spans(hours)}"
+
+
+def _days(day: str, month: str, weekday: str) -> str:
+    months = "" if "*" in expand(3, month)[0] else _spans(numbers(3, month), _MONTHS.__getitem__)
+    days, weekdays = _days_of_month(day), _weekdays(weekday)
+    if days:
+        return f"on {days} of {months or 'the month'}" + (f", if that is a {weekdays}" if weekdays else "")
+    if weekdays:
+        return f"on {weekdays}" + (f" in {months}" if months else "")
+    return f"every day in {months}" if months else ""
+
+
+def _days_of_month(field: str) -> str:
+    values = expand(2, field)[0]
+    if "w" in field:
+        return "the last weekday" if values == [31] else f"the weekday nearest day {values[0]}"
+    dates = [value for value in values if isinstance(value, int)]
+    return _and([f"day {_spans(dates)}"] * bool(dates) + ["the last day"] * ("l" in values))
+
+
+def _weekdays(field: str) -> str:
+    values, nth = expand(4, field)
+    if nth:
+        each = [f"{_ORDINALS[n]} {_WEEKDAYS[day]}" for day in sorted(nth) for n in sorted(nth[day], key=str)]
+        return f"the {_and(each)} of the month"
+    if "*" in values:
+        return ""
+    days = numbers(4, field)
+    return _spans(sorted(day or 7 for day in days) if 6 in days else days, _WEEKDAYS.__getitem__)
+
+
+def _spans(values: Sequence[int], name: Callable[[int], str] = str) -> str:
+    parts = []
+    for _, pairs in groupby(enumerate(values), lambda pair: pair[1] - pair[0]):
+        run = [name(value) for _, value in pairs]
+        parts += [f"{run[0]} through {run[-1]}"] if len(run) > 2 else run
+    return _and(parts)
+
+
+def _and(parts: list[str]) -> str:
+    return " and ".join(filter(None, (", ".join(parts[:-1]), *parts[-1:])))
