@@ -206,18 +206,18 @@ def test_a_slot_waits_for_a_worker_without_timing_out_and_the_owner_hears(server
     rig = rig_for(server)
     rig.schedule(
         waits={"exec": "echo at last", "timeout": "5s"},
-        paused={"exec": "echo never"},
+        removed={"exec": "echo never"},
         local={"kind": "reminder", "message": "drink water"},
     )
     rig.shell.runtime()
 
     assert rig.only_run("local").outcome == "ok"
     wait_for(lambda: "has no worker" in rig.problems())
-    rig.shell("schedule", "pause", rig.name, "paused")
+    rig.shell("schedule", "remove", rig.name, "removed")
     wait_for(lambda: rig.notices("has no worker"))
     rig.worker("one")
 
-    assert (rig.only_run("waits").output, rig.only_run("paused").outcome) == ("at last", "skipped")
+    assert (rig.only_run("waits").output, rig.only_run("removed").outcome) == ("at last", "skipped")
     wait_for(lambda: rig.notices("is served again"))
     assert len(rig.notices("has no worker")) == 1 and not rig.problems()
 
