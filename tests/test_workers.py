@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import time
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -13,6 +14,7 @@ from mur_sched.actions.owner import Owner
 from mur_sched.store.home import Home
 from tests.cluster import Cluster, Server, what_is_missing
 from tests.harness import COMMAND, wait_for
+from tests.standins.tls_front import make_certificates, tls_front
 
 pytestmark = pytest.mark.skipif(bool(what_is_missing()), reason=what_is_missing() or "")
 
@@ -270,3 +272,44 @@ def test_proposals_of_overlapping_turns_come_back_once_masked_and_wait_for_revie
     assert (proposal["message"], proposal["state"]) == ("*** is the key", "waiting")
     assert len(rig.owner.entries()) == 2
     assert os.listdir(folder) == ["link.yaml"]
+
+
+def test_a_worker_killed_with_its_warden_is_cleaned_up_after_by_the_next(server, rig_for):
+    rig = rig_for(server, worker_timeout="4s")
+    remind = f"{COMMAND} remind {rig.name} --in 1h --kind reminder --asked-for tea --message tea"
+    rig.schedule(cut={"message": f"{remind}; {rig.held}"}, later={"at": NEVER, "exec": "echo later"})
+    worker = rig.worker("one")
+    rig.shell.runtime()
+    [(_, turn)] = rig.starts(1)
+    [warden] = [each for each in psutil.Process(worker.process.pid).children() if "-m" in each.cmdline()]
+
+    warden.kill()
+    kill(worker)
+
+    assert rig.only_run("cut").outcome == "interrupted"
+    rig.worker("one")
+    assert is_gone(turn)
+    rig.shell("schedule", "fire", rig.name, "later")
+    assert [each["message"] for each in rig.shell.json("schedule", "proposals", rig.name)] == ["tea"]
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="openssl is not installed")
+def test_mutual_tls_connects_and_a_server_of_another_name_or_namespace_shows_in_status(server, rig_for, tmp_path):
+    make_certificates(tmp_path)
+    tls = {"ca_file": "../ca.pem", "cert_file": "../both.pem", "key_file": "../both.key"}
+    with tls_front(tmp_path, server.port) as port:
+        rig = rig_for(server)
+        good = {"address": f"127.0.0.1:{port}", "tls": tls | {"server_name": "temporal.test"}}
+        config = rig.shell.home / "config.yaml"
+        rig.schedule(a={"exec": "echo private"})
+        rig.worker("one")
+
+        config.write_text(json.dumps({"temporal": good | {"tls": tls | {"server_name": "other.test"}}}))
+        rig.shell.runtime()
+        wait_for(lambda: "cannot be reached" in rig.problems())
+        config.write_text(json.dumps({"temporal": good | {"namespace": "absent"}}))
+        wait_for(lambda: "Namespace absent is not found" in rig.problems())
+        config.write_text(json.dumps({"temporal": good}))
+
+        assert rig.only_run("a").output == "private"
+        rig.close()

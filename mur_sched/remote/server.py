@@ -104,8 +104,8 @@ class Server:
     def _reason(self, error: str) -> str:
         """The innermost message of an error, which the library gives as a nest of Rust values."""
         error = error.replace(self._api_key, "***") if self._api_key else error
-        quoted = re.findall(r'(?:message|error): "([^"]+)"', error)
-        return one_line(quoted[-1] if quoted else error, 300).rstrip(".")
+        inner = re.findall(r'(?:message|error): "?([^"{}]+)', error)
+        return one_line(inner[-1] if inner else error, 300).rstrip(". ")
 
 
 def _certificates(tls: Tls, home: Path) -> TLSConfig:
