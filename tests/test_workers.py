@@ -252,7 +252,8 @@ def test_proposals_of_overlapping_turns_come_back_once_masked_and_wait_for_revie
         long={"message": f"{remind} --asked-for long --message 'only-on-the-worker is the key'; {rig.held}"},
         short={
             "at": NEVER,
-            "message": f"{remind} --asked-for short --message tea; echo '{{cron: 0 9 * * *, exec: id}}' > {folder}/x.yaml; "
+            "message": f"{remind} --asked-for short --message tea; "
+            f"echo '{{cron: 0 9 * * *, exec: id}}' > {folder}/x.yaml; "
             f"ln -s {home}/secrets.env {folder}/link.yaml",
         },
     )
@@ -275,7 +276,7 @@ def test_proposals_of_overlapping_turns_come_back_once_masked_and_wait_for_revie
 
 
 def test_a_worker_killed_with_its_warden_is_cleaned_up_after_by_the_next(server, rig_for):
-    rig = rig_for(server, worker_timeout="4s")
+    rig = rig_for(server, worker_timeout="5s")
     remind = f"{COMMAND} remind {rig.name} --in 1h --kind reminder --asked-for tea --message tea"
     rig.schedule(cut={"message": f"{remind}; {rig.held}"}, later={"at": NEVER, "exec": "echo later"})
     worker = rig.worker("one")

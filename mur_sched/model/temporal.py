@@ -79,7 +79,7 @@ TEMPORAL = form.record(
             "True, false, or the certificates to use. Default: true if there is an API key.",
         ),
         "api_key": Key(_TEXT, "`${NAME}` comes from the environment, then from secrets.env."),
-        "worker_timeout": Key(form.duration(2), "A worker that is silent this long is taken for dead. Default: 15s."),
+        "worker_timeout": Key(form.duration(5), "A worker that is silent this long is taken for dead. Default: 15s."),
     },
     "address",
 )

@@ -21,7 +21,7 @@ from mur_sched.remote.workflow import RunWorkflow, unpacked, workflow_id
 T = TypeVar("T")
 
 _TRY_AGAIN_IN = 1.0
-_STOP_PATIENCE = 5.0  # for a worker to end the processes and say so
+_STOP_PATIENCE = 6.0  # for a worker to end the processes and say so
 
 
 class Errand:

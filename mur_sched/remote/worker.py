@@ -29,7 +29,7 @@ from mur_sched.runs.context import Context, Secrets
 from mur_sched.runs.workplaces import workplace
 from mur_sched.store.home import Home
 
-_BEAT_EVERY = 0.5  # the answer to a heartbeat is also how `stop` arrives
+_BEAT_EVERY = 2.0  # each is a write for the server, and its answer is how `stop` arrives
 _WINDING_UP = 8.0  # to end processes and report, which takes for ever if the server has gone
 # A result is offered again and again while the server restarts.
 _INSISTENT = RetryConfig(max_interval_millis=1000, max_elapsed_time_millis=600_000, max_retries=0)
@@ -107,7 +107,7 @@ class Worker:
             max_concurrent_activities=self._limit,
             max_cached_workflows=0,  # no workflow then waits for a dead worker that had it cached
             disable_eager_activity_execution=True,
-            max_heartbeat_throttle_interval=timedelta(seconds=2 * _BEAT_EVERY),
+            max_heartbeat_throttle_interval=timedelta(seconds=_BEAT_EVERY / 2),
             graceful_shutdown_timeout=timedelta(seconds=self._grace),
         )
 

@@ -207,6 +207,7 @@ class Runtime:
                 shift = self._crew.land(books)
                 claimed, timelines = claim_due(books, due)
                 self._crew.admit(books, shift, claimed)
+                is_untidy = needs_tidying(books)
         except SchedError as error:
             station.put_back(due, now)
             self._note_trouble(station, error)
@@ -215,7 +216,7 @@ class Runtime:
         self._crew.take_off(station.context, shift)
         self._pump.wake(station, books.channels)
         self._report(self._run_events(station, books.finished, shift.retried))
-        if needs_tidying(books):
+        if is_untidy:
             station.look_at = 0
         return timelines
 

@@ -34,24 +34,23 @@ def clear_burst(folder, workers, turns, wait):
     return elapsed
 
 
-def main(turns=256, wait=5.0):
+def main(turns=128, wait=10.0):
     if missing := what_is_missing():
         print(f"Skipped: {missing}")
         return
-    print(
-        f"{turns} turns of {wait:g} s, {ROOM} at once on a worker; {os.cpu_count()} cores, load {os.getloadavg()[0]:.1f}"
-    )
-    print("workers  seconds  ideal  turns/s  against one")
+    print(f"{turns} turns of {wait:g} s, {ROOM} at once on a worker, {os.cpu_count()} cores")
+    print("workers  seconds  ideal  turns/s  against one  load")
     seconds = {}
     for workers in (1, 2, 4):
         with tempfile.TemporaryDirectory() as folder:
             seconds[workers] = taken = clear_burst(Path(folder), workers, turns, wait)
         ideal = math.ceil(turns / (ROOM * workers)) * wait
-        print(f"{workers:7}  {taken:7.1f}  {ideal:5.0f}  {turns / taken:7.1f}  {seconds[1] / taken:10.2f}x", flush=True)
+        ratio, load = seconds[1] / taken, os.getloadavg()[0]
+        print(f"{workers:7}  {taken:7.1f}  {ideal:5.0f}  {turns / taken:7.1f}  {ratio:10.2f}x  {load:4.1f}", flush=True)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--turns", type=int, default=256)
-    parser.add_argument("--wait", type=float, default=5.0, help="seconds that each turn waits")
+    parser.add_argument("--turns", type=int, default=128)
+    parser.add_argument("--wait", type=float, default=10.0, help="seconds that each turn waits")
     main(**vars(parser.parse_args()))
