@@ -10,6 +10,7 @@ from mur_sched.actions.owner import channels, outbox
 from mur_sched.actions.owner.channels import ChannelView
 from mur_sched.actions.owner.outbox import Backlog
 from mur_sched.actions.owner.pairing import fields_for
+from mur_sched.cli import completion
 from mur_sched.cli import options as o
 from mur_sched.cli.channel_guide import KINDS, ask_fields, ask_kind
 from mur_sched.cli.lazy import group
@@ -31,8 +32,12 @@ channel = group(
     },
 )
 
-AnyChannel = Annotated[str | None, typer.Argument(metavar="[NAME]", help="The channel. Default: all.")]
-OnlyAgent = Annotated[str | None, typer.Option(metavar="NAME", help="Only this agent's.")]
+AnyChannel = Annotated[
+    str | None, typer.Argument(metavar="[NAME]", help="The channel. Default: all.", autocompletion=completion.channels)
+]
+OnlyAgent = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Only this agent's.", autocompletion=completion.agents)
+]
 
 
 def _key(name: str, metavar: str) -> Any:
@@ -100,7 +105,7 @@ def send_test(ctx: typer.Context, name: AnyChannel = None, json: o.Json = False)
 
 def remove(
     ctx: typer.Context,
-    name: Annotated[str, typer.Argument(metavar="NAME", help="The channel.")],
+    name: Annotated[str, typer.Argument(metavar="NAME", help="The channel.", autocompletion=completion.channels)],
     force: Annotated[bool, typer.Option("--force", help="Even if a profile names it.")] = False,
     json: o.Json = False,
 ) -> None:

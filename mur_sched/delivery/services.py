@@ -12,6 +12,7 @@ from threading import Lock
 from typing import Any
 
 import apprise
+from msgspec import Struct
 
 from mur_sched.delivery.messages import TIMEOUT, Message, NoAnswerError, Part, SendError, is_refusal
 from mur_sched.delivery.splitting import split, utf8_size, utf16_size
@@ -20,33 +21,43 @@ from mur_sched.model.errors import SchedError
 from mur_sched.model.masking import Masker, pieces_of
 from mur_sched.model.text import one_line
 
-Complaint = tuple[str, BaseException | None]
-
 _FORMS = "See https://appriseit.com/services/ for each service's form."
 _DISCORD_MARKUP = r"(https?://[^\s<>\[\]]+)|[\\*_~`|<>\[\]#]"
-_complaints: ContextVar[list[Complaint] | None] = ContextVar("complaints", default=None)
 _loading = Lock()  # Apprise imports its plugins on first use
+
+
+class _Complaint(Struct):
+    words: str = ""
+    error: BaseException | None = None
+
+
+_heard: ContextVar[_Complaint | None] = ContextVar("heard", default=None)
 
 
 def _overhear(record: logging.LogRecord) -> bool:
     """Apprise gives its reasons only to its log, with parts of the address. Ours are taken out of it."""
-    heard = _complaints.get()
-    if heard is not None and record.levelno >= logging.WARNING:
-        heard.append((record.getMessage(), sys.exception()))
-    return heard is None
+    if (heard := _heard.get()) is None:
+        return record.levelno >= (_level_before or logging.root.level)
+    if record.levelno >= logging.WARNING:
+        heard.words = heard.words or record.getMessage()
+    if isinstance(error := sys.exception(), OSError):
+        heard.error = error
+    return False
 
 
-logging.getLogger("apprise").addFilter(_overhear)
+_log = logging.getLogger("apprise")
+_level_before = _log.level
+_log.addFilter(_overhear)
+_log.setLevel(logging.DEBUG)  # an SMTP server's answer is logged no higher
 
 
 @contextmanager
-def _overhearing() -> Iterator[list[Complaint]]:
-    heard: list[Complaint] = []
-    before = _complaints.set(heard)
+def _overhearing() -> Iterator[_Complaint]:
+    before = _heard.set(heard := _Complaint())
     try:
         yield heard
     finally:
-        _complaints.reset(before)
+        _heard.reset(before)
 
 
 def plugin_for(url: str) -> Any:
@@ -63,11 +74,8 @@ class Service:
     def __init__(self, address: Address) -> None:
         self._address = address
         plugin = plugin_for(address.url)
-        if address.service == "ntfy" and re.match(
-            r"\w+://(localhost|[^/?]*[.:][^/?]*)/?(\?(?!.*\bto=)|$)", address.url
-        ):
-            # Apprise would take the host for a topic on the public server.
-            raise SchedError("This ntfy address has a server but no topic.", "Write ntfy://HOST/TOPIC.")
+        if address.service == "ntfy" and (not plugin.topics or _mistakes_host_for_topic(plugin, address.url)):
+            raise SchedError("This ntfy address has no topic.", "Write ntfy://HOST/TOPIC.")
         if address.service in ("email", "whatsapp") and not plugin.targets:
             raise SchedError("The address names nobody to send to.", _FORMS)
 
@@ -91,8 +99,8 @@ class Service:
             if not plugin.notify(body=body, title=title, notify_type=tone, body_format="text", overflow="split"):
                 raise self._failure(heard)
 
-    def _failure(self, heard: list[Complaint]) -> SendError:
-        words, error = heard[0] if heard else ("The service did not take it.", None)
+    def _failure(self, heard: _Complaint) -> SendError:
+        words, error = heard.words or "The service did not take it.", heard.error
         if error and "timed out" in str(error):
             return NoAnswerError()
         status = re.search(r"error=(\d{3})", words)  # ntfy adds two digits of its own
@@ -101,6 +109,11 @@ class Service:
             error = error.__context__
         cause = f"{words.rstrip('.')}: {error}" if error else words
         return SendError(Masker(pieces_of(self._address.url))(cause), permanent=permanent)
+
+
+def _mistakes_host_for_topic(ntfy: Any, url: str) -> bool:
+    """Apprise reads `ntfy://HOST` as a topic on the public server, which anyone may read."""
+    return ntfy.mode == "cloud" and bool(re.match(r"\w+://(?!ntfy\.sh/)(localhost\b|[^/?]*[.:])", url))
 
 
 def _is_smtp_refusal(error: BaseException | None) -> bool:

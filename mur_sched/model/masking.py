@@ -34,7 +34,7 @@ def pieces_of(url: str) -> list[str]:
 
 def secrets_in(url: str) -> list[str]:
     """An address, and what would be a secret apart from it: its password, and pieces shaped like a token."""
-    passwords = re.findall(r"://[^/:@]*:([^/@]+)@", url)
+    passwords = re.findall(r"://[^/:@]*:([^/@]+)@", url) + re.findall(r"[?&](?:pass|password|token)=([^&]+)", url)
     tokens = [piece for piece in pieces_of(url) if re.fullmatch(r"(?=.*(?:\d|[a-z][A-Z]))[\w-]{16,}", piece)]
     return [url, *passwords, *map(unquote, passwords), *tokens]
 

@@ -30,6 +30,8 @@ class Secrets:
         self.own_names = self.config.variables
         named = {*stored, *self.own_names, *(name for name in os.environ if re.search(_SECRET_NAME, name))}
         self.values = {*stored.values(), *(self.variables[name] for name in named if name in self.variables)}
+        if self.config.temporal and self.config.temporal.api_key:
+            self.values.add(self.config.temporal.api_key)
         for channel in self.config.channels.values():
             with suppress(SchedError):
                 if channel.url != DESKTOP_URL:
