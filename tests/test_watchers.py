@@ -167,6 +167,19 @@ def test_json_items_are_known_by_their_id_and_a_wrong_path_keeps_failing(agent, 
     assert news(run()) == ['{"key": 2}']
 
 
+@pytest.mark.parametrize(
+    ("watcher", "page", "lines"),
+    [
+        ("feed", atom((1, "fine", None), (2, "&#55357;!", "0000-01-01T00:00:00Z")), ["\ufffd!", "fine"]),
+        ("json", '["\\ud83d!", NaN, "fine"]', ['"<U+D83D>!"', "NaN", '"fine"']),
+    ],
+)
+def test_one_garbled_item_does_not_hold_up_the_others(watcher, page, lines, site, watch):
+    site.pages["/page"] = page
+
+    assert news(watch(watcher, f"{site.url}/page", "--all")()) == lines
+
+
 def drip(_):
     return (time.sleep(0.1) or b" " for _ in itertools.count())
 

@@ -35,13 +35,20 @@ def look(options: Namespace, memory: Memory) -> None:
 def _parse(page: Page) -> Any:
     # It is not told the feed's address, since it would join ids to that, and a moved feed would be all new.
     headers = {"content-type": page.headers.get("content-type", "")}
+    body = re.sub(rb"&#(x[0-9a-fA-F]{4,20}|[0-9]{5,20});", _possible_character, page.body)
     try:
-        feed = feedparser.parse(io.BytesIO(page.body), response_headers=headers)  # bare bytes may name a file
+        feed = feedparser.parse(io.BytesIO(body), response_headers=headers)  # bare bytes may name a file
     except Exception as error:  # it is lenient, but not proof against every document
         raise SchedError(f"The feed {place(page.url)} cannot be read ({type(error).__name__}).") from None
     if not (feed.get("version") or feed.entries):
         raise SchedError(f"{place(page.url)} is not an RSS or Atom feed.", "Give the feed's own URL, not its site's.")
     return feed
+
+
+def _possible_character(reference: re.Match[bytes]) -> bytes:
+    """One reference to half of an emoji would make feedparser give up on all of the items."""
+    number = int(reference[1][1:], 16) if reference[1].startswith(b"x") else int(reference[1])
+    return b"&#xFFFD;" if 0xD800 <= number <= 0xDFFF or number > 0x10FFFF else reference[0]
 
 
 def _item(entry: Any, base: str, edits: bool) -> Item:
@@ -52,7 +59,7 @@ def _item(entry: Any, base: str, edits: bool) -> Item:
         key=entry.get("id") or entry.get("link") or f"{title}\n{summary}",
         text=" | ".join(part for part in (title[:500], link, excerpt) if part) or "(an item with no text)",
         version=[title, summary] if edits else None,
-        at=calendar.timegm(date) if date else None,
+        at=calendar.timegm(date) if date and 1 <= date.tm_year <= 9999 else None,
     )
 
 

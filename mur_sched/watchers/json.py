@@ -1,12 +1,11 @@
 """`watch:json`: new items of a list in a JSON answer, or each change of any other value."""
 
+import json
 from argparse import Namespace
 from typing import Any
 
-import msgspec
-
 from mur_sched.model.errors import SchedError, choices
-from mur_sched.model.text import digest, one_line, quoted
+from mur_sched.model.text import one_line, quoted
 from mur_sched.watchers.fetching import Site, credentials, place
 from mur_sched.watchers.memory import Item, Memory
 from mur_sched.watchers.running import main
@@ -19,22 +18,23 @@ def look(options: Namespace, memory: Memory) -> None:
         if page is None:
             return
         try:
-            found = _at(msgspec.json.decode(page.body.decode("utf-8-sig", "replace")), options.path, "--path")
-        except (msgspec.DecodeError, RecursionError):
+            found = _at(json.loads(page.body), options.path, "--path")  # unlike msgspec, it takes half of an emoji
+        except (ValueError, RecursionError):
             raise SchedError(f"The answer of {place(page.url)} is not JSON.") from None
         where = f"{options.path} of {place(options.url)}" if options.path else place(options.url)
         if isinstance(found, list):
             memory.take(f"New in {where}", [_item(each, options) for each in found], existing=options.all)
         else:
             shown = _shown(found, options.fields)
-            memory.take(f"New value of {where}", [Item("", _text(shown), [shown])], existing=options.all)
+            memory.take(f"New value of {where}", [Item("", _text(shown), _canonical(shown))], existing=options.all)
 
 
 def _item(value: Any, options: Namespace) -> Item:
     shown = _shown(value, options.fields)
     own_id = value.get("id") if isinstance(value, dict) else None
     identity = _at(value, options.id, "--id") if options.id else own_id
-    return Item(digest(shown if identity is None else identity), _text(shown), [shown] if options.edits else None)
+    version = _canonical(shown) if options.edits else None
+    return Item(_canonical(shown if identity is None else identity), _text(shown), version)
 
 
 def _shown(value: Any, fields: list[str] | None) -> Any:
@@ -65,7 +65,11 @@ def _at(value: Any, path: str, option: str) -> Any:
 
 
 def _text(value: Any) -> str:
-    return msgspec.json.format(msgspec.json.encode(value), indent=0).decode()
+    return json.dumps(value, ensure_ascii=False)
+
+
+def _canonical(value: Any) -> str:
+    return json.dumps(value, sort_keys=True)
 
 
 if __name__ == "__main__":
