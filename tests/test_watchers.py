@@ -7,7 +7,6 @@ import time
 
 import pytest
 
-from mur_sched.execution.locating import check_arguments
 from mur_sched.model.errors import SchedError
 from mur_sched.watchers import disk
 from mur_sched.watchers.arguments import read_arguments
@@ -309,6 +308,14 @@ def test_memory_is_bounded_and_what_does_not_fit_is_taken_later():
         ("disk", ["--help"], "Usage: watch:disk"),
     ],
 )
-def test_bad_arguments_are_refused(watcher, args, problem):
+def test_bad_arguments_are_refused_when_the_entry_is_saved(watcher, args, problem, agent):
     with pytest.raises(SchedError, match=problem):
-        check_arguments(f"watch:{watcher}", args)
+        agent.add(every="1h", script=f"watch:{watcher}", args=args)
+
+
+def test_update_checks_the_watcher_and_its_arguments_together(agent, site, watch):
+    watch("feed", site.url)
+
+    for change in ({"args": ["--edits"]}, {"script": "watch:github"}, {"unset": ["args"]}):
+        with pytest.raises(SchedError, match="Usage: watch:"):
+            agent.update("w", **change)

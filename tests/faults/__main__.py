@@ -1,6 +1,7 @@
 """Kill the runtime, `accept` and `add` at random moments, then fill the disk and lock the home, and audit it all."""
 
 import argparse
+import os
 import shutil
 import sys
 import tempfile
@@ -20,6 +21,7 @@ def main():
     parser.add_argument("--rounds", type=int, default=20)
     parser.add_argument("--seed", type=int, default=1, help="It fixes the delays. The machine's timing still varies.")
     options = parser.parse_args()
+    os.environ["no_proxy"] = "127.0.0.1"
     began, tally, folder = time.monotonic(), Counter(), Path(tempfile.mkdtemp(prefix="mur-sched-faults-"))
     failures = 0
     for first in range(0, options.rounds, ROUNDS_IN_A_HOME):

@@ -57,6 +57,16 @@ def audit_inbox(owner):
         assert database.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
 
 
+def audit_deliveries(owner, hook):
+    """Each result reached the webhook, always under one key. Returns how many were sent, and how many again."""
+    sent = [each for each in hook.requests if each.body["type"] == "result"]
+    keyed = {(each.body["run"], each.headers["Idempotency-Key"]) for each in sent}
+    succeeded = [run for run in owner.runs() if run.outcome == "ok"]
+    assert sorted(run for run, _ in keyed) == sorted(run.id for run in succeeded), "the webhook got other results"
+    assert all([each.state for each in run.deliveries] == ["sent"] for run in succeeded), "a delivery is unrecorded"
+    return len(keyed), len(sent) - len(keyed)
+
+
 def children_of(home):
     """The live processes that runs in this home started."""
     found = []

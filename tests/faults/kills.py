@@ -17,8 +17,9 @@ from contextlib import suppress
 from mur_sched.actions.agent import Agent
 from mur_sched.actions.owner import Owner, agents
 from mur_sched.store.home import Home
-from tests.faults.audit import audit_effects, audit_inbox, audit_slots, children_of, written_entries
+from tests.faults.audit import audit_deliveries, audit_effects, audit_inbox, audit_slots, children_of, written_entries
 from tests.harness import Shell
+from tests.standins.channels import Endpoint, configure
 
 COMMENT = "# The owner's comment.\n"
 SETTINGS = "  limits: {max_entries: 1000, min_interval: 1s}\n  may_propose: {exec: any}\n"
@@ -33,6 +34,8 @@ class Bout:
         self.mark = f'echo "$MUR_RUN" >> {shlex.quote(str(self.effects))}'
         self.tally, self.announced = Counter(), []
         agents.create(self.home, "mur", command=shlex.join(["sh", "-c", f"cat >/dev/null; {self.mark}; echo hi"]))
+        self.hook = Endpoint()
+        configure(self.home.path, hook=self.hook)
         profile = self.owner.folder.profile_path
         profile.write_text(COMMENT + profile.read_text().replace("scheduler:\n", "scheduler:\n" + SETTINGS))
         for fields in (
@@ -58,6 +61,7 @@ class Bout:
             self._recover()
         finally:
             self.shell.close()
+            self.hook.close()
         return self.tally
 
     def _round(self, number):
@@ -126,6 +130,7 @@ class Bout:
         self.tally["side effects"] += audit_effects(owner, self.effects)
         self.tally["entries granted"] += len(self.granted)
         audit_inbox(owner)
+        self.tally["results sent"], self.tally["results sent again"] = audit_deliveries(owner, self.hook)
         outcomes = {run.id: run.outcome for run in owner.runs()}
         assert all(outcomes.get(event["id"]) == event["outcome"] for event in self.announced), "the log told otherwise"
         assert not owner.proposals(), f"granted, yet still waiting: {[each.id for each in owner.proposals()]}"

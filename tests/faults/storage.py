@@ -15,8 +15,9 @@ from mur_sched.actions.agent import Agent
 from mur_sched.actions.owner import Owner, agents
 from mur_sched.model.errors import SchedError
 from mur_sched.store.home import Home
-from tests.faults.audit import audit_effects, audit_inbox, audit_slots, written_entries
+from tests.faults.audit import audit_deliveries, audit_effects, audit_inbox, audit_slots, written_entries
 from tests.harness import Shell, wait_for
+from tests.standins.channels import Endpoint, configure
 
 PAGE = os.sysconf("SC_PAGE_SIZE")
 _BWRAP = ["bwrap", "--dev-bind", "/", "/", "--die-with-parent", "--cap-drop", "ALL", "--size", str(512 * PAGE)]
@@ -113,6 +114,7 @@ def runtime_meets(fault, scene):
     scene.owner.add({"every": "1s", "exec": f"{scene.mark}; echo tick", "late_limit": "1m"})
     scene.owner.add({"every": "1s", "message": "water"})
     slow = scene.owner.add({"every": "1s", "max_runs": 1, "late_limit": "1m", "exec": waiting}).id
+    configure(scene.path, hook=(hook := Endpoint()))
     runtime = scene.shell.runtime()
     wait_for(lambda: scene.effects.exists() and slow in scene.effects.read_text())
     with fault(scene.path):
@@ -126,6 +128,7 @@ def runtime_meets(fault, scene):
     assert runtime.process.wait(30) == 0
     assert [(run.outcome, run.output) for run in scene.owner.runs(slow)] == [("ok", "kept")]
     scene.audit()
+    audit_deliveries(scene.owner, hook)
 
 
 def runtime_starts_on_a_full_disk(scene):
