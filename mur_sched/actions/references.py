@@ -13,7 +13,7 @@ from mur_sched.model.errors import SchedError, choices, suggestion
 from mur_sched.model.fields import ROUTES
 from mur_sched.model.settings import Settings
 from mur_sched.model.values import Values
-from mur_sched.store.home import AgentFolder
+from mur_sched.store.home import AgentFolder, UnreadableFileError
 
 
 class References:
@@ -30,7 +30,10 @@ class References:
 
     @cached_property
     def _config(self) -> Config:
-        return self._in_sandbox or self._home.config()
+        try:
+            return self._in_sandbox or self._home.config()
+        except UnreadableFileError:  # its cause may quote an address, and the agent reads these problems
+            raise SchedError("config.yaml cannot be read.", "The owner sees why with `mur-sched status`.") from None
 
     @cached_property
     def channels(self) -> set[str]:

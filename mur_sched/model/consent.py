@@ -69,6 +69,7 @@ def covering_grant(
             grant.kind == proposal.entry.work.kind
             and last is not None
             and timeline.count(last) * (1 + proposal.values.get("retries", 0)) <= (grant.max_runs or float("inf"))
+            and _longest_run(proposal.values) <= grant.within
             and not overreach(proposal.values, grant.allow, own_channels)
             # Arguments can point a script elsewhere, so naming the script does not allow them.
             and ("args" not in proposal.values or grant.allow.get("script") == ANY)
@@ -76,3 +77,9 @@ def covering_grant(
         ):
             return grant
     return None
+
+
+def _longest_run(values: Values) -> int:
+    """How far the agent's own choices let one run go on past its slot. The owner's defaults do not count."""
+    retries, timeout, delay = (int(values.get(name, 0)) for name in ("retries", "timeout", "retry_delay"))
+    return (1 + retries) * timeout + delay * (2 ** min(retries, 32) - 1)

@@ -19,7 +19,7 @@ from mur_sched.model.errors import FieldsError, NotFoundError, SchedError, choic
 from mur_sched.model.fields import FIELDS, POWERS
 from mur_sched.model.settings import Powers
 from mur_sched.model.text import MAX_MESSAGE, cut, quoted
-from mur_sched.model.values import Values, as_read, read_keys
+from mur_sched.model.values import Values, as_read, mapping, read_keys
 from mur_sched.model.wording import moment
 from mur_sched.store.home import UnreadableFileError
 
@@ -168,12 +168,11 @@ class Toolbox:
 
 def _read(tool: Tool, arguments: Mapping[str, Any] | str | None) -> Values:
     """Models fill arguments that they do not mean with null or empty text, and quote numbers and booleans."""
-    if isinstance(arguments, str):
-        with suppress(ValueError, RecursionError):
-            arguments = json.loads(arguments or "{}")
-    if not isinstance(arguments, Mapping | None):
-        raise SchedError("The arguments are not a JSON object.")
-    given = {name: value for name, value in as_read(arguments or {}).items() if value not in (None, "")}
+    try:
+        raw = mapping(as_read(json.loads(arguments) if isinstance(arguments, str) else arguments) if arguments else {})
+    except (ValueError, RecursionError):
+        raise SchedError("The arguments are not a flat JSON object.") from None
+    given = {name: value for name, value in raw.items() if value not in (None, "")}
     # A power that is not offered is judged by the rules of consent, which know the agent's own channels.
     powers = {name: given.pop(name) for name in POWERS if name in given and tool.name == "remind"}
     values, problems = read_keys(given, tool.keys)

@@ -33,7 +33,7 @@ class Waiter:
                 if items := [item for item in arrived if item.id not in self._handed][:MOST_ROWS]:
                     return self._hand_over(items)
             if is_over:
-                return {"results": [], "note": f"{entry_id} is not going to fire. See `decisions` and `runs`."}
+                return {"results": [], "note": f"No more will come of {entry_id}. See `decisions` and `runs`."}
             if time.monotonic() >= deadline:
                 return {"results": [], "note": self._why_nothing()}
             await asyncio.sleep(_LOOK_EVERY)
@@ -41,12 +41,14 @@ class Waiter:
     def _awaited(self, reference: str) -> tuple[str, bool]:
         """The id of the entry that this is or will be, and whether nothing more can come of it."""
         with self._agent.desk() as desk:
-            for proposal in self._chat.proposals(desk):
+            proposals = self._chat.proposals(desk)
+            for proposal in (each for each in proposals if each.state(desk.now) == "waiting"):
                 if proposal.entry and reference in (proposal.id, proposal.replaces):
                     return proposal.entry.id, False
             decided = [each for each in self._chat.decisions(desk) if each.id == reference]
             successor = next((each.successor for each in decided if each.decision == "accepted"), None)
-            entry_id = successor or (reference if decided else self._chat.entry_id(desk, reference))
+            is_known = decided or any(each.id == reference for each in proposals)
+            entry_id = successor or (reference if is_known else self._chat.entry_id(desk, reference))
             is_on = entry_id in desk.ledger.busy_entries() or entry_id in desk.live
             # An acceptance removes the proposal after it saves the profile, which may have been read before either.
             is_settled = desk.profile.version == version_of(desk.folder.profile_path)

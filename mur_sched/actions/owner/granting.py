@@ -11,7 +11,7 @@ from mur_sched.model.profile import Row
 from mur_sched.model.proposals import Proposal
 from mur_sched.model.requests import with_id, without
 from mur_sched.model.triggers import At
-from mur_sched.model.wording import when
+from mur_sched.model.wording import title, when
 
 
 class ProposalLapsedError(SchedError):
@@ -67,7 +67,8 @@ def spent_grants(desk: Desk) -> list[Row]:
         row
         for row in desk.profile.rows
         if row.values.get("added_by") == STANDING_GRANT and desk.is_agents_own(row)
-        if (timeline := desk.timeline(row)) and timeline.facts.ended and timeline.facts.ended.has_ended
+        # An armed entry is left until its end is recorded, which may call for a notice.
+        if (timeline := desk.timeline(row)) and not timeline.is_armed and timeline.state(desk.now).has_ended
     ]
     busy = desk.ledger.busy_entries() if rows else ()
     return [row for row in rows if row.id not in busy]
@@ -83,7 +84,16 @@ def apply_standing_grants(change: Change) -> None:
             except SchedError:
                 continue  # no room after all: it waits for the owner
             desk.granted_today[grant_key(rule)] += 1
+            _tell_of_replacement(change, proposal)
     for row in spent_grants(desk):
         if row.id not in change.written:
             change.remove(row)
             change.books.decide("pruned", row.id, STANDING_GRANT, summary_of(row))
+
+
+def _tell_of_replacement(change: Change, proposal: Proposal) -> None:
+    """The agent may end what it proposed, but never unheard, if the owner had accepted that in person."""
+    old = change.desk.live.get(proposal.replaces or "")
+    if old and old.entry and old.values["added_by"] != STANDING_GRANT:
+        heading = f"{change.desk.agent} changed {title(old.entry)} under a standing grant."
+        change.books.notice("\n".join([heading, *change.desk.proposal_view(proposal).changes]), old.entry)
