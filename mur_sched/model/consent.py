@@ -82,4 +82,4 @@ def covering_grant(
 def _longest_run(values: Values) -> int:
     """How far the agent's own choices let one run go on past its slot. The owner's defaults do not count."""
     retries, timeout, delay = (int(values.get(name, 0)) for name in ("retries", "timeout", "retry_delay"))
-    return (1 + retries) * timeout + delay * (2 ** min(retries, 32) - 1)
+    return (1 + retries) * timeout + delay * ((1 << min(retries, 32)) - 1)
