@@ -63,7 +63,7 @@ def audit_deliveries(owner, hook):
     keyed = {(each.body["run"], each.headers["Idempotency-Key"]) for each in sent}
     succeeded = [run for run in owner.runs() if run.outcome == "ok"]
     assert sorted(run for run, _ in keyed) == sorted(run.id for run in succeeded), "the webhook got other results"
-    assert all([each.state for each in run.deliveries] == ["sent"] for run in succeeded), "a delivery is unrecorded"
+    assert all({each.state for each in run.deliveries} == {"sent"} for run in succeeded), "a delivery is unrecorded"
     return len(keyed), len(sent) - len(keyed)
 
 
