@@ -25,7 +25,8 @@ class Waiter:
         deadline, seen = time.monotonic() + min(seconds, LONGEST_WAIT), object()
         entry_id, is_over = None, False
         while True:
-            if seen != (version := version_of(self._agent.folder.database.path)):
+            # Each second as well, since two quick commits can leave the file with one timestamp.
+            if seen != (version := (version_of(self._agent.folder.database.path), int(time.monotonic()))):
                 seen = version
                 if entry:
                     entry_id, is_over = await asyncio.to_thread(self._awaited, entry_id or entry)
