@@ -204,6 +204,23 @@ def test_a_restarted_server_loses_no_turn_and_one_that_forgot_repeats_none(own_s
     assert len(rig.starts(3)) == 3
 
 
+def test_a_job_that_the_server_handed_out_and_no_worker_received_is_offered_again(server, rig_for):
+    from temporalio.api.workflowservice.v1 import PollActivityTaskQueueRequest
+
+    rig = rig_for(server, worker_timeout="5s")
+    rig.schedule(a={"message": rig.held}, b={"message": rig.held})
+    rig.worker("one", "--max-parallel", 1)
+    rig.shell.runtime()
+    rig.starts(1)
+
+    poll = PollActivityTaskQueueRequest(namespace="default", task_queue={"name": rig.name})
+    assert server.ask(lambda client: client.workflow_service.poll_activity_task_queue(poll)).task_token
+    rig.latch.touch()
+
+    assert [rig.only_run(entry).outcome for entry in "ab"] == ["ok", "ok"]
+    assert len(rig.starts(2)) == 2
+
+
 def test_a_slot_waits_for_a_worker_without_timing_out_and_the_owner_hears(server, rig_for):
     rig = rig_for(server)
     rig.schedule(

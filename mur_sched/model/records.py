@@ -94,7 +94,6 @@ class Delivery(Struct, omit_defaults=True, gc=False):
     state: DeliveryState = "pending"
     queued: float = 0
     attempts: int = 0
-    not_before: float = 0
     parts_sent: int = 0
     error: str = ""
 

@@ -99,7 +99,9 @@ def _ending(event: HistoryEvent) -> Result | None:
         case EventType.EVENT_TYPE_ACTIVITY_TASK_COMPLETED:
             return unpacked(event.activity_task_completed_event_attributes.result.payloads[0].data)
         case EventType.EVENT_TYPE_ACTIVITY_TASK_TIMED_OUT:
-            return _interrupted("Its worker died, or lost touch with the Temporal server, while it was running.")
+            timeout = event.activity_task_timed_out_event_attributes.failure.timeout_failure_info
+            if timeout.last_heartbeat_details.payloads:  # otherwise it never began, and is offered again
+                return _interrupted("Its worker died, or lost touch with the Temporal server, while it was running.")
         case EventType.EVENT_TYPE_ACTIVITY_TASK_FAILED:
             failure = event.activity_task_failed_event_attributes.failure
             return Result(error=f"Its worker failed: {failure.message}", failure=Outcome.FAILED)

@@ -9,27 +9,23 @@ from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
-from msgspec.structs import replace
 from temporalio import activity
 from temporalio.service import RetryConfig
 from temporalio.worker import Worker as Poller
 
 from mur_sched.actions.owner.session import require_owner
-from mur_sched.execution.local import execute
 from mur_sched.model.errors import SchedError
 from mur_sched.model.jobs import Job, Result
 from mur_sched.model.records import Outcome
 from mur_sched.model.text import one_line
 from mur_sched.remote import UnreachableError
-from mur_sched.remote.collecting import collect
-from mur_sched.remote.leftovers import end_orphans, marked, warden
+from mur_sched.remote.attempts import BEAT_EVERY, ENDED, attempt, may_begin
+from mur_sched.remote.leftovers import end_orphans, warden
 from mur_sched.remote.server import Server
 from mur_sched.remote.workflow import ACTIVITY, RunWorkflow, packed
 from mur_sched.runs.context import Context, Secrets
-from mur_sched.runs.workplaces import workplace
 from mur_sched.store.home import Home
 
-_BEAT_EVERY = 2.0  # each is a write for the server, and its answer is how `stop` arrives
 _WINDING_UP = 8.0  # to end processes and report, which takes for ever if the server has gone
 # A result is offered again and again while the server restarts.
 _INSISTENT = RetryConfig(max_interval_millis=1000, max_elapsed_time_millis=600_000, max_retries=0)
@@ -70,12 +66,12 @@ class Worker:
         self._server = Server(home, secrets, retry=_INSISTENT)
         self._limit = max_parallel or secrets.config.max_parallel
         self._stopping = asyncio.Event()
-        self._jobs: set[asyncio.Task[Result]] = set()
+        self._endings: set[asyncio.Event] = set()  # one for each job in flight
 
     def stop(self) -> None:
         """Take nothing more, and end after the grace. A second call interrupts the runs in flight at once."""
-        for job in self._jobs if self._stopping.is_set() else ():
-            _interrupt(job)
+        for ending in self._endings if self._stopping.is_set() else ():
+            ending.set()
         self._stopping.set()
 
     async def run(self) -> None:
@@ -107,7 +103,7 @@ class Worker:
             max_concurrent_activities=self._limit,
             max_cached_workflows=0,  # no workflow then waits for a dead worker that had it cached
             disable_eager_activity_execution=True,
-            max_heartbeat_throttle_interval=timedelta(seconds=_BEAT_EVERY / 2),
+            max_heartbeat_throttle_interval=timedelta(seconds=BEAT_EVERY / 2),
             graceful_shutdown_timeout=timedelta(seconds=self._grace),
         )
 
@@ -126,17 +122,27 @@ class Worker:
 
     @activity.defn(name=ACTIVITY)
     async def _take(self, order: dict[str, Any]) -> bytes:
-        job = msgspec.convert(order, Job)
+        """Cancellation only asks the job to end, so that its processes are ended and its files handed in."""
+        self._endings.add(ending := asyncio.Event())
+        task = asyncio.create_task(self._do(msgspec.convert(order, Job), ending))
+        while not task.done():
+            try:
+                await asyncio.wait([task])
+            except asyncio.CancelledError:
+                ending.set()
+        self._endings.discard(ending)
+        return packed(task.result())
+
+    async def _do(self, job: Job, ending: asyncio.Event) -> Result:
+        if not await may_begin(await self._server.client()):
+            return ENDED
         self._report(WorkerEvent("started", job.agent, job.run))
-        beating = asyncio.create_task(_beat())
         try:
-            result = await self._work(job, await asyncio.to_thread(self._context, job.agent))
+            result = await attempt(job, lambda: self._context(job.agent), ending)
         except (SchedError, OSError) as error:
             result = Result(error=f"The worker on {socket.gethostname()} refused it. {error}", failure=Outcome.FAILED)
-        finally:
-            beating.cancel()
         self._report(WorkerEvent("finished", job.agent, job.run, result.failure, result.error))
-        return packed(result)
+        return result
 
     def _context(self, agent: str) -> Context:
         """Read for each job, so that a worker needs no restart after an edit."""
@@ -148,46 +154,3 @@ class Worker:
             raise SchedError(f"It does not serve `{agent}` on the task queue `{queue}`.", "Check how it was started.")
         folder.create()
         return Context(folder, profile, Secrets(self._home))
-
-    async def _work(self, job: Job, context: Context) -> Result:
-        with marked(self._home.path, job) as marker:
-            result = await self._execute(job, context)
-            cancelled = activity.cancellation_details()
-            is_heard = not (cancelled and (cancelled.not_found or cancelled.timed_out))
-            files, trouble = await asyncio.to_thread(collect, context, marker) if is_heard else ((), "")
-        mask = context.mask
-        return replace(
-            result,
-            output=mask(result.output),
-            error=mask(result.error),
-            gate_error=mask(result.gate_error),
-            warning=mask(f"{result.warning}\n{trouble}".strip()),
-            files=files,
-        )
-
-    async def _execute(self, job: Job, context: Context) -> Result:
-        """However often this is cancelled, it returns only once the job's processes have ended."""
-        self._jobs.add(task := asyncio.create_task(execute(job, workplace(context))))
-        while not task.done():
-            try:
-                await asyncio.wait([task])
-            except asyncio.CancelledError:
-                _interrupt(task)
-        self._jobs.discard(task)
-        if task.cancelled():
-            error = f"It was ended on its worker, {socket.gethostname()}, which was stopping or was told to end it."
-            return Result(error=error, failure=Outcome.INTERRUPTED)
-        if failure := task.exception():
-            return Result(error=f"{type(failure).__name__}: {failure}", failure=Outcome.FAILED)
-        return task.result()
-
-
-def _interrupt(job: asyncio.Task[Result]) -> None:
-    if not job.cancelling():  # a second cancellation would cut short the ending of its processes
-        job.cancel()
-
-
-async def _beat() -> None:
-    while True:
-        await asyncio.sleep(_BEAT_EVERY)
-        activity.heartbeat()

@@ -1,16 +1,18 @@
 """What travels through Temporal: one workflow for each attempt, whose one activity is the job."""
 
+import asyncio
 import zlib
 from datetime import timedelta
 from typing import Any
 
 import msgspec
-from temporalio import workflow
+from temporalio import exceptions, workflow
 from temporalio.common import RetryPolicy
 
 from mur_sched.model.jobs import Job, Result
 
 ACTIVITY = "execute"
+BEGUN = "begun"  # what every heartbeat says
 _WINDING_UP = 60  # the worker enforces the run's timeout, and then still has processes to end
 
 
@@ -18,15 +20,31 @@ _WINDING_UP = 60  # the worker enforces the run's timeout, and then still has pr
 class RunWorkflow:
     @workflow.run
     async def run(self, job: dict[str, Any], worker_timeout: int) -> None:
-        """There is no limit on the wait for a worker, and no retry: the runtime decides on those."""
-        await workflow.execute_activity(
-            ACTIVITY,
-            job,
-            start_to_close_timeout=timedelta(seconds=job["timeout"] + _WINDING_UP),
-            heartbeat_timeout=timedelta(seconds=worker_timeout),
-            retry_policy=RetryPolicy(maximum_attempts=1),
-            cancellation_type=workflow.ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
-        )
+        """There is no limit on the wait for a worker, and no retry of a job that began: the runtime decides on that.
+
+        A busy server can count a job as handed out that no worker received. A worker begins only once the server has
+        acknowledged a heartbeat, so a job that times out without one is safe to offer again.
+        """
+        while True:
+            offer = workflow.start_activity(
+                ACTIVITY,
+                job,
+                start_to_close_timeout=timedelta(seconds=job["timeout"] + _WINDING_UP),
+                heartbeat_timeout=timedelta(seconds=worker_timeout),
+                retry_policy=RetryPolicy(maximum_attempts=1),
+                cancellation_type=workflow.ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,
+            )
+            try:
+                await asyncio.shield(offer)
+            except asyncio.CancelledError:
+                offer.cancel()
+                await offer
+                raise
+            except exceptions.ActivityError as error:
+                if isinstance(error.cause, exceptions.TimeoutError) and not error.cause.last_heartbeat_details:
+                    continue
+                raise
+            return
 
 
 def workflow_id(job: Job) -> str:
