@@ -1,6 +1,5 @@
 """Printing. Text from users and agents is never markup here, and never reaches a terminal with its controls."""
 
-import json
 import os
 import re
 import shutil
@@ -10,6 +9,7 @@ from datetime import datetime
 from typing import Any, TextIO, TypeVar
 
 import typer
+from msgspec import json
 
 from mur_sched.cli.layout import cells, fitted
 from mur_sched.model.errors import FieldsError
@@ -51,13 +51,9 @@ def report_error(error: Exception) -> None:
     print(style("Error:", "red", stream=sys.stderr), visible(text).replace("\n", "\n       "), file=sys.stderr)
 
 
-def as_json(value: object, *, indent: int | None = None) -> str:
+def as_json(value: object, *, indent: int = 0) -> str:
     """Readable CJK and emoji, with whatever could steer a terminal escaped."""
-    text = json.dumps(value, ensure_ascii=False)
-    if indent:
-        import msgspec
-
-        text = msgspec.json.format(text.encode(errors="replace"), indent=indent).decode()
+    text = json.format(json.encode(value), indent=indent).decode()
     if text.isascii() and "\x7f" not in text:
         return text
     return re.sub("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]", lambda match: f"\\u{ord(match[0]):04x}", text)

@@ -56,7 +56,7 @@ class Pattern(Struct, frozen=True, gc=False):
             day = self.first_day(day + timedelta(1))
 
 
-@lru_cache(maxsize=16384)
+@lru_cache(maxsize=2048)
 def parse_cron(expression: str) -> Pattern:
     """Raises ValueError with the cause for whatever would not fire as it reads."""
     typed = unicodedata.normalize("NFKC", expression).lower().split()

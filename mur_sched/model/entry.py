@@ -1,13 +1,14 @@
 """The one entry model: a trigger, its work, its bounds, how runs are judged, and where results go."""
 
 import zlib
-from typing import ClassVar
+from functools import lru_cache
+from typing import Any, ClassVar
 
 from msgspec import Struct
 
 from mur_sched.model.destinations import labels
 from mur_sched.model.errors import FieldsError
-from mur_sched.model.fields import IDLE, TIMED
+from mur_sched.model.fields import IDLE, ROUTES, TIMED
 from mur_sched.model.settings import Settings
 from mur_sched.model.times import MINUTE
 from mur_sched.model.triggers import At, Cron, Every, Idle, Trigger
@@ -51,6 +52,9 @@ class Bounds(Value, frozen=True):
     cancel_on: str | None = None
 
 
+_NO_BOUNDS = Bounds()
+
+
 class Policy(Value, frozen=True):
     stagger: int = 0
     late_limit: int | None = None
@@ -92,7 +96,7 @@ class Entry(Value, frozen=True):
 
     @property
     def is_bounded(self) -> bool:
-        return isinstance(self.trigger, At) or self.bounds != Bounds()
+        return isinstance(self.trigger, At) or self.bounds != _NO_BOUNDS
 
     @property
     def summary(self) -> str:
@@ -116,25 +120,27 @@ def build_entry(entry_id: str, values: Values, settings: Settings) -> Entry:
         raise FieldsError(problems)
     values = settings.defaults | values
     zone = values.get("tz", settings.zone)
+    routing = _only(values, Routing)
+    routing |= {name: labels(routing[name]) for name in ROUTES if name in routing}
     return Entry(
         id=entry_id,
         trigger=_trigger(values, zone, settings),
         work=_work(entry_id, values, kind),
         zone=zone,
-        bounds=Bounds(**_only(values, Bounds)),
-        policy=Policy(**_only(values, Policy)),
-        routing=Routing(
-            labels(values.get("deliver")),
-            labels(values.get("on_error")),
-            values.get("best_effort", False),
-            values.get("sends_to"),
-            values.get("reply_to"),
-        ),
+        bounds=_shared(Bounds(**_only(values, Bounds))),
+        policy=_shared(Policy(**_only(values, Policy))),
+        routing=_shared(Routing(**routing)),
         since=values.get("since"),
         enabled=values.get("enabled", True) and settings.enabled,
         name=values.get("name"),
         added_by=values.get("added_by"),
     )
+
+
+@lru_cache(maxsize=256)
+def _shared(part: Any) -> Any:
+    """Most entries have the same policy and routing, and can hold one copy between them."""
+    return part
 
 
 def _only(values: Values, part: type[Struct]) -> Values:

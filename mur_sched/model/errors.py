@@ -20,7 +20,11 @@ class StorageError(SchedError):
     """The home cannot be read or written just now. Nothing was changed."""
 
 
-class BusyError(StorageError):
+class DatabaseError(StorageError):
+    """The same, of an agent's database."""
+
+
+class BusyError(DatabaseError):
     """Another process holds the database."""
 
 

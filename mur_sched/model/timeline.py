@@ -6,8 +6,8 @@ from msgspec import Struct
 
 from mur_sched.model.entry import Entry
 from mur_sched.model.facts import Facts, State, reconciled
-from mur_sched.model.times import DAY, END_OF_TIME, HOUR
-from mur_sched.model.triggers import Idle
+from mur_sched.model.times import DAY, END_OF_TIME, HOUR, MINUTE
+from mur_sched.model.triggers import Cron, Idle
 
 ON_TIME = 2  # seconds within which a slot is not called late
 LONGEST_LATE_LIMIT = 12 * HOUR
@@ -94,11 +94,16 @@ class Timeline(Struct, frozen=True, gc=False):
     def is_one_off(self) -> bool:
         return self.facts.slots == 0 and self._nth(1) is not None and self._nth(2) is None
 
-    def reckon(self, now: float) -> Reckoning:
-        first = self.pending(now)
+    def reckon(self, now: float, foreseen: int | None = None) -> Reckoning:
+        """`foreseen` is what `pending` said earlier. While that still holds, a punctual slot needs no calendar."""
+        trigger = self.entry.trigger
+        holds = (
+            foreseen and not isinstance(trigger, Idle) and foreseen - self.entry.delay > self._start and self._left > 0
+        )
+        first = foreseen if holds else self.pending(now)
         if first is None or first > now:
             return Reckoning()
-        count = max(self.count(now), 1)
+        count = 1 if now - first < (MINUTE if isinstance(trigger, Cron) else 1) else max(self.count(now), 1)
         newest = first if count == 1 else self._nth(count) or first
         if now - newest > ON_TIME and now - newest > self.late_limit(newest):
             return Reckoning(missed=Stretch(first, newest, count))

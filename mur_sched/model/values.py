@@ -6,6 +6,7 @@ Files are read with every scalar left as text, and the form of its key decides w
 
 import re
 import shlex
+import sys
 from collections.abc import Callable, Mapping
 from datetime import date, timedelta
 from pathlib import PurePath
@@ -66,7 +67,7 @@ def read_keys(raw: Raw, keys: Mapping[str, Key]) -> tuple[Values, dict[str, str]
             problems[name] = f"This key is unknown.{suggestion(name, keys)}"
         elif value is not None:
             try:
-                values[name] = keys[name].form.read(value)
+                values[sys.intern(name)] = keys[name].form.read(value)
             except ValueError as error:
                 problems[name] = str(error)
     return values, problems
@@ -113,7 +114,7 @@ def one_of(*words: str) -> Form:
     def read(value: object) -> str:
         if (word := scalar(value).strip().lower()) not in words:
             raise ValueError(f"{quoted(value)} is not one of {', '.join(words)}.")
-        return word
+        return sys.intern(word)
 
     return Form(read, {"enum": list(words)})
 

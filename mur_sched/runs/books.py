@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 
 from msgspec.structs import replace
 
@@ -30,6 +31,7 @@ class Books:
         self.finished: list[Run] = []
         self.channels: set[str] = set()  # those that now have something to send
         self.afterwards: list[Callable[[], None]] = []  # what must wait for the commit
+        self._mask = lru_cache(1)(self._fit_to_store)  # a run's output and its inbox item are mostly one text
         self._stored: dict[str, Facts | None] = {}
         self._facts: dict[str, Facts] = {}
         self._activity: float | None = None
@@ -70,7 +72,10 @@ class Books:
         return self._stored[entry_id]
 
     def save_facts(self) -> None:
-        self.ledger.save_facts({key: facts for key, facts in self._facts.items() if facts != self._stored[key]})
+        changed = {key: facts for key, facts in self._facts.items() if facts != self._stored[key]}
+        if changed:
+            self.ledger.save_facts(changed)
+            self._stored |= {key: replace(facts) for key, facts in changed.items()}
 
     # Runs and decisions
 
@@ -89,11 +94,14 @@ class Books:
             self.finished.append(run)
 
     def _masked(self, run: Run) -> Run:
-        run.output, run.error = self.context.mask(run.output), run.error and self.context.mask(run.error)
+        run.output, run.error = self._mask(run.output), run.error and self._mask(run.error)
         return run
 
+    def _fit_to_store(self, text: str) -> str:
+        return self.context.mask(text if text.isascii() else text.encode(errors="replace").decode())
+
     def decide(self, decision: str, subject: str, by: str, summary: str = "", **details: str | None) -> None:
-        masked = {name: self.context.mask(text) for name, text in {"summary": summary, **details}.items() if text}
+        masked = {name: self._mask(text) for name, text in {"summary": summary, **details}.items() if text}
         self.ledger.add_decision(Decision(self.now, decision, subject, by, **masked))
 
     # The inbox and the outbox
@@ -141,7 +149,7 @@ class Books:
         return int(count)
 
     def _post(self, item: Item, channels: tuple[str, ...], best_effort: bool) -> None:
-        item.text = cut(self.context.mask(item.text))
+        item.text = cut(self._mask(item.text))
         item_id = self.ledger.add_item(item)
         if listener := self.context.listeners.get(item.type):
             channels = (*channels, listener)

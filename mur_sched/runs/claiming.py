@@ -17,15 +17,21 @@ from mur_sched.runs.books import Books
 from mur_sched.runs.recording import STILL_GOING, close, conclude, note_end, tell_missed
 
 
-def claim_due(books: Books, entries: Collection[Entry]) -> tuple[list[Run], list[Timeline]]:
-    """Give each passed slot of these entries its run. Returns the runs that need executing, and the timelines."""
-    books.load([entry.id for entry in entries])
+def claim_due(books: Books, due: Collection[tuple[int, str]]) -> tuple[list[Run], list[Timeline]]:
+    """Give each passed slot its run. Returns the runs that need executing, and the entries' timelines.
+
+    `due` has each entry's id with the slot that was foreseen for it, when its facts were last brought in step.
+    """
+    if not due:
+        return [], []
+    books.load([entry_id for _, entry_id in due])
     busy = books.ledger.busy_entries()
     claimed, timelines = [], []
-    for entry in entries:
-        timelines.append(timeline := books.timeline(entry))
+    for foreseen, entry_id in due:
+        entry = books.profile.entries[entry_id]
+        timelines.append(timeline := Timeline(entry, books.facts(entry_id), books.activity))
         if timeline.is_armed:
-            run = _claim(books, timeline, is_busy=entry.id in busy)
+            run = _claim(books, timeline, foreseen, is_busy=entry.id in busy)
             if run and run.phase == "claimed":
                 claimed.append(run)
             elif entry.is_bounded and entry.id not in busy:
@@ -64,9 +70,9 @@ def mend_clock_step(books: Books, timeline: Timeline) -> None:
         facts.watermark = facts.watermark and min(facts.watermark, books.now)
 
 
-def _claim(books: Books, timeline: Timeline, *, is_busy: bool) -> Run | None:
+def _claim(books: Books, timeline: Timeline, foreseen: int, *, is_busy: bool) -> Run | None:
     entry, facts = timeline.entry, timeline.facts
-    reckoning = timeline.reckon(books.now)
+    reckoning = timeline.reckon(books.now, foreseen)
     if reckoning.missed:
         _record_missed(books, entry, facts, reckoning.missed, tell=reckoning.run is None)
     if (due := reckoning.run) is None:

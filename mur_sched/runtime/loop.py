@@ -8,30 +8,24 @@ from math import inf
 
 from mur_sched.actions.owner.session import require_owner
 from mur_sched.model.errors import BusyError, SchedError
-from mur_sched.model.records import Run
 from mur_sched.model.text import plural
-from mur_sched.model.timeline import Timeline
-from mur_sched.runs.books import open_books
-from mur_sched.runs.claiming import claim_due
-from mur_sched.runs.context import Secrets
 from mur_sched.runs.housekeeping import needs_tidying
 from mur_sched.runtime.crew import Crew
 from mur_sched.runtime.events import Event
 from mur_sched.runtime.host import Host
 from mur_sched.runtime.liaison import Liaison
+from mur_sched.runtime.lookout import Lookout
 from mur_sched.runtime.pump import Pump
 from mur_sched.runtime.recovery import take_over
 from mur_sched.runtime.roster import Roster
+from mur_sched.runtime.rounds import Rounds
 from mur_sched.runtime.station import Station, Survey
-from mur_sched.store.files import version_of
 from mur_sched.store.home import AgentFolder, Home
 from mur_sched.store.locks import BEAT_EVERY, AgentLock, Holder
 
-POLL_EVERY = 0.3
 STOP_GRACE = 2.0  # for runs in flight, before they are interrupted
 SLEPT_AFTER = 30.0  # a gap between ticks that means the machine was asleep
 NETWORK_GRACE = 10.0
-_LOCK_PATIENCE = 0.03  # the loop serves others rather than wait for one agent's database
 
 
 class Runtime:
@@ -52,18 +46,14 @@ class Runtime:
         self._roster = Roster(home, names, holder, self._station)
         self.stations = self._roster.stations
         self._woken, self._stopping = asyncio.Event(), asyncio.Event()
-        self._liaison = Liaison(home, self.stations, lambda: self._secrets, self._woken.set)
+        self._liaison = Liaison(home, self.stations, lambda: self._lookout.secrets, self._woken.set)
         self._crew = Crew(self._host, self._liaison, self._woken.set)
         self._pump = Pump(self._host, self._report, self._woken.set)
-        self._surveys: set[asyncio.Task[None]] = set()
-        self._surveyors = asyncio.Semaphore(2)  # more threads would only take the interpreter from the loop
-        self._recovered: set[Station] = set()
+        self._lookout = Lookout(home, self._look, self._found)
+        self._rounds = Rounds(self._crew, self._note_trouble)
         self._is_firing = only_run is None
-        self._polled = self._beaten = self._last_tick = 0.0
-        self._config_versions = self._read_config_versions()
-        self._config_trouble = ""
+        self._beaten = self._last_tick = 0.0
         self._held_events: list[Event] | None = None  # until `ready`, which comes first
-        self._secrets = Secrets(home)
 
     async def run(self) -> None:
         """Serve until `stop` is called or this is cancelled."""
@@ -114,9 +104,9 @@ class Runtime:
         refusals = await self._roster.gather(wait=wait)
         self._held_events = [Event("error", text=str(refusal)) for refusal in refusals]
         try:
-            self._poll(self._home.now())
-            while self._surveys:
-                await self._rest(inf)
+            self._poll()
+            while self._lookout.is_busy:
+                await self._lookout.wait(BEAT_EVERY)
                 self._beat()
         except BaseException:
             await self.close()
@@ -128,11 +118,11 @@ class Runtime:
 
     async def settle(self) -> None:
         """Tick until nothing is left to do at the present time."""
-        self._poll(self._home.now())
+        self._poll()
         while not self._stopping.is_set():
             ready_at = self.tick()
             if ready_at > self._home.now() and not self._is_working:
-                self._poll(self._home.now())
+                self._poll()
                 if not self._is_working:
                     return
             await self._rest(ready_at)
@@ -146,14 +136,15 @@ class Runtime:
             while self._is_working and clock() < began + STOP_GRACE + 5:
                 if clock() > began + STOP_GRACE:
                     self._crew.interrupt()
-                    if not (self._surveys or self._crew.is_flying):
+                    if not (self._lookout.is_busy or self._crew.is_flying):
                         break
                 await self._rest(min(self.tick(), self._home.now() + 0.05))
         finally:
             self._crew.interrupt()
             await self._pump.close()
-            await asyncio.gather(*self._surveys)
+            await self._lookout.wait()
             await self._liaison.close()
+            self._rounds.close()
             self._roster.release()
 
     def tick(self) -> float:
@@ -164,122 +155,92 @@ class Runtime:
                 station.look_at = station.paused_until = 0
             self._crew.not_before = 0
         self._last_tick = now
-        working = self._crew.agents
-        served = [
-            (each, self._serve(each))
-            for each in list(self.stations.values())
-            if self._ready_at(each, working, now) <= now
-        ]
-        # Next slots come after every commit, so that working them out makes no reminder late.
-        for station, timelines in served:
-            for timeline in timelines:
-                station.arm(timeline, now)
-        if time.monotonic() - self._polled >= POLL_EVERY * 0.9:
-            self._poll(now)
+        if self._next_ready(now) <= now:
+            self._serve(now)
+        if self._lookout.until_poll <= 0:
+            self._poll()
         self._beat()
-        working = self._crew.agents
-        return min((self._ready_at(station, working, now) for station in self.stations.values()), default=inf)
+        return self._next_ready(now)
 
     @property
     def _is_working(self) -> bool:
-        return bool(self._surveys) or self._crew.is_flying or self._pump.is_sending
+        return self._lookout.is_busy or self._crew.is_flying or self._pump.is_sending
 
     def _trouble(self, agent: str) -> str:
         return self.stations[agent].trouble or (self._liaison.trouble(agent) if agent in self._crew.agents else "")
 
+    def _next_ready(self, now: float) -> float:
+        working = self._crew.agents
+        return min([self._ready_at(station, working, now) for station in self.stations.values()], default=inf)
+
     def _ready_at(self, station: Station, working: set[str], now: float) -> float:
-        if station.is_surveying or station not in self._recovered:
+        if station.is_surveying or not station.is_in_step:
             return inf
         due = station.next_due if self._is_firing else inf
-        runs = self._crew.ready_at(station.name, now) if station.name in working else inf
-        return max(min(due, runs), station.paused_until)
+        if station.name in working:
+            due = min(due, self._crew.ready_at(station.name, now))
+        return due if due > station.paused_until else station.paused_until
 
-    def _serve(self, station: Station) -> list[Timeline]:
-        """One transaction for one agent. Returns the timelines whose next slots are still to be worked out."""
-        if not station.is_fresh and station.has_changed():
-            self._survey(station)  # a pause or a touch that has returned must hold
-            return []
-        station.is_fresh = False
-        now = self._home.now()
-        due = station.take_due(now) if self._is_firing else []
-        try:
-            with open_books(station.context, now, _LOCK_PATIENCE) as books:
-                shift = self._crew.land(books)
-                claimed, timelines = claim_due(books, due)
-                self._crew.admit(books, shift, claimed)
-                is_untidy = needs_tidying(books)
-        except SchedError as error:
-            station.put_back(due, now)
-            self._note_trouble(station, error)
-            return []
-        station.trouble = ""
-        self._crew.take_off(station.context, shift)
-        self._pump.wake(station, books.channels)
-        self._report(self._run_events(station, books.finished, shift.retried))
-        if is_untidy:
-            station.look_at = 0
-        return timelines
+    def _serve(self, now: float) -> None:
+        working, ready = self._crew.agents, []
+        for station in [each for each in self.stations.values() if self._ready_at(each, working, now) <= now]:
+            if station.is_fresh or not station.has_changed():
+                ready.append(station)
+            else:
+                self._survey(station)  # a pause or a touch that has returned must hold
+            station.is_fresh = False
+        served = []
+        for call in self._rounds.make(ready, firing=self._is_firing):
+            station = call.station
+            station.trouble = ""
+            self._crew.take_off(station.context, call.shift)
+            self._pump.wake(station, call.books.channels)
+            self._report(station.run_events(call.books.finished, call.shift.retried))
+            if needs_tidying(call.books):
+                station.look_at = 0
+            served.append((station, call.timelines))
+        # Next slots come after every commit, so that working them out makes no reminder late.
+        for station, timelines in served:
+            for timeline in timelines:
+                station.arm(timeline, now)
 
-    def _run_events(self, station: Station, finished: list[Run], retried: list[Run]) -> list[Event]:
-        zone_of = station.context.profile.zone_of
-        events = [Event("run", station.name, run=run, zone=zone_of(run.entry)) for run in finished]
-        return events + [Event("retry", station.name, run.error, run, zone_of(run.entry)) for run in retried]
-
-    def _poll(self, now: float) -> None:
-        self._polled = time.monotonic()
-        if self._stopping.is_set():
-            return
-        if (versions := self._read_config_versions()) != self._config_versions:
-            self._config_versions = versions
-            self._reload_config()
-        self._crew.limit = self._secrets.config.max_parallel
-        self._roster.look_for_newcomers()
-        for station in list(self.stations.values()):
-            if (
-                not station.is_surveying
-                and now >= station.paused_until
-                and (now >= station.look_at or station.has_changed())
-            ):
+    def _poll(self) -> None:
+        if not self._stopping.is_set():
+            self._roster.look_for_newcomers()
+        for station in self._lookout.changed(list(self.stations.values()), self._home.now()):
+            if not self._stopping.is_set():
                 self._survey(station)
+        self._crew.limit = self._lookout.secrets.config.max_parallel
 
     def _survey(self, station: Station) -> None:
-        if not station.lock.is_at(station.folder.lock_path):
+        if station.lock.is_at(station.folder.lock_path):
+            self._lookout.survey(station)
+        else:
             self._crew.forget(station.name)
             self._liaison.follow(station.name, None)
-            self._recovered.discard(station)
             self._roster.drop(station)
-            return
-        station.is_surveying = True
-        task = asyncio.create_task(self._surveyed(station))
-        self._surveys.add(task)
-        task.add_done_callback(self._surveys.discard)
-        task.add_done_callback(lambda _: self._woken.set())
 
-    async def _surveyed(self, station: Station) -> None:
-        try:
-            async with self._surveyors:
-                survey = await asyncio.to_thread(self._look, station)
-        except Exception as error:  # whatever is wrong with one agent, the others are served
+    def _look(self, station: Station) -> Survey:
+        survey = station.survey(self._lookout.secrets, self._lookout.config_trouble)
+        if not station.is_taken_over and survey.open_runs:
+            survey.events += station.run_events(take_over(station, survey))
+        station.is_taken_over = True
+        self._liaison.report(station, survey)
+        return survey
+
+    def _found(self, station: Station, survey: Survey | Exception) -> None:
+        self._woken.set()
+        station.is_in_step = isinstance(survey, Survey)
+        if isinstance(survey, Exception):
             station.look_at = 0
-            self._note_trouble(station, error)
+            self._note_trouble(station, survey)
             return
-        finally:
-            station.is_surveying = False
-        self._recovered.add(station)
-        station.is_fresh, station.trouble = True, ""
+        station.trouble = ""
         self._liaison.follow(station.name, station.context.profile.settings.task_queue)
         self._crew.learn(station.name, [run for run in survey.open_runs if self._only_run in (None, run.id)])
         self._pump.wake(station, survey.channels)
         self._report(survey.events)
-        if self._ready_at(station, self._crew.agents, now := self._home.now()) > now:
-            station.is_fresh = False
-
-    def _look(self, station: Station) -> Survey:
-        survey = station.survey(self._secrets, self._config_trouble)
-        if station not in self._recovered and survey.open_runs:
-            survey.events += self._run_events(station, take_over(station, survey), [])
-        self._liaison.report(station, survey)
-        return survey
+        station.is_fresh = self._ready_at(station, self._crew.agents, now := self._home.now()) <= now
 
     def _note_trouble(self, station: Station, error: Exception) -> None:
         """Nothing was committed, so nothing is lost: the agent is tried again shortly."""
@@ -290,19 +251,8 @@ class Runtime:
             station.trouble = trouble
             self._report([Event("error", station.name, trouble)])
 
-    def _reload_config(self) -> None:
-        try:
-            self._secrets, self._config_trouble = Secrets(self._home), ""
-        except SchedError as error:
-            self._config_trouble = f"The config cannot be read. Its last good version is still used.\n{error}"
-        for station in self.stations.values():
-            station.look_at = 0
-
-    def _read_config_versions(self) -> object:
-        return version_of(self._home.config_path), version_of(self._home.secrets_path)
-
     def _station(self, folder: AgentFolder, lock: AgentLock) -> Station:
-        return Station(folder, lock, self._secrets, self._host, fires=self._only_run is None)
+        return Station(folder, lock, self._lookout.secrets, self._host, fires=self._only_run is None)
 
     def _beat(self) -> None:
         if (now := time.monotonic()) - self._beaten >= BEAT_EVERY:
@@ -312,7 +262,7 @@ class Runtime:
 
     async def _rest(self, until: float) -> None:
         """Never one long sleep: the clock may be set, or the lid shut, meanwhile."""
-        delay = max(min(until - self._home.now(), POLL_EVERY), 0)
+        delay = max(min(until - self._home.now(), self._lookout.until_poll), 0)
         timer = asyncio.get_running_loop().call_later(delay, self._woken.set)
         try:
             await self._woken.wait()

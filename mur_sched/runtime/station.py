@@ -5,6 +5,7 @@ The heap only says when to look. What fires is decided from the facts, inside th
 
 import heapq
 import time
+from collections.abc import Iterable
 from math import inf
 
 from msgspec import Struct
@@ -13,14 +14,13 @@ from mur_sched.actions.owner.arrivals import next_look
 from mur_sched.actions.owner.changes import changing
 from mur_sched.actions.owner.granting import apply_standing_grants, spent_grants
 from mur_sched.actions.owner.ingest import ingest
-from mur_sched.model.entry import Entry
-from mur_sched.model.errors import SchedError
+from mur_sched.model.errors import DatabaseError, SchedError
 from mur_sched.model.profile import Profile
 from mur_sched.model.records import Run
 from mur_sched.model.settings import Settings
 from mur_sched.model.text import digest, plural
 from mur_sched.model.timeline import Timeline
-from mur_sched.model.times import DAY, HOUR
+from mur_sched.model.times import DAY, HOUR, MINUTE
 from mur_sched.runs.books import Books, open_books
 from mur_sched.runs.claiming import mend_clock_step
 from mur_sched.runs.context import Context, Secrets
@@ -50,6 +50,8 @@ class Station:
         self.fires = fires
         self.is_loaded = False  # it has had a profile that parses
         self.is_surveying = False
+        self.is_in_step = False  # the heap, the facts and the profile agree: its last survey committed
+        self.is_taken_over = False  # what an earlier holder of the lock left open has been dealt with
         self.is_fresh = False  # just surveyed, so that constant edits cannot keep its slots waiting
         self.look_at: float = 0  # when to survey it even if no file has changed
         self.paused_until: float = 0  # after a transaction that failed
@@ -68,32 +70,45 @@ class Station:
     def has_changed(self) -> bool:
         return self._versions != [version_of(path) for path in self._watched]
 
-    def take_due(self, now: float) -> list[Entry]:
-        entries, due = self.context.profile.entries, []
-        while self.next_due <= now:
-            due.append(entries[heapq.heappop(self._heap)[1]])
+    def take_due(self, now: float) -> list[tuple[int, str]]:
+        due = []
+        while self._heap and self._heap[0][0] <= now:
+            due.append(heapq.heappop(self._heap))
         return due
 
-    def put_back(self, entries: list[Entry], now: float) -> None:
-        for entry in entries:
-            heapq.heappush(self._heap, (int(now), entry.id))
+    def put_back(self, due: list[tuple[int, str]]) -> None:
+        for slot in due:
+            heapq.heappush(self._heap, slot)
 
     def arm(self, timeline: Timeline, now: float) -> None:
         if timeline.is_armed and (due := timeline.pending(now)) is not None:
             heapq.heappush(self._heap, (due, timeline.entry.id))
+
+    def run_events(self, finished: Iterable[Run], retried: Iterable[Run] = ()) -> list[Event]:
+        zone_of = self.context.profile.zone_of
+        events = [Event("run", self.name, "", run, zone_of(run.entry)) for run in finished]
+        return events + [Event("retry", self.name, run.error, run, zone_of(run.entry)) for run in retried]
 
     def survey(self, secrets: Secrets, config_trouble: str) -> Survey:
         """Read the folder again, take in what is new, and rebuild the heap. This blocks, so it runs in a thread."""
         self._note_versions()
         survey = Survey()
         broken = self._reload(secrets, survey)
+        grants_apply, unread = False, ""
+        try:
+            grants_apply = self._take_in(survey) and not broken
+        except DatabaseError:
+            raise
+        except Exception as error:  # nothing that an agent puts in its folders may stop the owner's entries
+            unread = f"The proposals and signals of {self.name} cannot be taken in. Its entries go on firing.\n{error}"
+            self.look_at = self.folder.home.now() + MINUTE
         with open_books(self.context, self.folder.home.now()) as books:
-            for trouble, version in ((broken, self._profile_version), (config_trouble, None)):
+            for trouble, version in ((broken, self._profile_version), (config_trouble, None), (unread, None)):
                 if trouble and books.notice(trouble, once=f"broken {digest([trouble, version])}"):
                     survey.events.append(Event("error", self.name, trouble))
-            grants_apply = self._take_in(books, survey) and not broken
             if self.fires:
                 self._rearm(books)
+                _tell_problems(books)
             prune_history(books)
             survey.open_runs, survey.channels = books.ledger.open_runs(), books.ledger.waiting_channels()
         if grants_apply and self._apply_grants(secrets, survey):
@@ -126,23 +141,24 @@ class Station:
             self.context = Context(self.folder, profile, secrets, self._host.listeners)
         return broken
 
-    def _take_in(self, books: Books, survey: Survey) -> bool:
+    def _take_in(self, survey: Survey) -> bool:
         """Ingest, and tell whether standing grants have anything to do."""
-        self.look_at = books.now + HOUR
+        now = self.folder.home.now()
+        self.look_at = now + HOUR
         if not self.is_loaded:
             return False
-        desk = ingest(books)
-        self.look_at = next_look(desk)
-        if not self.fires:
-            return False
-        _tell_problems(books)
-        waiting = [each for each in desk.proposals if each.state(books.now) == "waiting"]
-        asking = {each.id: each for each in waiting if not desk.grant_for(each)}
-        if self._host.wants_proposals:
-            new = [desk.proposal_view(each) for key, each in asking.items() if key not in self._announced]
-            survey.events += [Event("proposal", self.name, proposal=view) for view in new]
-        self._announced = set(asking)
-        return len(asking) < len(waiting) or bool(spent_grants(desk))
+        with open_books(self.context, now) as books:
+            desk = ingest(books)
+            self.look_at = next_look(desk)
+            if not self.fires:
+                return False
+            waiting = [each for each in desk.proposals if each.state(now) == "waiting"]
+            asking = {each.id: each for each in waiting if not desk.grant_for(each)}
+            if self._host.wants_proposals:
+                new = [desk.proposal_view(each) for key, each in asking.items() if key not in self._announced]
+                survey.events += [Event("proposal", self.name, proposal=view) for view in new]
+            self._announced = set(asking)
+            return len(asking) < len(waiting) or bool(spent_grants(desk))
 
     def _apply_grants(self, secrets: Secrets, survey: Survey) -> bool:
         try:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from mur_sched.model.errors import BusyError, StorageError
+from mur_sched.model.errors import BusyError, DatabaseError
 from mur_sched.store.ledger import Ledger
 
 # Append only. A database's `user_version` is the number of these that it has had.
@@ -65,12 +65,12 @@ class Database:
             connection.execute("COMMIT")
 
     def _connect(self, patience: float) -> sqlite3.Connection:
-        return sqlite3.connect(self.path, timeout=patience, isolation_level=None)
+        return sqlite3.connect(self.path, timeout=patience, isolation_level=None, check_same_thread=False)
 
     def _version(self, connection: sqlite3.Connection) -> int:
         version: int = connection.execute("PRAGMA user_version").fetchone()[0]
         if version > len(MIGRATIONS):
-            raise StorageError(f"{self.path} has format {version}, from a newer mur-sched.", "Upgrade mur-sched.")
+            raise DatabaseError(f"{self.path} has format {version}, from a newer mur-sched.", "Upgrade mur-sched.")
         return version
 
     def _migrate(self, connection: sqlite3.Connection) -> None:
@@ -88,9 +88,9 @@ class Database:
             if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
                 raise BusyError(f"Another process is holding {self.path}.", "Try again, or end it.") from error
             remedy = "Check the disk's free space and the folder's permissions, then try again."
-            raise StorageError(f"Cannot {doing} {self.path}: {error}.", remedy) from error
+            raise DatabaseError(f"Cannot {doing} {self.path}: {error}.", remedy) from error
         except sqlite3.DatabaseError as error:
             if type(error) is not sqlite3.DatabaseError:
                 raise
             remedy = "Restore it from a backup, or move it aside to start again without the history."
-            raise StorageError(f"{self.path} is damaged: {error}.", remedy) from error
+            raise DatabaseError(f"{self.path} is damaged: {error}.", remedy) from error

@@ -27,10 +27,9 @@ def main(path, count, due):
         scheduler.add_job(job, "date", run_date=datetime.fromtimestamp(due, UTC), misfire_grace_time=None)
     scheduler.resume()
     assert time.time() < due, "the jobs were not all added in time"
-    while not began:
-        time.sleep(0.2)
-    resident = psutil.Process().memory_info().rss  # it loads jobs from its store only once they are due
-    while len(began) < count:
+    resident = 0
+    while len(began) < count:  # it loads jobs from its store only once they are due
+        resident = max(resident, psutil.Process().memory_info().rss)
         time.sleep(0.2)
     print(json.dumps({"lateness": [each - due for each in began], "resident": resident}))
     scheduler.shutdown()

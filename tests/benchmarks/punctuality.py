@@ -75,7 +75,7 @@ def answer(path, *arguments):
 
 
 def one_burst(path, agents, past_runs=0):
-    """Start-up seconds, p99 seconds from due to committed, and resident bytes with the entries loaded."""
+    """Start-up seconds, p99 seconds from due to committed, and the most resident bytes before or after."""
     due = next_minute(agents * 0.06 + 3 + past_runs * 0.25)
     populate(path, agents, 100, due)
     for name in Home(path).names() if past_runs else ():
@@ -85,6 +85,7 @@ def one_burst(path, agents, past_runs=0):
         assert time.time() < due, "the runtime was not ready in time"
         resident = runtime.resident
         p99 = percentile(runtime.lateness(agents * 100), 0.99)
+        resident = max(resident, runtime.resident)
     shutil.rmtree(path)
     return runtime.start_up, p99, resident
 

@@ -67,6 +67,8 @@ class Change:
         for entry_id in self.written & remaining.keys():
             facts = self.books.facts(entry_id)
             facts.digest, facts.removed_at = remaining[entry_id].digest, None
+            if facts.timing and entry_id in profile.entries:
+                self.books.timeline(profile.entries[entry_id])  # the change counts from now, not from the next runtime
         for entry_id in self.desk.rows.keys() - remaining.keys():
             self.books.facts(entry_id).removed_at = self.now
         self.books.save_facts()  # a full disk most often shows here, before the file is touched
