@@ -26,7 +26,7 @@ lifecycle:
     - name: blog
       every: 1h
       script: watch:feed
-      args: [https://example.com/feed.xml]
+      args: ["https://example.com/feed.xml"]
       enabled: false
 
     # Each change of one value in a JSON answer.

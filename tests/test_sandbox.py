@@ -259,3 +259,19 @@ def test_status_tells_of_a_home_behind_a_symlink(world, tmp_path):
     findings = health(type(world.home)(tmp_path / "link"), "mur").findings
 
     assert [each.wrong for each in findings if "symlink" in each.problem] == [False]
+
+
+@pytest.mark.skipif(os.geteuid() == 0, reason="no folder is closed to root")
+@pytest.mark.parametrize(
+    "mischief",
+    ["mkdir -p signals/a/b; touch signals/a/b/c; chmod 0 signals/a/b", "chmod 0 signals schedule-proposals"],
+)
+def test_turn_that_closes_its_folders_does_not_stop_the_owners_entries(world, mischief):
+    agent = agent_running(world, mischief)
+    agent.add(kind="reminder", in_="1h", message="Tea")
+    agent.fire("turn")
+    world.stop()
+
+    world.tick("1h")
+
+    assert agent.results() == ["Tea"] and agent.pause("turn")[0].state == "paused"

@@ -124,6 +124,7 @@ class ItemView(Struct, kw_only=True):
     run: str | None
     reply_to: str | None
     late: bool
+    proposal: str | None  # the one that a notice asks the owner to review
 
 
 class DecisionView(Struct, kw_only=True):
@@ -217,4 +218,5 @@ def item_view(agent: str, item: Item, zone: str) -> ItemView:
         run=item.run,
         reply_to=item.reply_to,
         late=item.late > 0,
+        proposal=item.proposal,
     )

@@ -105,6 +105,9 @@ def discard(path: Path) -> None:
         if path.is_dir() and not path.is_symlink():
             import shutil
 
-            shutil.rmtree(path)
+            # Out of sight first: an agent can make a folder too deep, or too closed, to be emptied.
+            aside = path.rename(path.with_name(f".discarded.{os.urandom(4).hex()}"))
+            with suppress(RecursionError):
+                shutil.rmtree(aside, ignore_errors=True)
         else:
             path.unlink(missing_ok=True)

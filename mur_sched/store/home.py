@@ -4,7 +4,7 @@ import os
 import re
 import time
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
@@ -113,6 +113,13 @@ class AgentFolder:
         with storage_errors("create", self.path):
             for folder in (self.path, self.proposals_path, self.signals_path):
                 folder.mkdir(mode=0o700, exist_ok=True)
+
+    def reopen(self) -> None:
+        """An agent can close its writable folders to their owner, which must not stop the owner's entries."""
+        for folder in (self.proposals_path, self.signals_path):
+            if not os.access(folder, os.R_OK | os.W_OK | os.X_OK):
+                with suppress(OSError):
+                    folder.chmod(0o700)
 
     def profile(self) -> Profile:
         version = version_of(self.profile_path)

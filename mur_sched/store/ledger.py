@@ -63,6 +63,11 @@ class Ledger:
         query = "SELECT body FROM runs WHERE coalesce(entry = ?, 1) ORDER BY seq DESC LIMIT ?"
         return self._records(Run, query, entry, limit)
 
+    def runs_of(self, entries: Collection[str], limit: int) -> list[Run]:
+        """Newest first."""
+        query = f"SELECT body FROM runs WHERE entry {_AMONG} ORDER BY seq DESC LIMIT ?"
+        return self._records(Run, query, _text(list(entries)), limit)
+
     def drop_oldest_runs(self, entry: str, count: int = _ALL) -> int:
         oldest = "SELECT seq FROM runs WHERE entry = ? AND NOT open ORDER BY seq LIMIT ?"
         return self._sql(f"DELETE FROM runs WHERE seq IN ({oldest})", (entry, count)).rowcount

@@ -70,9 +70,7 @@ class Chat:
             return self._agent.runs(limit=limit)  # which works while the profile is broken, too
         with self._agent.desk() as desk:
             ids = self.entry_ids(desk) if reference is None else [self.entry_id(desk, reference)]
-            runs = [run for entry_id in ids for run in desk.ledger.runs(entry_id, limit)]
-            runs.sort(key=lambda run: run.started or run.due, reverse=True)
-            return run_views(desk.profile, desk.ledger, runs[:limit])
+            return run_views(desk.profile, desk.ledger, desk.ledger.runs_of(ids, limit))
 
     def run(self, run_id: str) -> RunView:
         run = self._agent.run(run_id)

@@ -10,7 +10,7 @@ from mur_sched.actions.desk import Desk
 from mur_sched.actions.owner.ingest import ingest
 from mur_sched.model.errors import SchedError
 from mur_sched.model.fields import INSTANTS, stored
-from mur_sched.model.profile import Profile, Row, Section
+from mur_sched.model.profile import MAX_ENTRIES, Profile, Row, Section
 from mur_sched.model.values import Values
 from mur_sched.runs.books import Books, open_books
 from mur_sched.runs.context import Context, Secrets
@@ -29,6 +29,8 @@ class Change:
         self._removed: list[Row] = []
 
     def append(self, values: Values) -> None:
+        if len(self.desk.profile.rows) + len(self.written - self.desk.rows.keys()) >= MAX_ENTRIES:
+            raise SchedError(f"{self.desk.agent} is at the limit of {MAX_ENTRIES:,} entries.", "Remove or prune some.")
         section: Section = "idle_triggers" if "after_secs" in values else "schedule"
         self.edit.items("lifecycle", section).append(stored(values, self.desk.settings.zone))
         self.written.add(values["id"])

@@ -26,6 +26,7 @@ def desk_of(books: Books) -> Desk:
 def ingest(books: Books) -> Desk:
     """Record and apply it all, and return the desk as it then stands."""
     folder = books.context.folder
+    folder.reopen()
     desk = desk_of(books)
     is_current = books.profile.version == version_of(folder.profile_path)
     if is_current and _finish_grants(books, desk):

@@ -15,6 +15,8 @@ from mur_sched.store.locks import Holder
 
 def findings(desk: Desk) -> Iterator[Finding]:
     """Looked for on the runtime's PATH, which under a service is not the shell's."""
+    if desk.settings.task_queue:
+        return  # its turns run on workers
     holder = desk.folder.holder() or Holder(path=os.environ.get("PATH", ""))
     turns = [row.entry.work for row in desk.live.values() if row.entry and isinstance(row.entry.work, Turn)]
     names = {turn.runner for turn in turns} | ({None} if desk.settings.runner else set())
