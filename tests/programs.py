@@ -13,7 +13,8 @@ from tests.harness import COMMAND
 
 OPT_IN = "AGENT_PROGRAMS_PATH"
 _MODEL = Path(__file__).parent / "standins" / "models.py"
-_UNSHARE = ["unshare", "--map-root-user", "--net"]
+# As an ordinary user, whoever runs the tests: these programs treat root differently.
+_UNSHARE = ["unshare", "--map-user=1000", "--map-group=1000", "--keep-caps", "--net"]
 _LOOPBACK_UP = """
 import fcntl, os, socket, struct, sys
 fcntl.ioctl(socket.socket(), 0x8914, struct.pack("16sH22x", b"lo", 1))  # SIOCSIFFLAGS, IFF_UP

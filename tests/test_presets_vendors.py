@@ -156,6 +156,17 @@ def test_turn_is_restricted_and_says_so_until_a_variant_allows_more(island):
     assert len(island.notices()) == 1
 
 
+def test_continued_conversation_keeps_its_tools_and_its_restrictions(island):
+    flags = ("--conversation", "main", "--workdir", island.user)
+    fire(island, *flags)
+    if island.name == "gemini":  # its only way to the tools in a workdir
+        island("agent", "connect", "mur", island.name, "--write")
+    island.script({"tool": island.tools + "remind", "with": REMINDER}, island.shell("touch made"), "Asked.")
+    assert fire(island, *flags)["output"] == "Asked."
+    assert len(island.json("schedule", "proposals", "mur")) == 1
+    assert not (island.user / "made").exists()
+
+
 def test_gates_output_cannot_attach_a_file(island):
     island.write("diary.txt", "private words")
     island.script("Nothing new.")

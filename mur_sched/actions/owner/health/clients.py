@@ -16,13 +16,14 @@ def findings(desk: Desk) -> Iterator[Finding]:
             if found := link(desk.folder, client):
                 yield _finding(desk.agent, client, found)
         except SchedError as error:
-            yield Finding(f"The guards of {client} are unknown. {error.cause}", "", wrong=False)
+            yield Finding(f"The guards of {client} are unknown. {error.cause}", "Check that file by hand.", wrong=False)
 
 
 def _finding(agent: str, client: str, found: Link) -> Finding:
     again = f"Run `mur-sched agent connect {agent} {client} --write`."
     if not shutil.which(found.command):
         return Finding(f"{client} starts its tools with {one_line(found.command)}, which is gone.", again)
-    lists = {"On": found.on, "Off": found.off, "It has no setting for": found.unavailable}
+    firmer = f"For a firmer boundary, start it with `mur-sched agent shell {agent} -- {client}`."
+    lists = {"On": found.on, "Off": found.off, "Not in this client": found.unavailable}
     states = " ".join(f"{state}: {', '.join(guards)}." for state, guards in lists.items() if guards)
-    return Finding(f"{client} is connected. {states}", again if found.off else "", wrong=False)
+    return Finding(f"{client} is connected. {states}", again if found.off else firmer, wrong=False)
