@@ -36,6 +36,7 @@ class Codex(Island):
     name, tools, chats = "codex", "mcp__mur_sched.", ".codex/sessions"
     # The flag stands for the user's review of the hooks, which this test itself has just written.
     chat = ("codex", "exec", "--skip-git-repo-check", "--dangerously-bypass-hook-trust")
+    chat += ("--config=mcp_servers.mur-sched.required=true",)  # or it may not wait for the server to start
     may_write = ("--sandbox", "workspace-write")
     edit = subtask = None
 
