@@ -5,6 +5,7 @@ grows only while nothing at all gets through. So a flaky channel is emptied quic
 """
 
 import asyncio
+import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
 from functools import partial
@@ -26,6 +27,7 @@ T = TypeVar("T")
 FIRST_WAIT, GROWTH, LONGEST_WAIT = 0.5, 1.6, 300.0
 _DOWN_AFTER = 8  # failures in a row that end a round of retries
 _PAGE = 50
+_RECORD_EVERY = 0.2
 _LOCK_PATIENCE = 0.2
 
 
@@ -49,7 +51,8 @@ class Lane:
         self._resume = 0  # where the last round broke off, so that bad messages cannot starve those behind them
         self._wait, self._retry_at = FIRST_WAIT, inf
         self._secrets = station.context.secrets
-        self._unrecorded: Parcel | None = None  # so that a full disk does not make one message many
+        self._unrecorded: list[Parcel] = []  # kept until committed, so that a full disk does not make one message many
+        self._recorded_at = 0.0
         self._last_error = ""
 
     @property
@@ -78,13 +81,14 @@ class Lane:
     async def serve(self) -> None:
         """Send until nothing is due."""
         try:
-            if self._unrecorded:
-                await self._conclude(self._unrecorded)
+            await self._record()
             while self.is_due:
                 if self._has_news:
                     await self._try_news()
+                    await self._record()
                 if self._may_retry and not self._is_held:
                     await self._retry()
+                    await self._record()
         except Exception as error:  # what could not be recorded is still pending
             self._has_news = False
             self._back_off()
@@ -93,12 +97,9 @@ class Lane:
     async def _try_news(self) -> None:
         self._has_news = False
         async for parcel in self._queue(self._tried):
-            if self._is_held:
-                break
-            await self._try(parcel)
-            if parcel.delivery.state == "pending":
+            if not await self._try(parcel):
                 self._retry_at = min(self._retry_at, self._now() + self._wait)
-            if self.is_hanging:
+            if self.is_hanging:  # the rest would each wait as long, so they are left to the rounds
                 self._tried, self._resume = await self._with_database(self._end_of_queue), parcel.place
                 self._retry_at = self._now() + self._wait
                 return
@@ -106,48 +107,51 @@ class Lane:
 
     async def _retry(self) -> None:
         start, self._resume = self._resume, 0
-        is_left, failures = start > 0, 0
+        is_left, failures = False, 0
         async for parcel in self._queue(start):
-            if self._is_held:
-                is_left = True
-                break
-            await self._try(parcel)
-            is_pending = parcel.delivery.state == "pending"
-            is_left, failures = is_left or is_pending, failures + 1 if is_pending else 0
+            failures = 0 if await self._try(parcel) else failures + 1
+            is_left |= failures > 0
             if self.is_hanging or failures >= _DOWN_AFTER:
                 self._resume = parcel.place
                 break
         else:
-            if start:  # the round goes on from the head of the queue
+            if start or self._is_held:  # the round goes on, from the head of the queue
                 return
         self._retry_at = inf
-        if is_left:
+        if is_left or self._resume:
             self._back_off()
 
-    async def _try(self, parcel: Parcel) -> None:
-        delivery = parcel.delivery
-        delivery.attempts += 1
+    async def _try(self, parcel: Parcel) -> bool:
+        """False if it is to be tried again."""
+        parcel.delivery.attempts += 1
         try:
             while not await self._depot.courier.send_part(self.station.context, parcel):
-                delivery.parts_sent += 1
+                parcel.delivery.parts_sent += 1
                 await self._with_database(partial(self._save_progress, parcel))
         except SendError as error:
             parcel.error = error
             if error.retry_after:
                 self._depot.holds[self._channel] = self._now() + min(error.retry_after, LONGEST_HOLD)
-        await self._conclude(parcel)
-
-    async def _conclude(self, parcel: Parcel) -> None:
-        self._unrecorded = parcel
-        if noticed := await self._with_database(partial(self._record, parcel)):
-            self._depot.wake(self.station, noticed)
-        self._unrecorded, self._tried = None, max(self._tried, parcel.place)
-        self.is_hanging = isinstance(parcel.error, NoAnswerError)
-        if parcel.error:
-            self._log("delivery", f"{parcel.delivery.state}: {parcel.delivery.error}")
         else:
-            self._last_error = ""
             self._hurry()
+        self._unrecorded.append(parcel)
+        self._tried = max(self._tried, parcel.place)
+        is_done, hangs = not parcel.error or parcel.error.permanent, isinstance(parcel.error, NoAnswerError)
+        # A success is committed at once, so that a kill repeats one message at most. Quick failures share a commit.
+        if is_done or hangs or time.monotonic() - self._recorded_at > _RECORD_EVERY:
+            await self._record()
+        self.is_hanging = hangs
+        return is_done
+
+    async def _record(self) -> None:
+        if not self._unrecorded:
+            return
+        if noticed := await self._with_database(self._save_tries):
+            self._depot.wake(self.station, noticed)
+        for parcel in self._unrecorded:
+            if parcel.error:
+                self._log("delivery", f"{parcel.delivery.state}: {parcel.delivery.error}")
+        self._unrecorded, self._recorded_at = [], time.monotonic()
 
     def _hurry(self) -> None:
         self._wait = FIRST_WAIT
@@ -164,11 +168,14 @@ class Lane:
             self._depot.report([Event(kind, self.station.name, self.station.context.mask(f"{self._channel} {text}"))])
 
     async def _queue(self, after: int) -> AsyncIterator[Parcel]:
+        """What is pending past a place, until the service asks for a pause."""
         while True:
             page, hold = await self._with_database(partial(self._read, after))
             if hold > self._now():
                 self._depot.holds[self._channel] = max(hold, self._depot.holds.get(self._channel, 0))
             for parcel in page:
+                if self._is_held:
+                    return
                 yield parcel
             if len(page) < _PAGE:
                 return
@@ -193,7 +200,8 @@ class Lane:
         with self.station.folder.database.write(_LOCK_PATIENCE) as ledger:
             ledger.save_delivery(parcel.delivery)
 
-    def _record(self, parcel: Parcel) -> set[str]:
+    def _save_tries(self) -> set[str]:
         with open_books(self.station.context, self._now(), _LOCK_PATIENCE) as books:
-            record_try(books, parcel)
+            for parcel in self._unrecorded:
+                record_try(books, parcel)
         return books.channels
