@@ -1,0 +1,212 @@
+"""The page in a real headless Chromium, against `mur-sched serve --run`."""
+
+import json
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.harness import Shell, wait_for
+from tests.web_server import Served
+
+pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="the browser tests need `chromium` on PATH")
+
+MARKUP = "</textarea>\"'><img src=x onerror=alert(1)><script>alert(2)</script>{{7*7}}`<i>`\u202e"
+SHOWN = MARKUP.replace("\u202e", "<U+202E>")
+FLAGS = [
+    *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
+    *("--disable-background-networking", "--disable-component-update"),
+    "--host-resolver-rules=MAP rebound.test 127.0.0.1",
+]
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
+
+
+@pytest.fixture(scope="module")
+def served(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as environment:
+        environment.delenv("MUR_AGENT", raising=False)
+        served = Served(Shell(tmp_path_factory.mktemp("served")), "--run")
+    yield served
+    assert served.token not in served.stop()
+
+
+@pytest.fixture
+def visitor(browser, served):
+    """A page that fails its test on a dialog, a script error, or a request to anywhere else."""
+    with browser.new_context() as context:
+        page, mishaps = context.new_page(), []
+        page.on("dialog", lambda dialog: (mishaps.append(dialog.message), dialog.dismiss()))
+        page.on("pageerror", mishaps.append)
+        page.on("console", lambda line: "Content Security Policy" in line.text and mishaps.append(line.text))
+        page.on("request", lambda request: request.url.startswith(served.base) or mishaps.append(request.url))
+        yield page
+    assert mishaps == []
+
+
+@pytest.fixture
+def page(visitor, served):
+    visitor.goto(served.url)
+    return visitor
+
+
+def press(within, name):
+    within.get_by_role("button", name=name, exact=True).click()
+
+
+def test_a_notices_link_leads_through_sign_in_to_its_card_and_the_reminder_to_the_inbox(visitor, served):
+    mur, page = served.create("journey"), visitor
+    proposal = mur.propose(in_="1h", message="記得吃藥 💊", asked_for="remind me in a moment")
+    page.goto(f"{served.base}/proposals/journey/{proposal.id}")
+    page.get_by_label("Token").fill("wrong")
+    press(page, "Sign in")
+    expect(page.get_by_role("alert")).to_have_text("That is not the token.")
+    page.get_by_label("Token").fill(served.token)
+    press(page, "Sign in")
+    expect(page.locator("blockquote")).to_have_text("remind me in a moment")
+    expect(page.locator(".lane.proposed circle")).to_have_count(1)
+    assert [cookie["httpOnly"] for cookie in page.context.cookies()] == [True]
+
+    page.get_by_text("Correct it").click()
+    page.get_by_role("radio", name="Every").check()
+    page.locator("[name=every]").fill("soon")
+    press(page, "Save and review")
+    expect(page.get_by_role("alert")).to_contain_text("soon is not a duration")
+    expect(page.locator("[name=every]")).to_have_value("soon")
+    page.locator("[name=every]").fill("2s")
+    page.get_by_text("What ends it").click()
+    page.locator("[name=max_runs]").fill("1")
+    press(page, "Save and review")
+    expect(page.locator(".proposal")).to_contain_text("first 2s after you accept")
+    assert mur.entries() == []
+
+    press(page, "Accept")
+    expect(page.locator("#toast")).to_have_text("Accepted.")
+    page.goto(f"{served.base}/inbox?agent=journey")
+    result = page.locator(".item", has=page.locator(".state.result"))
+    expect(result).to_contain_text("記得吃藥 💊")
+    press(result, "Mark read")
+    expect(result).not_to_contain_class("unread")
+    press(page, "Mark all read")
+    wait_for(lambda: not mur.inbox(unread=True))
+
+    page.goto(f"{served.base}/health")
+    press(page, "Sign out")
+    expect(page.get_by_label("Token")).to_be_visible()
+
+
+def test_markup_in_every_field_that_an_agent_writes_stays_text(page, served):
+    mur = served.create("marked", command="cat")
+    mur.write_profile(mur.profile_path.read_text().replace("scheduler:", "scheduler:\n  may_propose: {exec: any}", 1))
+    fields = dict.fromkeys(("message", "asked_for", "name", "part", "reply_to", "cancel_on", "conversation"), MARKUP)
+    mur.propose(every="3h", **fields)  # superseded by the next
+    turn = mur.propose(every="1h", exec=f"cat <<'END'\n{MARKUP}\nEND", **fields)
+    (mur.folder.proposals_path / "<img src=x onerror=alert(3)>.yaml").write_text("[")
+    (mur.folder.proposals_path / "keys.yaml").write_text(json.dumps({MARKUP: 1, "cron": MARKUP, "kind": MARKUP}))
+
+    def look_at(*paths):
+        for path, width in zip(paths, (360, 1100) * len(paths), strict=False):
+            page.set_viewport_size({"width": width, "height": 800})
+            assert page.goto(served.base + path).ok
+            assert page.locator("main :is(img, script, i)").count() == 0, path
+            assert "<img src=x" in (text := page.locator("main").inner_text()), path
+            assert "\u202e" not in text, path
+            assert page.evaluate("document.documentElement.scrollWidth") <= width, path
+
+    look_at("/?agent=marked", "/health", "/week?agent=marked", f"/proposals/marked/{turn.id}?edit=1")
+    expect(page.locator(".proposal h2")).to_have_text(SHOWN)
+    expect(page.locator("[name=message]")).to_have_value(MARKUP)
+    press(page, "Accept")
+    expect(page.locator("#toast")).to_have_text("Accepted.")
+    run = served.api.post(f"/api/entries/marked/{turn.id}/fire").json()
+    look_at("/entries?agent=marked", f"/entries/marked/{turn.id}?edit=1", "/inbox?agent=marked", "/runs?agent=marked")
+    look_at(f"/runs/marked/{run['id']}")
+    expect(page.locator("pre")).to_contain_text(SHOWN)
+
+
+def test_an_entry_is_added_edited_paused_fired_stopped_and_removed(page, served):
+    mur = served.create("chores")
+    page.goto(f"{served.base}/entries?agent=chores")
+    page.get_by_role("link", name="Add an entry").click()
+    page.locator("[name=cron]").fill("0 9 1 1 *")
+    page.get_by_text("Scripts and runners").click()
+    page.locator("[name=exec]").fill("sleep 600")
+    press(page, "Add")
+    page.locator("summary", has_text="Edit").click()
+    page.locator("[name=name]").fill("New year")
+    press(page, "Save")
+    expect(page.locator("h1")).to_have_text("New year")
+    press(page, "Pause")
+    expect(page.locator("#entry .state")).to_have_text("paused")
+    press(page, "Fire now")
+    expect(page.locator("#run .state")).to_have_text("running")
+    press(page, "Stop")
+    expect(page.locator("#run .state")).to_have_text("stopped")
+    page.get_by_role("link", name="New year").click()
+    page.locator("summary", has_text="Remove").click()
+    press(page, "Remove it for good")
+    expect(page.locator("#toast")).to_have_text("Removed.")
+    assert (mur.entries(), mur.outcomes()) == ([], ["stopped"])
+
+
+def test_updates_arrive_but_move_no_button_under_the_pointer_and_wipe_no_form(page, served):
+    mur = served.create("live")
+    first, second = (mur.propose(every="1h", message=word) for word in ("first", "second"))
+    page.goto(f"{served.base}/?agent=live")
+    card = page.locator(f"#proposal-live-{second.id}")
+    accept = card.get_by_role("button", name="Accept")
+    accept.hover()
+    place = accept.bounding_box()
+    mur.decline(first.id)
+    mur.propose(every="1h", message="third")
+    expect(page.locator(".proposal h2")).to_have_text(["first", "second", "third"])
+    expect(page.get_by_role("button", name="Show updates")).to_be_visible()
+    assert accept.bounding_box() == place
+
+    card.get_by_text("Decline", exact=True).focus()
+    page.keyboard.press("Enter")
+    expect(card.get_by_label("Reason")).to_be_focused()
+    page.keyboard.type("too often")
+    press(page, "Show updates")
+    expect(page.locator(".proposal h2")).to_have_text(["second", "third"])
+    expect(card.get_by_role("button", name="Decline it")).to_be_enabled()
+    card.get_by_label("Reason").press("Enter")
+    expect(page.locator(".proposal h2")).to_have_text(["third"])
+    assert mur.decisions()[-1].reason == "too often"
+
+
+def test_a_double_click_does_not_accept_the_card_that_moves_up(page, served):
+    mur = served.create("twice")
+    for word in ("first", "second"):
+        mur.propose(every="1h", message=word)
+    page.goto(f"{served.base}/?agent=twice")
+    # The second click comes the instant that the first card has gone, however slow this machine is.
+    page.evaluate("""() => new MutationObserver((_, observer) => {
+        observer.disconnect();
+        document.querySelector("button.primary").click();
+    }).observe(document.querySelector("main"), {childList: true})""")
+    page.get_by_role("button", name="Accept").first.click()
+    expect(page.locator(".proposal h2")).to_have_text(["second"])
+    expect(page.get_by_role("button", name="Accept")).to_be_enabled()
+    assert [entry.message for entry in mur.entries()] == ["first"]
+
+
+def test_another_host_name_and_another_origin_are_refused(page, served):
+    mur = served.create("guarded")
+    proposal = mur.propose(every="1h", message="x")
+    assert "token" not in page.url + page.evaluate("document.referrer")
+    other = page.context.new_page()
+    assert other.goto(served.url.replace("127.0.0.1", "rebound.test")).status == 403
+
+    action = f"{served.base}/proposals/guarded/{proposal.id}/accept"
+    form = f'<form method=post action="{action}"><input name=digest value={proposal.digest}><button>Win</button></form>'
+    other.goto("about:blank")
+    other.set_content(form)
+    with other.expect_response(action) as answer:
+        press(other, "Win")
+    assert (answer.value.status, mur.entries()) == (403, [])
