@@ -9,6 +9,7 @@ import httpx
 import jsonschema
 import pytest
 
+from mur_sched.model.records import Delivery
 from tests.harness import Shell, wait_for
 from tests.web_server import Served
 
@@ -104,7 +105,15 @@ def test_reading_writes_nothing(tmp_path, shell):
         return {path: (path.stat().st_mtime_ns, path.read_bytes()) for path in shell.home.rglob("*") if path.is_file()}
 
     before = files()
-    for path in ("proposals", "entries", "runs", "inbox", "health", "entries/mur/daily", f"proposals/mur/{proposal.id}"):
+    for path in (
+        "proposals",
+        "entries",
+        "runs",
+        "inbox",
+        "health",
+        "entries/mur/daily",
+        f"proposals/mur/{proposal.id}",
+    ):
         assert served.api.get(f"/{path}").status_code == served.api.get(f"/api/{path}").status_code == 200
     for path in (f"proposals/mur/{proposal.id}/accept", "entries/mur/daily/fire", "entries/mur/daily/pause"):
         assert served.api.get(f"/{path}").status_code == served.api.get(f"/api/{path}").status_code == 405
@@ -152,6 +161,18 @@ def test_the_api_answers_as_the_command_line_and_its_description_say(served, mur
     assert mur.entries() == []
 
 
+def test_a_failed_delivery_is_shown_with_its_run_and_can_be_sent_again(served, mur):
+    mur.add(id="daily", every="1d", message="x")
+    run = served.api.post(f"/api/entries/{mur.name}/daily/fire").json()
+    with mur.folder.database.write() as ledger:
+        ledger.add_delivery(Delivery("key", 1, "phone", run["id"], state="failed", error="It said <no>."))
+    page = served.api.get(f"/runs/{mur.name}/{run['id']}").text
+    assert "It said &lt;no&gt;." in page
+    assert f'action="/outbox/{mur.name}/resend"' in page
+    assert served.api.post(f"/outbox/{mur.name}/resend", data={"channel": "phone"}).status_code == 303
+    assert "phone: pending" in served.api.get(f"/runs?agent={mur.name}").text
+
+
 def test_bad_requests_are_refused_by_field(served, mur):
     response = served.api.post(f"/api/entries/{mur.name}", json={"cron": "61 * * * *", "mesage": "x"})
     assert (response.status_code, set(response.json()["problems"])) == (422, {"cron", "mesage"})
@@ -160,7 +181,7 @@ def test_bad_requests_are_refused_by_field(served, mur):
     assert served.api.get("/api/entries?agent=../nobody").status_code == 404
     assert served.api.post("/sign-in", content="x" * ((1 << 20) + 1)).status_code == 413
     assert served.api.get("/week?start=9999-12-31").status_code == 200
-    assert served.api.post(f"/api/inbox/{mur.name}/{10**30}/read").status_code in (204, 422)
+    assert served.api.post(f"/api/inbox/{mur.name}/{10**30}/read").status_code == 422
 
 
 def test_a_run_in_flight_is_stopped_while_the_server_answers(served, mur):

@@ -90,8 +90,12 @@ def test_a_notices_link_leads_through_sign_in_to_its_card_and_the_reminder_to_th
     page.goto(f"{served.base}/inbox?agent=journey")
     result = page.locator(".item", has=page.locator(".state.result"))
     expect(result).to_contain_text("記得吃藥 💊")
-    press(result, "Mark read")
+    result.get_by_text("Snooze").click()
+    press(result, "1h")
     expect(result).not_to_contain_class("unread")
+    assert [entry.message for entry in mur.entries(state="active")] == ["記得吃藥 💊"]
+    press(page.locator(".unread").first, "Mark read")
+    expect(page.locator("#toast")).to_have_text("Marked read.")
     press(page, "Mark all read")
     wait_for(lambda: not mur.inbox(unread=True))
 

@@ -5,11 +5,12 @@ import json
 from collections.abc import Callable
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Body, Depends, Query, Response
+from fastapi import APIRouter, Body, Depends, Path, Query, Response
 from msgspec import Struct
 from pydantic import BaseModel
 
 from mur_sched.actions.board import Page, Span
+from mur_sched.actions.owner import outbox, snoozing
 from mur_sched.actions.owner.agents import describe_all
 from mur_sched.actions.owner.health import health
 from mur_sched.actions.views import plain
@@ -42,6 +43,7 @@ async def _span(
 
 
 Paged = Annotated[Span, Depends(_span)]
+ItemId = Annotated[int, Path(ge=1, lt=1 << 53)]
 Fields = Annotated[dict[str, Any], Body()]
 Unset = Annotated[list[str], Query(default_factory=list, description="A field to remove. Can be repeated.")]
 
@@ -202,6 +204,18 @@ def list_inbox(site: TheSite, span: Paged, agent: str | None = None, unread: boo
 
 
 @_route("POST", "/inbox/{agent}/{item}/read", "", status=204)
-def mark_read(site: TheSite, agent: str, item: int) -> Response:
+def mark_read(site: TheSite, agent: str, item: ItemId) -> Response:
     site.owner(agent).mark_read([item])
     return Response(status_code=204)
+
+
+@_route("POST", "/inbox/{agent}/{item}/snooze", "EntryDetail")
+def snooze(site: TheSite, agent: str, item: ItemId, span: str = snoozing.DEFAULT_SPAN) -> Response:
+    """Add a one-off reminder with the item's text, this long from now."""
+    return answer(snoozing.snooze(site.owner(agent), item, span))
+
+
+@_route("POST", "/outbox/{agent}/resend", "Backlog[]")
+def resend(site: TheSite, agent: str, channel: str | None = None) -> Response:
+    """Send failed deliveries again, and try waiting ones now. No run is repeated."""
+    return answer(outbox.resend(site.board.home, channel, agent))

@@ -15,7 +15,7 @@ from mur_sched.model.errors import FieldsError, NotFoundError, SchedError, Stora
 from mur_sched.web import api, buttons, pages
 from mur_sched.web.access import READING, RefusedError
 from mur_sched.web.openapi import description
-from mur_sched.web.rendering import address, redirect, render, render_bare, route_path
+from mur_sched.web.rendering import address, redirect, render, render_bare, url
 from mur_sched.web.site import Site, TheSite
 
 _HEADERS = {
@@ -35,7 +35,7 @@ door = APIRouter(include_in_schema=False)
 
 
 def build_app(site: Site) -> FastAPI:
-    app = FastAPI(openapi_url=None, root_path=site.access.root, redirect_slashes=False)
+    app = FastAPI(openapi_url=None, redirect_slashes=False)
     app.state.site = site
     for router in (door, api.router, pages.router, buttons.router):
         app.include_router(router)
@@ -47,11 +47,13 @@ def build_app(site: Site) -> FastAPI:
 
 async def _guarded(site: Site, request: Request, proceed: Callable[[Request], Awaitable[Response]]) -> Response:
     access, token = site.access, request.query_params.get("token")
+    if f"{(path := request.scope['path'])}/".startswith(f"{access.root}/"):  # a proxy may have taken that off already
+        request.scope["path"] = path.removeprefix(access.root) or "/"
     try:
         access.check_source(request)
         if token is not None and request.method in READING:
             response = await asyncio.to_thread(sign_in, request, site, token, address(request, token=None))
-        elif access.admits(request) or route_path(request) in _OPEN:
+        elif access.admits(request) or request.scope["path"] in _OPEN:
             response = await proceed(request)
         else:
             raise RefusedError(401, "This needs the token.", "Send it as `Authorization: Bearer`; see web.token.")
@@ -90,7 +92,7 @@ def static(name: Literal["page.css", "page.js", "icon.svg"]) -> Response:
 
 @door.get("/openapi.json")
 def openapi(request: Request) -> Response:
-    return api.answer(description(request.app))
+    return api.answer(description(request.app, url(request)))
 
 
 def _turned_away(request: Request, error: RefusedError, *, back: str = "", wrong: bool = False) -> Response:
@@ -115,13 +117,13 @@ def _refusal(request: Request, error: Exception) -> Response:
     status = getattr(error, "status", 0) or next(code for kind, code in _STATUSES.items() if isinstance(error, kind))
     if _wants_json(request):
         return _as_json(error, status)
-    if route_path(request) in _OPEN:
+    if request.scope["path"] in _OPEN:
         return Response(f"{error}\n", status, media_type="text/plain")  # the visitor may not be signed in
     return render(request, "refusal", status, error=error, problems=getattr(error, "problems", {}))
 
 
 def _wants_json(request: Request) -> bool:
-    return route_path(request).startswith(("/api/", "/openapi.json"))
+    return str(request.scope["path"]).startswith(("/api/", "/openapi.json"))
 
 
 def _as_json(error: SchedError, status: int) -> Response:

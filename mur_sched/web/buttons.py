@@ -5,7 +5,9 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Form, Request, Response
 
+from mur_sched.actions.owner import outbox, snoozing
 from mur_sched.web import forms
+from mur_sched.web.api import ItemId
 from mur_sched.web.rendering import redirect, url
 from mur_sched.web.site import TheSite
 
@@ -96,6 +98,20 @@ def mark_all_read(
 
 
 @router.post("/inbox/{agent}/{item}/read")
-def mark_read(request: Request, site: TheSite, agent: str, item: int, back: Text = "") -> Response:
+def mark_read(request: Request, site: TheSite, agent: str, item: ItemId, back: Text = "") -> Response:
     site.owner(agent).mark_read([item])
+    return redirect(request, back)
+
+
+@router.post("/inbox/{agent}/{item}/snooze")
+def snooze(
+    request: Request, site: TheSite, agent: str, item: ItemId, span: Annotated[str, Form()], back: Text = ""
+) -> Response:
+    snoozing.snooze(site.owner(agent), item, span)
+    return redirect(request, back)
+
+
+@router.post("/outbox/{agent}/resend")
+def resend(request: Request, site: TheSite, agent: str, channel: Annotated[str, Form()], back: Text = "") -> Response:
+    outbox.resend(site.board.home, channel, agent)
     return redirect(request, back)

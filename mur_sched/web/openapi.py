@@ -10,6 +10,7 @@ from fastapi.openapi.utils import get_openapi
 from mur_sched.actions import views
 from mur_sched.actions.owner.agents import AgentView
 from mur_sched.actions.owner.health import Health
+from mur_sched.actions.owner.outbox import Backlog
 from mur_sched.model.fields import FIELDS, TIMED
 from mur_sched.model.requests import SHORTHANDS
 from mur_sched.model.values import schema_of
@@ -22,10 +23,10 @@ _ABOUT = (
 )
 
 
-def description(app: FastAPI) -> dict[str, Any]:
+def description(app: FastAPI, root: str) -> dict[str, Any]:
     document = get_openapi(title="mur-sched", version=version("mur-sched"), description=_ABOUT, routes=app.routes)
     _, schemas = msgspec.json.schema_components(
-        [*_VIEWS, views.Firing, AgentView, Health, Refusal], ref_template="#/components/schemas/{name}"
+        [*_VIEWS, views.Firing, AgentView, Backlog, Health, Refusal], ref_template="#/components/schemas/{name}"
     )
     for schema in schemas.values():
         if schema.get("properties", {}).pop("fields", None):  # as in `plain`, they stand beside the other keys
@@ -35,4 +36,4 @@ def description(app: FastAPI) -> dict[str, Any]:
     fields["properties"]["clone_from"] = {"type": "string", "description": "When adding: the entry to start from."}
     document["components"]["schemas"] |= schemas | {"Fields": fields}
     document["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
-    return document | {"security": [{"token": []}], "servers": [{"url": app.root_path or "/"}]}
+    return document | {"security": [{"token": []}], "servers": [{"url": root}]}

@@ -30,7 +30,7 @@ def render_bare(request: Request, template: str, status: int, **values: Any) -> 
     html = _templates.get_template(f"{template}.html").render(
         url=partial(url, request),
         here=partial(address, request),
-        section=route_path(request).split("/")[1] or "proposals",
+        section=request.scope["path"].split("/")[1] or "proposals",
         query=request.query_params,
         key_cookie=site.access.key_cookie,
         now=now,
@@ -38,12 +38,6 @@ def render_bare(request: Request, template: str, status: int, **values: Any) -> 
         **values,
     )
     return HTMLResponse(html, status)
-
-
-def route_path(request: Request) -> str:
-    """The path, less the part that `public_url` puts in front of it."""
-    root, path = request.app.state.site.access.root, str(request.scope["path"])
-    return path.removeprefix(root) or "/" if f"{path}/".startswith(f"{root}/") else path
 
 
 def url(request: Request, *parts: object, **query: object) -> str:
@@ -55,7 +49,7 @@ def url(request: Request, *parts: object, **query: object) -> str:
 def address(request: Request, **changes: object) -> str:
     """This page's own, with some of its query changed."""
     query = {name: value for name, value in {**request.query_params, **changes}.items() if value}
-    return f"{url(request, *route_path(request).split('/')[1:])}{'?' * bool(query)}{urlencode(query)}"
+    return f"{url(request, *request.scope['path'].split('/')[1:])}{'?' * bool(query)}{urlencode(query)}"
 
 
 def redirect(request: Request, target: str) -> Response:

@@ -18,13 +18,14 @@ let latest = null; // the newest page from the server, until all of it is shown
 let pulse = null;
 let submissions = 0;
 let sending = false;
+let aiming = false; // the pointer has moved since it last pressed a button
 
 const parse = async (response) => new DOMParser().parseFromString(await response.text(), "text/html");
 const isEdited = (block) => block.matches("[data-edited], :has([data-edited])");
 
 function isInUse(block) {
   const selection = getSelection();
-  const pointedAt = matchMedia("(hover: hover)").matches && block.querySelector(":is(a, button, summary):hover");
+  const pointedAt = aiming && block.querySelector(":is(a, button, summary):hover");
   const selected = !selection.isCollapsed && selection.containsNode(block, true);
   return pointedAt || selected || isEdited(block) || block.querySelector(":focus-visible, .confirm[open]");
 }
@@ -34,6 +35,7 @@ function show(page, force) {
   const old = [...main.children];
   const fresh = [...page.querySelector("#main").children];
   const places = new Map(old.map((block) => [block, block.getBoundingClientRect().top]));
+  const focused = old.findIndex((block) => block.contains(document.activeElement));
   const held = force ? [] : old.slice(0, old.findLastIndex(isInUse) + 1);
   const twinOf = (block) => old.find((each) => (block.id ? each.id === block.id : sources.get(each) === block.outerHTML));
   const reached = fresh.findLastIndex((block) => held.includes(twinOf(block))) + 1;
@@ -42,6 +44,7 @@ function show(page, force) {
   for (const block of old) if (!wanted.includes(block)) block.remove();
   wanted.forEach((block, n) => main.children[n] === block || main.insertBefore(block, main.children[n] ?? null));
   for (const block of wanted) if (places.get(block) !== block.getBoundingClientRect().top) settle(block);
+  if (focused >= 0 && !main.contains(document.activeElement)) focus(wanted[focused] ?? main);
   for (const part of document.querySelectorAll("[data-live]")) {
     const { innerHTML } = page.querySelector(`[data-live="${part.dataset.live}"]`);
     if (part.innerHTML !== innerHTML) part.innerHTML = innerHTML;
@@ -58,6 +61,12 @@ function renewed(block, twin) {
   const copy = document.importNode(block, true);
   sources.set(copy, block.outerHTML);
   return copy;
+}
+
+// The keyboard keeps its place, but never lands on a button.
+function focus(block) {
+  block.tabIndex = -1;
+  block.focus({ preventScroll: true });
 }
 
 function settle(block) {
@@ -129,13 +138,8 @@ async function send(form) {
     sessionStorage.setItem("done", form.dataset.done);
     return location.assign(response.url);
   }
-  const block = form.closest("#main > *");
-  const place = [...main.children].indexOf(block);
-  sources.delete(block);
+  sources.delete(form.closest("#main > *"));
   show(page, true);
-  const successor = main.children[place] ?? main;
-  successor.tabIndex = -1;
-  successor.focus({ preventScroll: true });
   toast(form.dataset.done);
 }
 
@@ -150,6 +154,7 @@ function signInAgain(form) {
 if (main) {
   for (const block of main.children) sources.set(block, block.outerHTML);
 
+  addEventListener("pointermove", ({ pointerType }) => (aiming = pointerType !== "touch"));
   main.addEventListener("input", ({ target }) => {
     if (target.form.method === "post") target.form.dataset.edited = "";
   });
@@ -161,6 +166,7 @@ if (main) {
     event.preventDefault();
     if (sending || event.submitter?.ariaDisabled) return;
     sending = true;
+    aiming = false;
     submissions += 1;
     main.ariaBusy = "true";
     await send(event.target).catch(() => toast("The server did not answer. Check whether this took effect."));
