@@ -173,6 +173,31 @@ def test_a_failed_delivery_is_shown_with_its_run_and_can_be_sent_again(served, m
     assert "phone: pending" in served.api.get(f"/runs?agent={mur.name}").text
 
 
+def test_what_is_broken_or_lapsed_is_shown_and_can_be_mended(served, mur):
+    mur.write_profile("""
+        lifecycle:
+          schedule: [{id: typo, cron: 0 9 * * *, message: x, not_afer: 2030-01-01}, 7]
+          idle_triggers: [{after_secs: 60, message: y}]
+    """)
+    (mur.folder.proposals_path / "old.yaml").write_text("{at: 2020-01-01T10:00, message: late}")
+    for entry in served.api.get("/api/entries", params={"agent": mur.name}).json():
+        assert served.api.get(f"/entries/{mur.name}/{entry['id']}").status_code == 200
+    served.api.post(f"/entries/{mur.name}/typo/edit", data={"unset": "not_afer"})
+    assert mur.entry("typo").state == "active"
+
+    (lapsed,) = mur.proposals()
+    card = f"/proposals/{mur.name}/{lapsed.id}"
+    assert "Accept and fire now" in served.api.get(card).text
+    assert served.api.post(f"{card}/accept", data={"digest": lapsed.digest}).status_code == 409
+    assert served.api.post(f"{card}/accept", data={"digest": lapsed.digest, "now": 1}).status_code == 303
+
+    mur.write_profile("lifecycle: [")
+    for path in ("/", "/week", "/entries"):
+        assert f"{mur.name} cannot be read" in served.api.get(path).text
+    assert served.api.get("/api/entries").headers["X-Unreadable-Agents"] == mur.name
+    assert {served.api.get(path).status_code for path in ("/runs", "/inbox", "/health")} == {200}
+
+
 def test_bad_requests_are_refused_by_field(served, mur):
     response = served.api.post(f"/api/entries/{mur.name}", json={"cron": "61 * * * *", "mesage": "x"})
     assert (response.status_code, set(response.json()["problems"])) == (422, {"cron", "mesage"})

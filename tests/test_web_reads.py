@@ -3,6 +3,7 @@
 from datetime import date
 
 from mur_sched.actions.board import Board, Span
+from mur_sched.actions.owner.health import health_of
 from mur_sched.actions.views import plain
 from mur_sched.actions.week import week
 from mur_sched.web import forms
@@ -41,6 +42,14 @@ def test_the_pulse_changes_with_the_home_and_not_with_reading(world, agent):
         assert len(board.proposals(None, ALL).items) == 1
         assert board.pulse() == pulse
     assert len(seen) == 3
+
+
+def test_reading_takes_nothing_in(world, agent):
+    agent.propose(every="1h", message="x")
+    board = Board(world.home)
+    assert health_of(board.lookout("mur")).waiting == board.proposals(None, ALL).total == 1
+    assert board.inbox(None, ALL).items == []
+    assert not agent.folder.database.path.exists()
 
 
 def test_the_week_lays_a_proposal_against_every_agents_entries(world, agent):

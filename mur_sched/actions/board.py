@@ -13,6 +13,7 @@ from mur_sched.actions.owner.session import require_owner
 from mur_sched.actions.reading import Reader, run_views
 from mur_sched.actions.views import EntryView, ItemView, ProposalView, RunView, item_view
 from mur_sched.model.errors import SchedError, StorageError
+from mur_sched.model.profile import Profile
 from mur_sched.model.proposals import Proposal
 from mur_sched.model.text import digest, folded
 from mur_sched.store.files import dropped_files, version_of
@@ -60,6 +61,10 @@ class Lookout(Reader):
                 self._files = version, desk.files
             desk.files = self._files[1]
             yield desk
+
+    def readable_profile(self) -> Profile:
+        """An empty one, while the file is broken."""
+        return self._profile_if_readable()
 
     def inputs(self) -> list[object]:
         """Differs once the owner or the agent has written something."""
@@ -149,7 +154,7 @@ class Board:
                 return newest_runs(ledger, entry, outcome, span.end)
 
         def load(side: Lookout, ids: list[str]) -> list[RunView | None]:
-            profile = side._profile_if_readable()
+            profile = side.readable_profile()
             with side.folder.database.read() as ledger:
                 views = {each.id: each for each in run_views(profile, ledger, [*filter(None, map(ledger.run, ids))])}
             return [views.get(each) for each in ids]
@@ -158,7 +163,7 @@ class Board:
 
     def titles(self, runs: Iterable[RunView]) -> dict[str, str]:
         """By run id, what its entry is called, for the entries that still exist."""
-        entries = {run.id: self.lookout(run.agent)._profile_if_readable().entries.get(run.entry or "") for run in runs}
+        entries = {run.id: self.lookout(run.agent).readable_profile().entries.get(run.entry or "") for run in runs}
         return {run_id: entry.name or entry.summary for run_id, entry in entries.items() if entry}
 
     def inbox(self, agent: str | None, span: Span, unread: bool = False) -> Page[ItemView]:
@@ -169,7 +174,7 @@ class Board:
                 return newest_items(ledger, unread, span.end)
 
         def load(side: Lookout, ids: list[int]) -> list[ItemView | None]:
-            zone = side._profile_if_readable().settings.zone
+            zone = side.readable_profile().settings.zone
             with side.folder.database.read() as ledger:
                 return [item_view(side.name, item, zone) if item else None for item in map(ledger.item, ids)]
 

@@ -91,7 +91,7 @@ def week(
 
 def _zone(sides: list[Lookout]) -> str:
     """That of the agents, if they share one."""
-    zones = {side._profile_if_readable().settings.zone for side in sides}
+    zones = {side.readable_profile().settings.zone for side in sides}
     return zones.pop() if len(zones) == 1 else machine_zone()
 
 

@@ -12,7 +12,7 @@ from pydantic import BaseModel
 from mur_sched.actions.board import Page, Span
 from mur_sched.actions.owner import outbox, snoozing
 from mur_sched.actions.owner.agents import describe_all
-from mur_sched.actions.owner.health import health
+from mur_sched.actions.owner.health import health_of
 from mur_sched.actions.views import plain
 from mur_sched.model.facts import State
 from mur_sched.model.records import Outcome
@@ -85,7 +85,7 @@ def list_agents(site: TheSite) -> Response:
 
 @_route("GET", "/health", "Health[]")
 def check_health(site: TheSite, agent: str | None = None) -> Response:
-    return answer([health(side.home, side.name) for side in site.board.lookouts(agent)])
+    return answer([health_of(side) for side in site.board.lookouts(agent)])
 
 
 @_route("GET", "/proposals", "ProposalView[]")

@@ -6,7 +6,7 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 
 from mur_sched.actions.board import Span
-from mur_sched.actions.owner.health import health
+from mur_sched.actions.owner.health import health_of
 from mur_sched.actions.week import week
 from mur_sched.model.facts import State
 from mur_sched.model.records import Outcome
@@ -82,4 +82,4 @@ def inbox(request: Request, site: TheSite, agent: str = "", unread: str = "", of
 
 @router.get("/health")
 def status(request: Request, site: TheSite) -> Response:
-    return render(request, "health", reports=[health(side.home, side.name) for side in site.board.lookouts()])
+    return render(request, "health", reports=[health_of(side) for side in site.board.lookouts()])

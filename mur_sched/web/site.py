@@ -38,8 +38,13 @@ class Site:
 
     def in_background(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         self._tasks.add(task := asyncio.create_task(work))
-        task.add_done_callback(self._tasks.discard)
+        task.add_done_callback(self._forget)
         return task
+
+    def _forget(self, task: asyncio.Task[Any]) -> None:
+        self._tasks.discard(task)
+        with suppress(SchedError, asyncio.CancelledError):  # the run stays queued, and the health page says why
+            task.result()
 
     async def keep_up(self) -> None:
         """Take in new proposals, signals and hand edits where no runtime does, as any command of the owner's would."""

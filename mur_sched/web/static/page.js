@@ -21,6 +21,7 @@ let sending = false;
 let aiming = false; // the pointer has moved since it last pressed a button
 
 const parse = async (response) => new DOMParser().parseFromString(await response.text(), "text/html");
+const buttons = () => [...main.querySelectorAll("[method=post] button")];
 const isEdited = (block) => block.matches("[data-edited], :has([data-edited])");
 
 function isInUse(block) {
@@ -34,7 +35,7 @@ function isInUse(block) {
 function show(page, force) {
   const old = [...main.children];
   const fresh = [...page.querySelector("#main").children];
-  const places = new Map(old.map((block) => [block, block.getBoundingClientRect().top]));
+  const places = new Set(buttons().map(placeOf));
   const focused = old.findIndex((block) => block.contains(document.activeElement));
   const held = force ? [] : old.slice(0, old.findLastIndex(isInUse) + 1);
   const twinOf = (block) => old.find((each) => (block.id ? each.id === block.id : sources.get(each) === block.outerHTML));
@@ -43,7 +44,7 @@ function show(page, force) {
 
   for (const block of old) if (!wanted.includes(block)) block.remove();
   wanted.forEach((block, n) => main.children[n] === block || main.insertBefore(block, main.children[n] ?? null));
-  for (const block of wanted) if (places.get(block) !== block.getBoundingClientRect().top) settle(block);
+  for (const button of buttons()) if (!places.has(placeOf(button))) settle(button);
   if (focused >= 0 && !main.contains(document.activeElement)) focus(wanted[focused] ?? main);
   for (const part of document.querySelectorAll("[data-live]")) {
     const { innerHTML } = page.querySelector(`[data-live="${part.dataset.live}"]`);
@@ -69,12 +70,15 @@ function focus(block) {
   block.focus({ preventScroll: true });
 }
 
-function settle(block) {
-  for (const button of block.querySelectorAll("[method=post] button")) {
-    button.ariaDisabled = "true";
-    clearTimeout(button.settling);
-    button.settling = setTimeout(() => (button.ariaDisabled = null), SETTLE_FOR);
-  }
+function placeOf(button) {
+  const { left, top } = button.getBoundingClientRect();
+  return `${button.form.action} ${left} ${top}`;
+}
+
+function settle(button) {
+  button.ariaDisabled = "true";
+  clearTimeout(button.settling);
+  button.settling = setTimeout(() => (button.ariaDisabled = null), SETTLE_FOR);
 }
 
 async function refresh() {
@@ -132,7 +136,9 @@ async function send(form) {
     return location.assign(response.url);
   }
   const page = await parse(response);
-  if (!response.ok && !response.redirected) return refuse(form, document.adoptNode(page.querySelector("[role=alert]")));
+  if (!response.ok && !response.redirected) {
+    return refuse(form, page.querySelector("[role=alert]") ?? alertOf(page.body.textContent));
+  }
   delete form.dataset.edited;
   if (response.url !== location.href.split("#")[0]) {
     sessionStorage.setItem("done", form.dataset.done);
@@ -143,12 +149,16 @@ async function send(form) {
   toast(form.dataset.done);
 }
 
-function signInAgain(form) {
+function alertOf(...content) {
   const alert = Object.assign(document.createElement("p"), { className: "note bad", role: "alert" });
+  alert.append(...content);
+  return alert;
+}
+
+function signInAgain(form) {
   const link = Object.assign(document.createElement("a"), { href: `${root}sign-in`, target: "_blank" });
   link.append("Sign in again");
-  alert.append(link, ", then try this once more.");
-  refuse(form, alert);
+  refuse(form, alertOf(link, ", then try this once more."));
 }
 
 if (main) {
