@@ -9,7 +9,6 @@ from math import inf
 from mur_sched.actions.owner.session import require_owner
 from mur_sched.model.errors import BusyError, SchedError
 from mur_sched.model.text import plural
-from mur_sched.runs.housekeeping import needs_tidying
 from mur_sched.runtime.crew import Crew
 from mur_sched.runtime.events import Event
 from mur_sched.runtime.host import Host
@@ -196,7 +195,7 @@ class Runtime:
             self._crew.take_off(station.context, call.shift)
             self._pump.wake(station, call.books.channels)
             self._report(station.run_events(call.books.finished, call.shift.retried))
-            if needs_tidying(call.books):
+            if call.shift.is_untidy:
                 station.look_at = 0
             served.append((station, call.timelines))
         # Next slots come after every commit, so that working them out makes no reminder late.
