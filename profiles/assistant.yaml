@@ -1,7 +1,7 @@
 # An agent behind any command that reads a prompt on stdin and prints its reply.
 name: assistant
 scheduler:
-  runner: {command: [llm]}
+  runner: {command: [llm]}                        # or a preset: claude, codex, gemini, llm
   defaults: {timeout: 5m, retries: 2}             # for entries that do not say
   limits: {max_entries: 20, max_pending: 20, min_interval: 1m}   # these bind proposals only
 lifecycle:

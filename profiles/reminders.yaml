@@ -2,7 +2,7 @@
 #   mur-sched agent create me --template reminders
 name: reminders
 scheduler:
-  timezone: Asia/Taipei                           # default: the machine's zone
+  # timezone: Asia/Taipei                         # default: the machine's zone
   quiet_hours: {start: "22:00", end: "08:00"}     # holds back idle triggers only
 lifecycle:
   schedule:

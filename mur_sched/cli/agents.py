@@ -32,7 +32,7 @@ def create(
     `mur-sched agent create mur --runner claude --tz Asia/Taipei`
     """
     view = agents.create(o.home(ctx), name, runner=runner, command=command, tz=tz, template=template)
-    show(view, json, lambda view: [f"Created {view.name}: {view.profile}", *map(one_line, view.problems)])
+    show(view, json, _created)
 
 
 def list_agents(ctx: typer.Context, json: o.Json = False) -> None:
@@ -59,6 +59,19 @@ def touch(
 ) -> None:
     """Report activity: idle triggers start again, and entries that wait for it with `cancel_on` end."""
     Agent(o.home(ctx), agent).touch(source)
+
+
+def _created(view: agents.AgentView) -> Iterator[str]:
+    yield f"Created {agent_line(view)}."
+    yield f"  {one_line(view.profile)}"
+    if view.entries:
+        yield f"It has the template's {plural(view.entries, 'entry')}: see `mur-sched schedule list {view.name}`."
+    yield from map(one_line, view.problems)
+
+
+def agent_line(view: agents.AgentView) -> str:
+    work = f"turns run by {one_line(view.runner, 40)}" if view.runner else "no runner, so reminders and scripts only"
+    return f"{view.name}, in {view.timezone or 'an unknown zone'}; {work}"
 
 
 def _agent_table(views: list[agents.AgentView]) -> list[str]:

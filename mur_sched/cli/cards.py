@@ -1,21 +1,26 @@
 """Entries, proposals and runs as a terminal shows them."""
 
+import shlex
+import time
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 from mur_sched.actions.views import EntryDetail, EntryView, ProposalView, RunView
+from mur_sched.cli.layout import terminal_width, wrapped
 from mur_sched.cli.output import clock, indented, state, style, table, warn
 from mur_sched.model.text import one_line, visible
 from mur_sched.model.wording import distance
 from mur_sched.store.home import AgentFolder
 
 _MARGIN = "      "
+_ROOM_FOR_DATES = 120
 
 
 def proposal_card(view: ProposalView, *, with_agent: bool = False) -> Iterator[str]:
     first, *rest = visible(view.summary.strip()).split("\n")
     tags = [f"[{view.agent}]"] * with_agent + [f"[{state(view.state)}]"] * (view.state != "waiting")
-    yield "  ".join([style(view.id, bold=True), *tags, *([view.trigger, "→"] if view.trigger else []), first])
+    heading = "  ".join([style(view.id, bold=True), *tags, *([view.trigger, "→"] if view.trigger else []), first])
+    yield from wrapped([heading], hang=len(_MARGIN) + 2)  # further in than the lines of ours that follow
     yield from (f"{_MARGIN}│ {line}" for line in rest)
     if view.asked_for:
         yield f"{_MARGIN}asked for: {style(one_line(view.asked_for), 'cyan')}"
@@ -30,21 +35,22 @@ def proposal_card(view: ProposalView, *, with_agent: bool = False) -> Iterator[s
 
 def entry_table(views: Sequence[EntryView], *, with_agent: bool = False) -> list[str]:
     headers = ["AGENT"] * with_agent + ["IDX", "ID", "STATE", "KIND", "CRON", "NEXT", "MESSAGE", "SENDS_TO"]
+    now, brief = time.time(), (terminal_width() or _ROOM_FOR_DATES) < _ROOM_FOR_DATES
     rows = [
         [
             *[view.agent] * with_agent,
             *(view.index, view.fields.get("name", view.id), view.state, view.kind or "-", view.trigger or "-"),
-            *(clock(view.next), view.summary, view.fields.get("sends_to", "-")),
+            distance(view.next.timestamp(), now) if brief and view.next else clock(view.next),
+            *(view.summary, view.fields.get("sends_to", "-")),
         ]
         for view in views
     ]
-    return table(
-        headers, rows, flexible="MESSAGE", optional=("KIND", "NEXT", "ID"), notes=list(map(entry_notes, views))
-    )
+    optional = ["SENDS_TO"] * all("sends_to" not in view.fields for view in views) + ["KIND", "ID", "NEXT"]
+    return table(headers, rows, flexible="MESSAGE", optional=optional, notes=list(map(entry_notes, views)))
 
 
-def entry_notes(view: EntryView) -> list[str]:
-    bound = [style(f"↳ {view.bound}", dim=True)] if view.bound else []
+def entry_notes(view: EntryView, *, with_bound: bool = True) -> list[str]:
+    bound = [style(f"↳ {view.bound}", dim=True)] if view.bound and with_bound else []
     return bound + [style(f"! {one_line(problem)}", "red") for problem in view.problems]
 
 
@@ -55,7 +61,7 @@ def entry_line(verb: str, view: EntryView, now: float) -> Iterator[str]:
         yield f"{_MARGIN}next: {clock(view.next)} ({distance(view.next.timestamp(), now)})"
     else:
         yield f"{_MARGIN}state: {state(view.state)}"
-    yield from (_MARGIN + note for note in entry_notes(view))
+    yield from (_MARGIN + note for note in entry_notes(view, with_bound=not (view.next and "at" in view.fields)))
     yield from (style(f"{_MARGIN}warning: {one_line(line)}", "yellow") for line in view.warnings)
 
 
@@ -74,9 +80,14 @@ def entry_card(view: EntryDetail) -> Iterator[str]:
     yield f"{style(view.id, bold=True)}  {state(view.state)}"
     for name, value in (view.fields | {"kind": view.kind} | facts).items():
         if value not in (None, "") and name != "id":
-            text = str(value).lower() if isinstance(value, bool) else str(value)
-            yield f"  {name:<20}{indented(text, ' ' * 22)[22:]}"
+            yield f"  {name:<20}{indented(_as_typed(value), ' ' * 22)[22:]}"
     yield from (style(f"  ! {one_line(problem)}", "red") for problem in view.problems)
+
+
+def _as_typed(value: object) -> str:
+    if isinstance(value, list | tuple):
+        return shlex.join(map(str, value)) or "[]"
+    return str(value).lower() if isinstance(value, bool) else str(value)
 
 
 def run_card(run: RunView) -> Iterator[str]:
@@ -88,4 +99,7 @@ def run_card(run: RunView) -> Iterator[str]:
 
 def warn_if_no_runtime(folder: AgentFolder) -> None:
     if not folder.runtime_is_alive():
-        warn(f"No runtime is alive for {folder.name}, so nothing fires yet. Start one with `mur-sched run`.")
+        warn(
+            f"No runtime is alive for {folder.name}, so nothing fires yet. "
+            "Start one: `mur-sched run`, or `mur-sched service install`."
+        )

@@ -25,7 +25,8 @@ def connect(ctx: typer.Context, agent: o.AgentName, client: Client, write: Write
     """Give a client the agent's tools, with guards and hooks. Prints the settings unless --write applies them."""
     from mur_sched.actions.owner import clients
 
-    show(clients.connect(o.home(ctx), agent, client, write=write), json, _written if write else _printed)
+    connection = clients.connect(o.home(ctx), agent, client, write=write)
+    show(connection, json, _written if write else _printed, wrap=write)
 
 
 def hook(ctx: typer.Context, agent: o.AgentName) -> None:

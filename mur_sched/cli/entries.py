@@ -64,12 +64,10 @@ def add(
 
     `mur-sched schedule add mur "0 9 * * 1-5" "Stand-up in ten minutes"`
 
-    `mur-sched schedule add mur --in 20m --message "Take the bread out"`
+    `mur-sched schedule add mur --in 20m "Take the bread out"`
     """
-    owner, request = Owner(o.home(ctx), agent), o.request(ctx)
-    if cron_argument and not {message_argument, message} - {None} and (every or at or in_):
-        request["message"] = request.pop("cron")  # with another trigger, the one argument can only be the message
-    show(owner.add(request), json, lambda view: entry_line("Added", view, owner.home.now()))
+    owner = Owner(o.home(ctx), agent)
+    show(owner.add(o.request(ctx)), json, lambda view: entry_line("Added", view, owner.home.now()))
     warn_if_no_runtime(owner.folder)
 
 

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from mur_sched.cli import options as o
-from mur_sched.cli.output import show, style, table
+from mur_sched.cli.output import show, style
+from mur_sched.model.text import one_line, plural
 
 if TYPE_CHECKING:
     from mur_sched.actions.owner.standing import StandingGrant
@@ -37,9 +38,12 @@ def grant(
 
 
 def _lines(views: "list[StandingGrant]", agent: str, off: bool) -> Iterator[str]:
-    rows = [[view.name or "-", "on" if view.on else "off", view.used_today, view.meaning] for view in views]
-    yield from table(["GRANT", "STATE", "TODAY", "ACCEPTS WITHOUT ASKING"], rows, flexible="ACCEPTS WITHOUT ASKING")
+    # Not a table, whose cells are cut: all of what is granted has to show.
+    for view in views:
+        standing = f"{style('on', 'green')}, used {plural(view.used_today, 'time')} today" if view.on else "off"
+        yield f"{style(view.name or 'your own rule', bold=True)}: {standing}"
+        yield f"  accepts {one_line(view.meaning)}"
     if off:
         yield f"\nEntries that were granted already stay: see `mur-sched schedule list {agent}`."
-    else:
+    elif not all(view.on for view in views):
         yield style(f"\nTurn one on with `mur-sched agent grant {agent} GRANT`, and off with `--off`.", dim=True)

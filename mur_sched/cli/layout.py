@@ -4,6 +4,11 @@ import re
 import shutil
 import sys
 from collections.abc import Iterable, Iterator
+from typing import TextIO
+
+_STYLE = r"\x1b\[[0-9;]*m"
+# A command stays whole, so that it can be pasted; failing that a word; failing that a character.
+_UNBROKEN = (r"(?:`[^`]*`\S*|(?<=: )mur-sched .*|\S+) *| +|\s", r"\S+ *| +|\s", rf"{_STYLE}|(?s:.) *")
 
 
 def cells(text: str) -> int:
@@ -22,25 +27,41 @@ def fitted(text: str, width: int, *, pad: bool = False) -> str:
     return set_cell_size(text, width - 1) + "…"
 
 
-def wrapped(lines: Iterable[str], *, hang: int = 8) -> Iterator[str]:
+def terminal_width(stream: TextIO | None = None) -> int | None:
+    """None in a pipe, where nothing is wrapped or left out."""
+    return shutil.get_terminal_size().columns if (stream or sys.stdout).isatty() else None
+
+
+def wrapped(lines: Iterable[str], *, hang: int = 2, stream: TextIO | None = None) -> Iterator[str]:
     """On a terminal, long lines go on further in, where they cannot pass for lines of their own."""
-    lines, columns = list(lines), shutil.get_terminal_size().columns
-    if not sys.stdout.isatty() or all(cells(line) <= columns and "\t" not in line for line in lines):
+    if (columns := terminal_width(stream)) is None:
         yield from lines
         return
-    from rich.console import Console
-    from rich.text import Text
+    for text in lines:
+        for line in text.expandtabs().split("\n"):
+            yield from [line] if _width(line) <= columns else _folded(line, columns, hang)
 
-    console = Console()
-    for line in lines:
-        text = Text.from_ansi(line)
-        if text.cell_len <= columns and "\t" not in line:
-            yield line
-            continue
-        margin = re.sub(r"^( *(?:│ )?).*", r"\1", text.plain)
-        further = f"{margin}  " if margin else " " * hang
-        for number, piece in enumerate(text[len(margin) :].wrap(console, max(columns - len(further), 10))):
-            piece.rstrip()
-            with console.capture() as rendered:
-                console.print(piece, end="", soft_wrap=True)
-            yield (further if number else margin) + rendered.get()
+
+def _width(styled: str) -> int:
+    return cells(re.sub(_STYLE, "", styled))
+
+
+def _folded(line: str, columns: int, hang: int) -> Iterator[str]:
+    margin = re.sub(r"^( *(?:│ )?).*", r"\1", re.sub(_STYLE, "", line))[: columns // 2]
+    further = f"{margin}  " if margin else " " * hang
+    row, used = "", 0
+    for piece in _pieces(line, columns - len(further)):
+        if used + _width(piece.rstrip()) > columns:
+            yield row.rstrip()
+            row, used = further, len(further)
+        row, used = row + piece, used + _width(piece)
+    yield row.rstrip()
+
+
+def _pieces(text: str, room: int, patterns: tuple[str, ...] = _UNBROKEN) -> Iterator[str]:
+    """The text in the largest pieces that fit on a row, each with the spaces after it."""
+    for piece in re.findall(patterns[0], text):
+        if _width(piece.rstrip()) <= room or len(patterns) == 1:
+            yield piece
+        else:
+            yield from _pieces(piece, room, patterns[1:])

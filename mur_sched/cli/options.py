@@ -1,5 +1,6 @@
 """Arguments and options that several commands share. Values stay text: the model reads them, as it does a file's."""
 
+import re
 from typing import Annotated, Any
 
 import typer
@@ -11,6 +12,7 @@ from mur_sched.model.requests import SHORTHANDS
 from mur_sched.store.home import Home
 
 _KEYS = FIELDS | SHORTHANDS | ENVELOPE
+_LIKE_CRON = r"\s*(@\w+\s*$|[\d*?,/-]+(\s*$|\s+[\d*?]))"
 _WHEN, _WHAT, _END, _RUNS, _WHERE = "When", "What", "What ends it", "How it runs", "Where it goes"
 
 
@@ -21,6 +23,8 @@ def home(ctx: typer.Context) -> Home:
 def request(ctx: typer.Context) -> dict[str, Any]:
     """The fields that this command was given, under their own names."""
     given = {name.rstrip("_"): value for name, value in ctx.params.items() if value not in (None, (), [])}
+    if _is_lone_message(given):
+        given["message_argument"] = given.pop("cron_argument")
     for name in ("cron", "message"):
         if f"{name}_argument" in given:
             if name in given:
@@ -32,6 +36,13 @@ def request(ctx: typer.Context) -> dict[str, Any]:
     if len(given.get("args", ())) == 1:
         given["args"] = given["args"][0]  # one word is split as a shell would
     return {name: value for name, value in given.items() if name in _KEYS or name == "clone_from"}
+
+
+def _is_lone_message(given: dict[str, Any]) -> bool:
+    """Whether the one argument, in the place of CRON, can only be the message."""
+    if "cron_argument" not in given or given.keys() & {"message", "message_argument"}:
+        return False
+    return bool(given.keys() & {"every", "at", "in"}) or not re.match(_LIKE_CRON, given["cron_argument"])
 
 
 def _field(name: str, metavar: str, panel: str, more: str = "", complete: Any = None) -> Any:
@@ -51,7 +62,9 @@ def _switch(name: str, panel: str) -> Any:
 AgentName = Annotated[str, _argument("NAME", "The agent.", completion.agents)]
 AnyAgent = Annotated[str | None, _argument("[NAME]", "The agent. Default: all.", completion.agents)]
 EntryReference = Annotated[str, _argument("ENTRY", "An id, an index from 0, or a name.", completion.entries)]
-AnyEntry = Annotated[str | None, _argument("[ENTRY]", "An id, an index or a name. Default: all.", completion.entries)]
+AnyEntry = Annotated[
+    str | None, _argument("[ENTRY]", "An id, an index from 0, or a name. Default: all.", completion.entries)
+]
 ProposalId = Annotated[str, _argument("ID", "The proposal.", completion.proposals)]
 ProposalIds = Annotated[list[str], _argument("ID...", "The proposals.", completion.proposals)]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
@@ -59,7 +72,9 @@ Limit = Annotated[int | None, typer.Option(min=1, metavar="N", help="Only the ne
 Unset = Annotated[list[str] | None, typer.Option(metavar="FIELD", help="Remove a field. Can be repeated.")]
 
 CronArgument = Annotated[str | None, typer.Argument(metavar="[CRON]", help="The same as --cron.")]
-MessageArgument = Annotated[str | None, typer.Argument(metavar="[MESSAGE]", help="The same as --message.")]
+MessageArgument = Annotated[
+    str | None, typer.Argument(metavar="[MESSAGE]", help="The same as --message. It needs no CRON before it.")
+]
 CloneFrom = Annotated[
     str | None, typer.Option(metavar="ENTRY", help="Start from this entry's fields.", autocompletion=completion.entries)
 ]

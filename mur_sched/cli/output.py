@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from datetime import datetime
@@ -11,7 +10,7 @@ from typing import Any, TextIO, TypeVar
 import typer
 from msgspec import json
 
-from mur_sched.cli.layout import cells, fitted
+from mur_sched.cli.layout import cells, fitted, terminal_width, wrapped
 from mur_sched.model.errors import FieldsError
 from mur_sched.model.text import one_line, visible
 
@@ -41,14 +40,20 @@ def say(*lines: str) -> None:
 
 
 def warn(text: str) -> None:
-    print(style("Warning:", "yellow", stream=sys.stderr), visible(text), file=sys.stderr)
+    _complain("Warning:", "yellow", text)
 
 
 def report_error(error: Exception) -> None:
     text = str(error)
     if isinstance(error, FieldsError):
         text = "\n".join(f"--{name.replace('_', '-')}: {problem}" for name, problem in error.problems.items())
-    print(style("Error:", "red", stream=sys.stderr), visible(text).replace("\n", "\n       "), file=sys.stderr)
+    _complain("Error:", "red", text)
+
+
+def _complain(label: str, colour: str, text: str) -> None:
+    margin = " " * (len(label) + 1)
+    line = f"{style(label, colour, stream=sys.stderr)} {indented(text, margin).removeprefix(margin)}"
+    print(*wrapped([line], hang=len(margin), stream=sys.stderr), sep="\n", file=sys.stderr)
 
 
 def as_json(value: object, *, indent: int = 0) -> str:
@@ -59,13 +64,14 @@ def as_json(value: object, *, indent: int = 0) -> str:
     return re.sub("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]", lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
-def show(value: T, wants_json: bool, render: Callable[[T], Iterable[str]]) -> None:
+def show(value: T, wants_json: bool, render: Callable[[T], Iterable[str]], *, wrap: bool = True) -> None:
+    """What is meant to be copied, such as settings or a reply, is not wrapped."""
     if wants_json:
         from mur_sched.actions.views import plain
 
         say(as_json(plain(value), indent=2))
     else:
-        say(*render(value))
+        say(*(wrapped(render(value)) if wrap else render(value)))
 
 
 def indented(text: str, margin: str = "      ") -> str:
@@ -92,8 +98,8 @@ def table(
     texts = [[one_line(str(cell)[:400]) for cell in row] for row in [headers, *rows]]
     widths = {header: max(cells(row[column]) for row in texts) for column, header in enumerate(headers)}
     widths[flexible] = min(widths[flexible], 100)
-    if sys.stdout.isatty():
-        spare, droppable = shutil.get_terminal_size().columns - sum(widths.values()) - 2 * len(widths) + 2, [*optional]
+    if room := terminal_width():
+        spare, droppable = room - sum(widths.values()) - 2 * len(widths) + 2, [*optional]
         while droppable and widths[flexible] + spare < min(_NARROWEST, widths[flexible]):
             spare += widths.pop(droppable.pop(0)) + 2
         widths[flexible] = min(widths[flexible], max(widths[flexible] + spare, _NARROWEST // 2))

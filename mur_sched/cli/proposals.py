@@ -56,7 +56,7 @@ def remind(
     clone_from: o.CloneFrom = None,
     json: o.Json = False,
 ) -> None:
-    """Ask for a schedule, as the agent. Nothing fires until the owner accepts it.
+    """Propose an entry, as the agent. Nothing fires until the owner accepts it.
 
     `mur-sched remind mur --at "tomorrow 10:00" --message "Take your pills" --asked-for "remind me tomorrow at ten"`
     """
@@ -66,7 +66,7 @@ def remind(
 
 
 def proposals(ctx: typer.Context, agent: o.AnyAgent = None, json: o.Json = False) -> None:
-    """Review what is waiting: your own words beside the real firing times."""
+    """List the proposals that wait: your own words beside the real firing times."""
     from mur_sched.cli.across import gathered
 
     show(gathered(ctx, agent, lambda side: side.proposals()), json, lambda views: _cards(views, agent))
@@ -98,7 +98,7 @@ def decline(
     reason: Annotated[str | None, typer.Option(help="The agent can read this.")] = None,
     json: o.Json = False,
 ) -> None:
-    """Refuse proposals.
+    """Decline proposals.
 
     `mur-sched schedule decline mur 3f2a9c41d07e --reason "too early"`
     """
@@ -163,15 +163,15 @@ def supersede(
 
 
 def _receipt(receipt: Receipt) -> Iterator[str]:
-    yield from wrapped(proposal_card(receipt))
+    yield from proposal_card(receipt)
     yield f"\nIt is now {receipt.now}."
-    yield receipt.note
+    yield from wrapped([receipt.note], hang=0)
 
 
 def _cards(views: list[ProposalView], agent: str | None) -> Iterator[str]:
     for view in views:
-        yield from wrapped(proposal_card(view, with_agent=not agent))
+        yield from proposal_card(view, with_agent=not agent)
         yield ""
-    name = agent or "NAME"
-    hint = f"Answer with `mur-sched schedule accept {name} ID`, `decline {name} ID` or `supersede {name} ID`."
+    name = views[0].agent if len({view.agent for view in views}) == 1 else "NAME"
+    hint = f"Answer with `mur-sched review`, or `mur-sched schedule accept {name} ID`, `decline` or `supersede`."
     yield style(hint, dim=True) if views else "No proposals are waiting."

@@ -8,7 +8,8 @@ import typer
 from mur_sched.cli.lazy import group
 
 app = group(
-    "An agent proposes a schedule, you grant it, a runtime fires it, and the result reaches you.",
+    "An agent proposes a schedule, you grant it, a runtime fires it, and the result reaches you.\n\n"
+    "`mur-sched demo`\n\n`mur-sched setup`",
     {
         "setup": "setup:setup",
         "agent": "root:agent",
@@ -47,7 +48,7 @@ agent = group(
 )
 
 schedule = group(
-    "An agent's entries and proposals. ENTRY is an id, an index from 0, or a name.",
+    "Add, list and change entries, and answer proposals. ENTRY is an id, an index from 0, or a name.",
     {
         "add": "entries:add",
         "list": "entries:list_entries",

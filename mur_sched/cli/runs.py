@@ -42,7 +42,7 @@ def send(
     """Give the agent a turn, and print its reply. This counts as activity."""
     owner = Owner(o.home(ctx), agent)
     run = _finished(owner, owner.request_turn(text, conversation=conversation))
-    show(run, json, lambda run: [visible(run.output)] if run.output else [])
+    show(run, json, lambda run: [visible(run.output)] if run.output else [], wrap=False)
     if not (run.outcome and run.outcome.is_success):
         raise SchedError(f"The turn's outcome is {run.outcome}: {run.error}")
 

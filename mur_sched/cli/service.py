@@ -52,7 +52,7 @@ def uninstall(ctx: typer.Context, json: o.Json = False) -> None:
 
 
 def start(ctx: typer.Context, json: o.Json = False) -> None:
-    """Start the service, and wait until it ticks. Where none is installed, start a plain process."""
+    """Start the service, and wait until its runtime is alive. Where none is installed, start a plain process."""
     show(Service(o.home(ctx)).start(), json, service_lines)
 
 

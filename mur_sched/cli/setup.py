@@ -61,7 +61,7 @@ def setup(
         if not json:
             mark = style(*_MARKS.get(step.state, ("✗", "red")))
             notes = (style(f"    {one_line(note)}", dim=True) for note in step.notes)
-            say(*wrapped([f"{mark} {style(f'{step.step}:', bold=True)} {one_line(step.text)}", *notes], hang=2))
+            say(*wrapped([f"{mark} {style(f'{step.step}:', bold=True)} {one_line(step.text)}", *notes]))
     show(steps, json, lambda _: _what_next(guide.name))
     if any(step.state == "failed" for step in steps):
         raise typer.Exit(1)

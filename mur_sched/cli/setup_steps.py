@@ -10,6 +10,7 @@ from msgspec import Struct
 from mur_sched.actions.owner import Owner, agents, channels, clients, standing
 from mur_sched.actions.owner.pairing import fields_for
 from mur_sched.actions.owner.welcome import channel_with, request_test_reminder
+from mur_sched.cli.agents import agent_line
 from mur_sched.cli.asking import ask, confirm, pick
 from mur_sched.cli.channel_guide import KINDS, ask_fields
 from mur_sched.cli.layout import wrapped
@@ -113,11 +114,10 @@ class Guide:
             self.name = view.name
         if view.timezone is None:
             raise SchedError(" ".join(view.problems))
-        work = f"turns run by {view.runner}" if view.runner else "no runner, so reminders and scripts only"
         notes = [view.profile, *view.problems]
         if exists and (self._wishes.runner not in (None, view.runner) or self._wishes.tz not in (None, view.timezone)):
             notes.append("It exists already, so --runner and --tz were not applied. Edit that file.")
-        return "kept" if exists else "done", f"{self.name}, in {view.timezone}; {work}", notes
+        return "kept" if exists else "done", agent_line(view), notes
 
     def _connect(self) -> Report:
         if self._client == _NONE:
