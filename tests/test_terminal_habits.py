@@ -67,3 +67,16 @@ def test_help_and_usage_errors_are_plain_in_a_pipe_and_keep_their_stars(shell):
 def test_a_terminal_gets_colour_unless_no_color_is_set(shell, arguments):
     assert "\x1b[" in rest_of(on_terminal(shell.env({"NO_COLOR": ""}), *arguments))
     assert "\x1b" not in rest_of(on_terminal(shell.env({"NO_COLOR": "1"}), *arguments))
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [("remind", "murmur", "--in", "1h", "2 pills"), ("schedule", "add", "murmur", "--cron", "0 9 * * *", "2 pills")],
+)
+def test_a_lone_argument_beside_a_trigger_is_the_message(shell, proposal, typed):
+    assert shell.json(*typed)["message"] == "2 pills"
+
+
+def test_a_lone_argument_that_looks_like_a_cron_is_not_taken_for_a_message(shell, proposal):
+    assert "given twice" in shell("schedule", "add", "murmur", "--cron", "@daily", "0 9 * * *", status=2).stderr
+    assert "cron has five" in shell("schedule", "add", "murmur", "0 9 * *", "--exec", "true", status=1).stderr

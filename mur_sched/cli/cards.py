@@ -45,8 +45,12 @@ def entry_table(views: Sequence[EntryView], *, with_agent: bool = False) -> list
         ]
         for view in views
     ]
-    optional = ["SENDS_TO"] * all("sends_to" not in view.fields for view in views) + ["KIND", "ID", "NEXT"]
+    optional = [*unused_columns(views), "KIND", "ID", "NEXT"]
     return table(headers, rows, flexible="MESSAGE", optional=optional, notes=list(map(entry_notes, views)))
+
+
+def unused_columns(views: Sequence[EntryView]) -> list[str]:
+    return [] if any("sends_to" in view.fields for view in views) else ["SENDS_TO"]
 
 
 def entry_notes(view: EntryView, *, with_bound: bool = True) -> list[str]:

@@ -42,7 +42,7 @@ def _lines(views: "list[StandingGrant]", agent: str, off: bool) -> Iterator[str]
     for view in views:
         standing = f"{style('on', 'green')}, used {plural(view.used_today, 'time')} today" if view.on else "off"
         yield f"{style(view.name or 'your own rule', bold=True)}: {standing}"
-        yield f"  accepts {one_line(view.meaning)}"
+        yield f"  {'accepts' if view.on else 'would accept'} {one_line(view.meaning)}"
     if off:
         yield f"\nEntries that were granted already stay: see `mur-sched schedule list {agent}`."
     elif not all(view.on for view in views):

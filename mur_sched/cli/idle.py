@@ -8,7 +8,7 @@ from mur_sched.actions.owner import Owner
 from mur_sched.actions.views import EntryView
 from mur_sched.cli import options as o
 from mur_sched.cli.across import gathered
-from mur_sched.cli.cards import entry_line, entry_notes, warn_if_no_runtime
+from mur_sched.cli.cards import entry_line, entry_notes, unused_columns, warn_if_no_runtime
 from mur_sched.cli.entries import removed
 from mur_sched.cli.output import clock, show, table
 
@@ -84,7 +84,7 @@ def _idle_table(views: list[EntryView]) -> list[str]:
     ]
     notes = [entry_notes(view) for view in views]
     return (
-        table(headers, rows, flexible="MESSAGE", optional=("NEXT", "ID"), notes=notes)
+        table(headers, rows, flexible="MESSAGE", optional=[*unused_columns(views), "NEXT", "ID"], notes=notes)
         if views
         else ["No idle triggers."]
     )

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import TextIO
 
 _STYLE = r"\x1b\[[0-9;]*m"
+_LINK = r"https?://[!-~]+ *"  # left to the terminal, so that it can still be opened
 # A command stays whole, so that it can be pasted; failing that a word; failing that a character.
 _UNBROKEN = (r"(?:`[^`]*`\S*|(?<=: )mur-sched .*|\S+) *| +|\s", r"\S+ *| +|\s", rf"{_STYLE}|(?s:.) *")
 
@@ -51,7 +52,7 @@ def _folded(line: str, columns: int, hang: int) -> Iterator[str]:
     further = f"{margin}  " if margin else " " * hang
     row, used = "", 0
     for piece in _pieces(line, columns - len(further)):
-        if used + _width(piece.rstrip()) > columns:
+        if used + _width(piece.rstrip()) > columns and row.strip():
             yield row.rstrip()
             row, used = further, len(further)
         row, used = row + piece, used + _width(piece)
@@ -61,7 +62,7 @@ def _folded(line: str, columns: int, hang: int) -> Iterator[str]:
 def _pieces(text: str, room: int, patterns: tuple[str, ...] = _UNBROKEN) -> Iterator[str]:
     """The text in the largest pieces that fit on a row, each with the spaces after it."""
     for piece in re.findall(patterns[0], text):
-        if _width(piece.rstrip()) <= room or len(patterns) == 1:
+        if _width(piece.rstrip()) <= room or len(patterns) == 1 or re.fullmatch(_LINK, piece):
             yield piece
         else:
             yield from _pieces(piece, room, patterns[1:])

@@ -1,10 +1,12 @@
 """Running by hand, and reading what happened."""
 
+from contextlib import suppress
 from typing import Annotated
 
 import typer
 
 from mur_sched.actions.owner import Owner, reader
+from mur_sched.actions.reading import Reader
 from mur_sched.actions.views import DecisionView, RunView
 from mur_sched.cli import options as o
 from mur_sched.cli.cards import run_card
@@ -57,7 +59,8 @@ def runs(
     ctx: typer.Context, agent: o.AgentName, entry: o.AnyEntry = None, limit: o.Limit = None, json: o.Json = False
 ) -> None:
     """List runs, newest first: the last 50, or with --json all of them."""
-    show(reader(o.home(ctx), agent).runs(entry, limit=limit or (None if json else 50)), json, _run_table)
+    side = reader(o.home(ctx), agent)
+    show(side.runs(entry, limit=limit or (None if json else 50)), json, lambda views: _run_table(views, side))
 
 
 def log(ctx: typer.Context, agent: o.AgentName, limit: o.Limit = None, json: o.Json = False) -> None:
@@ -72,10 +75,13 @@ def _finished(owner: Owner, run_id: str) -> RunView:
     return in_a_loop(see_through(owner, run_id))
 
 
-def _run_table(views: list[RunView]) -> list[str]:
+def _run_table(views: list[RunView], side: Reader) -> list[str]:
+    names = {}
+    with suppress(SchedError):  # history can be read beside a broken profile
+        names = {row.id: row.values.get("name") for row in side.profile().rows}
     rows = [
         [
-            *(clock(run.due), run.entry or "-", run.outcome or run.phase, _remarks(run)),
+            *(clock(run.due), names.get(run.entry or "") or run.entry or "-", run.outcome or run.phase, _remarks(run)),
             ", ".join(f"{each.channel} {each.state}" for each in run.deliveries) or "-",
             run.error or run.output,
         ]
