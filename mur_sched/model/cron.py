@@ -56,7 +56,7 @@ class Pattern(Struct, frozen=True, gc=False):
             day = self.first_day(day + timedelta(1))
 
 
-@lru_cache(maxsize=2048)
+@lru_cache(maxsize=1024)
 def parse_cron(expression: str) -> Pattern:
     """Raises ValueError with the cause for whatever would not fire as it reads."""
     typed = unicodedata.normalize("NFKC", expression).lower().split()
@@ -84,7 +84,7 @@ def parse_cron(expression: str) -> Pattern:
     return pattern
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1024)
 def _field(index: int, text: str) -> str:
     """One field, checked, in the spelling for which croniter and Debian agree."""
     if re.search(r"(^|,)[rh](\W|$)", text):
@@ -128,13 +128,13 @@ def numbers(index: int, field: str) -> Sequence[int]:
     return range(60 if index == 0 else 24) if "*" in values else sorted(map(int, values))
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1024)
 def _times(minute: str, hour: str) -> tuple[int, ...]:
     minutes = numbers(0, minute)
     return tuple(h * HOUR + m * MINUTE for h in numbers(1, hour) for m in minutes)
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=4096)
 def _first_day(days: str, start: date) -> date | None:
     if days == "* * *":
         return start
@@ -146,7 +146,7 @@ def _first_day(days: str, start: date) -> date | None:
     return found.date()
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=4096)
 def _steady_midnight(day: date, zone: str) -> int | None:
     """The instant when `day` starts, unless the clocks change in it."""
     start = datetime.combine(day, time(), zone_named(zone))

@@ -127,9 +127,9 @@ def build_entry(entry_id: str, values: Values, settings: Settings) -> Entry:
         trigger=_trigger(values, zone, settings),
         work=_work(entry_id, values, kind),
         zone=zone,
-        bounds=_shared(Bounds(**_only(values, Bounds))),
-        policy=_shared(Policy(**_only(values, Policy))),
-        routing=_shared(Routing(**routing)),
+        bounds=shared(Bounds(**_only(values, Bounds))),
+        policy=shared(Policy(**_only(values, Policy))),
+        routing=shared(Routing(**routing)),
         since=values.get("since"),
         enabled=values.get("enabled", True) and settings.enabled,
         name=values.get("name"),
@@ -138,8 +138,8 @@ def build_entry(entry_id: str, values: Values, settings: Settings) -> Entry:
 
 
 @lru_cache(maxsize=256)
-def _shared(part: Any) -> Any:
-    """Most entries have the same policy and routing, and can hold one copy between them."""
+def shared(part: Any) -> Any:
+    """Most entries have the same keys, policy and routing, and can hold one copy between them."""
     return part
 
 

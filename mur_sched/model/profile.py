@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from mur_sched.model.destinations import Destination
-from mur_sched.model.entry import Entry, build_entry
+from mur_sched.model.entry import Entry, build_entry, shared
 from mur_sched.model.errors import FieldsError, NotFoundError, SchedError, suggestion
 from mur_sched.model.fields import TIMED, WORK, read_fields
 from mur_sched.model.settings import Settings, read_settings, section
@@ -27,10 +27,15 @@ class Row(Struct, frozen=True, gc=False):
     id: str
     section: Section
     position: int
-    values: Values
+    names: tuple[str, ...]  # apart from `contents`, since most rows can share them and a dict for each is large
+    contents: tuple[Any, ...]
     entry: Entry | None
     problems: tuple[str, ...]
     digest: str  # of what is written, to tell a hand edit
+
+    @property
+    def values(self) -> Values:
+        return dict(zip(self.names, self.contents, strict=True))
 
 
 class Profile(Struct, frozen=True):
@@ -108,7 +113,7 @@ def _row(name: Section, position: int, item: object, settings: Settings, line: i
     written = digest(item)[:12]
     if not isinstance(item, dict):
         problem = "This entry is not a mapping. Give it a trigger and a message, or remove it."
-        return Row(written, name, position, {}, None, (problem,), written)
+        return Row(written, name, position, (), (), None, (problem,), written)
     values, problems = read_fields(item, settings.zone)
     entry_id = values.get("id") or _derived_id(item)
     # A reminder that repeats is seen and removed; one that never fires is not.
@@ -126,7 +131,7 @@ def _row(name: Section, position: int, item: object, settings: Settings, line: i
         problems["not_after"] = f"{unbounded} Until it is mended, the entry has no such bound."
     where = f" (entry at line {line})" if line else ""
     described = tuple(f"{key}: {problem}{where}" for key, problem in problems.items())
-    return Row(entry_id, name, position, values, entry, described, written)
+    return Row(entry_id, name, position, shared(tuple(values)), tuple(values.values()), entry, described, written)
 
 
 def _derived_id(item: Raw) -> str:
@@ -136,11 +141,11 @@ def _derived_id(item: Raw) -> str:
 
 def _with_distinct_ids(rows: list[Row]) -> list[Row]:
     """Twins that were written without ids each get their own; one id written twice makes both invalid."""
-    written = Counter(row.id for row in rows if "id" in row.values)
+    written = Counter(row.id for row in rows if "id" in row.names)
     taken, twins = set(written), Counter[str]()
     distinct = []
     for row in rows:
-        if "id" in row.values:
+        if "id" in row.names:
             if written[row.id] > 1:
                 problem = f"id: `{row.id}` is written on {written[row.id]} entries. Give each its own."
                 row = replace(row, entry=None, problems=(*row.problems, problem))

@@ -71,11 +71,13 @@ class Books:
             self._stored[entry_id] = self.ledger.facts([entry_id]).get(entry_id)
         return self._stored[entry_id]
 
-    def save_facts(self) -> None:
+    def save_facts(self) -> dict[str, Facts]:
+        """Write those that have changed, and return them."""
         changed = {key: facts for key, facts in self._facts.items() if facts != self._stored[key]}
         if changed:
             self.ledger.save_facts(changed)
             self._stored |= {key: replace(facts) for key, facts in changed.items()}
+        return changed
 
     # Runs and decisions
 

@@ -17,26 +17,26 @@ from mur_sched.runs.books import Books
 from mur_sched.runs.recording import STILL_GOING, close, conclude, note_end, tell_missed
 
 
-def claim_due(books: Books, due: Collection[tuple[int, str]]) -> tuple[list[Run], list[Timeline]]:
-    """Give each passed slot its run. Returns the runs that need executing, and the entries' timelines.
+def claim_due(books: Books, due: Collection[tuple[int, str]]) -> list[Run]:
+    """Give each passed slot its run, and return the runs that need executing.
 
     `due` has each entry's id with the slot that was foreseen for it, when its facts were last brought in step.
     """
     if not due:
-        return [], []
+        return []
     books.load([entry_id for _, entry_id in due])
     busy = books.ledger.busy_entries()
-    claimed, timelines = [], []
+    claimed = []
     for foreseen, entry_id in due:
         entry = books.profile.entries[entry_id]
-        timelines.append(timeline := Timeline(entry, books.facts(entry_id), books.activity))
+        timeline = Timeline(entry, books.facts(entry_id), books.activity)
         if timeline.is_armed:
             run = _claim(books, timeline, foreseen, is_busy=entry.id in busy)
             if run and run.phase == "claimed":
                 claimed.append(run)
             elif entry.is_bounded and entry.id not in busy:
                 note_end(books, timeline)
-    return claimed, timelines
+    return claimed
 
 
 def request_run(books: Books, entry: Entry, cause: Cause, *, key: str = "", via: tuple[str, ...] = ()) -> Run:

@@ -1,6 +1,10 @@
 """Keeping history bounded. Unfinished work, unread items and entries' facts are never pruned."""
 
+from collections.abc import Mapping
+
 from mur_sched.model.consent import STANDING_GRANT
+from mur_sched.model.facts import Facts
+from mur_sched.model.profile import Profile
 from mur_sched.model.times import DAY
 from mur_sched.runs.books import Books
 
@@ -8,11 +12,11 @@ RUNS_KEPT = 1000
 KEPT_FOR = 90 * DAY
 
 
-def needs_tidying(books: Books) -> bool:
-    """Whether this transaction's runs left history past its limit, or ended an entry of a standing grant."""
-    for run in books.finished:
-        facts, entry = books.facts(run.entry), books.profile.entries.get(run.entry)
-        if facts.history > RUNS_KEPT or (facts.ended and entry and entry.added_by == STANDING_GRANT):
+def needs_tidying(profile: Profile, changed: Mapping[str, Facts]) -> bool:
+    """Whether these changes left history past its limit, or ended an entry of a standing grant."""
+    for entry_id, facts in changed.items():
+        entry = profile.entries.get(entry_id) if facts.ended else None
+        if facts.history > RUNS_KEPT or (entry and entry.added_by == STANDING_GRANT):
             return True
     return False
 

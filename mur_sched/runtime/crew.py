@@ -14,7 +14,6 @@ from mur_sched.model.records import Outcome, Run
 from mur_sched.runs import recording
 from mur_sched.runs.books import Books
 from mur_sched.runs.context import Context
-from mur_sched.runs.housekeeping import needs_tidying
 from mur_sched.runs.workplaces import workplace
 from mur_sched.runtime.host import Host
 from mur_sched.runtime.liaison import Liaison, Tether
@@ -50,7 +49,6 @@ class Shift(Struct):
     waiting: dict[str, Run] = {}
     starting: list[tuple[Run, Job]] = []
     retried: list[Run] = []
-    is_untidy: bool = False
 
 
 class Crew:
@@ -131,7 +129,6 @@ class Crew:
                 shift.starting.append((run, job))
                 going.append(run)
                 aloft += run.queue is None
-        shift.is_untidy = needs_tidying(books)  # this reads facts, so it cannot wait for the commit
 
     def take_off(self, context: Context, shift: Shift) -> None:
         agent = context.folder.name

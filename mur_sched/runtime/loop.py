@@ -195,13 +195,12 @@ class Runtime:
             self._crew.take_off(station.context, call.shift)
             self._pump.wake(station, call.books.channels)
             self._report(station.run_events(call.books.finished, call.shift.retried))
-            if call.shift.is_untidy:
+            if call.is_untidy:
                 station.look_at = 0
-            served.append((station, call.timelines))
+            served.append((station, call.due))
         # Next slots come after every commit, so that working them out makes no reminder late.
-        for station, timelines in served:
-            for timeline in timelines:
-                station.arm(timeline, now)
+        for station, due in served:
+            station.arm_again([entry_id for _, entry_id in due], now)
 
     def _poll(self) -> None:
         if not self._stopping.is_set():

@@ -7,14 +7,13 @@ from contextlib import ExitStack
 
 from msgspec import Struct
 
-from mur_sched.model.timeline import Timeline
 from mur_sched.runs.books import Books, open_books
 from mur_sched.runs.claiming import claim_due
+from mur_sched.runs.housekeeping import needs_tidying
 from mur_sched.runtime.crew import Crew, Shift
-from mur_sched.runtime.station import Station
+from mur_sched.runtime.station import LOCK_PATIENCE, Station
 
-_LOCK_PATIENCE = 0.03  # the loop serves others rather than wait for one agent's database
-_COMMITS_AT_ONCE = 16
+_COMMITS_AT_ONCE = 8
 
 
 class Call(Struct):
@@ -24,7 +23,7 @@ class Call(Struct):
     due: list[tuple[int, str]]
     books: Books
     shift: Shift
-    timelines: list[Timeline]
+    is_untidy: bool
 
 
 class Rounds:
@@ -63,12 +62,11 @@ class Rounds:
 
     def _prepare(self, station: Station, due: list[tuple[int, str]], now: float) -> tuple[Call, Callable[[], None]]:
         with ExitStack() as transaction:
-            books = transaction.enter_context(open_books(station.context, now, _LOCK_PATIENCE))
+            books = transaction.enter_context(open_books(station.context, now, LOCK_PATIENCE))
             shift = self._crew.land(books)
-            claimed, timelines = claim_due(books, due)
-            self._crew.admit(books, shift, claimed)
-            books.save_facts()
-            return Call(station, due, books, shift, timelines), transaction.pop_all().close
+            self._crew.admit(books, shift, claim_due(books, due))
+            is_untidy = needs_tidying(books.profile, books.save_facts())
+            return Call(station, due, books, shift, is_untidy), transaction.pop_all().close
 
     def _committed(self, call: Call, commit: Future[None]) -> Iterator[Call]:
         try:

@@ -32,6 +32,7 @@ from mur_sched.store.files import Version, version_of
 from mur_sched.store.home import AgentFolder
 from mur_sched.store.locks import AgentLock
 
+LOCK_PATIENCE = 0.03  # the loop serves others rather than wait for one agent's database
 _CLOCK_GRAIN_NS = 20_000_000  # a second change this soon after the first may leave the same timestamps
 
 
@@ -80,7 +81,20 @@ class Station:
         for slot in due:
             heapq.heappush(self._heap, slot)
 
-    def arm(self, timeline: Timeline, now: float) -> None:
+    def arm_again(self, entry_ids: list[str], now: float) -> None:
+        """Their facts are read back, not kept from the claim, which in a burst would hold every entry's at once."""
+        if not entry_ids:
+            return
+        try:
+            with self.folder.database.read(LOCK_PATIENCE) as ledger:
+                facts, activity = ledger.facts(entry_ids), min(ledger.note("activity", 0), now)
+        except DatabaseError:
+            self.look_at = 0
+            return
+        for entry_id in entry_ids:
+            self._arm(Timeline.of(self.context.profile.entries[entry_id], facts.get(entry_id), now, activity), now)
+
+    def _arm(self, timeline: Timeline, now: float) -> None:
         if timeline.is_armed and (due := timeline.pending(now)) is not None:
             heapq.heappush(self._heap, (due, timeline.entry.id))
 
@@ -182,7 +196,7 @@ class Station:
             mend_clock_step(books, timeline)
             if entry.id not in busy and timeline.is_armed:
                 note_end(books, timeline)
-            self.arm(timeline, books.now)
+            self._arm(timeline, books.now)
 
     def _no_profile(self) -> Profile:
         return Profile(self.name, Settings("UTC"))
