@@ -117,7 +117,7 @@ class AgentFolder:
     def reopen(self) -> None:
         """An agent can close its writable folders to their owner, which must not stop the owner's entries."""
         for folder in (self.proposals_path, self.signals_path):
-            if not os.access(folder, os.R_OK | os.W_OK | os.X_OK):
+            if not os.access(folder, os.R_OK | os.W_OK | os.X_OK) and os.access(self.path, os.W_OK):
                 with suppress(OSError):
                     folder.chmod(0o700)
 
