@@ -98,6 +98,7 @@ def _rows(timeline: Timeline, start: float, end: int, most: int) -> int:
     bounds, facts = timeline.entry.bounds, timeline.facts
     if not bounds.max_runs:  # then the slots before the start need no counting
         timeline = replace(timeline, facts=replace(facts, floor=max(facts.floor, int(start) - timeline.entry.delay)))
+    start = max(start, facts.since)  # a sample from before it begins would show nothing
     passed = timeline.count(start)
     most = min(most, max((bounds.max_runs or END_OF_TIME) - facts.slots - passed, 0))
     end = min(end, (bounds.not_after or END_OF_TIME) + timeline.entry.delay)

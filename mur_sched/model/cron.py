@@ -69,10 +69,10 @@ def parse_cron(expression: str) -> Pattern:
             f"{quoted(expression)} has {len(typed)} fields, but cron has five: minute hour day month weekday, "
             "as in `0 9 * * 1-5`. For seconds or a plain interval, use `every`."
         )
-    if len(expression) > 1000 or any(unicodedata.category(char) == "No" for char in expression if char > "~"):
+    if len(expression) > 1000 or (not expression.isascii() and "No" in map(unicodedata.category, expression)):
         raise ValueError(f"{quoted(expression)} is not a cron expression. Write it like `0 9 * * 1-5`.")
     try:
-        minute, hour, day, month, weekday = fields = tuple(_field(index, text) for index, text in enumerate(typed))
+        minute, hour, day, month, weekday = fields = tuple(map(_field, range(len(typed)), typed))
     except ValueError as error:
         raise ValueError(f"In {quoted(expression)}, {error}") from None
     either = not day.startswith("*") and not weekday.startswith("*")

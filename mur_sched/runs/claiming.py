@@ -42,7 +42,7 @@ def claim_due(books: Books, due: Collection[tuple[int, str]]) -> list[Run]:
 def request_run(books: Books, entry: Entry, cause: Cause, *, key: str = "", via: tuple[str, ...] = ()) -> Run:
     """A run that no slot caused. With a `key`, asking twice makes one run."""
     now = int(books.now)
-    run_id = f"{books.agent}.from.{key}" if key else f"{books.agent}.{now}.{cause}-{os.urandom(4).hex()}"
+    run_id = f"{books.agent}.0.from-{key}" if key else f"{books.agent}.{now}.{cause}-{os.urandom(4).hex()}"
     run = Run(run_id, entry.id, cause, now, copy=entry, via=via)
     books.add_run(run)
     return run

@@ -13,7 +13,7 @@ from mur_sched.runs.housekeeping import needs_tidying
 from mur_sched.runtime.crew import Crew, Shift
 from mur_sched.runtime.station import LOCK_PATIENCE, Station
 
-_COMMITS_AT_ONCE = 8
+_COMMITS_AT_ONCE = 4
 
 
 class Call(Struct):

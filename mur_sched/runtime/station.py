@@ -91,8 +91,8 @@ class Station:
         except DatabaseError:
             self.look_at = 0
             return
-        for entry_id in entry_ids:
-            self._arm(Timeline.of(self.context.profile.entries[entry_id], facts.get(entry_id), now, activity), now)
+        for entry_id in facts:
+            self._arm(Timeline(self.context.profile.entries[entry_id], facts[entry_id], activity), now)
 
     def _arm(self, timeline: Timeline, now: float) -> None:
         if timeline.is_armed and (due := timeline.pending(now)) is not None:

@@ -1,7 +1,10 @@
 """Every query, inside one transaction. Records are JSON, with columns only for what is searched."""
 
+import itertools
 import sqlite3
-from collections.abc import Collection, Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Any, TypeVar
 
 from msgspec import json
@@ -19,10 +22,33 @@ def _text(value: object) -> str:
     return json.encode(value).decode()
 
 
+def _in_bulk(verb: str, table: str, *columns: str) -> str:
+    """A statement that takes its rows as one JSON array of arrays."""
+    values = ", ".join(f"json_extract(value, '$[{index}]')" for index in range(len(columns)))
+    return f"{verb} INTO {table} ({', '.join(columns)}) SELECT {values} FROM json_each(?)"
+
+
+_SAVE_FACTS = _in_bulk("REPLACE", "entries", "id", "facts")
+_ADD_RUNS = _in_bulk("INSERT", "runs", "id", "entry", "open", "body")
+_ADD_ITEMS = _in_bulk("INSERT", "inbox", "id", "at", "body")
+_ADD_DELIVERIES = _in_bulk("REPLACE", "outbox", "key", "item", "run", "channel", "state", "body")
+
+
 class Ledger:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
-        self._sql = connection.execute
+        self._queued: dict[str, list[bytes]] = defaultdict(list)
+        self._queued_runs: set[str] = set()
+
+    def flush(self) -> None:
+        """Write the queued rows, in one statement for each table. SQLite does that without the interpreter's lock."""
+        while self._queued:
+            statement, rows = self._queued.popitem()
+            self._connection.execute(statement, ((b"[" + b",".join(rows) + b"]").decode(),))
+
+    def _sql(self, query: str, arguments: Sequence[object] | Mapping[str, object] = ()) -> sqlite3.Cursor:
+        self.flush()
+        return self._connection.execute(query, arguments)
 
     def _records(self, kind: type[T], query: str, *arguments: object) -> list[T]:
         decode = json.Decoder(kind).decode
@@ -36,15 +62,23 @@ class Ledger:
         return {key: decode(body) for key, body in self._sql(f"SELECT id, facts FROM entries {where}", arguments)}
 
     def save_facts(self, facts: Mapping[str, Facts]) -> None:
-        rows = [(key, _text(each)) for key, each in facts.items()]
-        self._connection.executemany("REPLACE INTO entries VALUES (?, ?)", rows)
+        self._queued[_SAVE_FACTS] += map(json.encode, facts.items())
 
     # Runs
 
     def add_run(self, run: Run) -> bool:
         """False if a run with this id was ever recorded."""
-        row = (run.id, run.entry, run.phase != "finished", _text(run))
-        return self._sql("INSERT OR IGNORE INTO runs (id, entry, open, body) VALUES (?, ?, ?, ?)", row).rowcount > 0
+        if run.id in self._queued_runs or (run.id <= self._greatest_run_id and self.run(run.id)):
+            return False
+        self._queued_runs.add(run.id)
+        self._queued[_ADD_RUNS].append(json.encode((run.id, run.entry, run.phase != "finished", run)))
+        return True
+
+    @cached_property
+    def _greatest_run_id(self) -> str:
+        """Ids sort by time, so a punctual slot's is past it, and needs no looking up."""
+        greatest: str | None = self._sql("SELECT max(id) FROM runs").fetchone()[0]
+        return greatest or ""
 
     def save_run(self, run: Run) -> None:
         self._sql("UPDATE runs SET open = ?, body = ? WHERE id = ?", (run.phase != "finished", _text(run), run.id))
@@ -75,7 +109,14 @@ class Ledger:
     # Inbox
 
     def add_item(self, item: Item) -> int:
-        return self._sql("INSERT INTO inbox (at, body) VALUES (?, ?)", (item.at, _text(item))).lastrowid or 0
+        item_id = next(self._item_ids)
+        self._queued[_ADD_ITEMS].append(json.encode((item_id, item.at, item)))
+        return item_id
+
+    @cached_property
+    def _item_ids(self) -> Iterator[int]:
+        last = self._sql("SELECT seq FROM sqlite_sequence WHERE name = 'inbox'").fetchone()
+        return itertools.count(last[0] + 1 if last else 1)
 
     def items(self, *, after: int = 0, unread: bool = False, limit: int = _ALL) -> list[Item]:
         """The newest `limit` items past an id, oldest first."""
@@ -105,10 +146,8 @@ class Ledger:
 
     def add_delivery(self, delivery: Delivery) -> None:
         """Put it at the end of the queue, even if it has been there before."""
-        self._sql(
-            "REPLACE INTO outbox (key, item, run, channel, state, body) VALUES (?, ?, ?, ?, ?, ?)",
-            (delivery.key, delivery.item, delivery.run, delivery.channel, delivery.state, _text(delivery)),
-        )
+        row = (delivery.key, delivery.item, delivery.run, delivery.channel, delivery.state, delivery)
+        self._queued[_ADD_DELIVERIES].append(json.encode(row))
 
     def save_delivery(self, delivery: Delivery) -> None:
         """A try that was in flight does not bring back what the owner has discarded meanwhile."""

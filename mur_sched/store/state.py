@@ -61,7 +61,8 @@ class Database:
             connection.execute("PRAGMA journal_mode = TRUNCATE")
             connection.execute("BEGIN IMMEDIATE")
             self._migrate(connection)
-            yield Ledger(connection)
+            yield (ledger := Ledger(connection))
+            ledger.flush()
             connection.execute("COMMIT")
 
     def _connect(self, patience: float) -> sqlite3.Connection:

@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import commands, features, limits, punctuality
+from tests.benchmarks import commands, features, limits, punctuality, workers
 
 BENCHMARKS = {
     "burst": punctuality.burst,
@@ -17,6 +17,7 @@ BENCHMARKS = {
     "commands": commands.commands,
     "features": features.features,
     "limits": limits.limits,
+    "workers": lambda _: workers.main(),
 }
 
 

@@ -73,7 +73,8 @@ class Change:
                 self.books.timeline(profile.entries[entry_id])  # the change counts from now, not from the next runtime
         for entry_id in self.desk.rows.keys() - remaining.keys():
             self.books.facts(entry_id).removed_at = self.now
-        self.books.save_facts()  # a full disk most often shows here, before the file is touched
+        self.books.save_facts()
+        self.books.ledger.flush()  # a full disk most often shows here, before the file is touched
         self.edit.save(result)
         self.profile = replace(profile, version=self.edit.version)
 
