@@ -5,7 +5,7 @@ import math
 import time
 from contextlib import suppress
 from contextvars import ContextVar
-from email.utils import parsedate_to_datetime
+from email.utils import mktime_tz, parsedate_tz
 from functools import cache
 
 import httpx
@@ -22,12 +22,16 @@ logging.getLogger("httpx").addFilter(lambda _: not _is_ours.get())
 
 @cache
 def _client() -> httpx.Client:
-    return httpx.Client(headers={"User-Agent": "mur-sched"}, limits=httpx.Limits(max_connections=None))
+    try:
+        return httpx.Client(headers={"User-Agent": "mur-sched"}, limits=httpx.Limits(max_connections=None))
+    except (ValueError, OSError, httpx.InvalidURL):  # its words can quote a proxy's password
+        raise SendError("One of HTTPS_PROXY, HTTP_PROXY, ALL_PROXY, NO_PROXY and SSL_CERT_FILE is unusable.") from None
 
 
 def check_url(url: str) -> None:
     with suppress(httpx.InvalidURL, ValueError):
         parsed = httpx.URL(url)
+        parsed.raw_host.decode().encode("idna")  # as the resolver will, which refuses `a..b`
         if parsed.scheme in ("http", "https") and parsed.host and (parsed.port or 0) < 65536 and " " not in url:
             return
     raise SchedError("The address is malformed.", "It starts with http:// or https://, has a host, and has no spaces.")
@@ -59,6 +63,7 @@ def _retry_after(header: str) -> float:
     """The header is a number of seconds, or a date."""
     with suppress(ValueError):
         return max(float(header), 0) if math.isfinite(float(header)) else 0
-    with suppress(ValueError):
-        return max(parsedate_to_datetime(header).timestamp() - time.time(), 0)
+    with suppress(ValueError, OverflowError):
+        if date := parsedate_tz(header):  # with no zone, it is in UTC
+            return max(mktime_tz(date) - time.time(), 0)
     return 0

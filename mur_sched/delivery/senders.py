@@ -12,7 +12,8 @@ def sender_for(address: Address) -> Sender:
     if address.kind != "url":
         from mur_sched.delivery.webhooks import SlackWebhook, Webhook
 
-        return Webhook(address) if address.kind == "webhook" else SlackWebhook(address)
+        # Slack would take our own webhook's `text` too, and read its markup.
+        return SlackWebhook(address) if address.service == "slack" else Webhook(address)
     if address.service == "desktop":
         from mur_sched.delivery.desktop import desktop
 

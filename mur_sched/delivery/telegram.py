@@ -5,16 +5,18 @@ from functools import partial
 from itertools import takewhile
 from typing import Any
 
+import msgspec
 from msgspec import Struct
 
 from mur_sched.delivery.http import check_url, post
 from mur_sched.delivery.messages import Message, Part, SendError, is_refusal
+from mur_sched.delivery.recipients import Recipients
 from mur_sched.delivery.services import plugin_for
 from mur_sched.delivery.splitting import split
 from mur_sched.model.config import Address
 from mur_sched.model.errors import SchedError
 
-_PAGE = 100  # the most updates that one call returns
+PAGE = 100  # the most updates that one call returns
 _LONG_POLL = 25
 _LIMIT = 4096
 _VERBS = {"accept": "Accept", "decline": "Decline"}
@@ -23,6 +25,18 @@ _PREFIX = "mur"
 
 class ConflictError(SendError):
     """A bot's updates have one reader at a time, and another program is polling or has set a webhook."""
+
+
+class _Advice(Struct, frozen=True):
+    retry_after: float = 0
+    migrate_to_chat_id: int | None = None
+
+
+class _Answer(Struct):
+    ok: bool = False
+    result: Any = None
+    description: str = "That is no answer of the Bot API"
+    parameters: _Advice = _Advice()
 
 
 class Tap(Struct, frozen=True):
@@ -59,21 +73,22 @@ class Bot:
     def call(self, method: str, **parameters: Any) -> Any:
         given = {name: value for name, value in parameters.items() if value is not None}
         response = post(f"{self.url}/{method}", given, wait=given.get("timeout", 0))
-        answer: dict[str, Any] = {}
-        with suppress(ValueError):
-            answer = response.json()
-        if answer.get("ok"):
-            return answer["result"]
-        cause = f"Telegram answered {response.status_code}: {answer.get('description', response.reason_phrase)}"
+        answer = _Answer()
+        with suppress(ValueError, msgspec.ValidationError):
+            answer = msgspec.convert(response.json(), _Answer)
+        if answer.ok:
+            return answer.result
+        cause = f"Telegram answered {response.status_code}: {answer.description}"
         if response.status_code == 409:
             raise ConflictError(cause)
-        wait = answer.get("parameters", {}).get("retry_after", 0)
-        raise SendError(cause, permanent=is_refusal(response.status_code), retry_after=wait)
+        if moved := answer.parameters.migrate_to_chat_id:
+            cause += f". Change the channel's chat id to {moved}"
+        raise SendError(cause, permanent=is_refusal(response.status_code), retry_after=answer.parameters.retry_after)
 
     def updates(self, wait: int, confirmed: int | None = None) -> list[dict[str, Any]]:
         """Telegram forgets those up to `confirmed`. No `allowed_updates` is set: it would outlast us."""
         offset = None if confirmed is None else confirmed + 1
-        updates: list[dict[str, Any]] = self.call("getUpdates", timeout=wait, offset=offset, limit=_PAGE)
+        updates: list[dict[str, Any]] = self.call("getUpdates", timeout=wait, offset=offset, limit=PAGE)
         return updates
 
     def answer(self, tap: Tap, text: str, *, is_done: bool, is_spent: bool) -> None:
@@ -99,19 +114,18 @@ class Telegram(Bot):
         self._chats: list[tuple[int | str, int | None]] = self.plugin.targets
         if not self._chats:  # Apprise would send to whoever has written to the bot
             raise SchedError("This Telegram address names no chat.", "Write tgram://TOKEN/CHAT_ID.")
+        self._recipients = Recipients(len(self._chats))
         people = [chat for chat, _ in self._chats if isinstance(chat, int) and chat > 0]  # groups are negative
         self.owner = (address.owner_id or (people[0] if len(people) == 1 else None)) if address.buttons else None
 
     def __call__(self, message: Message) -> list[Part]:
         parts = split(message.text + (f"\n({message.lateness})" if message.late else ""), _LIMIT)
         buttons = _buttons(message) if self.owner and message.seal else None
-        return [
-            partial(self._send, chat, topic, part, buttons if number == len(parts) else None)
-            for chat, topic in self._chats
-            for number, part in enumerate(parts, 1)
-        ]
+        sends = [partial(self._send, part, buttons if n == len(parts) else None) for n, part in enumerate(parts, 1)]
+        return self._recipients.parts(message.key, sends)
 
-    def _send(self, chat: int | str, topic: int | None, text: str, buttons: object) -> None:
+    def _send(self, text: str, buttons: object, recipient: int) -> None:
+        chat, topic = self._chats[recipient]
         self.call(
             "sendMessage",
             chat_id=chat,
@@ -135,7 +149,7 @@ class TapReader:
     def taps(self) -> list[Tap]:
         found = {update["update_id"]: _tap_in(update) for update in self._bot.updates(_LONG_POLL, self._confirmed)}
         # A full page has no other reader, and would hide every later tap.
-        spent = list(found if len(found) >= _PAGE else takewhile(found.get, found))
+        spent = list(found if len(found) >= PAGE else takewhile(found.get, found))
         self._confirmed, self.is_behind_others = max(spent, default=None), len(spent) < len(found)
         new = [tap for number, tap in found.items() if tap and number not in self._seen]
         self._seen = set(found)

@@ -14,6 +14,7 @@ from mur_sched.model.values import Key
 _REFERENCE = r"\$\{([A-Za-z_]\w*)\}"
 _TEXT = form.text(4000)
 _SERVICES = {"tgram": "telegram", "mailto": "email", "mailtos": "email", "ntfys": "ntfy", "jsons": "json"}
+_HOSTS = {"hooks.slack.com": "slack", "discord.com": "discord", "discordapp.com": "discord", "ntfy.sh": "ntfy"}
 
 DESKTOP_URL = "desktop://"
 
@@ -47,8 +48,12 @@ class Address(Struct, frozen=True):
     @property
     def service(self) -> str:
         """What kind of thing it is, which gives nothing away."""
+        host = re.match(r"https?://([^/?]*)", self.url.lower())
+        known = _HOSTS.get(host[1]) if host else None
         if self.kind != "url":
-            return self.kind
+            return "slack" if known == "slack" else self.kind
+        if known:
+            return known
         scheme = re.match(r"([A-Za-z0-9]{1,20})://", self.url)
         return _SERVICES.get(scheme[1].lower(), scheme[1].lower()) if scheme else "unknown"
 

@@ -26,6 +26,12 @@ class Request(NamedTuple):
 class _Handler(BaseHTTPRequestHandler):
     protocol_version, disable_nagle_algorithm = "HTTP/1.1", True
 
+    def do_GET(self):
+        """As a login page would, which a redirect may lead to."""
+        self.send_response(200)
+        self.send_header("Content-Length", 0)
+        self.end_headers()
+
     def do_POST(self):
         content = self.rfile.read(length := int(self.headers["Content-Length"]))
         if len(content) < length:
@@ -201,15 +207,19 @@ class Telegram(Endpoint):
 
 
 class Mailbox:
-    """A real SMTP server. With `reply` set, it refuses mail with that."""
+    """A real SMTP server. With `reply` set, it refuses mail with that; `refused` has the replies for recipients."""
 
-    def __init__(self):
-        self.mail, self.recipients, self.reply = [], [], None
+    def __init__(self, **options):
+        self.mail, self.recipients, self.reply, self.refused = [], [], None, {}
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
-        self._controller = Controller(self, hostname="127.0.0.1", port=self.port, ready_timeout=30)
+        self._controller = Controller(self, hostname="127.0.0.1", port=self.port, ready_timeout=30, **options)
         self._controller.start()
         self.url = f"mailto://127.0.0.1:{self.port}?from=mur@example.com&to=owner@example.com"
+
+    async def handle_RCPT(self, server, session, envelope, address, options):
+        envelope.rcpt_tos += [address] * (address not in self.refused)
+        return self.refused.get(address, "250 OK")
 
     async def handle_DATA(self, server, session, envelope):
         if not self.reply:

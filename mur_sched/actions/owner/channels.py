@@ -170,5 +170,11 @@ def _try(home: Home, secrets: Secrets, channel: Channel) -> str | None:
         for part in sender_for(secrets.address(channel))(message):
             part()
     except SendError as error:
-        return one_line(Masker(secrets.values)(str(error)), 300)
-    return None
+        cause = str(error)
+    except SchedError:
+        raise
+    except Exception as error:  # one of Apprise's plugins may raise anything
+        cause = f"{type(error).__name__}: {error}"
+    else:
+        return None
+    return one_line(Masker(secrets.values)(cause), 300)

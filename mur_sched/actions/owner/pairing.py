@@ -22,24 +22,31 @@ class TelegramPairing:
         self.code = os.urandom(5).hex()
         try:
             self._bot = Bot(Address("url", self._url, api_url=api_url))
-            self.link = f"https://t.me/{self._bot.call('getMe')['username']}?start={self.code}"
+            name = self._bot.call("getMe")["username"]
         except SendError as error:
-            raise SchedError(f"{error}.", "Check the token and the network.") from None
+            raise SchedError(f"{str(error).rstrip('.')}.", "Check the token and the network.") from None
         except SchedError:
             raise SchedError("That is not a bot's token.", "It looks like 123456789:AAE…, from @BotFather.") from None
+        self.link = f"https://t.me/{name}?start={self.code}"
+        self.command = f"/start@{name} {self.code}"  # in a group, a bot hears only the commands that name it
 
     def fields(self) -> Values:
         """The channel, once the code has come. No update is confirmed, so another reader of the bot loses none."""
+        from mur_sched.delivery.telegram import PAGE
+
+        remedy = "Use a bot that no other program reads, or give the whole URL."
         deadline = time.monotonic() + _PATIENCE
         while time.monotonic() < deadline:
             try:
                 messages = [update.get("message", {}) for update in self._bot.updates(20)]
             except SendError as error:
-                raise SchedError(f"{error}.", "Use a bot that no other program reads, or give the whole URL.") from None
+                raise SchedError(f"{str(error).rstrip('.')}.", remedy) from None
             for message in messages:
                 if self.code in message.get("text", ""):
                     chat, user = message["chat"]["id"], message["from"]["id"]
                     return {"url": f"{self._url}/{chat}", "owner_id": user if user != chat else None}
+            if len(messages) >= PAGE:
+                raise SchedError(f"The bot has {PAGE} unread messages or more, which hide the code.", remedy)
             time.sleep(1 if messages else 0)
         raise SchedError("The code did not reach the bot in five minutes.", "Run the command again.")
 
