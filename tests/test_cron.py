@@ -138,6 +138,9 @@ def test_agrees_with_a_minute_by_minute_walk(zone, date):
             ["09-01"],
             "at minute 0, 14, 28, 42 and 56 of each hour from 09:00 through 17:56, every day",
         ),
+        ("0 9 * September Friday-Saturday", ["09-04", "09-05"], "at 09:00, on Friday and Saturday in September"),
+        ("0 9 1-31 * 1", ["09-02", "09-03"], "at 09:00, every day (UTC)"),
+        ("0 9 1 10 0-6", ["10-01", "10-02"], "at 09:00, every day in October (UTC)"),
         ("@Weekly", ["09-06"], "at 00:00, on Sunday"),
     ],
 )

@@ -245,3 +245,51 @@ def test_any_edit_says_what_was_meant(data, style, choices):
     scramble(document.data, choices.draw)
 
     assert Document(spliced(document, document.data)).data == as_read(document.data)
+
+
+@pytest.mark.parametrize("keep", [[], [0], [1], [0, 1]])
+@pytest.mark.parametrize("added", [[], ["new"], [{"b": "c"}]])
+def test_list_that_starts_on_an_outer_list_s_line_is_edited_in_place(keep, added):
+    document = Document(block({"a": [{}, ["", {}]], "z": "end"}), layout=True)
+    inner = document.data["a"][1]
+
+    inner[:] = [*(inner[index] for index in keep), *added]
+
+    assert Document(spliced(document, document.data)).data == {"a": [{}, inner], "z": "end"}
+
+
+@pytest.mark.parametrize("header", ["|", ">", "|-", "|+", "|2+"])
+@pytest.mark.parametrize("ending", ["", "\n", "\n\n", "\n  ", "\n# last"])
+def test_add_after_a_block_scalar_at_the_end_of_the_file_keeps_its_value(agent, header, ending):
+    agent.profile_path.write_text(f"lifecycle:\n  schedule:\n  - every: 1h\n    message: {header}\n      hi{ending}")
+    before = agent.entries()[0].message
+
+    agent.add(every="2h", message="new")
+
+    assert [entry.message for entry in agent.entries()] == [before, "new"]
+
+
+def test_twin_without_an_id_keeps_its_own_facts_when_another_is_removed(world, agent):
+    agent.write_profile("""
+        lifecycle:
+          schedule:
+            - {every: 1h, message: stretch, max_runs: 1}
+            - {every: 1h, message: stretch, max_runs: 3}
+        """)
+    for span in (0, "1h", "1h"):
+        world.tick(span)
+    survivor = agent.entries()[1].id
+
+    agent.prune()
+    for span in ("1h", "1h"):
+        world.tick(span)
+
+    assert [(entry.id, entry.state) for entry in agent.entries()] == [(survivor, "done")]
+    assert agent.outcomes(survivor) == ["ok"] * 3
+
+
+@pytest.mark.parametrize(("key", "said"), [("timezone", "Did you mean `tz`?"), ('"\\e[2J"', "<U+001B>[2J: This key")])
+def test_unknown_key_is_shown_safely_with_the_one_that_was_meant(agent, key, said):
+    agent.write_profile(f"lifecycle: {{schedule: [{{every: 1h, message: hi, {key}: UTC}}]}}")
+
+    assert said in agent.entries()[0].problems[0]

@@ -235,3 +235,47 @@ def test_untrusted_files_are_listed_as_invalid_and_can_be_cleared(agent, tmp_pat
             agent.accept(each.id)
     agent.decline(*(each.id for each in listed))
     assert (agent.proposals(), (tmp_path / "outside.yaml").exists()) == ([], True)
+
+
+def test_copied_files_supersede_by_when_they_were_proposed(world, agent):
+    for name, hour in (("first-copied", "07"), ("second-copied", "06")):
+        world.write(
+            f"agents/mur/schedule-proposals/{name}.yaml",
+            f"{{cron: 0 9 * * *, message: {name}, asked_for: wake me, proposed_at: '2026-09-01T{hour}:00:00Z'}}",
+        )
+
+    (proposal,) = agent.proposals()
+
+    assert (proposal.message, proposal.proposed_at.isoformat()) == ("first-copied", "2026-09-01T07:00:00+00:00")
+
+
+def test_empty_labels_in_a_file_are_absent(world, agent):
+    world.write("agents/mur/schedule-proposals/a.yaml", "{cron: 0 9 * * *, message: hi, asked_for: '', reply_to: ''}")
+
+    assert [(each.state, each.asked_for) for each in agent.proposals()] == [("waiting", None)]
+
+
+def test_two_proposals_of_one_name_are_not_accepted_together(agent):
+    ids = [agent.propose(cron=f"0 {hour} * * *", name="digest", message="hi").id for hour in (9, 17)]
+
+    with pytest.raises(SchedError, match="are named `digest`"):
+        agent.accept(*ids)
+
+    assert agent.entries() == []
+
+
+def test_odd_names_from_the_agent_do_not_stop_the_owner(world, agent):
+    agent.configure("scheduler: {may_propose: {script: any}}")
+    world.write("agents/mur/schedule-proposals/a.yaml", f"{{every: 1h, script: {'x' * 300}}}")
+    world.write("agents/mur/signals/\udcff", '{"type": "pause", "at": 1, "subject": "x"}')
+
+    assert agent.add(every="1h", message="hi").state == "active"
+    assert [each.state for each in agent.proposals()] == ["invalid"]
+
+
+def test_accepting_in_the_sandbox_s_stand_in_for_the_home_says_whom_to_ask(world, agent):
+    proposal = agent.propose(every="1h", message="hi")
+    (world.path / ".sandbox").mkdir()
+
+    with pytest.raises(SchedError, match=r"in an agent's sandbox.*ask the owner"):
+        agent.accept(proposal.id)

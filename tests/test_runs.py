@@ -385,3 +385,77 @@ def test_env_allow_narrows_what_children_inherit(world, agent, monkeypatch):
     world.tick("1m")
 
     assert agent.results() == ["kept,"]
+
+
+@pytest.mark.parametrize(
+    "work",
+    [{"message": "poll"}, {"exec": "echo '{\"done\": true}'"}, {"message": "m", "exec": "echo '{\"done\": true}'"}],
+)
+def test_entry_that_says_only_done_gives_a_notice(world, agent, work):
+    Replies(world, "DONE")
+    agent.add(every="1m", max_runs=5, **work)
+
+    for span in ("1m", "1m"):
+        world.tick(span)
+
+    (notice,) = agent.notices()
+    assert "has ended after 1 run, with nothing to report" in notice
+
+
+def test_firing_by_hand_does_not_cost_the_last_slot_its_retry(world, agent):
+    Replies(world, RuntimeError("overloaded"), "by hand", "by the slot")
+    entry = agent.add(in_="1m", retries=1, retry_delay="1m", message="digest")
+    world.tick("1m")
+
+    agent.fire(entry.id)
+    world.tick("1m")
+
+    assert (agent.results(), agent.entry(entry.id).state) == (["by hand", "by the slot"], "done")
+
+
+def test_daily_turn_that_keeps_failing_brings_its_message_every_day(world, agent):
+    Replies(world, RuntimeError("down"))
+    agent.add(cron="0 9 * * *", tz="Australia/Sydney", message="take the pill")
+
+    # Each fails a little sooner than the last, and the clocks go forward on the 4th.
+    for moment in ["02T09:00:02+10:00", "03T09:00:01+10:00", "04T09:00:00+11:00"]:
+        world.tick(f"2026-10-{moment}")
+
+    assert ["take the pill" in notice for notice in agent.notices()] == [True] * 3
+
+
+@pytest.mark.parametrize("window", ["dedup", "alert"])
+def test_window_as_long_as_the_interval_has_always_passed(world, agent, window):
+    agent.add(cron="0 * * * *", message="disk is full", **{window: "1h"})
+
+    for moment in ["09:00:01", "10:00:00"]:
+        world.tick(f"2026-09-01T{moment}+00:00")
+
+    assert agent.outcomes() == ["ok", "ok"]
+
+
+def test_entry_s_own_dedup_wins_over_a_default_alert(world, agent):
+    Replies(world, "one", "two")
+    agent.configure("scheduler: {defaults: {alert: 1d}}")
+    agent.add(every="1m", dedup="1d", message="news?")
+
+    for span in ("1m", "1m"):
+        world.tick(span)
+
+    assert agent.results() == ["one", "two"]
+
+
+def test_shortening_leaves_no_half_of_a_secret(world, agent):
+    token = "ghp_" + "Zq7x" * 9
+    entry = agent.add(every="1h", exec=f"echo >&2 the token that we used is this: {token}; printf %3980s x >&2; false")
+
+    run = agent.fire(entry.id)
+
+    assert run.outcome == "failed" and "Zq7x" not in run.error + "".join(agent.notices())
+
+
+def test_missing_message_file_or_folder_is_warned_of_when_it_is_saved(agent):
+    entry = agent.add(every="1h", kind="turn", message_file="note.txt", workdir="~nobody-at-all/work")
+
+    assert [each.split()[0] for each in entry.warnings if "does not exist" in each] == ["`message_file`", "`workdir`"]
+    assert any(str(agent.folder.path / "note.txt") in each for each in entry.warnings)

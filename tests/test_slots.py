@@ -316,3 +316,11 @@ def test_history_stays_bounded(world, agent):
 
     assert len(agent.runs()) == 1000
     assert agent.entry(0).runs == 1005
+
+
+def test_since_may_be_the_first_second_of_1970(world, agent):
+    agent.write_profile("lifecycle: {schedule: [{every: 1d, since: '1970-01-01T00:00:00Z', message: hi}]}")
+
+    world.tick()
+
+    assert agent.outcomes() == ["missed", "ok"]

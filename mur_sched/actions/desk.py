@@ -169,7 +169,7 @@ class Desk:
             kind=values.get("kind"),
             message=values.get("message"),
             fields=written(values, zone) | envelope,
-            proposed_at=stamp(min(max(proposal.version // 10**9, 0), self.now // 1), zone),
+            proposed_at=stamp(min(proposal.proposed_at, self.now // 1), zone),
             problems=list(proposal.problems),
             trigger=values.get("cron", ""),
             summary=values.get("message", proposal.summary),

@@ -1,6 +1,7 @@
 """What both sides may read of one agent. Reading never moves a slot."""
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
@@ -25,7 +26,7 @@ from mur_sched.model.errors import NotFoundError, SchedError
 from mur_sched.model.profile import Profile, Row, Section
 from mur_sched.model.records import Delivery, Run
 from mur_sched.model.settings import Settings
-from mur_sched.model.text import quoted
+from mur_sched.model.text import quoted, visible
 from mur_sched.model.times import stamp
 from mur_sched.model.wording import trigger_words
 from mur_sched.store.files import version_of
@@ -92,10 +93,10 @@ class Reader:
         """Newest first. A removed entry's runs are still found by its id."""
         profile = self._profile_if_readable()
         with self.folder.database.read() as ledger:
-            entry_id = None if reference is None else str(reference)
+            entry_id = None if reference is None else visible(str(reference))
             if entry_id is not None and not (entry_id and ledger.facts([entry_id])):
                 entry_id = self.profile().find(entry_id).id
-            return run_views(profile, ledger, ledger.runs(entry_id, -1 if limit is None else limit))
+            return run_views(profile, ledger, ledger.runs(entry_id, _at_most(limit)))
 
     def run(self, run_id: str) -> RunView:
         profile = self._profile_if_readable()
@@ -109,7 +110,7 @@ class Reader:
         self.catch_up()
         zone = self._profile_if_readable().settings.zone
         with self.folder.database.read() as ledger:
-            items = ledger.items(after=after, unread=unread, limit=-1 if limit is None else limit)
+            items = ledger.items(after=after, unread=unread, limit=_at_most(limit))
         return [item_view(self.name, item, zone) for item in items]
 
     def decisions(self, *, limit: int | None = None) -> list[DecisionView]:
@@ -117,7 +118,7 @@ class Reader:
         self.catch_up()
         zone = self._profile_if_readable().settings.zone
         with self.folder.database.read() as ledger:
-            decisions = ledger.decisions(limit=-1 if limit is None else limit)
+            decisions = ledger.decisions(limit=_at_most(limit))
         return [
             DecisionView(
                 agent=self.name,
@@ -138,6 +139,11 @@ class Reader:
             return self.profile()
         except SchedError:
             return Profile(self.name, Settings(machine_zone()))
+
+
+def _at_most(limit: int | None) -> int:
+    """A limit that SQLite can hold."""
+    return sys.maxsize if limit is None or limit < 0 else min(limit, sys.maxsize)
 
 
 def detail(desk: Desk, row: Row) -> EntryDetail:

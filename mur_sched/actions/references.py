@@ -11,9 +11,12 @@ from mur_sched.model.config import Config
 from mur_sched.model.destinations import Destination, labels
 from mur_sched.model.errors import SchedError, choices, suggestion
 from mur_sched.model.fields import ROUTES
-from mur_sched.model.settings import Settings
+from mur_sched.model.settings import SANDBOX_MARK, Settings
+from mur_sched.model.text import one_line
 from mur_sched.model.values import Values
 from mur_sched.store.home import AgentFolder, UnreadableFileError
+
+_PATHS = ("message_file", "workdir")
 
 
 class References:
@@ -23,9 +26,7 @@ class References:
     @cached_property
     def _in_sandbox(self) -> Config | None:
         """All that the sandbox shows of the config, if this runs in one."""
-        from mur_sched.execution.mounts import MARK
-
-        mark = self._home.path / MARK
+        mark = self._home.path / SANDBOX_MARK
         return Config(default_channels=tuple(sorted(os.listdir(mark)))) if mark.is_dir() else None
 
     @cached_property
@@ -59,6 +60,15 @@ class References:
             except SchedError as error:
                 problems["args"] = str(error)
         return problems
+
+    def absent_paths(self, values: Values) -> list[str]:
+        """Warnings only: they may be made before the first run, or be on a worker."""
+        paths = {name: self._folder.path / os.path.expanduser(values[name]) for name in _PATHS if name in values}
+        return [
+            f"`{name}` means {one_line(str(path))}, which does not exist. Runs fail until it does."
+            for name, path in paths.items()
+            if not (self._settings.task_queue or os.path.exists(path))
+        ]
 
     def check_destination(self, destination: Destination) -> None:
         name = destination.address

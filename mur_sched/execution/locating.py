@@ -1,5 +1,6 @@
 """Finding the program behind a script's name. Commands check this when an entry is saved, so it loads quickly."""
 
+import os
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -18,7 +19,7 @@ def script_command(name: str, scripts: Path) -> list[str]:
             raise SchedError(f"There is no watcher {quoted(name)}.", f"Choose: {known}.")
         return [sys.executable, "-P", "-m", f"mur_sched.watchers.{watcher}"]
     path = script_path(name, scripts)
-    if not path.is_file():
+    if not os.path.isfile(path):
         raise SchedError(f"There is no script {quoted(name)} in {scripts}.", "Put the file there first.")
     return ["bash" if Path(name).suffix in (".sh", ".bash") else sys.executable, str(path)]
 

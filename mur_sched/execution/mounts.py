@@ -6,8 +6,7 @@ import sys
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-# Only the sandbox's stand-in for the home has this folder. In it is an empty one for each default channel.
-MARK = ".sandbox"
+from mur_sched.model.settings import SANDBOX_MARK
 
 _WRITABLE = ("schedule-proposals", "signals")
 _MOST_LINKS = 40
@@ -21,7 +20,7 @@ def mount_options(home: Path, folder: Path, default_channels: Collection[str]) -
     guarded: Mounts = {path: ("--ro-bind", str(path)) for path in _installation()}
     if home.is_dir():
         guarded |= _linked_out(home, folder.name) | {home: ("--tmpfs",)} | _own(home, folder)
-        guarded |= {home / MARK / name: ("--dir",) for name in ("", *default_channels)}
+        guarded |= {home / SANDBOX_MARK / name: ("--dir",) for name in ("", *default_channels)}
     mounts = _pinned_parents(guarded) | guarded
     options = [word for path in sorted(mounts) for word in (*mounts[path], str(path))]
     sealed = [word for path, how in mounts.items() if how == ("--tmpfs",) for word in ("--remount-ro", str(path))]

@@ -27,8 +27,16 @@ class Exit(Struct, frozen=True):
     def failure(self, program: str) -> str:
         """Why it failed, in words."""
         how = f"exited with status {self.status}" if self.status > 0 else f"was ended by signal {-self.status}"
-        said = "\n".join(stream.strip()[-4000:] for stream in (self.stderr, self.stdout) if stream.strip())
+        said = "\n".join(_ending(stream.strip()) for stream in (self.stderr, self.stdout) if stream.strip())
         return f"{program} {how}" + (f": {said}" if said else ".")
+
+
+def _ending(text: str, limit: int = 4000) -> str:
+    """Without a line that is cut in two, since half of a secret would not be masked."""
+    if len(text) <= limit:
+        return text
+    tail = text[-limit:]
+    return tail.partition("\n")[2] or tail.partition(" ")[2] or tail
 
 
 class _Stream:

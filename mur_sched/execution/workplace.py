@@ -1,5 +1,6 @@
 """All that a machine needs to know to do an agent's jobs."""
 
+import os
 from collections.abc import Awaitable, Callable, Mapping
 from datetime import datetime
 from pathlib import Path
@@ -65,4 +66,4 @@ class Workplace(Struct, frozen=True):
 
     def path(self, typed: str) -> Path:
         """A path from an entry. A relative one starts at the agent's folder, wherever the runtime was started."""
-        return self.folder / Path(typed).expanduser()
+        return self.folder / os.path.expanduser(typed)

@@ -29,6 +29,11 @@ _ALIASES = {
 }
 _WEEKDAYS = ("sun", "mon", "tue", "wed", "thu", "fri", "sat")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_FULL_NAMES = (
+    *("sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday"),
+    *("january", "february", "march", "april", "june", "july", "august", "september", "october", "november"),
+    "december",
+)
 _LAST_DAY = date(9999, 12, 1)
 
 
@@ -104,6 +109,7 @@ def _field(index: int, text: str) -> str:
 
 
 def _term(index: int, term: str) -> str:
+    term = re.sub(r"[a-z]{4,}", lambda word: word[0][:3] if word[0] in _FULL_NAMES else word[0], term)
     if index == 4:
         term = re.sub(r"^([0-7])l$", r"l\1", term)
     # croniter reads a range with equal ends as the whole field.

@@ -15,7 +15,9 @@ _ORDINALS = {1: "first", 2: "second", 3: "third", 4: "fourth", 5: "fifth", "l": 
 
 
 def cron_words(pattern: Pattern) -> str:
-    days = ", and also ".join(_days(*side.split()) for side in pattern.days)
+    sides = [_days(*side.split()) for side in pattern.days]
+    every_day = _days("*", pattern.fields[3], "*")
+    days = every_day if every_day in sides else ", and also ".join(sides)
     if not days and len(numbers(1, pattern.fields[1])) < 24:
         days = "every day"
     return ", ".join(filter(None, (_times(pattern), days)))

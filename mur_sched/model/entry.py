@@ -118,7 +118,7 @@ def build_entry(entry_id: str, values: Values, settings: Settings) -> Entry:
     kind = values.get("kind") or default_kind(values, settings)
     if problems := _trigger_conflicts(values) | _work_conflicts(values, kind):
         raise FieldsError(problems)
-    values = settings.defaults | values
+    values = settings.defaults | values | ({"alert": None} if "dedup" in values else {})
     zone = values.get("tz", settings.zone)
     routing = _only(values, Routing)
     routing |= {name: labels(routing[name]) for name in ROUTES if name in routing}

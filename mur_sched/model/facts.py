@@ -66,6 +66,12 @@ class Facts(Struct, omit_defaults=True, gc=False):
         self.resume(since)
         self.slots, self.ran, self.spoke, self.owner_edited = 0, False, False, False
 
+    def grant(self, since: int, *, was_live: bool) -> None:
+        """Start afresh as an accepted proposal. A change to a live entry does not lose its place in the news."""
+        watermark = self.watermark if was_live else None
+        self.start_afresh(since)
+        self.watermark, self.cursor = watermark, min(self.cursor, since)
+
 
 def reconciled(entry: Entry, facts: Facts | None, now: float) -> Facts:
     """The facts, in step with the entry as it is now written. A changed trigger catches nothing up."""
@@ -73,11 +79,11 @@ def reconciled(entry: Entry, facts: Facts | None, now: float) -> Facts:
     trigger = entry.trigger
     timing = f"{trigger.after_secs if isinstance(trigger, Idle) else astuple(trigger)}"
     ends = str(astuple(entry.bounds)) if entry.is_bounded else ""
-    if entry.since is not None and entry.since != facts.since:
+    if entry.since is not None and (entry.since != facts.since or not facts.timing):
         facts.since, facts.ended, facts.held = entry.since, None, False
     elif timing != facts.timing:
         facts.floor = int(now)
-        facts.since = entry.since or int(now)
+        facts.since = int(now) if entry.since is None else entry.since
     elif facts.was_disabled and entry.enabled:
         facts.floor = int(now)
     if facts.ended in (State.DONE, State.EXPIRED) and (timing, ends) != (facts.timing, facts.ends):

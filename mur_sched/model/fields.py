@@ -56,9 +56,11 @@ FIELDS = {
 }
 
 TIMED = ("cron", "every", "at")
+TIMING = (*TIMED, "not_after", "max_runs", "stagger", "late_limit")  # what `accept --now` replaces
 IDLE = ("after_secs", "cooldown_secs", "respect_quiet_hours")
 WORK = ("kind", "message", "message_file", "script", "args", "exec")
 POWERS = ("script", "exec", "message_file", "workdir", "runner", "deliver", "on_error", "sends_to")
+_LABELS = ("name", "asked_for", "reply_to", "sends_to")
 ROUTES = ("deliver", "on_error")
 PROVENANCE = ("id", "since", "added_by")  # written on granting, never by a request
 INSTANTS: dict[str, BareDate] = {"at": "refuse", "not_after": "end", "since": "start"}
@@ -67,6 +69,8 @@ INSTANTS: dict[str, BareDate] = {"at": "refuse", "not_after": "end", "since": "s
 def read_fields(raw: Raw, zone: str, *, now: float | None = None) -> tuple[Values, dict[str, str]]:
     """Typed values and problems. Times without an offset are in the entry's zone, else in `zone`."""
     values, problems = read_keys(raw, FIELDS)
+    if problems and now is None:  # in a file, programs write an absent label as an empty one
+        problems = {name: why for name, why in problems.items() if not (name in _LABELS and raw[name] == "")}
     for name, bare_date in INSTANTS.items():
         if name in values:
             try:

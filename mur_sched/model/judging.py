@@ -1,6 +1,7 @@
 """What a result amounts to: its outcome, what is delivered, and what the owner must hear."""
 
 import re
+from datetime import UTC
 
 import msgspec
 from msgspec import Struct
@@ -10,7 +11,7 @@ from mur_sched.model.facts import Facts, State
 from mur_sched.model.jobs import Result
 from mur_sched.model.records import Outcome, Run
 from mur_sched.model.text import cut, digest, plural
-from mur_sched.model.times import DAY, HOUR, MINUTE
+from mur_sched.model.times import DAY, HOUR, MINUTE, local
 from mur_sched.model.wording import title
 
 _RETRY_DELAYS = (5, MINUTE, 5 * MINUTE, 15 * MINUTE)
@@ -64,51 +65,58 @@ def retry_delay(policy: Policy, attempts: int) -> int | None:
     return _RETRY_DELAYS[min(attempts, len(_RETRY_DELAYS)) - 1]
 
 
-def judge(entry: Entry, facts: Facts, run: Run, result: Result, now: float) -> Verdict:
+def judge(entry: Entry, facts: Facts, run: Run, result: Result) -> Verdict:
     """Judge a run's last attempt, and bring `facts` up to date."""
     if result.failure:
-        return Verdict(result.failure, notices=_failure(entry, facts, run, result, now))
+        return Verdict(result.failure, notices=_failure(entry, facts, run, result))
     reply = read_reply(entry.work, result.output)
-    outcome, text = _novelty(entry, facts, reply.text, now)
+    outcome, text = _novelty(entry, facts, reply.text, run.due + run.late)
     notices = []
     if facts.failures:
         notices.append(f"{title(entry)} has recovered, after {plural(facts.failures, 'failure')}.")
         facts.failures, facts.causes = 0, None
     # A turn that is told of its gate's failure and stays silent must not hide it.
     warning = result.warning or (f"Its gate failed: {result.gate_error}" if result.gate_error and not text else "")
-    if warning and _is_news(facts, warning, now):
+    if warning and _is_news(facts, warning, _day_clock(entry, run)):
         notices.append(f"{title(entry)}: {cut(warning, 3000)}")
     if not result.gate_error:
         facts.watermark = run.started
     facts.spoke = facts.spoke or bool(reply.text)
     if (reply.done or result.gate_done) and entry.is_bounded and run.is_scheduled:
-        facts.ended = facts.ended or State.DONE
+        if not (facts.ended or facts.spoke):
+            notices.append(nothing_to_report(entry, facts))
+        facts.ended, facts.spoke = facts.ended or State.DONE, True
     return Verdict(outcome, text, tuple(notices))
 
 
+def nothing_to_report(entry: Entry, facts: Facts) -> str:
+    return f"{title(entry)} has ended after {plural(facts.slots, 'run')}, with nothing to report."
+
+
 def _novelty(entry: Entry, facts: Facts, text: str, now: float) -> tuple[Outcome, str]:
+    """`now` is when the run was claimed: by when it ends, a window as long as the interval would be a toss-up."""
     policy = entry.policy
     if not text:
         was_alerting, facts.alerting, facts.last_output = facts.alerting, False, ""
         return Outcome.SILENT, f"All clear: {title(entry)} has nothing more to report." if was_alerting else ""
     if policy.alert:
-        if facts.alerting and 0 <= now - facts.delivered_at < policy.alert:
+        if facts.alerting and abs(now - facts.delivered_at) < policy.alert:
             return Outcome.DUPLICATE, ""
         facts.alerting, facts.delivered_at = True, now
     elif policy.dedup:
         output = digest("".join(text.split()))[:16]
-        if output == facts.last_output and 0 <= now - facts.delivered_at < policy.dedup:
+        if output == facts.last_output and abs(now - facts.delivered_at) < policy.dedup:
             return Outcome.DUPLICATE, ""
         facts.last_output, facts.delivered_at = output, now
     return Outcome.OK, text
 
 
-def _failure(entry: Entry, facts: Facts, run: Run, result: Result, now: float) -> tuple[str, ...]:
+def _failure(entry: Entry, facts: Facts, run: Run, result: Result) -> tuple[str, ...]:
     if result.failure is None or not result.failure.is_failure:
         return ()
     facts.failures += 1
     notices = []
-    if _is_news(facts, f"{result.failure} {result.error}", now):
+    if _is_news(facts, f"{result.failure} {result.error}", _day_clock(entry, run)):
         verb = {Outcome.TIMEOUT: "timed out", Outcome.INTERRUPTED: "was interrupted"}.get(result.failure, "failed")
         streak = f" ({facts.failures} failures in a row)" if facts.failures > 1 else ""
         message = "" if isinstance(entry.work, Script) else f"\nIts message: {entry.summary}"
@@ -122,11 +130,16 @@ def _failure(entry: Entry, facts: Facts, run: Run, result: Result, now: float) -
     return tuple(notices)
 
 
+def _day_clock(entry: Entry, run: Run) -> float:
+    """The run's due time on the wall clock, so that a daily entry's failures are always a whole day apart."""
+    return local(run.due, entry.zone).replace(tzinfo=UTC).timestamp()
+
+
 def _is_news(facts: Facts, trouble: str, now: float) -> bool:
     """True once a day for each cause. Numbers and ids in an error do not make it another cause."""
     shape = ["#" if re.search(r"\d", word) else word for word in trouble[:2000].split()]
     cause = digest([re.findall(r"(?:status|HTTP|code) (\d{1,3})\b", trouble[:2000]), shape])[:12]
-    recent = {known: told for known, told in (facts.causes or {}).items() if 0 <= now - told < DAY}
+    recent = {known: told for known, told in (facts.causes or {}).items() if abs(now - told) < DAY}
     if cause in recent or len(recent) >= _MOST_CAUSES:
         return False
     facts.causes = recent | {cause: now}

@@ -32,6 +32,7 @@ class Row(Struct, frozen=True, gc=False):
     entry: Entry | None
     problems: tuple[str, ...]
     digest: str  # of what is written, to tell a hand edit
+    family: str | None = None  # the id that it would have, had an earlier twin not taken it
 
     @property
     def values(self) -> Values:
@@ -154,7 +155,7 @@ def _with_distinct_ids(rows: list[Row]) -> list[Row]:
             while row.id in taken:
                 twins[derived] += 1
                 own = digest([derived, twins[derived]])[:12]
-                row = replace(row, id=own, entry=row.entry and replace(row.entry, id=own))
+                row = replace(row, id=own, family=derived, entry=row.entry and replace(row.entry, id=own))
             taken.add(row.id)
         distinct.append(row)
     return distinct

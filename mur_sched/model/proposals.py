@@ -13,6 +13,7 @@ from mur_sched.model.fields import IDLE, PROVENANCE, ROUTES, read_fields
 from mur_sched.model.requests import pinned, starting
 from mur_sched.model.settings import Settings
 from mur_sched.model.text import digest, folded, one_line
+from mur_sched.model.times import parse_instant
 from mur_sched.model.values import Key, Raw, Values, read_keys
 from mur_sched.model.wording import headline
 
@@ -35,10 +36,17 @@ class Proposal(Struct, frozen=True):
     problems: tuple[str, ...] = ()
     part: str | None = None
     replaces: str | None = None
+    claimed_time: int | None = None  # its `proposed_at`
 
     @property
     def id(self) -> str:
         return self.digest[:12]
+
+    @property
+    def proposed_at(self) -> int:
+        """Copying a file loses its date, so its own word counts, though never for a time after it was written."""
+        written = max(self.version // 10**9, 0)
+        return written if self.claimed_time is None else min(self.claimed_time, written)
 
     @property
     def request(self) -> str:
@@ -77,7 +85,14 @@ def read_proposal(raw: Raw, settings: Settings, *, file: str = "", version: int 
     except FieldsError as error:
         problems = error.problems
     described = tuple(f"{name}: {problem}" for name, problem in problems.items())
-    return Proposal(content, file, version, values, entry, described, **envelope)
+    return Proposal(content, file, version, values, entry, described, **envelope, claimed_time=_claimed(raw, settings))
+
+
+def _claimed(raw: Raw, settings: Settings) -> int | None:
+    try:
+        return parse_instant(form.scalar(raw.get("proposed_at")), settings.zone)
+    except ValueError:
+        return None
 
 
 def winners(oldest_first: Iterable[Proposal]) -> tuple[list[Proposal], list[tuple[Proposal, Proposal]]]:

@@ -47,7 +47,7 @@ def resolve(request: Raw, settings: Settings, now: float, *, base: Values | None
             if name in raw:
                 problems[shorthand] = f"Give `{shorthand}` or `{name}`, not both."
             given[name] = start + short[shorthand]
-    if short.get("once") and "not_after" in given:
+    if short.get("once") and ("not_after" in given or given.get("max_runs", 1) > 1):
         problems["once"] = "A one-off ends with its first firing, so it takes no other end. Drop one of them."
     if problems:
         raise FieldsError(problems)

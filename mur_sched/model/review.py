@@ -99,7 +99,7 @@ def _cron_warnings(expression: str, is_bounded: bool) -> list[str]:
             )
     if day.startswith("*/") and day != "*/1":
         found.append(f"`{day}` gives uneven steps: it starts again each month. For a steady interval, use `every`.")
-    if day.isdigit() and month.isalnum() and not is_bounded:
+    if day.isdigit() and month.isalnum() and weekday == "*" and not is_bounded:
         found.append("It names one date, and repeats every year. For a one-off, use `once` or `at`.")
     return found
 

@@ -19,6 +19,9 @@ from mur_sched.model.values import Form, Key, Raw, Values, read_keys
 Powers = dict[str, tuple[str, ...]]  # the values allowed for each power; ANY allows all
 ANY = ("any",)
 
+# Only the sandbox's stand-in for the home has this folder. In it is an empty one for each default channel.
+SANDBOX_MARK = ".sandbox"
+
 
 class Limits(Struct, frozen=True):
     max_entries: int = 20

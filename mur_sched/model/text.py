@@ -8,6 +8,7 @@ import msgspec
 
 MAX_MESSAGE = 16_000
 
+_WORD = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+/="
 _HIDDEN = (
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u2028-\u202e"
     "\u2060-\u206f\u2800\u3164\ud800-\udfff\ufe00-\ufe0f\ufeff\uffa0\ufff0-\ufffb\U0001bca0-\U0001bca3"
@@ -38,7 +39,11 @@ def _spell(match: re.Match[str]) -> str:
 def one_line(text: str, width: int = 0) -> str:
     """`text` made visible on a single line, shortened to `width` characters if that is given."""
     line = visible(text.strip()).replace("\n", " ⏎ ").replace("\t", " ")
-    return line[: width - 1] + "…" if 0 < width < len(line) else line
+    if not 0 < width < len(line):
+        return line
+    # A word is dropped rather than cut, since half of a secret would not be masked.
+    kept = line[: width - 1]
+    return ((line[width - 1] in _WORD and kept.rstrip(_WORD)) or kept) + "…"
 
 
 def quoted(value: object) -> str:

@@ -17,12 +17,24 @@ from msgspec import Struct
 from mur_sched.model.cron import parse_cron
 from mur_sched.model.destinations import Destination, labels, parse_destination, parse_name
 from mur_sched.model.errors import suggestion
-from mur_sched.model.text import MAX_MESSAGE, quoted
+from mur_sched.model.text import MAX_MESSAGE, one_line, quoted
 from mur_sched.model.times import format_duration, parse_duration, parse_zone
 
 Raw = Mapping[str, Any]
 Values = dict[str, Any]
 
+# What other schedulers call our keys. By spelling alone, `timezone` would be taken for `timeout`.
+_SYNONYMS = {
+    "timezone": "tz",
+    "tz": "timezone",
+    "schedule": "cron",
+    "interval": "every",
+    "prompt": "message",
+    "text": "message",
+    "command": "exec",
+    "expires": "not_after",
+    "until": "not_after",
+}
 _TRUTH = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
 
@@ -64,7 +76,8 @@ def read_keys(raw: Raw, keys: Mapping[str, Key]) -> tuple[Values, dict[str, str]
     values, problems = {}, {}
     for name, value in raw.items():
         if name not in keys:
-            problems[name] = f"This key is unknown.{suggestion(name, keys)}"
+            meant = _SYNONYMS[name] if _SYNONYMS.get(name) in keys else name
+            problems[one_line(name, 80)] = f"This key is unknown.{suggestion(meant, keys)}"
         elif value is not None:
             try:
                 values[sys.intern(name)] = keys[name].form.read(value)

@@ -5,7 +5,7 @@ from msgspec.structs import replace
 from mur_sched.model.entry import Entry, Reminder, Script, Turn
 from mur_sched.model.facts import State
 from mur_sched.model.jobs import Job, Result
-from mur_sched.model.judging import judge, retry_delay
+from mur_sched.model.judging import judge, nothing_to_report, retry_delay
 from mur_sched.model.records import Outcome, Run
 from mur_sched.model.text import plural
 from mur_sched.model.timeline import ON_TIME, Timeline
@@ -97,7 +97,7 @@ def conclude(books: Books, entry: Entry, run: Run, result: Result, *, is_new: bo
         result = replace(
             result, error=mask(result.error), gate_error=mask(result.gate_error), warning=mask(result.warning)
         )
-    verdict = judge(entry, memory, run, result, books.now)
+    verdict = judge(entry, memory, run, result)
     close(run, verdict.outcome, books.now, result.error or result.gate_error)
     run.output = result.output.rstrip()
     if not is_new:
@@ -154,7 +154,7 @@ def note_end(books: Books, timeline: Timeline) -> None:
         return
     facts.spoke = True
     if facts.ran:
-        books.notice(f"{title(entry)} has ended after {plural(facts.slots, 'run')}, with nothing to report.", entry)
+        books.notice(nothing_to_report(entry, facts), entry)
     else:
         bound = bound_words(timeline)
         books.notice(f"{title(entry)} has expired without ever running ({bound}).\nIts message: {entry.summary}", entry)
@@ -163,7 +163,9 @@ def note_end(books: Books, timeline: Timeline) -> None:
 def _note_end_after(books: Books, run: Run) -> None:
     if run.outcome == Outcome.STOPPED:
         books.facts(run.entry).spoke = True  # whoever stopped it knows how it went
-    if entry := books.profile.entries.get(run.entry):
+    entry = books.profile.entries.get(run.entry)
+    # A firing by hand can finish while the last slot's run is still queued, going, or waiting to be retried.
+    if entry and entry.is_bounded and entry.id not in books.ledger.busy_entries():
         note_end(books, books.timeline(entry))
 
 

@@ -8,8 +8,8 @@ from mur_sched.model.errors import NotFoundError, SchedError, choices
 from mur_sched.model.profile import read_profile
 from mur_sched.model.text import quoted
 from mur_sched.model.values import Values
-from mur_sched.store.documents import MAX_BYTES, Document, decode
-from mur_sched.store.editing.splicing import spliced
+from mur_sched.store.documents import MAX_BYTES, decode
+from mur_sched.store.editing.splicing import editable, spliced
 from mur_sched.store.files import dropped_files, read_bytes, storage_errors, write_atomically
 from mur_sched.store.home import AgentFolder, Home, unreadable
 from mur_sched.store.locks import exclusive
@@ -27,7 +27,7 @@ def template_path(template: str) -> Path:
     """A profile by its path, or one of the examples by its name."""
     # An installed package carries the examples; a checkout has them beside it.
     examples = {path.stem: path for root in (_PACKAGE.parent, _PACKAGE) for path in root.glob("profiles/*.yaml")}
-    if (path := Path(template).expanduser()).is_file():
+    if os.path.isfile(path := Path(os.path.expanduser(template))):
         return path
     if template not in examples:
         raise NotFoundError(f"The template {quoted(template)} was not found.", f"Give a file, or: {choices(examples)}.")
@@ -37,7 +37,7 @@ def template_path(template: str) -> Path:
 def create_agent(home: Home, name: str, scheduler: Values, template: Path | None) -> None:
     folder = AgentFolder(home, name)
     with unreadable(template or folder.profile_path):
-        document = Document(decode(read_bytes(template, MAX_BYTES)) if template else _NEW_PROFILE, layout=True)
+        document = editable(decode(read_bytes(template, MAX_BYTES)) if template else _NEW_PROFILE)
         read_profile(name, document.data, machine_zone=lambda: "UTC", hosted_runner=False, line_of=document.line_of)
     document.data["name"] = name
     if scheduler:

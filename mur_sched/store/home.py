@@ -47,7 +47,7 @@ class Home:
         hosts_runner: bool = False,
         hosted_channels: Collection[str] = (),
     ) -> None:
-        self.path = Path(path or os.environ.get("MUR_SCHED_HOME") or "~/.mur-sched").expanduser().absolute()
+        self.path = Path(os.path.expanduser(path or os.environ.get("MUR_SCHED_HOME") or "~/.mur-sched")).absolute()
         self.now = clock
         self.hosts_runner = hosts_runner
         self.hosted_channels = hosted_channels

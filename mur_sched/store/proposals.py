@@ -20,7 +20,7 @@ MAX_BYTES = 128 << 10
 def read_proposals(folder: AgentFolder, settings: Settings) -> list[Proposal]:
     """Oldest first, the unreadable ones included."""
     found = (_read(path, version, settings) for version, path in dropped_files(folder.proposals_path))
-    return [proposal for proposal in found if proposal]
+    return sorted(filter(None, found), key=lambda proposal: proposal.proposed_at)
 
 
 def write_proposal(folder: AgentFolder, proposal_id: str, fields: Raw) -> None:

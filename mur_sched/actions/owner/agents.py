@@ -1,5 +1,6 @@
 """Making agents: new ones, and copies of those in a mur home."""
 
+import os
 import re
 import shlex
 from pathlib import Path
@@ -48,7 +49,7 @@ def create(
     tz: str | None = None,
     template: str | None = None,
 ) -> AgentView:
-    require_owner()
+    require_owner(home)
     if runner and command:
         raise FieldsError({"command": "Give `runner` or `command`, not both."})
     scheduler: Values = {}
@@ -71,7 +72,7 @@ def _command(typed: str) -> Values:
     if not (argv := shlex.split(typed)):
         raise ValueError("This is empty.")
     # The runtime starts elsewhere, so `./agent.sh` must keep meaning this file.
-    return {"command": [str(Path(argv[0]).expanduser().absolute()) if "/" in argv[0] else argv[0], *argv[1:]]}
+    return {"command": [str(Path(os.path.expanduser(argv[0])).absolute()) if "/" in argv[0] else argv[0], *argv[1:]]}
 
 
 def describe(home: Home, name: str) -> AgentView:
@@ -94,8 +95,8 @@ def describe_all(home: Home) -> list[AgentView]:
 
 def import_agents(home: Home, path: Path) -> list[Imported]:
     """Copy the agents of a mur home, or one agent's folder. Nothing is changed there, or overwritten here."""
-    require_owner()
-    path = path.expanduser().resolve()
+    require_owner(home)
+    path = Path(os.path.realpath(os.path.expanduser(path)))
     single = path.parent if path.name == "profile.yaml" else path
     found = sorted(path.glob("agents/*/profile.yaml")) or sorted(path.glob("*/profile.yaml"))
     sources = [single] if (single / "profile.yaml").is_file() else [profile.parent for profile in found]

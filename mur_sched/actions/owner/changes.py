@@ -60,7 +60,17 @@ class Change:
     def remove(self, row: Row) -> None:
         self._removed.append(row)
 
+    def _pin_twins(self) -> None:
+        """Twins without ids are told apart by their order, so one would inherit a removed one's id and facts."""
+        removed = {(row.section, row.position) for row in self._removed}
+        families = {row.family or row.id for row in self._removed}
+        for row in self.desk.profile.rows:
+            if row.family in families and row.values and (row.section, row.position) not in removed:
+                self.item(row)["id"] = row.id
+                self.written.add(row.id)
+
     def make(self) -> None:
+        self._pin_twins()
         for row in sorted(self._removed, key=lambda row: -row.position):
             del self.edit.items("lifecycle", row.section)[row.position]
         result = self.edit.result()

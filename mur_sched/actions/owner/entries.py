@@ -153,6 +153,7 @@ class Entries(Session):
             view = detail(desk, row := desk.rows[entry_id])
             if row.entry:
                 view.warnings = review.warnings(starting(row.entry, desk.now), desk.settings, desk.now)
+                view.warnings += desk.references.absent_paths(row.values)
         return view
 
 

@@ -6,10 +6,11 @@ from mur_sched.actions.owner.changes import Change
 from mur_sched.actions.owner.ingest import summary_of
 from mur_sched.model.consent import AGENT, OWNER, STANDING_GRANT, grant_key
 from mur_sched.model.errors import SchedError
-from mur_sched.model.fields import TIMED
+from mur_sched.model.fields import TIMING
 from mur_sched.model.profile import Row
 from mur_sched.model.proposals import Proposal
 from mur_sched.model.requests import with_id, without
+from mur_sched.model.text import quoted
 from mur_sched.model.triggers import At
 from mur_sched.model.wording import title, when
 
@@ -37,10 +38,14 @@ def grant(change: Change, proposal: Proposal, *, by: str = OWNER, fire_now: bool
     if proposal.replaces or entry_id not in desk.live:
         if entry_id in change.written:
             raise SchedError(f"Two of these proposals change entry {entry_id}.", "Accept one of them.")
+        if (name := proposal.entry.name) and any(
+            other.entry and other.entry.name == name and other.entry.id in change.written for other in desk.proposals
+        ):
+            raise SchedError(f"Two of these proposals are named {quoted(name)}.", "Accept one, and rename the other.")
         if proposal.state(change.now) == "lapsed":
             if not fire_now:
                 raise ProposalLapsedError(desk.agent, proposal, change.now)
-            values = without(values, (*TIMED, "not_after", "max_runs", "stagger", "late_limit")) | {"at": since}
+            values = without(values, TIMING) | {"at": since}
             since -= 1
         if not desk.is_by_owner(proposal):
             desk.require_room(proposal, len(change.written - desk.live.keys()))
@@ -53,10 +58,7 @@ def grant(change: Change, proposal: Proposal, *, by: str = OWNER, fire_now: bool
             change.rewrite(row, values, drop=change.item(row).keys() - values.keys())
         else:
             change.append(values)
-        facts = books.facts(entry_id)
-        watermark = facts.watermark if entry_id in desk.live else None
-        facts.start_afresh(since)
-        facts.watermark, facts.cursor = watermark, min(facts.cursor, since)
+        books.facts(entry_id).grant(since, was_live=entry_id in desk.live)
     close_proposal(books, desk, proposal, "accepted", by, rule=rule, successor=proposal.replaces)
     return entry_id
 

@@ -6,9 +6,10 @@ from mur_sched.actions.desk import Desk
 from mur_sched.actions.owner.arrivals import close_proposal, note_proposals, sight
 from mur_sched.model.consent import AGENT, OWNER, STANDING_GRANT
 from mur_sched.model.facts import State
-from mur_sched.model.fields import PROVENANCE, TIMED
+from mur_sched.model.fields import PROVENANCE, TIMING
 from mur_sched.model.profile import Row
 from mur_sched.model.requests import with_id
+from mur_sched.model.text import visible
 from mur_sched.model.values import Values
 from mur_sched.model.wording import headline, title
 from mur_sched.runs.books import Books
@@ -34,7 +35,7 @@ def ingest(books: Books) -> Desk:
     changed = is_current and _note_hand_edits(books, desk)
     for path, signal in read_signals(folder):
         if signal:
-            changed |= _apply(books, desk, signal, path.name)
+            changed |= _apply(books, desk, signal, visible(path.name))
         books.afterwards.append(partial(discard, path))
     if changed:
         desk = desk_of(books)
@@ -57,9 +58,7 @@ def _finish_grants(books: Books, desk: Desk) -> bool:
         is_unrecorded = known is None or (known.digest != row.digest and known.since != since)
         if is_unrecorded and _gist(row.values) == _gist(with_id(proposal.values, row.id)):
             facts = books.facts(row.id)
-            watermark = facts.watermark if not (facts.ended or facts.removed_at) else None
-            facts.start_afresh(since)
-            facts.watermark, facts.cursor = watermark, min(facts.cursor, since)
+            facts.grant(since, was_live=not (facts.ended or facts.removed_at))
             facts.digest, facts.removed_at = row.digest, None
             by = STANDING_GRANT if row.values["added_by"] == STANDING_GRANT else OWNER
             close_proposal(books, desk, proposal, "accepted", by, successor=proposal.replaces)
@@ -69,8 +68,7 @@ def _finish_grants(books: Books, desk: Desk) -> bool:
 
 def _gist(values: Values) -> Values:
     """What a grant copies as it is. `accept --now` replaces the rest."""
-    rest = (*PROVENANCE, *TIMED, "not_after", "max_runs", "stagger", "late_limit")
-    return {name: value for name, value in values.items() if name not in rest}
+    return {name: value for name, value in values.items() if name not in (*PROVENANCE, *TIMING)}
 
 
 def _note_hand_edits(books: Books, desk: Desk) -> bool:

@@ -1,5 +1,6 @@
 """What every action of the owner's starts from: the guard, and an up-to-date desk."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
@@ -8,6 +9,7 @@ from mur_sched.actions.desk import Desk
 from mur_sched.actions.owner.ingest import ingest
 from mur_sched.actions.reading import Reader, acting_agent
 from mur_sched.model.errors import SchedError
+from mur_sched.model.settings import SANDBOX_MARK
 from mur_sched.runs.books import Books, open_books
 from mur_sched.runs.context import Context, Secrets
 from mur_sched.store.home import Home
@@ -16,12 +18,17 @@ if TYPE_CHECKING:
     from mur_sched.actions.owner.changes import Change
 
 
-def require_owner() -> None:
+_ASK_THE_OWNER = "Propose with `mur-sched remind`, and ask the owner to run this in a terminal of their own."
+
+
+def require_owner(home: Home | None = None) -> None:
+    """With a home, this also refuses where that is only the sandbox's stand-in for it."""
     if agent := acting_agent():
         raise SchedError(
-            f"Only the owner may do this, and MUR_AGENT says that this is the agent {agent}.",
-            "Propose with `mur-sched remind`, and ask the owner to run this in a terminal of their own.",
+            f"Only the owner may do this, and MUR_AGENT says that this is the agent {agent}.", _ASK_THE_OWNER
         )
+    if home and os.path.isdir(home.path / SANDBOX_MARK):
+        raise SchedError("Only the owner may do this, and this runs in an agent's sandbox.", _ASK_THE_OWNER)
 
 
 class Session(Reader):
@@ -43,6 +50,7 @@ class Session(Reader):
     @contextmanager
     def books(self) -> Iterator[Books]:
         """A transaction that leaves the profile alone."""
+        require_owner(self.home)
         with open_books(Context(self.folder, self.profile(), Secrets(self.home)), self.home.now()) as books:
             yield books
         if books.channels:
@@ -52,6 +60,7 @@ class Session(Reader):
     def changing(self) -> "Iterator[Change]":
         from mur_sched.actions.owner.changes import changing
 
+        require_owner(self.home)
         with changing(self.folder, Secrets(self.home)) as change:
             yield change
         self._profile = change.profile

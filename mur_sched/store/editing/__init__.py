@@ -10,7 +10,7 @@ from typing import Any
 from mur_sched.model.errors import SchedError, StorageError
 from mur_sched.model.values import as_read
 from mur_sched.store.documents import MAX_BYTES, Document, decode
-from mur_sched.store.editing.splicing import spliced
+from mur_sched.store.editing.splicing import editable, spliced
 from mur_sched.store.files import read_bytes, storage_errors, version_of, write_atomically
 from mur_sched.store.home import UnreadableFileError, unreadable
 from mur_sched.store.locks import exclusive
@@ -24,7 +24,7 @@ class Edit:
         self.version = version_of(path)
         with unreadable(path):
             self._content = read_bytes(path, MAX_BYTES) if self.version else b""
-            self.document = Document(decode(self._content), layout=True)
+            self.document = editable(decode(self._content))
         self.data = self.document.data
         self._can_undo = False
 

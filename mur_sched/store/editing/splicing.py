@@ -7,6 +7,20 @@ from mur_sched.store.documents import Document, Node
 from mur_sched.store.rendering import block, inline, needs_block
 
 _DASH = re.compile(r"^ *-(?=\s|$)", re.MULTILINE)
+_BLOCK_HEADER = re.compile(r"[|>][\d+-]*")
+
+
+def editable(text: str) -> Document:
+    """The document with its layout, in a form that says the same when lines are added after it."""
+    document = Document(text, layout=True)
+    last = _last_leaf(document.root)
+    if text.endswith("\n") or last.end < len(text) or not (header := _BLOCK_HEADER.match(text, last.start)):
+        return document
+    if last.value.endswith("\n"):
+        return document
+    # The line break that the file lacks would become part of this value.
+    stripping = header[0].replace("+", "").replace("-", "") + "-"
+    return Document(f"{text[: header.start()]}{stripping}{text[header.end() :]}\n", layout=True)
 
 
 def spliced(document: Document, data: dict[str, Any]) -> str:
@@ -16,6 +30,10 @@ def spliced(document: Document, data: dict[str, Any]) -> str:
         return splicer.text + block(data)
     splicer.rewrite(document.root, data, in_flow=False)
     return splicer.result() if splicer.splices else document.text
+
+
+def _last_leaf(node: Node) -> Node:
+    return _last_leaf(node.children[-1]) if node.children and not node.is_flow else node
 
 
 class _Splicer:
@@ -66,8 +84,13 @@ class _Splicer:
 
     def _edit_block(self, node: Node, children: list[Node], kept: set[int], added: Any) -> None:
         starts = self._starts(node, children)
-        # A mapping's first key can share its line with a dash, which must stay.
-        leading = min(kept, default=0) if self.text[self._line_start(starts[0]) : starts[0]].strip() else 0
+        # The first child can share its line with an outer list's dash, which must stay.
+        shares_line = bool(self.text[self._line_start(starts[0]) : starts[0]].strip())
+        if not kept and (shares_line or not (added or node.key)):
+            anew = block(added, self._column(starts[0])).lstrip(" ") if added else f"{inline(added)}\n"
+            self.splices.append((starts[0], self._past_line(node), anew))
+            return
+        leading = min(kept) if shares_line else 0
         self.splices.append((starts[0], starts[leading], ""))
         for index in range(leading, len(children)):
             if index not in kept:
@@ -92,16 +115,24 @@ class _Splicer:
 
     def _starts(self, node: Node, children: list[Node]) -> list[int]:
         """Where each child's key or dash is."""
-        starts, position = [], self._line_start(node.start)
+        starts: list[int] = []
+        position = self._line_start(node.start)
         for child in children:
-            dash = None if child.key else _DASH.search(self.text, position)
-            starts.append(dash.end() - 1 if dash else (child.key or child).start)
+            if child.key:
+                starts.append(child.key.start)
+            elif not starts and self.text[node.start] == "-":  # it may follow an outer list's dash
+                starts.append(node.start)
+            else:
+                dash = _DASH.search(self.text, position)
+                starts.append(dash.end() - 1 if dash else child.start)
             position = child.end
         return starts
 
     def _end(self, node: Node) -> int:
-        """A block scalar's own end lies past the blank lines after it."""
-        end = node.end
+        """A block scalar's own end lies past the blank lines after it, which only `|+` makes part of its value."""
+        end, last = node.end, _last_leaf(node)
+        if (header := _BLOCK_HEADER.match(self.text, last.start)) and "+" in header[0]:
+            return self.text.rfind("\n", 0, end)
         while end > node.start and self.text[end - 1] in " \n":
             end -= 1
         return end

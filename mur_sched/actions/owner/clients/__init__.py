@@ -104,7 +104,7 @@ def _plan(folder: AgentFolder, client: str, write: bool) -> Plan:
     if client in PLANS:
         return PLANS[client](folder)
     if client.endswith(".json"):
-        path = Path(client).expanduser().absolute()
+        path = Path(os.path.expanduser(client)).absolute()
         keys = SettingsFile(path).document.keys()
         return any_json(folder, path, "servers" if "servers" in keys and "mcpServers" not in keys else "mcpServers")
     if client != "json":
