@@ -459,3 +459,12 @@ def test_missing_message_file_or_folder_is_warned_of_when_it_is_saved(agent):
 
     assert [each.split()[0] for each in entry.warnings if "does not exist" in each] == ["`message_file`", "`workdir`"]
     assert any(str(agent.folder.path / "note.txt") in each for each in entry.warnings)
+
+
+def test_status_finds_a_runner_that_is_on_the_shell_s_path_but_not_the_runtime_s(shell, tmp_path):
+    shell("agent", "create", "mur", "--command", "cat")
+    shell("schedule", "add", "mur", "--every", "1h", "--message", "hi")
+
+    shell.runtime(env={"PATH": str(tmp_path)})
+
+    assert "`cat` is not on the runtime's PATH" in shell("status", status=1).stdout

@@ -123,9 +123,7 @@ class Desk:
         problems |= self.references.problems(allowed, proposal.entry.id)
         if proposal.replaces and (replaced is None or replaced.section != "schedule"):
             problems["replaces"] = f"Entry `{proposal.replaces}` was not found."
-        if (name := proposal.entry.name) and any(
-            row.values.get("name") == name for row in self.live.values() if row.id != proposal.entry.id
-        ):
+        if (name := proposal.entry.name) and self._named.get(name, proposal.entry.id) != proposal.entry.id:
             problems["name"] = f"An entry is already named {quoted(name)}. Use `replaces` to change it."
         return problems
 
@@ -210,6 +208,10 @@ class Desk:
         for old, new in self.ranked[1]:
             replaced.setdefault(new.id, {})[old.id] = old.summary
         return replaced
+
+    @cached_property
+    def _named(self) -> dict[str, str]:
+        return {row.values["name"]: row.id for row in self.live.values() if "name" in row.values}
 
     @cached_property
     def _twins(self) -> dict[object, str]:

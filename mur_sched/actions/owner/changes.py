@@ -26,6 +26,7 @@ class Change:
         self.profile: Profile = desk.profile
         self.now = books.now
         self.written: set[str] = set()
+        self.names: set[str | None] = set()  # of the entries that are written
         self._removed: list[Row] = []
 
     def append(self, values: Values) -> None:
@@ -34,6 +35,7 @@ class Change:
         section: Section = "idle_triggers" if "after_secs" in values else "schedule"
         self.edit.items("lifecycle", section).append(stored(values, self.desk.settings.zone))
         self.written.add(values["id"])
+        self.names.add(values.get("name"))
 
     def item(self, row: Row) -> dict[str, Any]:
         """The entry as it is written, with the keys that could not be read."""
@@ -56,6 +58,7 @@ class Change:
             if values[name] != row.values.get(name) or (rezoned and name in INSTANTS)
         }
         self.written.add(values["id"])
+        self.names.add(values.get("name"))
 
     def remove(self, row: Row) -> None:
         self._removed.append(row)

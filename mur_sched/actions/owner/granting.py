@@ -38,9 +38,7 @@ def grant(change: Change, proposal: Proposal, *, by: str = OWNER, fire_now: bool
     if proposal.replaces or entry_id not in desk.live:
         if entry_id in change.written:
             raise SchedError(f"Two of these proposals change entry {entry_id}.", "Accept one of them.")
-        if (name := proposal.entry.name) and any(
-            other.entry and other.entry.name == name and other.entry.id in change.written for other in desk.proposals
-        ):
+        if (name := proposal.entry.name) and name in change.names:
             raise SchedError(f"Two of these proposals are named {quoted(name)}.", "Accept one, and rename the other.")
         if proposal.state(change.now) == "lapsed":
             if not fire_now:
