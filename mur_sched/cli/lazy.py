@@ -60,6 +60,13 @@ def group(summary: str, places: dict[str, str], *, completion: bool = False) -> 
         def list_commands(self, ctx: Any) -> list[str]:
             return list(places)
 
+        def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+            if args[0] not in places and not ctx.resilient_parsing:
+                below = [name for name in places if args[0] in getattr(self.commands[name], "commands", ())]
+                if meant := " or ".join(f"`{ctx.command_path} {name} {args[0]}`" for name in below):
+                    ctx.fail(f"No such command {args[0]!r}. Did you mean {meant}?")
+            return super().resolve_command(ctx, args)
+
     app = typer.Typer(
         cls=LazyGroup,
         help=summary,

@@ -14,7 +14,7 @@ from functools import lru_cache
 from croniter import CroniterBadDateError, CroniterError, croniter
 from msgspec import Struct
 
-from mur_sched.model.text import quoted
+from mur_sched.model.text import plural, quoted
 from mur_sched.model.times import DAY, HOUR, MINUTE, instant_at, instants_at, local, zone_named
 
 _FIELDS = ("minute (0-59)", "hour (0-23)", "day (1-31)", "month (1-12)", "weekday (0-7)")
@@ -71,8 +71,8 @@ def parse_cron(expression: str) -> Pattern:
         typed = _ALIASES[typed[0]].split()
     if len(typed) != len(_FIELDS):
         raise ValueError(
-            f"{quoted(expression)} has {len(typed)} fields, but cron has five: minute hour day month weekday, "
-            "as in `0 9 * * 1-5`. For seconds or a plain interval, use `every`."
+            f"{quoted(expression)} has {plural(len(typed), 'field')}, but cron has five: minute hour day month "
+            "weekday, as in `0 9 * * 1-5`. For seconds or a plain interval, use `every`."
         )
     if len(expression) > 1000 or (not expression.isascii() and "No" in map(unicodedata.category, expression)):
         raise ValueError(f"{quoted(expression)} is not a cron expression. Write it like `0 9 * * 1-5`.")

@@ -77,7 +77,7 @@ def warnings(timeline: Timeline, settings: Settings, now: float) -> list[str]:
     if isinstance(entry.trigger, Cron):
         found += _cron_warnings(entry.trigger.expression, entry.is_bounded)
     if isinstance(entry.work, Turn) and not (settings.has_runner or entry.work.runner):
-        found.append("This agent has no runner, so the turn will fail until `scheduler.runner` is set.")
+        found.append("This agent has no runner, so the turn will fail until `mur-sched agent update` gives it one.")
     return found
 
 

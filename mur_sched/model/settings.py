@@ -63,7 +63,9 @@ class Settings(Struct, frozen=True):
         if isinstance(chosen, Runner):
             return chosen
         if chosen is None:
-            raise SchedError("This agent has no runner.", "Set `scheduler.runner` in its profile.")
+            raise SchedError(
+                "This agent has no runner.", "Give it one with `mur-sched agent update NAME --runner PRESET`."
+            )
         if chosen not in self.runners and chosen not in PRESETS:
             raise SchedError(f"There is no runner {quoted(chosen)}.", f"Choose: {choices([*self.runners, *PRESETS])}.")
         return self.runners.get(chosen) or Runner(preset=chosen)

@@ -1,14 +1,16 @@
-"""Making agents: new ones, and copies of those in a mur home."""
+"""Making and changing agents: new ones, and copies of those in a mur home."""
 
 import os
 import re
 import shlex
+from collections.abc import Callable
 from pathlib import Path
 
 from msgspec import Struct
 
-from mur_sched.actions.owner.session import require_owner
+from mur_sched.actions.owner.session import Session, require_owner
 from mur_sched.actions.reading import Reader, visible_agents
+from mur_sched.model.consent import OWNER
 from mur_sched.model.destinations import parse_name
 from mur_sched.model.errors import FieldsError, SchedError
 from mur_sched.model.profile import Profile
@@ -50,22 +52,42 @@ def create(
     template: str | None = None,
 ) -> AgentView:
     require_owner(home)
+    try:
+        name = parse_name(name)
+    except ValueError as error:
+        raise SchedError(str(error)) from None
+    scheduler = _settings(runner, command, tz, one_of(*PRESETS).read if template is None else parse_name)
+    create_agent(home, name, scheduler, template_path(template) if template else None)
+    return describe(home, name)
+
+
+def update(
+    home: Home, name: str, *, runner: str | None = None, command: str | None = None, tz: str | None = None
+) -> AgentView:
+    """Change an agent's runner or zone. Entries that name their own keep them."""
+    with Session(home, name).changing() as change:
+        scheduler = _settings(runner, command, tz, one_of(*PRESETS, *change.desk.settings.runners).read)
+        if not scheduler:
+            raise SchedError("There is nothing to change.", "Give a runner, a command or a zone.")
+        change.edit.mapping("scheduler").update(scheduler)
+        change.books.decide("updated", "", OWNER, f"the agent's {' and '.join(scheduler)}")
+    return describe(home, name)
+
+
+def _settings(runner: str | None, command: str | None, tz: str | None, read_runner: Callable[[str], object]) -> Values:
     if runner and command:
         raise FieldsError({"command": "Give `runner` or `command`, not both."})
     scheduler: Values = {}
     for field, key, typed, read in (
-        ("name", None, name, parse_name),
         ("tz", "timezone", tz, SCHEDULER["timezone"].form.read),
-        ("runner", "runner", runner, one_of(*PRESETS).read if template is None else parse_name),
+        ("runner", "runner", runner, read_runner),
         ("command", "runner", command, _command),
     ):
         try:
-            value = typed is not None and read(typed)
+            scheduler |= {} if typed is None else {key: read(typed)}
         except ValueError as error:
             raise FieldsError({field: str(error)}) from None
-        scheduler |= {key: value} if key and value else {}
-    create_agent(home, name.strip(), scheduler, template_path(template) if template else None)
-    return describe(home, name.strip())
+    return scheduler
 
 
 def _command(typed: str) -> Values:
@@ -117,20 +139,21 @@ def _import(home: Home, source: Path) -> Imported:
     imported = Imported(source.name, True, proposals=proposals)
     try:
         profile = home.agent(source.name).profile()
-        imported.entries, imported.todo = len(profile.rows), _what_to_do(home, profile)
+        imported.entries, imported.todo = len(profile.rows), _what_to_do(profile)
     except SchedError as error:
         imported.todo = [str(error)]
     return imported
 
 
-def _what_to_do(home: Home, profile: Profile) -> list[str]:
+def _what_to_do(profile: Profile) -> list[str]:
     todo = []
     if not profile.settings.has_runner:
         todo.append(
-            f"Choose a runner: set `scheduler.runner` in {home.agent(profile.agent).profile_path}. "
+            f"Choose a runner: `mur-sched agent update {profile.agent} --runner claude`. "
             "Until then, its messages are delivered as plain reminders."
         )
-    todo.append("Stop mur firing the same entries: remove them there, or stop that agent.")
+    if profile.rows:
+        todo.append("Stop mur firing the same entries: remove them there, or stop that agent.")
     for row in profile.rows:
         trigger = row.entry.trigger if row.entry else None
         if isinstance(trigger, Cron) and re.search(r"(?<![#/\d])\d", trigger.expression.split()[-1]):

@@ -32,7 +32,10 @@ class Running(Session):
             run = request_run(books, entry, "send") if settings.has_runner or (holder and holder.hosts_runner) else None
         self.folder.nudge()
         if run is None:
-            raise SchedError(f"{self.name} has no runner to send this to.", "Set `scheduler.runner` in its profile.")
+            raise SchedError(
+                f"{self.name} has no runner to send this to.",
+                f"Give it one with `mur-sched agent update {self.name} --runner PRESET`.",
+            )
         return run.id
 
     def request_stop(self, reference: Reference) -> str:

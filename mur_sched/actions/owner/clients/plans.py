@@ -26,7 +26,7 @@ _OWNER_VERBS = {
         *("accept", "decline", "supersede", "add", "update", "remove", "prune"),
         *("pause", "resume", "stop", "fire", "idle-add", "idle-remove"),
     ),
-    "agent": ("create", "import", "send", "connect", "grant"),
+    "agent": ("create", "update", "import", "send", "connect", "grant"),
 }
 _OWNER_COMMANDS = ("setup", "review", "run", "snooze", "channel", "serve", "service", "worker")
 _REFUSAL = "Only the owner may do this. Ask them to run it in a terminal of their own."

@@ -20,6 +20,7 @@ def findings(desk: Desk) -> Iterator[Finding]:
     holder = desk.folder.holder() or Holder(path=os.environ.get("PATH", ""))
     turns = [row.entry.work for row in desk.live.values() if row.entry and isinstance(row.entry.work, Turn)]
     names = {turn.runner for turn in turns} | ({None} if desk.settings.runner else set())
+    missing = set()
     for name in names - ({None} if holder.hosts_runner or desk.folder.home.hosts_runner else set()):
         try:
             runner = completed(desk.settings.runner_for(name))
@@ -29,7 +30,9 @@ def findings(desk: Desk) -> Iterator[Finding]:
         program = runner.command[0]
         path = (desk.settings.env | runner.env).get("PATH", holder.path)
         if not shutil.which(desk.folder.path / os.path.expanduser(program) if "/" in program else program, path=path):
-            yield Finding(
-                f"The runner `{one_line(program)}` is not on the runtime's PATH ({path}).",
-                "Install it, give its full path in the profile, or restart the runtime from a shell that has it.",
-            )
+            missing.add((program, path))
+    for program, path in sorted(missing):
+        yield Finding(
+            f"The runner `{one_line(program)}` is not on the runtime's PATH ({path}).",
+            "Install it, give its full path in the profile, or restart the runtime from a shell that has it.",
+        )
