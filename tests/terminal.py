@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import signal
 import sys
 from pathlib import Path
 
@@ -14,7 +15,13 @@ def on_terminal(env, *arguments, columns=100, command=COMMAND):
     env = {**env, "TERM": "xterm", "LANG": "C.UTF-8"}
     env.pop("COLUMNS", None)
     return pexpect.spawn(
-        command, list(map(str, arguments)), env=env, encoding="utf-8", timeout=60, dimensions=(60, columns)
+        command,
+        list(map(str, arguments)),
+        env=env,
+        encoding="utf-8",
+        timeout=60,
+        dimensions=(60, columns),
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job has it ignored
     )
 
 

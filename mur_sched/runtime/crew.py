@@ -59,7 +59,7 @@ class Crew:
         self._host, self._liaison, self._wake = host, liaison, wake
         self._waiting: dict[str, dict[str, Run]] = defaultdict(dict)  # by agent, then by id, in order of arrival
         self._flights: dict[str, dict[str, Flight]] = defaultdict(dict)
-        self._aloft = 0  # on this machine: workers set their own limits
+        self._aloft: set[asyncio.Task[Result]] = set()  # on this machine: workers set their own limits
 
     @property
     def agents(self) -> set[str]:
@@ -91,7 +91,7 @@ class Crew:
             return now
         going = [flight.run for flight in flights]
         waiting = self._waiting.get(agent, {}).values()
-        return min((self._start_at(agent, run, going, self._aloft) for run in waiting), default=inf)
+        return min((self._start_at(agent, run, going, len(self._aloft)) for run in waiting), default=inf)
 
     def land(self, books: Books) -> Shift:
         """Record the attempts that have ended."""
@@ -115,7 +115,7 @@ class Crew:
         """Start each waiting run that may start now."""
         shift.waiting |= {run.id: run for run in claimed}
         going = [each.run for key, each in self._flights.get(books.agent, {}).items() if key not in shift.landed]
-        aloft = self._aloft
+        aloft = len(self._aloft)
         for waiting in list(shift.waiting.values()):
             if self._start_at(books.agent, waiting, going, aloft) > books.now:
                 continue
@@ -133,8 +133,8 @@ class Crew:
     def take_off(self, context: Context, shift: Shift) -> None:
         agent = context.folder.name
         self._waiting[agent] = shift.waiting
-        for run_id in shift.landed:
-            del self._flights[agent][run_id]
+        for run_id in shift.landed:  # a task's callback may come only after this
+            self._aloft.discard(self._flights[agent].pop(run_id).task)
         for run in shift.sent:
             run.is_sent = True
         place = workplace(context, self._host.runner) if shift.starting else None
@@ -146,7 +146,7 @@ class Crew:
             task = asyncio.create_task(execute(job, place))
             task.add_done_callback(self._on_done)
             self._flights[agent][run.id] = Flight(run, task)
-            self._aloft += 1
+            self._aloft.add(task)
         self._tidy(agent)
 
     def interrupt(self, agent: str | None = None) -> None:
@@ -193,8 +193,8 @@ class Crew:
             flight.cancelled_as = result
             flight.task.cancel()
 
-    def _on_done(self, _: object) -> None:
-        self._aloft -= 1
+    def _on_done(self, task: "asyncio.Task[Result]") -> None:
+        self._aloft.discard(task)
         self._wake()
 
     def _tidy(self, agent: str) -> None:

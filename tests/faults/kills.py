@@ -107,8 +107,8 @@ class Bout:
 
     def _is_writing(self, pid):
         """Whether the process has the database's journal open. Where that cannot be seen, any moment will do."""
-        with suppress(OSError):
-            return any(os.readlink(each).endswith("-journal") for each in os.scandir(f"/proc/{pid}/fd"))
+        with suppress(OSError), os.scandir(f"/proc/{pid}/fd") as descriptors:
+            return any(os.readlink(each).endswith("-journal") for each in descriptors)
         return not os.path.isdir("/proc/self/fd")
 
     def _check_profile(self, commands):
