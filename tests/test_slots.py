@@ -324,3 +324,18 @@ def test_since_may_be_the_first_second_of_1970(world, agent):
     world.tick()
 
     assert agent.outcomes() == ["missed", "ok"]
+
+
+def test_database_that_stays_held_is_reported_and_its_slot_runs_afterwards(world, agent, clock):
+    agent.add(cron="0 9 * * *", message="held up")
+    world.tick()
+
+    with agent.folder.database.write():
+        clock.move_to("2026-09-01T09:00+00:00")
+        while not any(event.event == "error" for event in world.events):
+            clock.advance(0.1)
+            world.runtime.tick()
+    world.tick("2s")
+
+    assert "Another process is holding" in next(event.text for event in world.events if event.event == "error")
+    assert agent.results() == ["held up"]

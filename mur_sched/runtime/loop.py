@@ -25,6 +25,7 @@ from mur_sched.store.locks import BEAT_EVERY, AgentLock, Holder
 STOP_GRACE = 2.0  # for runs in flight, before they are interrupted
 SLEPT_AFTER = 30.0  # a gap between ticks that means the machine was asleep
 NETWORK_GRACE = 10.0
+_BUSY_TRIES = 100  # some seconds of finding a database held, after which that is no longer a command at work
 
 
 class Runtime:
@@ -191,7 +192,7 @@ class Runtime:
         served = []
         for call in self._rounds.make(ready, firing=self._is_firing):
             station = call.station
-            station.trouble = ""
+            station.trouble, station.failures = "", 0
             self._crew.take_off(station.context, call.shift)
             self._pump.wake(station, call.books.channels)
             self._report(station.run_events(call.books.finished, call.shift.retried))
@@ -233,7 +234,7 @@ class Runtime:
             station.look_at = 0
             self._note_trouble(station, survey)
             return
-        station.trouble = ""
+        station.trouble, station.failures = "", 0
         self._liaison.follow(station.name, station.context.profile.settings.task_queue)
         self._crew.learn(station.name, [run for run in survey.open_runs if self._only_run in (None, run.id)])
         self._pump.wake(station, survey.channels)
@@ -242,7 +243,8 @@ class Runtime:
 
     def _note_trouble(self, station: Station, error: Exception) -> None:
         """Nothing was committed, so nothing is lost: the agent is tried again shortly."""
-        is_busy = isinstance(error, BusyError)
+        station.failures += 1
+        is_busy = isinstance(error, BusyError) and station.failures < _BUSY_TRIES
         station.paused_until = self._home.now() + (0.02 if is_busy else 1)
         trouble = station.context.mask(str(error) if isinstance(error, SchedError) else repr(error))
         if not is_busy and trouble != station.trouble:

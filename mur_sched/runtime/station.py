@@ -56,6 +56,7 @@ class Station:
         self.is_fresh = False  # just surveyed, so that constant edits cannot keep its slots waiting
         self.look_at: float = 0  # when to survey it even if no file has changed
         self.paused_until: float = 0  # after a transaction that failed
+        self.failures = 0  # of those, in a row
         self.trouble = ""
         self._host = host
         self._watched = [str(path) for path in (folder.profile_path, folder.proposals_path, folder.signals_path)]

@@ -13,12 +13,15 @@ from mur_sched.model.settings import SANDBOX_MARK
 from mur_sched.runs.books import Books, open_books
 from mur_sched.runs.context import Context, Secrets
 from mur_sched.store.home import Home
+from mur_sched.store.state import PATIENCE
 
 if TYPE_CHECKING:
     from mur_sched.actions.owner.changes import Change
 
 
 _ASK_THE_OWNER = "Propose with `mur-sched remind`, and ask the owner to run this in a terminal of their own."
+
+_CATCH_UP_PATIENCE = 3.0  # a runtime that froze inside a transaction must not hang `status`
 
 
 def require_owner(home: Home | None = None) -> None:
@@ -44,14 +47,14 @@ class Session(Reader):
 
     def catch_up(self) -> None:
         """Ingest, if that can be done. Reading goes on in a read-only home, and beside a broken config."""
-        with suppress(SchedError), self.books() as books:
+        with suppress(SchedError), self.books(_CATCH_UP_PATIENCE) as books:
             ingest(books)
 
     @contextmanager
-    def books(self) -> Iterator[Books]:
+    def books(self, patience: float = PATIENCE) -> Iterator[Books]:
         """A transaction that leaves the profile alone."""
         require_owner(self.home)
-        with open_books(Context(self.folder, self.profile(), Secrets(self.home)), self.home.now()) as books:
+        with open_books(Context(self.folder, self.profile(), Secrets(self.home)), self.home.now(), patience) as books:
             yield books
         if books.channels:
             self.folder.nudge()
