@@ -5,7 +5,7 @@ import json
 import shutil
 
 import pytest
-from mcp import Client, StdioServerParameters
+from mcp import Client, StdioServerParameters, stdio_client
 
 from mur_sched.execution.sandbox import why_unavailable
 from tests.harness import COMMAND
@@ -17,7 +17,7 @@ TOOLS = "remind list_entries show_entry list_proposals decisions forecast runs w
 def client(shell, *flags, before=(), mode="auto"):
     home = ["--home", str(shell.home)]
     server = StdioServerParameters(command=COMMAND, args=[*home, *before, "mcp", "mur", *flags], env={"TZ": "UTC"})
-    return Client(server, mode=mode, read_timeout_seconds=90)
+    return Client(stdio_client(server), mode=mode, read_timeout_seconds=90)
 
 
 async def call(session, tool, **arguments):
