@@ -2,6 +2,7 @@
 
 import logging
 import shutil
+import socket
 import ssl
 import time
 from functools import partial
@@ -19,7 +20,7 @@ from mur_sched.delivery.webhooks import SlackWebhook
 from mur_sched.model.config import Address
 from mur_sched.model.errors import SchedError
 from tests.standins import channels
-from tests.standins.channels import BOT_TOKEN, Mailbox, Slack, Telegram, WhatsApp, configure, refusal
+from tests.standins.channels import BOT_TOKEN, Endpoint, Mailbox, Slack, Telegram, WhatsApp, configure, refusal
 from tests.standins.tls_front import make_certificates
 from tests.test_delivery import remind, states
 
@@ -40,6 +41,26 @@ def test_redirect_to_a_login_page_is_no_delivery(world, agent, serve, form):
 
     assert states(agent) == {"own": "failed"}
     assert "302" in error_of(agent)
+
+
+@pytest.mark.parametrize("form", ['{webhook: "http://HOST"}', '{url: "json://HOST"}'])
+def test_backlog_for_a_server_that_is_off_is_not_all_tried_and_keeps_its_order(world, agent, serve, form):
+    texts = [f"note {n}" for n in range(30)]
+    entries = "".join(f"  - {{id: n{n:02}, at: '2026-09-01T08:01', message: {text}}}\n" for n, text in enumerate(texts))
+    agent.write_profile(f"lifecycle:\n  schedule:\n{entries}")
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        port = closed.getsockname()[1]
+        configure(world.path, own=form.replace("HOST", f"127.0.0.1:{port}"))
+        world.tick()
+        world.tick("1m")
+        world.tick(1)
+    assert sum(run.deliveries[0].attempts > 0 for run in agent.runs()) == 8
+
+    server = serve(partial(Endpoint, port))
+    world.tick("1m")
+
+    assert server.texts == texts
 
 
 def test_debug_log_of_an_embedding_program_gets_no_address(world, agent, serve, caplog):

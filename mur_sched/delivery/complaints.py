@@ -1,8 +1,11 @@
 """Why a send by Apprise failed. It tells only its log, with parts of the address, so ours are taken out of that."""
 
+import errno
 import logging
 import re
 import smtplib
+import socket
+import ssl
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,7 +13,7 @@ from contextvars import ContextVar
 
 from msgspec import Struct
 
-from mur_sched.delivery.messages import NoAnswerError, SendError, is_refusal
+from mur_sched.delivery.messages import NoAnswerError, NoConnectionError, SendError, is_refusal
 from mur_sched.model.masking import Masker, pieces_of
 
 # WhatsApp's own codes stand where the HTTP status would: a bad token, permission, parameter or recipient.
@@ -33,7 +36,8 @@ class Complaint(Struct):
         refusal = re.search(_SLACK_REFUSALS, self.answer) if service == "Slack" else None
         reason = refusal[0] if refusal else self.error and _reason(self.error)
         cause = f"{words.rstrip('.')}: {reason}" if reason else words
-        return SendError(Masker(pieces_of(url))(cause), permanent=bool(refusal) or self._is_permanent(service))
+        kind = NoConnectionError if self.error and _is_unreached(_root(self.error)) else SendError
+        return kind(Masker(pieces_of(url))(cause), permanent=bool(refusal) or self._is_permanent(service))
 
     def _is_permanent(self, service: str) -> bool:
         if code := re.search(r"error=(\d+)\.?$", self.words):
@@ -53,7 +57,16 @@ def _smtp_answers(error: BaseException | None) -> list[tuple[int, bytes | str]]:
 def _reason(error: BaseException) -> str:
     for status, text in _smtp_answers(error):
         return f"{status} {text.decode(errors='replace') if isinstance(text, bytes) else text}"
-    return _reason(error.__context__) if error.__context__ else str(error)
+    return str(_root(error))
+
+
+def _root(error: BaseException) -> BaseException:
+    return _root(error.__context__) if error.__context__ else error
+
+
+def _is_unreached(error: BaseException) -> bool:
+    is_unknown = isinstance(error, socket.gaierror | ssl.SSLCertVerificationError)
+    return is_unknown or getattr(error, "errno", None) in (errno.ECONNREFUSED, errno.EHOSTUNREACH, errno.ENETUNREACH)
 
 
 _heard: ContextVar[Complaint | None] = ContextVar("heard", default=None)

@@ -11,7 +11,7 @@ from functools import cache
 import httpx
 import msgspec
 
-from mur_sched.delivery.messages import TIMEOUT, NoAnswerError, SendError, is_refusal
+from mur_sched.delivery.messages import TIMEOUT, NoAnswerError, NoConnectionError, SendError, is_refusal
 from mur_sched.model.errors import SchedError
 
 _is_ours = ContextVar("is_ours", default=False)
@@ -46,7 +46,8 @@ def post(url: str, body: object, headers: dict[str, str] | None = None, *, wait:
     except httpx.TimeoutException:
         raise NoAnswerError from None
     except httpx.HTTPError as error:
-        raise SendError(f"The connection failed: {error or type(error).__name__}") from None
+        kind = NoConnectionError if isinstance(error, httpx.ConnectError | httpx.ProxyError) else SendError
+        raise kind(f"The connection failed: {error or type(error).__name__}") from None
     finally:
         _is_ours.reset(before)
 

@@ -57,6 +57,10 @@ class NoAnswerError(SendError):
         super().__init__("It did not answer in time.")
 
 
+class NoConnectionError(SendError):
+    """The service was not reached, so any other message would have fared the same."""
+
+
 def is_refusal(status: int) -> bool:
     """Whether an HTTP status says that the same request will never be taken."""
     return 300 <= status < 500 and status not in (408, 409, 423, 425, 429)

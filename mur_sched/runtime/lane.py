@@ -14,7 +14,7 @@ from typing import Literal, TypeVar
 
 from msgspec import Struct
 
-from mur_sched.delivery.messages import NoAnswerError, SendError
+from mur_sched.delivery.messages import NoAnswerError, NoConnectionError, SendError
 from mur_sched.model.errors import BusyError
 from mur_sched.runs.books import open_books
 from mur_sched.runs.sending import LONGEST_HOLD, Parcel, held_until, parcels, record_try
@@ -95,12 +95,13 @@ class Lane:
             self._log("error", str(error))
 
     async def _try_news(self) -> None:
-        self._has_news = False
+        self._has_news, unreached = False, 0
         async for parcel in self._queue(self._tried):
             if not await self._try(parcel):
                 self._retry_at = min(self._retry_at, self._now() + self._wait)
-            if self.is_hanging:  # the rest would each wait as long, so they are left to the rounds
-                self._tried, self._resume = await self._with_database(self._end_of_queue), parcel.place
+            unreached = unreached + 1 if isinstance(parcel.error, NoConnectionError) else 0
+            if self.is_hanging or unreached >= _DOWN_AFTER:  # the rest would fare no better, so the rounds have them
+                self._tried, self._resume = await self._with_database(self._end_of_queue), _resume_after(parcel)
                 self._retry_at = self._now() + self._wait
                 return
         self._has_news |= self._is_held
@@ -112,7 +113,7 @@ class Lane:
             failures = 0 if await self._try(parcel) else failures + 1
             is_left |= failures > 0
             if self.is_hanging or failures >= _DOWN_AFTER:
-                self._resume = parcel.place
+                self._resume = _resume_after(parcel)
                 break
         else:
             if start or self._is_held:  # the round goes on, from the head of the queue
@@ -205,3 +206,8 @@ class Lane:
             for parcel in self._unrecorded:
                 record_try(books, parcel)
         return books.channels
+
+
+def _resume_after(parcel: Parcel) -> int:
+    """If the message cannot have been at fault, the queue keeps its order."""
+    return 0 if isinstance(parcel.error, NoConnectionError) else parcel.place

@@ -59,11 +59,11 @@ class _Server(ThreadingHTTPServer):
 class Endpoint:
     """Takes any JSON. `interfere` may answer a request in its place, with (status, body, *headers)."""
 
-    def __init__(self):
+    def __init__(self, port=0):
         self.requests, self.taken = [], []
         self.interfere = lambda request: None
         self.closing = threading.Event()
-        self._server = _Server(("127.0.0.1", 0), _Handler)
+        self._server = _Server(("127.0.0.1", port), _Handler)
         self._server.endpoint = self
         self.host = f"127.0.0.1:{self._server.server_port}"
         self.url = f"http://{self.host}"
