@@ -55,7 +55,7 @@ class Reader:
 
     def profile(self) -> Profile:
         if self._profile is None or self._profile.version != version_of(self.folder.profile_path):
-            self._profile = self.folder.profile()
+            self._profile = self.folder.profile(self._profile)
         return self._profile
 
     @contextmanager

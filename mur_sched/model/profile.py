@@ -84,14 +84,24 @@ def read_profile(
     machine_zone: Callable[[], str],
     hosted_runner: bool,
     line_of: Callable[[object], int | None],
+    before: Profile | None = None,
 ) -> Profile:
-    """Raises ValueError only when the file as a whole is unusable. One bad entry or setting never stops the rest."""
+    """Raises ValueError only when the file as a whole is unusable. One bad entry or setting never stops the rest.
+
+    Entries that are written as they were `before` are not parsed again.
+    """
     settings, problems = read_settings(document, machine_zone=machine_zone, hosted_runner=hosted_runner)
     items = [(name, position, item) for name in SECTIONS for position, item in enumerate(listed(document, name))]
     if len(items) > MAX_ENTRIES:
         raise ValueError(f"It has {len(items):,} entries, past the limit of {MAX_ENTRIES:,}.")
     no_zone = "scheduler.timezone" in problems
-    rows = [_row(name, position, item, settings, line_of(item), no_zone) for name, position, item in items]
+    reusable = before.rows if before and before.settings == settings and not no_zone else ()
+    known = {(row.section, row.digest): row for row in reusable if "id" in row.names and not row.problems}
+    rows = []
+    for name, position, item in items:
+        written = digest(item)[:12]
+        row = known.get((name, written)) or _row(name, item, written, settings, line_of(item), no_zone)
+        rows.append(replace(row, position=position))
     rows = _with_distinct_ids(rows)
     problems |= _misspelt_sections(document)
     return Profile(
@@ -110,11 +120,10 @@ def listed(document: Raw, name: Section) -> list[object]:
     return items
 
 
-def _row(name: Section, position: int, item: object, settings: Settings, line: int | None, no_zone: bool) -> Row:
-    written = digest(item)[:12]
+def _row(name: Section, item: object, written: str, settings: Settings, line: int | None, no_zone: bool) -> Row:
     if not isinstance(item, dict):
         problem = "This entry is not a mapping. Give it a trigger and a message, or remove it."
-        return Row(written, name, position, (), (), None, (problem,), written)
+        return Row(written, name, 0, (), (), None, (problem,), written)
     values, problems = read_fields(item, settings.zone)
     entry_id = values.get("id") or _derived_id(item)
     # A reminder that repeats is seen and removed; one that never fires is not.
@@ -132,7 +141,7 @@ def _row(name: Section, position: int, item: object, settings: Settings, line: i
         problems["not_after"] = f"{unbounded} Until it is mended, the entry has no such bound."
     where = f" (entry at line {line})" if line else ""
     described = tuple(f"{key}: {problem}{where}" for key, problem in problems.items())
-    return Row(entry_id, name, position, shared(tuple(values)), tuple(values.values()), entry, described, written)
+    return Row(entry_id, name, 0, shared(tuple(values)), tuple(values.values()), entry, described, written)
 
 
 def _derived_id(item: Raw) -> str:

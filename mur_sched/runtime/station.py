@@ -147,7 +147,7 @@ class Station:
             profile, self.is_loaded = self._no_profile(), False
         elif self._profile_version != profile.version or not self.is_loaded:
             try:
-                profile, self.is_loaded = self.folder.profile(), True
+                profile, self.is_loaded = self.folder.profile(profile), True
                 survey.events.append(Event("loaded", self.name, plural(len(profile.entries), "entry")))
             except SchedError as error:
                 effect = "Its last good version goes on firing." if self.is_loaded else "None of its entries fire."

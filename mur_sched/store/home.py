@@ -121,13 +121,13 @@ class AgentFolder:
                 with suppress(OSError):
                     folder.chmod(0o700)
 
-    def profile(self) -> Profile:
+    def profile(self, before: Profile | None = None) -> Profile:
         version = version_of(self.profile_path)
         with unreadable(self.profile_path):
             document = Document(decode(read_bytes(self.profile_path, MAX_BYTES)))
-        return self.profile_in(document, version)
+        return self.profile_in(document, version, before)
 
-    def profile_in(self, document: Document, version: Version = None) -> Profile:
+    def profile_in(self, document: Document, version: Version = None, before: Profile | None = None) -> Profile:
         with unreadable(self.profile_path):
             profile = read_profile(
                 self.name,
@@ -135,6 +135,7 @@ class AgentFolder:
                 machine_zone=machine_zone,
                 hosted_runner=self.home.hosts_runner,
                 line_of=document.line_of,
+                before=before,
             )
         return replace(profile, version=version)
 

@@ -77,7 +77,7 @@ class Change:
         for row in sorted(self._removed, key=lambda row: -row.position):
             del self.edit.items("lifecycle", row.section)[row.position]
         result = self.edit.result()
-        profile = self.desk.folder.profile_in(result) if result.text != self.edit.document.text else self.profile
+        profile = self.desk.folder.profile_in(result, before=self.profile)
         remaining = {row.id: row for row in profile.rows}
         for entry_id in self.written & remaining.keys():
             facts = self.books.facts(entry_id)
