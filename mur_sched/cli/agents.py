@@ -1,4 +1,4 @@
-"""Making and listing agents."""
+"""Making, changing and listing agents."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,20 +8,28 @@ import typer
 
 from mur_sched.actions.agent import Agent
 from mur_sched.actions.owner import agents
+from mur_sched.cli import completion
 from mur_sched.cli import options as o
 from mur_sched.cli.output import show, style, table
 from mur_sched.model.errors import SchedError
 from mur_sched.model.text import one_line, plural
 
+Runner = Annotated[str | None, typer.Option(metavar="PRESET", help="claude, codex, gemini or llm.")]
+Command = Annotated[str | None, typer.Option(metavar="CMD", help="Any command that reads a prompt and prints a reply.")]
+Zone = Annotated[
+    str | None,
+    typer.Option(
+        metavar="ZONE", help="For entries that name none; else the machine's.", autocompletion=completion.zones
+    ),
+]
+
 
 def create(
     ctx: typer.Context,
     name: o.AgentName,
-    runner: Annotated[str | None, typer.Option(metavar="PRESET", help="claude, codex, gemini or llm.")] = None,
-    command: Annotated[
-        str | None, typer.Option(metavar="CMD", help="Any command that reads a prompt and prints a reply.")
-    ] = None,
-    tz: Annotated[str | None, typer.Option(metavar="ZONE", help="Default: the machine's.")] = None,
+    runner: Runner = None,
+    command: Command = None,
+    tz: Zone = None,
     template: Annotated[
         str | None, typer.Option(metavar="PROFILE", help="A profile to copy, or the name of an example.")
     ] = None,
@@ -33,6 +41,22 @@ def create(
     """
     view = agents.create(o.home(ctx), name, runner=runner, command=command, tz=tz, template=template)
     show(view, json, _created)
+
+
+def update(
+    ctx: typer.Context,
+    name: o.AgentName,
+    runner: Runner = None,
+    command: Command = None,
+    tz: Zone = None,
+    json: o.Json = False,
+) -> None:
+    """Change an agent's runner or zone. Entries that name their own keep them.
+
+    `mur-sched agent update mur --runner claude`
+    """
+    view = agents.update(o.home(ctx), name, runner=runner, command=command, tz=tz)
+    show(view, json, lambda view: [f"Updated {agent_line(view)}.", *map(one_line, view.problems)])
 
 
 def list_agents(ctx: typer.Context, json: o.Json = False) -> None:

@@ -35,6 +35,7 @@ agent = group(
     "Make agents, talk to them, and connect them.",
     {
         "create": "agents:create",
+        "update": "agents:update",
         "list": "agents:list_agents",
         "import": "agents:import_agents",
         "send": "runs:send",

@@ -116,7 +116,7 @@ class Guide:
             raise SchedError(" ".join(view.problems))
         notes = [view.profile, *view.problems]
         if exists and (self._wishes.runner not in (None, view.runner) or self._wishes.tz not in (None, view.timezone)):
-            notes.append("It exists already, so --runner and --tz were not applied. Edit that file.")
+            notes.append(f"It exists already, so give --runner and --tz to `mur-sched agent update {self.name}`.")
         return "kept" if exists else "done", agent_line(view), notes
 
     def _connect(self) -> Report:
