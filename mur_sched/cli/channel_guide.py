@@ -30,9 +30,7 @@ def ask_fields(kind: str, api_url: str | None = None) -> Values:
 def _telegram(api_url: str | None) -> Values:
     say("In Telegram, send /newbot to @BotFather. It answers with a token.")
     pairing = TelegramPairing(typer.prompt("Token (not shown)", hide_input=True), api_url)
-    say(
-        f"Open {pairing.link} and press Start.", f"For a group, add the bot and send: /start {pairing.code}", "Waiting…"
-    )
+    say(f"Open {pairing.link} and press Start.", f"For a group, add the bot and send: {pairing.command}", "Waiting…")
     return pairing.fields()
 
 

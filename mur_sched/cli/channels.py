@@ -82,7 +82,8 @@ def add(
     show(view, json, _added)
     if view.problem:
         raise SchedError(
-            f"The test failed: {view.problem}", f"\nMend it with `mur-sched channel add {name} --replace`."
+            f"The test failed: {view.problem}",
+            f"\nMend it with `mur-sched channel add {name} --replace`, or drop it: `mur-sched channel remove {name}`.",
         )
 
 

@@ -9,11 +9,12 @@ import typer
 
 from mur_sched.actions.owner import Owner, snoozing
 from mur_sched.actions.owner.following import Follower, mark_shown
-from mur_sched.actions.views import EntryDetail, ItemView, plain
+from mur_sched.actions.views import ItemView, plain
 from mur_sched.cli import options as o
 from mur_sched.cli.across import gathered
+from mur_sched.cli.cards import entry_line, warn_if_no_runtime
+from mur_sched.cli.layout import wrapped
 from mur_sched.cli.output import as_json, clock, indented, say, show, state, style
-from mur_sched.model.text import one_line
 
 _FOLLOW_EVERY = 0.25
 _FOLLOW_BACK = 10
@@ -34,7 +35,7 @@ def inbox(
         with suppress(KeyboardInterrupt):
             while True:
                 items = follower.news()
-                say(*((as_json(plain(item)) for item in items) if json else _items(items)))
+                say(*((as_json(plain(item)) for item in items) if json else wrapped(_items(items))))
                 mark_shown(home, [] if json else items)
                 time.sleep(_FOLLOW_EVERY)
         return
@@ -62,7 +63,10 @@ def snooze(
 
     Examples: `mur-sched snooze mur`, `mur-sched snooze mur 12 --for 2h`
     """
-    show(snoozing.snooze(Owner(o.home(ctx), agent), item, span), json, _snoozed)
+    owner = Owner(o.home(ctx), agent)
+    entry = snoozing.snooze(owner, item, span)
+    show(entry, json, lambda view: entry_line("Snoozed as", view, owner.home.now()))
+    warn_if_no_runtime(owner.folder)
 
 
 def _items(items: list[ItemView]) -> Iterator[str]:
@@ -70,8 +74,3 @@ def _items(items: list[ItemView]) -> Iterator[str]:
         mark = " " if item.read else style("●", "blue")
         yield f"{mark} {clock(item.at)}  {item.agent} {item.id}  {state(item.type)}" + " (late)" * item.late
         yield indented(item.text)
-
-
-def _snoozed(entry: EntryDetail) -> Iterator[str]:
-    yield f"Snoozed until {clock(entry.next)}, as entry {entry.id}: {one_line(entry.summary, 60)}"
-    yield from (f"Warning: {warning}" for warning in entry.warnings)
