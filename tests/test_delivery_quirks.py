@@ -63,6 +63,15 @@ def test_backlog_for_a_server_that_is_off_is_not_all_tried_and_keeps_its_order(w
     assert server.texts == texts
 
 
+def test_hook_that_streams_after_its_200_has_taken_the_message(world, agent, serve):
+    configure(world.path, ops=(hook := serve()))
+    hook.fail_with(200, None)
+
+    remind(agent)
+
+    assert states(agent) == {"ops": "sent"}
+
+
 def test_debug_log_of_an_embedding_program_gets_no_address(world, agent, serve, caplog):
     caplog.set_level(logging.DEBUG)
     configure(world.path, own=f'{{url: "json://{serve().host}/hush"}}')

@@ -255,6 +255,7 @@ def test_github_pages_back_to_what_is_old_and_a_failed_page_loses_nothing(site, 
     [
         (403, {"x-ratelimit-remaining": "0", "x-ratelimit-reset": "4000000000"}, ""),
         (429, {"retry-after": "600"}, ""),
+        (503, {"retry-after": "Fri Jan  1 00:00:00 2100"}, ""),
         (403, {"x-ratelimit-remaining": "7"}, {"message": "You have exceeded a secondary rate limit."}),
     ],
 )

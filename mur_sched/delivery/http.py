@@ -3,7 +3,8 @@
 import logging
 import math
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from email.utils import mktime_tz, parsedate_tz
 from functools import cache
@@ -25,7 +26,7 @@ def _client() -> httpx.Client:
     try:
         return httpx.Client(headers={"User-Agent": "mur-sched"}, limits=httpx.Limits(max_connections=None))
     except (ValueError, OSError, httpx.InvalidURL):  # its words can quote a proxy's password
-        raise SendError("One of HTTPS_PROXY, HTTP_PROXY, ALL_PROXY, NO_PROXY and SSL_CERT_FILE is unusable.") from None
+        raise SendError("A proxy variable, such as ALL_PROXY or NO_PROXY, or SSL_CERT_FILE is unusable.") from None
 
 
 def check_url(url: str) -> None:
@@ -37,12 +38,14 @@ def check_url(url: str) -> None:
     raise SchedError("The address is malformed.", "It starts with http:// or https://, has a host, and has no spaces.")
 
 
-def post(url: str, body: object, headers: dict[str, str] | None = None, *, wait: float = 0) -> httpx.Response:
-    """The answer, whatever its status. A redirect is not followed: it would take the text somewhere else."""
-    headers = {"Content-Type": "application/json", **(headers or {})}
+@contextmanager
+def posting(url: str, body: object, headers: dict[str, str], *, wait: float = 0) -> Iterator[httpx.Response]:
+    """The answer, unread, whatever its status. A redirect is not followed: it would take the text somewhere else."""
+    content, headers = msgspec.json.encode(body), {"Content-Type": "application/json", **headers}
     before = _is_ours.set(True)
     try:
-        return _client().post(url, content=msgspec.json.encode(body), headers=headers, timeout=TIMEOUT + wait)
+        with _client().stream("POST", url, content=content, headers=headers, timeout=TIMEOUT + wait) as response:
+            yield response
     except httpx.TimeoutException:
         raise NoAnswerError from None
     except httpx.HTTPError as error:
@@ -52,7 +55,11 @@ def post(url: str, body: object, headers: dict[str, str] | None = None, *, wait:
         _is_ours.reset(before)
 
 
-def require_success(response: httpx.Response) -> None:
+def hand_over(url: str, body: object, headers: dict[str, str]) -> None:
+    """A 2xx status is all that counts: a hook may go on to stream its work for minutes."""
+    with posting(url, body, headers) as response:
+        if not response.is_success or "Content-Length" in response.headers:  # a short answer frees the connection
+            response.read()
     if not response.is_success:
         wait = _retry_after(response.headers.get("Retry-After", ""))
         said = "" if "html" in response.headers.get("Content-Type", "") else response.text.strip()

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from mur_sched.delivery.http import check_url, post
+from mur_sched.delivery.http import check_url, posting
 from mur_sched.delivery.messages import Message, Part, SendError, is_refusal
 from mur_sched.delivery.recipients import Recipients
 from mur_sched.delivery.services import plugin_for
@@ -72,7 +72,8 @@ class Bot:
 
     def call(self, method: str, **parameters: Any) -> Any:
         given = {name: value for name, value in parameters.items() if value is not None}
-        response = post(f"{self.url}/{method}", given, wait=given.get("timeout", 0))
+        with posting(f"{self.url}/{method}", given, {}, wait=given.get("timeout", 0)) as response:
+            response.read()
         answer = _Answer()
         with suppress(ValueError, msgspec.ValidationError):
             answer = msgspec.convert(response.json(), _Answer)

@@ -6,7 +6,7 @@ from functools import partial
 
 from msgspec.structs import asdict
 
-from mur_sched.delivery.http import check_url, post, require_success
+from mur_sched.delivery.http import check_url, hand_over
 from mur_sched.delivery.messages import Message, Part
 from mur_sched.delivery.splitting import split
 from mur_sched.model.config import Address
@@ -25,7 +25,7 @@ class Webhook:
 
     def __call__(self, message: Message) -> list[Part]:
         body = {name: value for name, value in asdict(message).items() if name != "seal"}
-        return [partial(_send, self._url, body, self._headers | {"Idempotency-Key": message.key})]
+        return [partial(hand_over, self._url, body, self._headers | {"Idempotency-Key": message.key})]
 
 
 class SlackWebhook:
@@ -36,8 +36,4 @@ class SlackWebhook:
     def __call__(self, message: Message) -> list[Part]:
         escaped = partial(html.escape, quote=False)  # `<!channel>` would wake everyone
         parts = split(message.text, _SLACK_LIMIT, lambda text: len(escaped(text)))
-        return [partial(_send, self._url, {"text": escaped(part), "mrkdwn": False}, {}) for part in parts]
-
-
-def _send(url: str, body: object, headers: dict[str, str]) -> None:
-    require_success(post(url, body, headers))
+        return [partial(hand_over, self._url, {"text": escaped(part), "mrkdwn": False}, {}) for part in parts]

@@ -1,6 +1,7 @@
 """The Temporal server of a home: connecting to it, and asking whether a queue has a worker."""
 
 import asyncio
+import os
 import re
 from datetime import timedelta
 from functools import cache
@@ -112,7 +113,7 @@ def _certificates(tls: Tls, home: Path) -> TLSConfig:
     def read(name: str | None) -> bytes | None:
         if name is None:
             return None
-        with storage_errors("read", path := home / Path(name).expanduser()):
+        with storage_errors("read", path := home / os.path.expanduser(name)):
             return path.read_bytes()
 
     return TLSConfig(

@@ -5,7 +5,7 @@ import signal
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
-from email.utils import parsedate_to_datetime
+from email.utils import mktime_tz, parsedate_tz
 
 import httpx
 from msgspec import Struct
@@ -52,7 +52,10 @@ class Site:
         self, home: str, memory: Memory, timeout: int, headers: Mapping[str, str], secret: Mapping[str, str]
     ) -> None:
         self._home, self._memory, self._timeout, self._secret = home, memory, timeout, secret
-        self._client = httpx.Client(headers={"User-Agent": "mur-sched", **headers}, timeout=None)
+        try:
+            self._client = httpx.Client(headers={"User-Agent": "mur-sched", **headers}, timeout=None)
+        except (ValueError, OSError, httpx.InvalidURL):  # its words can quote a proxy's password
+            raise SchedError("A proxy variable, such as ALL_PROXY or NO_PROXY, or SSL_CERT_FILE is unusable.") from None
 
     @contextmanager
     def changed(self, url: str) -> Iterator[Page | None]:
@@ -126,7 +129,8 @@ def _told_to_wait(response: httpx.Response, now: float) -> float:
     headers = response.headers
     with suppress(KeyError, ValueError, OverflowError):
         if response.is_error and (after := headers.get("retry-after")):
-            return now + int(after) if after.isdecimal() else parsedate_to_datetime(after).timestamp()
+            date = parsedate_tz(after)  # with no zone, it is in UTC
+            return mktime_tz(date) if date else now + int(after)
         if headers["x-ratelimit-remaining"] == "0":
             return float(int(headers["x-ratelimit-reset"]))
     return 0

@@ -39,7 +39,7 @@ class _Handler(BaseHTTPRequestHandler):
         status, body, *headers = self.server.endpoint.receive(Request(self.path, self.headers, json.loads(content)))
         content = (body if isinstance(body, str) else json.dumps(body)).encode()
         self.send_response(status)
-        for name, value in [("Content-Length", len(content)), *headers]:
+        for name, value in [*[("Content-Length", len(content))] * (body is not None), *headers]:
             self.send_header(name, value)
         self.end_headers()
         self.wfile.write(content)
@@ -57,7 +57,10 @@ class _Server(ThreadingHTTPServer):
 
 
 class Endpoint:
-    """Takes any JSON. `interfere` may answer a request in its place, with (status, body, *headers)."""
+    """Takes any JSON. `interfere` may answer a request in its place, with (status, body, *headers).
+
+    With None for a body, the answer never ends.
+    """
 
     def __init__(self, port=0):
         self.requests, self.taken = [], []
