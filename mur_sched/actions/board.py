@@ -13,11 +13,9 @@ from mur_sched.actions.owner.session import require_owner
 from mur_sched.actions.reading import Reader, run_views
 from mur_sched.actions.views import EntryView, ItemView, ProposalView, RunView, item_view
 from mur_sched.model.errors import SchedError, StorageError
-from mur_sched.model.profile import Profile
 from mur_sched.model.proposals import Proposal
 from mur_sched.model.text import digest, folded
 from mur_sched.store.files import dropped_files, version_of
-from mur_sched.store.history import newest_items, newest_runs
 from mur_sched.store.home import Home, UnreadableFileError
 
 K = TypeVar("K")
@@ -61,10 +59,6 @@ class Lookout(Reader):
                 self._files = version, desk.files
             desk.files = self._files[1]
             yield desk
-
-    def readable_profile(self) -> Profile:
-        """An empty one, while the file is broken."""
-        return self._profile_if_readable()
 
     def inputs(self) -> list[object]:
         """Differs once the owner or the agent has written something."""
@@ -151,7 +145,7 @@ class Board:
 
         def find(side: Lookout) -> tuple[list[tuple[float, str]], int]:
             with side.folder.database.read() as ledger:
-                return newest_runs(ledger, entry, outcome, span.end)
+                return ledger.newest_runs(entry, outcome, span.end)
 
         def load(side: Lookout, ids: list[str]) -> list[RunView | None]:
             profile = side.readable_profile()
@@ -164,14 +158,14 @@ class Board:
     def titles(self, runs: Iterable[RunView]) -> dict[str, str]:
         """By run id, what its entry is called, for the entries that still exist."""
         entries = {run.id: self.lookout(run.agent).readable_profile().entries.get(run.entry or "") for run in runs}
-        return {run_id: entry.name or entry.summary for run_id, entry in entries.items() if entry}
+        return {run_id: entry.label for run_id, entry in entries.items() if entry}
 
     def inbox(self, agent: str | None, span: Span, unread: bool = False) -> Page[ItemView]:
         """Newest first."""
 
         def find(side: Lookout) -> tuple[list[tuple[float, int]], int]:
             with side.folder.database.read() as ledger:
-                return newest_items(ledger, unread, span.end)
+                return ledger.newest_items(unread, span.end)
 
         def load(side: Lookout, ids: list[int]) -> list[ItemView | None]:
             zone = side.readable_profile().settings.zone

@@ -9,7 +9,7 @@ from mur_sched.actions.references import References
 from mur_sched.actions.views import EntryView, ProposalView, entry_view
 from mur_sched.model import review
 from mur_sched.model.consent import OWNER, STANDING_GRANT, covering_grant, overreach, too_frequent
-from mur_sched.model.errors import NotFoundError, SchedError
+from mur_sched.model.errors import NotFoundError, SchedError, itemised
 from mur_sched.model.facts import State
 from mur_sched.model.fields import ROUTES, written
 from mur_sched.model.profile import Profile, Row
@@ -36,7 +36,7 @@ class Desk:
         self.agent, self.settings = folder.name, profile.settings
         self.references = References(folder, self.settings)
         self.facts = ledger.facts()
-        self._activity = min(ledger.note("activity", 0), now)
+        self._activity = ledger.activity(now)
 
     # Entries
 
@@ -50,7 +50,7 @@ class Desk:
     def entry_view(self, row: Row) -> EntryView:
         view = entry_view(self.agent, row, self.timeline(row), self.settings.zone, self.now)
         if view.state.is_live:
-            view.problems += [f"{name}: {why}" for name, why in self.references.problems(row.values, row.id).items()]
+            view.problems += itemised(self.references.problems(row.values, row.id))
         return view
 
     @cached_property
@@ -189,7 +189,7 @@ class Desk:
         if sighting and sighting.digest != proposal.digest:
             return proposal.refused(["Other content was seen under this id before."])
         problems = self.broken_rules(proposal, by_owner=self.is_by_owner(proposal)) if proposal.entry else {}
-        return proposal.refused(f"{name}: {why}" for name, why in problems.items()) if problems else proposal
+        return proposal.refused(itemised(problems)) if problems else proposal
 
     @cached_property
     def _closings(self) -> list[Decision]:

@@ -1,6 +1,7 @@
 """Writing a proposal, for an agent that asks and for an owner who corrects."""
 
 import os
+from collections.abc import Iterator
 
 from msgspec.structs import asdict
 
@@ -13,7 +14,7 @@ from mur_sched.model.proposals import Proposal, read_proposal
 from mur_sched.model.requests import pinned, require_future, starting
 from mur_sched.model.times import iso, stamp
 from mur_sched.model.values import Values, as_read
-from mur_sched.model.wording import moment
+from mur_sched.model.wording import moment_and_zone
 from mur_sched.store.proposals import write_proposal
 
 
@@ -41,28 +42,25 @@ class Draft:
         desk, zone = self._desk, self.proposal.values["tz"]
         # A turn on a worker sees only the worker's home, and a runtime sent it there.
         alive = desk.folder.runtime_is_alive() or bool(desk.settings.task_queue and "MUR_RUN" in os.environ)
-        if standing_grant := not by_owner and desk.grant_for(self.proposal) is not None:
-            notes = [
-                "This is a request, not a schedule yet. A standing grant covers it, so the runtime will accept it."
-            ]
-        else:
-            notes = [
-                "This is a request, not a schedule. Nothing fires until the owner accepts it: "
-                f"`mur-sched schedule accept {desk.agent} {self.proposal.id}`."
-            ]
-        if superseding and not by_owner:
-            notes.append(
-                f"It replaced {', '.join(each.id for each in superseding)}, which answered the same words. "
-                "To keep both, propose each with a `part` of its own."
-            )
-        if not alive:
-            notes.append("No runtime is alive; the owner starts one with `mur-sched run`.")
+        standing_grant = not by_owner and desk.grant_for(self.proposal) is not None
         view = desk.proposal_view(self.proposal, superseding)
         view.proposed_at = stamp(int(desk.now), zone)
         return Receipt(
             **asdict(view),
-            now=f"{moment(desk.now, zone)} ({zone})",
+            now=moment_and_zone(desk.now, zone),
             runtime_alive=alive,
             standing_grant=standing_grant,
-            note=" ".join(notes),
+            note=" ".join(self._notes([] if by_owner else superseding, is_covered=standing_grant, is_alive=alive)),
         )
+
+    def _notes(self, replaced: list[Proposal], *, is_covered: bool, is_alive: bool) -> Iterator[str]:
+        if is_covered:
+            yield "This is a request, not a schedule yet. A standing grant covers it, so the runtime will accept it."
+        else:
+            yield "This is a request, not a schedule. Nothing fires until the owner accepts it:"
+            yield f"`mur-sched schedule accept {self._desk.agent} {self.proposal.id}`."
+        if replaced:
+            yield f"It replaced {', '.join(each.id for each in replaced)}, which answered the same words."
+            yield "To keep both, propose each with a `part` of its own."
+        if not is_alive:
+            yield "No runtime is alive; the owner starts one with `mur-sched run`."

@@ -1,14 +1,14 @@
 """Firings to come, from the same timelines that fire."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice, pairwise
+from itertools import accumulate, chain, islice, pairwise
 from math import inf
 
 from msgspec.structs import replace
 
 from mur_sched.actions.desk import Desk
 from mur_sched.actions.views import Firing
-from mur_sched.model.errors import FieldsError, SchedError
+from mur_sched.model.errors import FieldsError, SchedError, reading_field
 from mur_sched.model.facts import State
 from mur_sched.model.timeline import Timeline
 from mur_sched.model.times import DAY, END_OF_TIME, BareDate, parse_instant, stamp
@@ -25,10 +25,8 @@ def window(start: object, until: object, zone: str, now: float) -> tuple[float, 
     """The two ends of a forecast, as they were typed."""
 
     def read(name: str, typed: object, bare_date: BareDate) -> int:
-        try:
+        with reading_field(name):
             return parse_instant(as_read(typed), zone, now=now, bare_date=bare_date)
-        except ValueError as error:
-            raise FieldsError({name: str(error)}) from None
 
     first = now if start is None else read("from", start, "start")
     if start is not None and first != read("from", start, "end"):
@@ -66,31 +64,20 @@ def _as_of(timeline: Timeline, start: float, now: float) -> Timeline:
     return Timeline.of(entry, None, start)
 
 
-def firings(
-    agent: str, timelines: Iterable[Timeline], start: float, until: int | None, count: int | None, room: int = MAX_ROWS
-) -> list[Firing]:
-    """`count` for each timeline, or all up to `until`, in time order. `room` is what is left of the limit."""
-    return merged([(agent, timeline) for timeline in timelines], start, until, count, room)
-
-
-def merged(
-    owned: Sequence[tuple[str, Timeline]], start: float, until: int | None, count: int | None, room: int = MAX_ROWS
-) -> list[Firing]:
-    """The same for the timelines of several agents. Too many rows are refused before any is made."""
+def firings(owned: Sequence[tuple[str, Timeline]], start: float, until: int | None, count: int | None) -> list[Firing]:
+    """For timelines with their agents: `count` of each, or all up to `until`, in time order."""
     if count is not None and count < 1:
         raise FieldsError({"count": "Give 1 or more."})
     most = min(count or (DEFAULT_COUNT if until is None else MAX_ROWS + 1), MAX_ROWS + 1)
     end = END_OF_TIME if until is None else until
-    if most * len(owned) > room:
-        for _, timeline in owned:
-            room -= _rows(timeline, start, end, most)
-            if room < 0:
-                raise SchedError(
-                    f"That forecast is past the limit of {MAX_ROWS:,} rows.", "Ask for fewer, or a shorter span."
-                )
-    return in_time_order(
-        firing for agent, timeline in owned for firing in islice(_firings(agent, timeline, start, end), most)
-    )
+    if most * len(owned) > MAX_ROWS:  # too many are refused before any is made
+        totals = accumulate(_rows(timeline, start, end, most) for _, timeline in owned)
+        if any(total > MAX_ROWS for total in totals):
+            raise SchedError(
+                f"That forecast is past the limit of {MAX_ROWS:,} rows.", "Ask for fewer, or a shorter span."
+            )
+    found = (firing for agent, timeline in owned for firing in islice(_firings(agent, timeline, start, end), most))
+    return sorted(found, key=lambda firing: firing.at.timestamp())
 
 
 def _rows(timeline: Timeline, start: float, end: int, most: int) -> int:
@@ -109,10 +96,6 @@ def _rows(timeline: Timeline, start: float, end: int, most: int) -> int:
         if isinstance(timeline.entry.trigger, Cron) and found * (end - start) / span > margin * most:
             return most
     return min(timeline.count(end) - passed, most)
-
-
-def in_time_order(firings: Iterable[Firing]) -> list[Firing]:
-    return sorted(firings, key=lambda firing: firing.at.timestamp())
 
 
 def _firings(agent: str, timeline: Timeline, start: float, end: int) -> Iterator[Firing]:

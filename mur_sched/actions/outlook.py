@@ -12,7 +12,7 @@ from mur_sched.actions.views import Firing
 from mur_sched.model import review
 from mur_sched.model.clock_changes import ClockChange, changes_between
 from mur_sched.model.entry import build_entry
-from mur_sched.model.errors import FieldsError
+from mur_sched.model.errors import reading_field
 from mur_sched.model.requests import require_future, resolve, starting
 from mur_sched.model.settings import Settings
 from mur_sched.model.timeline import Timeline
@@ -103,16 +103,14 @@ def _outlook(owned: Sequence[tuple[str, Timeline]], span: Span, zone: str, now: 
         start=math.ceil(start),
         until=until,
         count=span.count or (forecasts.DEFAULT_COUNT if until is None else None),
-        firings=forecasts.merged(owned, start, until, span.count),
+        firings=forecasts.firings(owned, start, until, span.count),
         timelines={(agent, timeline.entry.id): timeline for agent, timeline in owned},
     )
 
 
 def _zone(span: Span, otherwise: str | None) -> str:
-    try:
+    with reading_field("tz"):
         return parse_zone(span.zone) if span.zone is not None else otherwise or machine_zone()
-    except ValueError as error:
-        raise FieldsError({"tz": str(error)}) from None
 
 
 def _window(span: Span, zone: str, now: float) -> tuple[float, int | None]:

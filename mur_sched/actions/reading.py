@@ -18,6 +18,7 @@ from mur_sched.actions.views import (
     ItemView,
     ProposalView,
     RunView,
+    decision_view,
     item_view,
     maybe,
     run_view,
@@ -58,6 +59,13 @@ class Reader:
             self._profile = self.folder.profile(self._profile)
         return self._profile
 
+    def readable_profile(self) -> Profile:
+        """History stays readable while the profile is broken: that is where the notice about it is."""
+        try:
+            return self.profile()
+        except SchedError:
+            return Profile(self.name, Settings(machine_zone()))
+
     @contextmanager
     def desk(self) -> Iterator[Desk]:
         profile = self.profile()
@@ -80,18 +88,16 @@ class Reader:
         with self.desk() as desk:
             return [desk.proposal_view(proposal) for proposal in desk.proposals]
 
-    def forecast(
-        self, count: int | None = None, *, start: object = None, until: object = None, room: int = forecasts.MAX_ROWS
-    ) -> list[Firing]:
+    def forecast(self, count: int | None = None, *, start: object = None, until: object = None) -> list[Firing]:
         """`count` firings of each entry (5 by default), or all of them up to `until`."""
         with self.desk() as desk:
             first, last = forecasts.window(start, until, desk.settings.zone, desk.now)
             timelines = forecasts.scheduled(desk, first)
-        return forecasts.firings(self.name, timelines, first, last, count, room)
+        return forecasts.firings([(self.name, each) for each in timelines], first, last, count)
 
     def runs(self, reference: Reference | None = None, *, limit: int | None = None) -> list[RunView]:
         """Newest first. A removed entry's runs are still found by its id."""
-        profile = self._profile_if_readable()
+        profile = self.readable_profile()
         with self.folder.database.read() as ledger:
             entry_id = None if reference is None else visible(str(reference))
             if entry_id is not None and not (entry_id and ledger.facts([entry_id])):
@@ -99,7 +105,7 @@ class Reader:
             return run_views(profile, ledger, ledger.runs(entry_id, _at_most(limit)))
 
     def run(self, run_id: str) -> RunView:
-        profile = self._profile_if_readable()
+        profile = self.readable_profile()
         with self.folder.database.read() as ledger:
             if (run := ledger.run(run_id)) is None:
                 raise NotFoundError(f"Run {quoted(run_id)} was not found.")
@@ -108,7 +114,7 @@ class Reader:
     def inbox(self, *, after: int = 0, unread: bool = False, limit: int | None = None) -> list[ItemView]:
         """Oldest first. `after` is the id of an item seen before."""
         self.catch_up()
-        zone = self._profile_if_readable().settings.zone
+        zone = self.readable_profile().settings.zone
         with self.folder.database.read() as ledger:
             items = ledger.items(after=after, unread=unread, limit=_at_most(limit))
         return [item_view(self.name, item, zone) for item in items]
@@ -116,29 +122,10 @@ class Reader:
     def decisions(self, *, limit: int | None = None) -> list[DecisionView]:
         """Oldest first."""
         self.catch_up()
-        zone = self._profile_if_readable().settings.zone
+        zone = self.readable_profile().settings.zone
         with self.folder.database.read() as ledger:
             decisions = ledger.decisions(limit=_at_most(limit))
-        return [
-            DecisionView(
-                agent=self.name,
-                at=stamp(each.at, zone),
-                decision=each.decision,
-                id=each.id,
-                by=each.by,
-                summary=each.summary,
-                reason=each.reason or None,
-                reply_to=each.reply_to,
-            )
-            for each in decisions
-        ]
-
-    def _profile_if_readable(self) -> Profile:
-        """History stays readable while the profile is broken: that is where the notice about it is."""
-        try:
-            return self.profile()
-        except SchedError:
-            return Profile(self.name, Settings(machine_zone()))
+        return [decision_view(self.name, each, zone) for each in decisions]
 
 
 def _at_most(limit: int | None) -> int:

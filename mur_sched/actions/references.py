@@ -7,9 +7,9 @@ import os
 from functools import cached_property
 
 from mur_sched.execution.locating import WATCHER_PREFIX, check_arguments, script_command, script_path
-from mur_sched.model.config import Config
+from mur_sched.model.config import Config, NoChannelError
 from mur_sched.model.destinations import Destination, labels
-from mur_sched.model.errors import SchedError, choices, suggestion
+from mur_sched.model.errors import SchedError
 from mur_sched.model.fields import ROUTES
 from mur_sched.model.settings import SANDBOX_MARK, Settings
 from mur_sched.model.text import one_line
@@ -73,10 +73,7 @@ class References:
     def check_destination(self, destination: Destination) -> None:
         name = destination.address
         if destination.kind == "channel" and name not in self.channels and not self._in_sandbox:
-            raise SchedError(
-                f"There is no channel `{name}`.{suggestion(name, self.channels)} Channels: {choices(self.channels)}.",
-                "Make one with `mur-sched channel add`.",
-            )
+            raise NoChannelError(name, self.channels)
         if destination.kind == "agent" and name == self._folder.name:
             raise SchedError("An agent cannot send to itself.", "Name another agent, or use a turn.")
         if destination.kind == "agent" and not self._in_sandbox:
@@ -86,15 +83,18 @@ class References:
         value = values[name]
         if name == "runner":
             self._settings.runner_for(value)
-        elif name == "script" and self._in_sandbox and not value.startswith(WATCHER_PREFIX):
-            return
-        elif (
-            name == "script" and ("{id}" in value or self._settings.task_queue) and not value.startswith(WATCHER_PREFIX)
-        ):
-            # It is written once the id is known, or it is on the workers.
-            script_path(value.replace("{id}", entry_id), self._home.scripts_path)
         elif name == "script":
-            script_command(value, self._home.scripts_path)
+            self._check_script(value, entry_id)
         else:
             for destination in [Destination("agent", value)] if name == "sends_to" else value:
                 self.check_destination(destination)
+
+    def _check_script(self, script: str, entry_id: str) -> None:
+        is_file = not script.startswith(WATCHER_PREFIX)
+        if is_file and self._in_sandbox:
+            return
+        if is_file and ("{id}" in script or self._settings.task_queue):
+            # It is written once the id is known, or it is on the workers.
+            script_path(script.replace("{id}", entry_id), self._home.scripts_path)
+        else:
+            script_command(script, self._home.scripts_path)

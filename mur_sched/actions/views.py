@@ -10,7 +10,7 @@ from mur_sched.model.facts import State
 from mur_sched.model.fields import TIMED, written
 from mur_sched.model.profile import Row
 from mur_sched.model.proposals import ProposalState
-from mur_sched.model.records import Cause, Delivery, DeliveryState, Item, Outcome, Phase, Run
+from mur_sched.model.records import Cause, Decision, Delivery, DeliveryState, Item, Outcome, Phase, Run
 from mur_sched.model.timeline import Timeline
 from mur_sched.model.times import stamp
 from mur_sched.model.triggers import Idle
@@ -219,4 +219,17 @@ def item_view(agent: str, item: Item, zone: str) -> ItemView:
         reply_to=item.reply_to,
         late=item.late > 0,
         proposal=item.proposal,
+    )
+
+
+def decision_view(agent: str, decision: Decision, zone: str) -> DecisionView:
+    return DecisionView(
+        agent=agent,
+        at=stamp(decision.at, zone),
+        decision=decision.decision,
+        id=decision.id,
+        by=decision.by,
+        summary=decision.summary,
+        reason=decision.reason or None,
+        reply_to=decision.reply_to,
     )

@@ -1,6 +1,6 @@
 """Seven days of firings, a lane for each entry, with waiting proposals laid against them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import date, datetime, time, timedelta
 
 from msgspec import Struct
@@ -38,6 +38,35 @@ class Week(Struct, kw_only=True):
     scheduled: Page[Lane]
 
 
+class _Grid(Struct, frozen=True):
+    """What is left of the week that is drawn."""
+
+    zone: str
+    now: float
+    start: float
+    end: int
+
+    def find(self, side: Lookout) -> tuple[list[tuple[float, Timeline]], int]:
+        """The timelines that fire in it, soonest first."""
+        with side.desk() as desk:
+            timelines = forecasts.scheduled(desk, max(self.start, desk.now))
+        ranked = [(-slot, each) for each in timelines if (slot := each.next(self.start)) and slot <= self.end]
+        return sorted(ranked, key=lambda each: -each[0]), len(ranked)
+
+    def lane(self, agent: str, lane_id: str, timeline: Timeline, against: Sequence[datetime] = ()) -> Lane:
+        entry = timeline.entry
+        return Lane(
+            agent=agent,
+            id=lane_id,
+            title=entry.label,
+            kind=entry.work.kind,
+            trigger=trigger_text(entry.trigger, entry.zone),
+            count=timeline.count(self.end) - timeline.count(self.start),
+            marks=[stamp(slot, self.zone) for slot in _thinned(timeline, self.start, self.end)],
+            near=any(_fires_near(timeline, mark.timestamp(), self.now) for mark in against),
+        )
+
+
 def week(
     board: Board, agent: str | None, span: Span, first_day: date | None = None, proposal: str | None = None
 ) -> Week:
@@ -46,46 +75,24 @@ def week(
     today = local(now, zone).date()
     proposed = _proposed(board.lookouts(agent), proposal)
     if first_day is None and proposal and proposed:
-        first = local(proposed[0][1].next(now) or now, zone).date()
+        _, _, timeline = proposed[0]
+        first = local(timeline.next(now) or now, zone).date()
         first_day = first - timedelta(3) if (first - today).days >= 7 else today
     first_day = min(max(first_day or today, today), date(9999, 12, 1))
     begins, ends = (instant_at(datetime.combine(first_day + timedelta(n), time()), zone) - 1 for n in (0, 7))
-    start = max(begins, now)
-
-    def lane(name: str, timeline: Timeline, against: list[datetime]) -> Lane:
-        entry = timeline.entry
-        return Lane(
-            agent=name,
-            id=entry.id,
-            title=entry.name or entry.summary,
-            kind=entry.work.kind,
-            trigger=trigger_text(entry.trigger, entry.zone),
-            count=timeline.count(ends) - timeline.count(start),
-            marks=[stamp(slot, zone) for slot in _thinned(timeline, start, ends)],
-            near=any(_fires_near(timeline, mark.timestamp(), now) for mark in against),
-        )
-
-    def find(side: Lookout) -> tuple[list[tuple[float, Timeline]], int]:
-        with side.desk() as desk:
-            timelines = forecasts.scheduled(desk, max(start, desk.now))
-        ranked = [(-slot, each) for each in timelines if (slot := each.next(start)) and slot <= ends]
-        return sorted(ranked, key=lambda each: -each[0]), len(ranked)
-
-    lanes = [lane(name, timeline, []) for name, timeline, _ in proposed]
-    for each, (_, _, proposal_id) in zip(lanes, proposed, strict=True):
-        each.id = proposal_id  # not that of an entry which it replaces
+    grid = _Grid(zone, now, max(begins, now), ends)
+    lanes = [grid.lane(*each) for each in proposed]
     against = lanes[0].marks if proposal and lanes else []
+
+    def load(side: Lookout, timelines: list[Timeline]) -> list[Lane]:
+        return [grid.lane(side.name, each.entry.id, each, against) for each in timelines]
+
     return Week(
         zone=zone,
         days=[first_day + timedelta(n) for n in range(7)],
         now=stamp(now, zone),
         proposed=[each for each in lanes if each.count or proposal],
-        scheduled=board.page(
-            None if proposal else agent,
-            span,
-            find,
-            lambda side, found: [lane(side.name, each, against) for each in found],
-        ),
+        scheduled=board.page(None if proposal else agent, span, grid.find, load),
     )
 
 
@@ -95,7 +102,8 @@ def _zone(sides: list[Lookout]) -> str:
     return zones.pop() if len(zones) == 1 else machine_zone()
 
 
-def _proposed(sides: list[Lookout], only: str | None) -> list[tuple[str, Timeline, str]]:
+def _proposed(sides: list[Lookout], only: str | None) -> list[tuple[str, str, Timeline]]:
+    """Each with its agent and its own id, not that of an entry which it replaces."""
     found = []
     for side in sides:
         try:
@@ -105,7 +113,7 @@ def _proposed(sides: list[Lookout], only: str | None) -> list[tuple[str, Timelin
             if only:
                 raise
             continue  # the page of entries says why
-        found += [(side.name, starting(each.entry, desk.now), each.id) for each in proposals if each.entry]
+        found += [(side.name, each.id, starting(each.entry, desk.now)) for each in proposals if each.entry]
     return found[:_MOST_PROPOSALS]
 
 

@@ -28,6 +28,15 @@ async def execute(job: Job, place: Workplace) -> Result:
         return Result(error=str(error), failure=Outcome.FAILED)
 
 
+def result_of(task: "asyncio.Task[Result]", if_cancelled: Result) -> Result:
+    """What an attempt that has ended amounts to, however it ended."""
+    if task.cancelled():
+        return if_cancelled
+    if error := task.exception():
+        return Result(error=f"{type(error).__name__}: {error}", failure=Outcome.FAILED)
+    return task.result()
+
+
 async def _attempt(job: Job, place: Workplace) -> Result:
     work = job.work
     if isinstance(work, Script):

@@ -1,4 +1,4 @@
-"""Finding the program behind a script's name. Commands check this when an entry is saved, so it loads quickly."""
+"""Finding the program behind a script's name, and our own. Commands use this, so it loads quickly."""
 
 import os
 import sys
@@ -12,12 +12,21 @@ WATCHER_PREFIX = "watch:"
 WATCHERS = ("disk", "feed", "github", "json")
 
 
+def own_module(module: str, *arguments: str) -> list[str]:
+    """A module of this installation, as another program can start it with any PATH, environment and folder."""
+    return [sys.executable, "-P", "-m", module, *arguments]
+
+
+def own_command(home: Path, *arguments: str) -> list[str]:
+    return own_module("mur_sched", "--home", str(home), *arguments)
+
+
 def script_command(name: str, scripts: Path) -> list[str]:
     if name.startswith(WATCHER_PREFIX):
         if (watcher := name.removeprefix(WATCHER_PREFIX)) not in WATCHERS:
             known = choices(WATCHER_PREFIX + each for each in WATCHERS)
             raise SchedError(f"There is no watcher {quoted(name)}.", f"Choose: {known}.")
-        return [sys.executable, "-P", "-m", f"mur_sched.watchers.{watcher}"]
+        return own_module(f"mur_sched.watchers.{watcher}")
     path = script_path(name, scripts)
     if not os.path.isfile(path):
         raise SchedError(f"There is no script {quoted(name)} in {scripts}.", "Put the file there first.")

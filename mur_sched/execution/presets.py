@@ -1,8 +1,5 @@
 """The agent programs that work by name, as data. A profile can override any part."""
 
-import sys
-from pathlib import Path
-
 from msgspec.structs import asdict, replace
 
 from mur_sched.model.runners import Runner
@@ -103,8 +100,3 @@ def completed(runner: Runner) -> Runner:
     preset = _PRESETS[runner.preset]
     given = {part: value for part, value in asdict(runner).items() if value is not None}
     return replace(preset, **given | {"command": runner.command or preset.command, "env": preset.env | runner.env})
-
-
-def own_command(home: Path, *arguments: str) -> list[str]:
-    """One of our commands, as another program can start it with any PATH, environment and folder."""
-    return [sys.executable, "-P", "-m", "mur_sched", "--home", str(home), *arguments]

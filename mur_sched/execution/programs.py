@@ -9,7 +9,8 @@ from pathlib import Path
 import msgspec
 from msgspec.structs import replace
 
-from mur_sched.execution.presets import completed, own_command
+from mur_sched.execution.locating import own_command
+from mur_sched.execution.presets import completed
 from mur_sched.execution.processes import run_process
 from mur_sched.execution.sandbox import confined
 from mur_sched.execution.transcripts import read_output

@@ -1,14 +1,15 @@
 """Home-wide settings: channels, and the secrets that they refer to."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any, Literal
 
 from msgspec import Struct
 
 from mur_sched.model import values as form
-from mur_sched.model.errors import SchedError
+from mur_sched.model.errors import NotFoundError, SchedError, choices, suggestion
 from mur_sched.model.temporal import TEMPORAL, Temporal
+from mur_sched.model.text import quoted
 from mur_sched.model.values import Key
 
 _REFERENCE = r"\$\{([A-Za-z_]\w*)\}"
@@ -17,6 +18,14 @@ _SERVICES = {"tgram": "telegram", "mailto": "email", "mailtos": "email", "ntfys"
 _HOSTS = {"hooks.slack.com": "slack", "discord.com": "discord", "discordapp.com": "discord", "ntfy.sh": "ntfy"}
 
 DESKTOP_URL = "desktop://"
+
+
+class NoChannelError(NotFoundError):
+    def __init__(self, name: str, known: Collection[str]) -> None:
+        super().__init__(
+            f"There is no channel {quoted(name)}.{suggestion(name, known)} Channels: {choices(known)}.",
+            "Make one with `mur-sched channel add`.",
+        )
 
 
 class Channel(Struct, frozen=True):
@@ -104,6 +113,7 @@ CONFIG = {
     "public_url": Key(_TEXT, "Where `mur-sched serve` is reached from outside. Notices link to it."),
     "temporal": Key(TEMPORAL, "The Temporal server, for agents with a `task_queue`."),
 }
+CONFIG_FORM = form.record(Config, CONFIG)
 
 
 def references(text: str) -> list[str]:

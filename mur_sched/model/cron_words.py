@@ -54,7 +54,8 @@ def _days_of_month(field: str) -> str:
     if "w" in field:
         return "the last weekday" if values == [31] else f"the weekday nearest day {values[0]}"
     dates = [value for value in values if isinstance(value, int)]
-    return _and([f"day {_spans(dates)}"] * bool(dates) + ["the last day"] * ("l" in values))
+    parts = [f"day {_spans(dates)}"] if dates else []
+    return _and([*parts, "the last day"] if "l" in values else parts)
 
 
 def _weekdays(field: str) -> str:

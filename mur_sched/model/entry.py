@@ -99,6 +99,10 @@ class Entry(Value, frozen=True):
         return isinstance(self.trigger, At) or self.bounds != _NO_BOUNDS
 
     @property
+    def label(self) -> str:
+        return self.name or self.summary
+
+    @property
     def summary(self) -> str:
         """The message, or whatever stands in for it."""
         if isinstance(self.work, Script):

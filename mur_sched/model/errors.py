@@ -1,6 +1,7 @@
 """The errors that a person or an agent can act on."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 
 
 class SchedError(Exception):
@@ -32,8 +33,21 @@ class FieldsError(SchedError):
     """Every problem of one request, by field, so that each front end can spell the field its own way."""
 
     def __init__(self, problems: dict[str, str]) -> None:
-        super().__init__("\n".join(f"{field}: {problem}" for field, problem in problems.items()))
+        super().__init__("\n".join(itemised(problems)))
         self.problems = problems
+
+
+@contextmanager
+def reading_field(name: str) -> Iterator[None]:
+    """Refuse, under this field's name, a value that cannot be read."""
+    try:
+        yield
+    except ValueError as error:
+        raise FieldsError({name: str(error)}) from None
+
+
+def itemised(problems: Mapping[str, str]) -> tuple[str, ...]:
+    return tuple(f"{name}: {problem}" for name, problem in problems.items())
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

@@ -1,13 +1,15 @@
 """One attempt at a run, as plain data that can travel to another machine and back."""
 
+from collections.abc import Callable
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from mur_sched.model.entry import Work
 from mur_sched.model.records import Cause, Outcome
 from mur_sched.model.times import format_duration, iso
-from mur_sched.model.wording import moment
+from mur_sched.model.wording import moment, moment_and_zone
 
 
 class Job(Struct, frozen=True, omit_defaults=True):
@@ -51,6 +53,11 @@ class Result(Struct, frozen=True, omit_defaults=True):
     warning: str = ""  # something that the owner should hear of although the run went through
     files: tuple[CarriedFile, ...] = ()
 
+    def with_troubles_masked(self, mask: Callable[[str], str]) -> "Result":
+        if not (self.error or self.gate_error or self.warning):
+            return self
+        return replace(self, error=mask(self.error), gate_error=mask(self.gate_error), warning=mask(self.warning))
+
 
 STOPPED = Result(error="The owner stopped it.", failure=Outcome.STOPPED)
 
@@ -60,7 +67,7 @@ def prompt_for(job: Job, message: str, now: float, gate: Result | None = None) -
     if job.cause == "send":
         return message
     if job.cause == "agent":
-        header = f"[This is a result from the agent {job.sender}. It is now {moment(now, job.zone)} ({job.zone}).]"
+        header = f"[This is a result from the agent {job.sender}. It is now {moment_and_zone(now, job.zone)}.]"
         return f"{header}\n[Reply with only NOTHING if there is nothing to tell the owner.]\n\n{message}"
     sections = ["\n".join(f"[{line}]" for line in _header(job, now))]
     if gate:
@@ -73,7 +80,7 @@ def prompt_for(job: Job, message: str, now: float, gate: Result | None = None) -
 
 
 def _header(job: Job, now: float) -> list[str]:
-    lines = [f"This is a scheduled message, not a person typing. It is now {moment(now, job.zone)} ({job.zone})."]
+    lines = [f"This is a scheduled message, not a person typing. It is now {moment_and_zone(now, job.zone)}."]
     if job.late:
         lines.append(f"It was due at {moment(job.due, job.zone)}, and is {format_duration(job.late)} late.")
     if job.number:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from mur_sched.model.destinations import Destination
 from mur_sched.model.entry import Entry, build_entry, shared
-from mur_sched.model.errors import FieldsError, NotFoundError, SchedError, suggestion
+from mur_sched.model.errors import FieldsError, NotFoundError, SchedError, itemised, suggestion
 from mur_sched.model.fields import TIMED, WORK, read_fields
 from mur_sched.model.settings import Settings, read_settings, section
 from mur_sched.model.text import digest, quoted
@@ -109,7 +109,7 @@ def read_profile(
         settings,
         tuple(rows),
         {row.id: row.entry for row in rows if row.entry},
-        tuple(f"{key}: {problem}" for key, problem in problems.items()),
+        itemised(problems),
     )
 
 
@@ -140,7 +140,7 @@ def _row(name: Section, item: object, written: str, settings: Settings, line: in
     if unbounded:
         problems["not_after"] = f"{unbounded} Until it is mended, the entry has no such bound."
     where = f" (entry at line {line})" if line else ""
-    described = tuple(f"{key}: {problem}{where}" for key, problem in problems.items())
+    described = tuple(problem + where for problem in itemised(problems))
     return Row(entry_id, name, 0, shared(tuple(values)), tuple(values.values()), entry, described, written)
 
 

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from mur_sched.model import values as form
 from mur_sched.model.entry import Entry, build_entry
-from mur_sched.model.errors import FieldsError
+from mur_sched.model.errors import FieldsError, itemised
 from mur_sched.model.fields import IDLE, PROVENANCE, ROUTES, read_fields
 from mur_sched.model.requests import pinned, starting
 from mur_sched.model.settings import Settings
@@ -53,7 +53,11 @@ class Proposal(Struct, frozen=True):
         """Equal for proposals that answer the same words in the same chat. Empty without the owner's words."""
         if "asked_for" not in self.values:
             return ""
-        return digest([folded(self.values["asked_for"]), self.values.get("reply_to"), folded(self.part or "")])[:16]
+        return digest([folded(self.values["asked_for"]), self.reply_to, folded(self.part or "")])[:16]
+
+    @property
+    def reply_to(self) -> str | None:
+        return self.values.get("reply_to")
 
     @property
     def summary(self) -> str:
@@ -84,7 +88,7 @@ def read_proposal(raw: Raw, settings: Settings, *, file: str = "", version: int 
         entry = None if problems else build_entry(envelope.get("replaces", content[:12]), values, settings)
     except FieldsError as error:
         problems = error.problems
-    described = tuple(f"{name}: {problem}" for name, problem in problems.items())
+    described = itemised(problems)
     return Proposal(content, file, version, values, entry, described, **envelope, claimed_time=_claimed(raw, settings))
 
 

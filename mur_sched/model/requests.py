@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from mur_sched.model import values as form
 from mur_sched.model.destinations import parse_name
 from mur_sched.model.entry import Entry, build_entry, default_kind
-from mur_sched.model.errors import FieldsError, SchedError, suggestion
+from mur_sched.model.errors import FieldsError, SchedError, reading_field, suggestion
 from mur_sched.model.fields import FIELDS, PROVENANCE, TIMED, read_fields
 from mur_sched.model.settings import Settings
 from mur_sched.model.text import quoted
@@ -77,10 +77,8 @@ def field_names(typed: Collection[str]) -> set[str]:
 
 def with_id(values: Values, entry_id: str) -> Values:
     """With the id, which also fills `{id}` in a script's path."""
-    try:
+    with reading_field("id"):
         entry_id = parse_name(entry_id)
-    except ValueError as error:
-        raise FieldsError({"id": str(error)}) from None
     script = {"script": values["script"].replace("{id}", entry_id)} if "script" in values else {}
     return values | {"id": entry_id} | script
 

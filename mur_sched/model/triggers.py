@@ -7,6 +7,7 @@ of downtime costs no more than a minute of it: which is the n-th slot after an i
 from bisect import bisect_right
 from datetime import datetime, time, timedelta
 from itertools import pairwise
+from math import ceil
 
 from msgspec import Struct
 
@@ -95,7 +96,7 @@ class Idle(Struct, frozen=True, gc=False, tag="idle"):
 
     def due(self, *, activity: float, last_firing: int, now: float) -> int:
         """When it fires if nothing more happens. Idleness is a state, so it is never late and never missed."""
-        idle_at = max(-int(-activity // 1), last_firing) + self.after_secs
+        idle_at = max(ceil(activity), last_firing) + self.after_secs
         due = max(idle_at, last_firing + self.cooldown_secs if last_firing else 0, int(now))
         return self.quiet_hours.held_until(due) if self.quiet_hours else due
 

@@ -16,7 +16,7 @@ from msgspec import Struct
 
 from mur_sched.model.cron import parse_cron
 from mur_sched.model.destinations import Destination, labels, parse_destination, parse_name
-from mur_sched.model.errors import suggestion
+from mur_sched.model.errors import FieldsError, itemised, suggestion
 from mur_sched.model.text import MAX_MESSAGE, one_line, quoted
 from mur_sched.model.times import format_duration, parse_duration, parse_zone
 
@@ -84,6 +84,14 @@ def read_keys(raw: Raw, keys: Mapping[str, Key]) -> tuple[Values, dict[str, str]
             except ValueError as error:
                 problems[name] = str(error)
     return values, problems
+
+
+def read_request(request: Raw, keys: Mapping[str, Key]) -> Values:
+    """The values of what a caller passed, or a refusal with all of its problems."""
+    values, problems = read_keys(as_read(request), keys)
+    if problems:
+        raise FieldsError(problems)
+    return values
 
 
 def scalar(value: object) -> str:
@@ -169,7 +177,7 @@ def record(build: Callable[..., Any], keys: Mapping[str, Key], *required: str) -
 def _strictly(raw: Raw, keys: Mapping[str, Key]) -> Values:
     values, problems = read_keys(raw, keys)
     if problems:
-        raise ValueError(" ".join(f"{name}: {problem}" for name, problem in problems.items()))
+        raise ValueError(" ".join(itemised(problems)))
     return values
 
 

@@ -1,5 +1,7 @@
 """Times, triggers and bounds in plain words."""
 
+from datetime import datetime
+
 from mur_sched.model.cron import parse_cron
 from mur_sched.model.cron_words import cron_words
 from mur_sched.model.entry import Entry
@@ -12,10 +14,17 @@ _WEEKDAYS = ("Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun")
 
 
 def moment(instant: float, zone: str) -> str:
+    return dated(local(int(instant), zone))
+
+
+def dated(time: datetime) -> str:
     """`Tue 2026-09-01 10:00 +08:00`, with seconds only where there are some."""
-    time = local(int(instant), zone)
-    text = time.isoformat(" ")
+    text = time.isoformat(" ", "seconds")
     return f"{_WEEKDAYS[time.weekday()]} {text[: 19 if time.second else 16]} {text[19:]}"
+
+
+def moment_and_zone(instant: float, zone: str) -> str:
+    return f"{moment(instant, zone)} ({zone})"
 
 
 def distance(instant: float, now: float) -> str:
@@ -33,7 +42,7 @@ def when(instant: float, zone: str, now: float) -> str:
 
 def title(entry: Entry) -> str:
     """How a notice names an entry."""
-    label = f"“{one_line(entry.name or entry.summary, 50)}”"
+    label = f"“{one_line(entry.label, 50)}”"
     return f"{label} ({entry.id})" if entry.id else f"The turn {label}"
 
 
@@ -60,7 +69,7 @@ def trigger_words(trigger: Trigger, zone: str) -> str:
         case Every():
             return f"every {format_duration(trigger.seconds)}"
         case At():
-            return f"at {moment(trigger.instant, zone)} ({zone})"
+            return f"at {moment_and_zone(trigger.instant, zone)}"
     cooldown = f", at most every {format_duration(trigger.cooldown_secs)}" if trigger.cooldown_secs else ""
     quiet = ", outside quiet hours" if trigger.quiet_hours else ""
     return f"after {format_duration(trigger.after_secs)} without activity{cooldown}{quiet}"

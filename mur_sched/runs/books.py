@@ -59,12 +59,12 @@ class Books:
     @property
     def activity(self) -> float:
         if self._activity is None:
-            self._activity = min(self.ledger.note("activity", 0), self.now)
+            self._activity = self.ledger.activity(self.now)
         return self._activity
 
     def note_activity(self, at: float) -> None:
         self._activity = max(self.activity, min(at, self.now))
-        self.ledger.save_note("activity", self._activity)
+        self.ledger.save_activity(self._activity)
 
     def _as_stored(self, entry_id: str) -> Facts | None:
         if entry_id not in self._stored:

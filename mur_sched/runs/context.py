@@ -5,13 +5,12 @@ import re
 from contextlib import suppress
 from typing import Literal
 
-from mur_sched.model.config import DESKTOP_URL, Address, Channel, Config, filled, references
+from mur_sched.model.config import DESKTOP_URL, Address, Channel, Config, NoChannelError, filled, references
 from mur_sched.model.destinations import AGENT_PREFIX, labels
 from mur_sched.model.entry import Routing
-from mur_sched.model.errors import NotFoundError, SchedError, choices, suggestion
+from mur_sched.model.errors import NotFoundError, SchedError
 from mur_sched.model.masking import Masker, secrets_in
 from mur_sched.model.profile import Profile
-from mur_sched.model.text import quoted
 from mur_sched.store.files import read_bytes
 from mur_sched.store.home import AgentFolder, Home, unreadable
 
@@ -42,10 +41,7 @@ class Secrets:
     def channel(self, name: str) -> Channel:
         channels = self.config.channels
         if name not in channels:
-            raise NotFoundError(
-                f"There is no channel {quoted(name)}.{suggestion(name, channels)} Channels: {choices(channels)}.",
-                "Make one with `mur-sched channel add`.",
-            )
+            raise NoChannelError(name, channels)
         return channels[name]
 
     def address(self, channel: Channel) -> Address:

@@ -38,12 +38,7 @@ def start(books: Books, run: Run) -> Job | None:
 def job_for(books: Books, run: Run) -> Job:
     assert run.copy
     entry, facts = run.copy, books.facts(run.entry)
-    timeline = Timeline(entry, facts)
-    total = entry.bounds.max_runs if run.is_scheduled else None
-    if run.cause == "slot" and entry.is_bounded and timeline.last(horizon := books.now + 366 * DAY):
-        total = facts.slots + timeline.count(horizon)
-    elif run.is_scheduled and timeline.pending(books.now) is None:
-        total = facts.slots
+    total = _slots_in_all(Timeline(entry, facts), run, books.now)
     conversation = entry.work.conversation if isinstance(entry.work, Turn) else "fresh"
     return Job(
         run=run.id,
@@ -66,6 +61,16 @@ def job_for(books: Books, run: Run) -> Job:
         reply_to=entry.routing.reply_to,
         sender=run.via[-1] if run.via else None,
     )
+
+
+def _slots_in_all(timeline: Timeline, run: Run, now: float) -> int | None:
+    """How many slots the entry will have had at its end, where that is known."""
+    if not run.is_scheduled:
+        return None
+    entry, used = timeline.entry, timeline.facts.slots
+    if run.cause == "slot" and entry.is_bounded and timeline.last(horizon := now + 366 * DAY):
+        return used + timeline.count(horizon)
+    return used if timeline.pending(now) is None else entry.bounds.max_runs
 
 
 def finish(books: Books, run: Run, result: Result) -> None:
@@ -92,11 +97,7 @@ def conclude(books: Books, entry: Entry, run: Run, result: Result, *, is_new: bo
     memory = facts if run.entry and run.cause != "test" else replace(facts)
     if memory is not facts:
         memory.forget()
-    mask = books.context.mask
-    if result.error or result.gate_error or result.warning:  # before they are shortened, which could cut a secret
-        result = replace(
-            result, error=mask(result.error), gate_error=mask(result.gate_error), warning=mask(result.warning)
-        )
+    result = result.with_troubles_masked(books.context.mask)  # before they are shortened, which could cut a secret
     verdict = judge(entry, memory, run, result)
     close(run, verdict.outcome, books.now, result.error or result.gate_error)
     run.output = result.output.rstrip()

@@ -7,7 +7,7 @@ from math import inf
 
 from msgspec import Struct
 
-from mur_sched.execution.local import execute
+from mur_sched.execution.local import execute, result_of
 from mur_sched.model.entry import Reminder, Turn
 from mur_sched.model.jobs import STOPPED, Job, Result
 from mur_sched.model.records import Outcome, Run
@@ -31,11 +31,7 @@ class Flight(Struct):
 
     @property
     def result(self) -> Result:
-        if self.task.cancelled():
-            return self.cancelled_as or INTERRUPTED
-        if error := self.task.exception():
-            return Result(error=f"{type(error).__name__}: {error}", failure=Outcome.FAILED)
-        return self.task.result()
+        return result_of(self.task, self.cancelled_as or INTERRUPTED)
 
 
 INTERRUPTED = Result(error="The runtime was stopped while it was running.", failure=Outcome.INTERRUPTED)

@@ -12,14 +12,12 @@ from mur_sched.store.home import Home
 
 POLL_EVERY = 0.3
 
-Finding = Survey | Exception
-
 
 class Lookout:
     """`look` runs in a thread. `found` gets what it returned or raised, back on the loop."""
 
     def __init__(
-        self, home: Home, look: Callable[[Station], Survey], found: Callable[[Station, Finding], None]
+        self, home: Home, look: Callable[[Station], Survey], found: Callable[[Station, Survey | Exception], None]
     ) -> None:
         self._home, self._look, self._found = home, look, found
         self._config_versions = self._read_config_versions()
@@ -59,7 +57,7 @@ class Lookout:
             await asyncio.wait(self._surveys.values(), timeout=timeout)
 
     async def _survey(self, station: Station) -> None:
-        finding: Finding
+        finding: Survey | Exception
         try:
             async with self._surveyors:
                 finding = await asyncio.to_thread(self._look, station)

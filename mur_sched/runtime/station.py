@@ -88,7 +88,7 @@ class Station:
             return
         try:
             with self.folder.database.read(LOCK_PATIENCE) as ledger:
-                facts, activity = ledger.facts(entry_ids), min(ledger.note("activity", 0), now)
+                facts, activity = ledger.facts(entry_ids), ledger.activity(now)
         except DatabaseError:
             self.look_at = 0
             return

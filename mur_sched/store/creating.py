@@ -8,9 +8,9 @@ from mur_sched.model.errors import NotFoundError, SchedError, choices
 from mur_sched.model.profile import read_profile
 from mur_sched.model.text import quoted
 from mur_sched.model.values import Values
-from mur_sched.store.documents import MAX_BYTES, decode
+from mur_sched.store.documents import MAX_BYTES, read_text
 from mur_sched.store.editing.splicing import editable, spliced
-from mur_sched.store.files import dropped_files, read_bytes, storage_errors, write_atomically
+from mur_sched.store.files import dropped_files, read_bytes, write_atomically
 from mur_sched.store.home import AgentFolder, Home, unreadable
 from mur_sched.store.locks import exclusive
 
@@ -37,7 +37,7 @@ def template_path(template: str) -> Path:
 def create_agent(home: Home, name: str, scheduler: Values, template: Path | None) -> None:
     folder = AgentFolder(home, name)
     with unreadable(template or folder.profile_path):
-        document = editable(decode(read_bytes(template, MAX_BYTES)) if template else _NEW_PROFILE)
+        document = editable(read_text(template) if template else _NEW_PROFILE)
         read_profile(name, document.data, machine_zone=lambda: "UTC", hosted_runner=False, line_of=document.line_of)
     document.data["name"] = name
     if scheduler:
@@ -60,7 +60,7 @@ def copy_agent(home: Home, name: str, source: Path) -> int:
 def _place(folder: AgentFolder, profile: bytes, proposals: dict[str, bytes]) -> None:
     folder.home.create()
     folder.create()
-    with storage_errors("open", folder.path), exclusive(os.open(folder.path, os.O_RDONLY), folder.path):
+    with exclusive(folder.path, folder.path):
         if os.path.lexists(folder.profile_path):
             raise SchedError(f"Agent {folder.name} exists already, and was left as it is.", "Choose another name.")
         for file, content in proposals.items():

@@ -7,12 +7,15 @@ let an edit leave every other byte alone.
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
 from ruamel.yaml import YAML, events
 from ruamel.yaml.cyaml import CParser  # type: ignore[attr-defined]
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
+
+from mur_sched.store.files import read_bytes
 
 MAX_BYTES = 8 << 20
 MAX_DEPTH = 50
@@ -167,6 +170,10 @@ def _slow_events(text: str) -> Iterator[Any]:
         if isinstance(event, events.ScalarEvent):  # JSON writes an emoji as two escapes
             event.value = event.value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
         yield event
+
+
+def read_text(path: Path) -> str:
+    return decode(read_bytes(path, MAX_BYTES))
 
 
 def decode(content: bytes) -> str:

@@ -10,15 +10,14 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from mur_sched.model.config import CONFIG, Config
+from mur_sched.model.config import CONFIG_FORM, Config
 from mur_sched.model.destinations import NAME
 from mur_sched.model.errors import NotFoundError, SchedError, choices, suggestion
 from mur_sched.model.profile import Profile, read_profile
 from mur_sched.model.text import quoted
 from mur_sched.model.times import parse_zone
-from mur_sched.model.values import read_keys
-from mur_sched.store.documents import MAX_BYTES, Document, decode
-from mur_sched.store.files import Version, read_bytes, storage_errors, version_of
+from mur_sched.store.documents import Document, read_text
+from mur_sched.store.files import Version, storage_errors, version_of
 from mur_sched.store.locks import Holder, holder_of
 from mur_sched.store.state import Database
 
@@ -83,10 +82,8 @@ class Home:
         if not os.path.lexists(self.config_path):
             return Config()
         with unreadable(self.config_path):
-            values, problems = read_keys(Document(decode(read_bytes(self.config_path, MAX_BYTES))).data, CONFIG)
-            if problems:
-                raise ValueError(" ".join(f"{key}: {problem}" for key, problem in problems.items()))
-        return Config(**values)
+            config: Config = CONFIG_FORM.read(Document(read_text(self.config_path)).data)
+        return config
 
     def secrets(self) -> dict[str, str]:
         if not self.secrets_path.exists():
@@ -124,7 +121,7 @@ class AgentFolder:
     def profile(self, before: Profile | None = None) -> Profile:
         version = version_of(self.profile_path)
         with unreadable(self.profile_path):
-            document = Document(decode(read_bytes(self.profile_path, MAX_BYTES)))
+            document = Document(read_text(self.profile_path))
         return self.profile_in(document, version, before)
 
     def profile_in(self, document: Document, version: Version = None, before: Profile | None = None) -> Profile:

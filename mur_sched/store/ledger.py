@@ -102,6 +102,13 @@ class Ledger:
         query = f"SELECT body FROM runs WHERE entry {_AMONG} ORDER BY seq DESC LIMIT ?"
         return self._records(Run, query, _text(list(entries)), limit)
 
+    def newest_runs(self, entry: str | None, outcome: str | None, most: int) -> tuple[list[tuple[float, str]], int]:
+        """Their due times and ids, and how many there are in all. Without their text, a deep page costs little."""
+        where = "coalesce(entry = ?1, 1) AND (?2 IS NULL OR json_extract(body, '$.outcome') = ?2)"
+        query = f"SELECT json_extract(body, '$.due'), id FROM runs WHERE {where} ORDER BY seq DESC LIMIT ?3"
+        (total,) = self._sql(f"SELECT count(*) FROM runs WHERE {where}", (entry, outcome)).fetchone()
+        return self._sql(query, (entry, outcome, most)).fetchall(), total
+
     def drop_oldest_runs(self, entry: str, count: int = _ALL) -> int:
         oldest = "SELECT seq FROM runs WHERE entry = ? AND NOT open ORDER BY seq LIMIT ?"
         return self._sql(f"DELETE FROM runs WHERE seq IN ({oldest})", (entry, count)).rowcount
@@ -124,6 +131,12 @@ class Ledger:
 
     def item(self, item_id: int) -> Item | None:
         return next(iter(self._items("id = ?", item_id)), None)
+
+    def newest_items(self, unread: bool, most: int) -> tuple[list[tuple[float, int]], int]:
+        """Their times and ids, and how many there are in all."""
+        (total,) = self._sql("SELECT count(*) FROM inbox WHERE NOT (? AND read)", (unread,)).fetchone()
+        query = "SELECT at, id FROM inbox WHERE NOT (? AND read) ORDER BY id DESC LIMIT ?"
+        return self._sql(query, (unread, most)).fetchall(), total
 
     def newest_result(self) -> Item | None:
         return next(iter(self._items("json_extract(body, '$.type') = 'result' ORDER BY id DESC LIMIT 1")), None)
@@ -203,6 +216,13 @@ class Ledger:
 
     def save_note(self, key: str, value: object) -> None:
         self._sql("REPLACE INTO notes VALUES (?, ?)", (key, _text(value)))
+
+    def activity(self, now: float) -> float:
+        """When the owner was last there. A clock that was set back does not leave that in the future."""
+        return min(float(self.note("activity", 0)), now)
+
+    def save_activity(self, at: float) -> None:
+        self.save_note("activity", at)
 
     def first_time(self, key: str, now: float) -> bool:
         """True once for each key."""

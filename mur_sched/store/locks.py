@@ -45,7 +45,7 @@ class AgentLock:
         """The lock, unless another process has it."""
         with storage_errors("lock", path):
             descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
-        if not _try_lock(descriptor, fcntl.LOCK_EX):
+        if not try_lock(descriptor):
             os.close(descriptor)
             return None
         return cls(descriptor, holder)
@@ -73,7 +73,7 @@ class AgentLock:
 def holder_of(path: Path) -> Holder | None:
     try:
         with path.open("rb") as file:
-            if _try_lock(file.fileno(), fcntl.LOCK_SH):
+            if not is_held(file.fileno()):
                 return None
             silent_for = abs(time.time() - os.fstat(file.fileno()).st_mtime)
             return msgspec.structs.replace(msgspec.json.decode(file.read(), type=Holder), silent_for=silent_for)
@@ -84,11 +84,13 @@ def holder_of(path: Path) -> Holder | None:
 
 
 @contextmanager
-def exclusive(descriptor: int, what: Path) -> Iterator[None]:
-    """Hold the lock on an open file or folder, and close it afterwards."""
+def exclusive(folder: Path, what: Path) -> Iterator[None]:
+    """Wait for a folder's lock and hold it, in order to write `what` there."""
+    with storage_errors("open", folder):
+        descriptor = os.open(folder, os.O_RDONLY)
     try:
         deadline = time.monotonic() + _EDIT_PATIENCE
-        while not _try_lock(descriptor, fcntl.LOCK_EX):
+        while not try_lock(descriptor):
             if time.monotonic() > deadline:
                 raise StorageError(f"Another process has been editing {what} for two minutes.", "End it and try again.")
             time.sleep(0.005)
@@ -97,7 +99,13 @@ def exclusive(descriptor: int, what: Path) -> Iterator[None]:
         os.close(descriptor)
 
 
-def _try_lock(descriptor: int, kind: int) -> bool:
+def is_held(descriptor: int) -> bool:
+    """Whether someone has the lock. Close the file soon, since looking keeps others from taking it."""
+    return not try_lock(descriptor, fcntl.LOCK_SH)
+
+
+def try_lock(descriptor: int, kind: int = fcntl.LOCK_EX) -> bool:
+    """Take the lock on an open file or folder, unless someone has it."""
     try:
         fcntl.flock(descriptor, kind | fcntl.LOCK_NB)
     except BlockingIOError:

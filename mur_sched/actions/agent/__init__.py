@@ -8,11 +8,11 @@ from mur_sched.actions.desk import Desk
 from mur_sched.actions.drafting import Draft
 from mur_sched.actions.reading import Reader, Reference
 from mur_sched.actions.views import Receipt
-from mur_sched.model.errors import FieldsError, SchedError
+from mur_sched.model.errors import SchedError, reading_field
 from mur_sched.model.fields import ROUTES
 from mur_sched.model.proposals import ENVELOPE, Proposal
 from mur_sched.model.requests import cloned, resolve
-from mur_sched.model.values import Raw, Values, as_read, read_keys, text
+from mur_sched.model.values import Raw, Values, read_request, text
 from mur_sched.store.files import discard
 from mur_sched.store.signals import Signal, read_signals, write_signal
 
@@ -21,11 +21,7 @@ class Agent(Reader):
     def propose(self, request: Raw) -> Receipt:
         """Ask for an entry, by its fields and `in`, `for`, `once`, `part`, `replaces`, `clone_from`."""
         fields = {name: value for name, value in request.items() if value is not None}
-        envelope, problems = read_keys(
-            {name: as_read(fields.pop(name)) for name in ENVELOPE if name in fields}, ENVELOPE
-        )
-        if problems:
-            raise FieldsError(problems)
+        envelope = read_request({name: fields.pop(name) for name in ENVELOPE if name in fields}, ENVELOPE)
         with self.desk() as desk:
             base = _base(desk, fields.pop("clone_from", None), envelope)
             draft = Draft(desk, resolve(fields, desk.settings, desk.now, base=base), envelope)
@@ -52,10 +48,8 @@ class Agent(Reader):
 
     def touch(self, source: str | None = None) -> None:
         """Report activity, and end the entries that wait for this source with `cancel_on`."""
-        try:
+        with reading_field("source"):
             subject = text(1000).read(source) if source else ""
-        except ValueError as error:
-            raise FieldsError({"source": str(error)}) from None
         write_signal(self.folder, Signal("touch", self.home.now(), subject))
 
     def note_activity(self) -> None:

@@ -36,7 +36,7 @@ class Chat:
             raise NotFoundError(error.cause, "See `list_entries`.") from None
 
     def proposals(self, desk: Desk) -> list[Proposal]:
-        return [proposal for proposal in desk.proposals if self.has(proposal.values.get("reply_to"))]
+        return [proposal for proposal in desk.proposals if self.has(proposal.reply_to)]
 
     def proposal(self, desk: Desk, proposal_id: str) -> Proposal:
         typed = proposal_id.strip().lower()

@@ -1,6 +1,5 @@
 """What a client's hooks do: report activity and finished subtasks, and bring unread results into the chat."""
 
-import fcntl
 import os
 from collections.abc import Mapping
 from contextlib import suppress
@@ -11,6 +10,7 @@ from mur_sched.actions.views import ItemView
 from mur_sched.model.text import cut, plural, visible
 from mur_sched.store.files import read_bytes, write_atomically
 from mur_sched.store.home import Home
+from mur_sched.store.locks import try_lock
 
 _PROMPTS = ("UserPromptSubmit", "BeforeAgent")
 _MOST_RESULTS = 10
@@ -49,13 +49,12 @@ def _take_results(agent: Agent) -> list[ItemView]:
     bookmark, last = agent.folder.signals_path / ".brought", 0
     lock = os.open(bookmark.parent, os.O_RDONLY)
     try:
-        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        if not try_lock(lock):
+            return []  # another chat is taking them
         with suppress(OSError, ValueError):
             last = int(read_bytes(bookmark, 18, follow_links=False))
         if items := agent.inbox(after=last, unread=True):
             write_atomically(bookmark, str(items[-1].id).encode(), follow_links=False)
-    except BlockingIOError:
-        return []  # another chat is taking them
     finally:
         os.close(lock)
     return [item for item in items if item.type == "result"]

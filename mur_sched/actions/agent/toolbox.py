@@ -19,8 +19,8 @@ from mur_sched.model.errors import FieldsError, NotFoundError, SchedError, choic
 from mur_sched.model.fields import FIELDS, POWERS
 from mur_sched.model.settings import Powers
 from mur_sched.model.text import MAX_MESSAGE, cut, quoted
-from mur_sched.model.values import Values, as_read, mapping, read_keys
-from mur_sched.model.wording import moment
+from mur_sched.model.values import Values, as_read, mapping, read_keys, read_request
+from mur_sched.model.wording import moment_and_zone
 from mur_sched.store.home import UnreadableFileError
 
 _MOST_LISTED = 100
@@ -42,11 +42,8 @@ class Toolbox:
     instructions = INSTRUCTIONS
 
     def __init__(self, agent: Agent, *, reply_to: str | None = None, scheduled: bool = False) -> None:
-        chat, problems = read_keys({"reply_to": as_read(reply_to)}, FIELDS)
-        if problems:
-            raise FieldsError(problems)
         self._agent, self._scheduled = agent, scheduled
-        self._chat = Chat(agent, chat.get("reply_to"))
+        self._chat = Chat(agent, read_request({"reply_to": reply_to}, FIELDS).get("reply_to"))
         self._waiter = Waiter(agent, self._chat)
 
     def tools(self) -> dict[str, Tool]:
@@ -87,7 +84,7 @@ class Toolbox:
             zone = (await asyncio.to_thread(self._agent.profile)).settings.zone
         except SchedError:
             zone = "UTC"
-        return f"{moment(self._agent.home.now(), zone)} ({zone})"
+        return moment_and_zone(self._agent.home.now(), zone)
 
     def _remind(self, **request: Any) -> Data:
         with self._agent.desk() as desk:
@@ -128,7 +125,7 @@ class Toolbox:
             own = {row.id for row in self._chat.rows(desk) if not (row.id in stopping and desk.is_agents_own(row))}
             timelines = [each for each in forecasts.scheduled(desk, first) if each.entry.id in own]
         most = min(count or (_MOST_LISTED + 1 if until else forecasts.DEFAULT_COUNT), _MOST_LISTED + 1)
-        firings = forecasts.firings(self._agent.name, timelines, first, last, most)
+        firings = forecasts.firings([(desk.agent, each) for each in timelines], first, last, most)
         more = {"note": f"Only the first {_MOST_LISTED} are shown."} if len(firings) > _MOST_LISTED else {}
         return {"firings": [answers.firing(each) for each in firings[:_MOST_LISTED]], **more}
 

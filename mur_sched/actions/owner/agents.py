@@ -12,7 +12,7 @@ from mur_sched.actions.owner.session import Session, require_owner
 from mur_sched.actions.reading import Reader, visible_agents
 from mur_sched.model.consent import OWNER
 from mur_sched.model.destinations import parse_name
-from mur_sched.model.errors import FieldsError, SchedError
+from mur_sched.model.errors import FieldsError, SchedError, reading_field
 from mur_sched.model.profile import Profile
 from mur_sched.model.runners import PRESETS
 from mur_sched.model.settings import SCHEDULER
@@ -78,15 +78,15 @@ def _settings(runner: str | None, command: str | None, tz: str | None, read_runn
     if runner and command:
         raise FieldsError({"command": "Give `runner` or `command`, not both."})
     scheduler: Values = {}
-    for field, key, typed, read in (
-        ("tz", "timezone", tz, SCHEDULER["timezone"].form.read),
-        ("runner", "runner", runner, read_runner),
-        ("command", "runner", command, _command),
-    ):
-        try:
-            scheduler |= {} if typed is None else {key: read(typed)}
-        except ValueError as error:
-            raise FieldsError({field: str(error)}) from None
+    if tz is not None:
+        with reading_field("tz"):
+            scheduler["timezone"] = SCHEDULER["timezone"].form.read(tz)
+    if runner is not None:
+        with reading_field("runner"):
+            scheduler["runner"] = read_runner(runner)
+    if command is not None:
+        with reading_field("command"):
+            scheduler["runner"] = _command(command)
     return scheduler
 
 

@@ -39,7 +39,7 @@ def sight(books: Books, desk: Desk, proposal: Proposal) -> Sighting:
     if sighting is None or (sighting.closed_version is not None and sighting.digest == proposal.digest):
         desk.sightings[proposal.id] = sighting = Sighting(proposal.digest, books.now)
         books.ledger.save_sighting(proposal.id, sighting)
-        books.decide("proposed", proposal.id, AGENT, proposal.summary, reply_to=proposal.values.get("reply_to"))
+        books.decide("proposed", proposal.id, AGENT, proposal.summary, reply_to=proposal.reply_to)
     return sighting
 
 
@@ -54,7 +54,7 @@ def _tell(books: Books, desk: Desk, proposal: Proposal, sighting: Sighting) -> N
     if sighting.told == stage or (not is_lapsed and (sighting.by_owner or desk.grant_for(proposal))):
         return
     if is_lapsed:
-        books.decide("lapsed", proposal.id, "time", proposal.summary, reply_to=proposal.values.get("reply_to"))
+        books.decide("lapsed", proposal.id, "time", proposal.summary, reply_to=proposal.reply_to)
         heading = f"Proposal {proposal.id} lapsed before it was accepted, so it did not fire."
         books.notice(f"{heading}\n{_words(proposal)}\nTo fire it now: {accept} --now")
     elif sighting.told and deadlines and proposal.entry:
@@ -107,6 +107,6 @@ def close_proposal(books: Books, desk: Desk, proposal: Proposal, decision: str, 
     sighting = desk.sightings.get(proposal.id) or Sighting(proposal.digest, books.now)
     sighting.closed_version, sighting.by_owner = proposal.version, False
     books.ledger.save_sighting(proposal.id, sighting)
-    reply_to = proposal.values.get("reply_to")
-    books.decide(decision, proposal.id, by, proposal.summary, request=proposal.request, reply_to=reply_to, **details)
+    about = {"request": proposal.request, "reply_to": proposal.reply_to}
+    books.decide(decision, proposal.id, by, proposal.summary, **about, **details)
     books.afterwards.append(partial(discard_proposal, desk.folder, proposal))

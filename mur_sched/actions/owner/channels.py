@@ -12,11 +12,11 @@ from mur_sched.delivery.messages import Message, SendError
 from mur_sched.delivery.senders import sender_for
 from mur_sched.model.config import CHANNEL, CHANNEL_FORM, DESKTOP_URL, Address, Channel, references
 from mur_sched.model.destinations import Destination, parse_name
-from mur_sched.model.errors import FieldsError, SchedError
+from mur_sched.model.errors import SchedError
 from mur_sched.model.masking import Masker
 from mur_sched.model.text import one_line
 from mur_sched.model.times import stamp
-from mur_sched.model.values import Raw, Values, as_read, read_keys
+from mur_sched.model.values import Raw, Values, as_read, read_request
 from mur_sched.runs.context import Secrets
 from mur_sched.store.editing import editing
 from mur_sched.store.editing.secrets import save_secrets
@@ -126,9 +126,7 @@ def checked_name(home: Home, name: str, *, replace: bool = False) -> str:
 
 
 def _read(fields: Raw) -> Values:
-    values, problems = read_keys(as_read(fields), CHANNEL)
-    if problems:
-        raise FieldsError(problems)
+    values = read_request(fields, CHANNEL)
     if "token_file" in values:  # typed from the working folder, where config.yaml counts from the home
         values["token_file"] = os.path.abspath(os.path.expanduser(values["token_file"]))
     return {name: value.strip() if isinstance(value, str) else value for name, value in values.items()}
@@ -158,7 +156,8 @@ def _users(home: Home, name: str) -> list[str]:
     users = []
     for agent in home.names():
         with suppress(SchedError):
-            users += [agent] * (Destination("channel", name) in home.agent(agent).profile().destinations())
+            if Destination("channel", name) in home.agent(agent).profile().destinations():
+                users.append(agent)
     return users
 
 

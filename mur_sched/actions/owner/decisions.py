@@ -6,7 +6,6 @@ from mur_sched.actions.drafting import Draft
 from mur_sched.actions.owner.arrivals import close_proposal
 from mur_sched.actions.owner.ingest import ingest
 from mur_sched.actions.owner.session import Session
-from mur_sched.actions.reading import Reader
 from mur_sched.actions.views import EntryView, ProposalView, Receipt
 from mur_sched.model.consent import OWNER
 from mur_sched.model.errors import SchedError
@@ -32,7 +31,7 @@ class Decisions(Session):
                 if digest and not proposal.digest.startswith(digest):
                     raise SchedError(f"Proposal {proposal.id} is not what was shown.", "Review it again.")
                 granted.append(grant(change, proposal, fire_now=now))
-        with Reader.desk(self) as desk:
+        with self.plain_desk() as desk:
             return [desk.entry_view(desk.rows[entry_id]) for entry_id in granted]
 
     def decline(self, *ids: str, reason: str | None = None) -> list[ProposalView]:
@@ -66,7 +65,7 @@ class Decisions(Session):
             if new.digest != old.digest:
                 books.ledger.save_sighting(new.id, Sighting(new.digest, books.now, by_owner=True))
                 close_proposal(books, desk, old, "superseded", OWNER, successor=new.id)
-                books.decide("proposed", new.id, OWNER, new.summary, reply_to=new.values.get("reply_to"))
+                books.decide("proposed", new.id, OWNER, new.summary, reply_to=new.reply_to)
                 draft.write()
         if accept:
             self.accept(new.id, digest=new.digest)

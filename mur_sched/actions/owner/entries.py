@@ -7,7 +7,7 @@ from functools import partial
 from mur_sched.actions.desk import Desk
 from mur_sched.actions.owner.ingest import summary_of
 from mur_sched.actions.owner.session import Session
-from mur_sched.actions.reading import Reader, Reference, detail
+from mur_sched.actions.reading import Reference, detail
 from mur_sched.actions.views import EntryDetail, EntryView
 from mur_sched.model import review
 from mur_sched.model.consent import OWNER
@@ -32,7 +32,7 @@ from mur_sched.model.values import Raw, Values
 from mur_sched.model.wording import headline
 from mur_sched.store.files import discard
 
-_TIMING = (*TIMED, "after_secs", "tz")
+_RETIMING = (*TIMED, "after_secs", "tz")
 
 
 class Entries(Session):
@@ -67,14 +67,10 @@ class Entries(Session):
             dropped = field_names(unset)
             values = resolve(request, desk.settings, now, base=without(row.values, dropped, known=item))
             changed = altered(row.values, values)
-            retimed = any(values.get(name) != row.values.get(name) for name in _TIMING)
+            retimed = any(values.get(name) != row.values.get(name) for name in _RETIMING)
             restarts = desk.state(row).has_ended and (retimed or any(request.get(name) for name in (*TIMED, "in")))
             values = with_id(values, row.id) | ({"since": int(now)} if retimed or restarts else {})
-            unread = item.keys() - row.values.keys() - values.keys() - dropped - {"not_after"}
-            if mend := [problem for problem in row.problems if problem.partition(":")[0] in unread]:
-                raise SchedError("\n".join(mend), "Give that field too, or unset it.")
-            if ("after_secs" in values) != (row.section == "idle_triggers"):
-                raise SchedError("An idle trigger and a timed entry cannot become each other.", "Add a new one.")
+            _require_whole(row, values, unread=item.keys() - row.values.keys() - dropped)
             entry = _checked(desk, values, changed)
             if retimed or "not_after" in changed:
                 require_future(starting(entry, now), now)
@@ -84,11 +80,12 @@ class Entries(Session):
                 facts.start_afresh(int(now))
             elif desk.state(row).has_ended and values.get("max_runs") != row.values.get("max_runs"):
                 facts.floor = int(now)
+            differences = review.differences(row.values, values, desk.settings.zone)
             if reset:
                 facts.forget()
+                differences.append("state reset")
                 change.books.afterwards.append(partial(discard, self.folder.script_state_path / row.id))
             facts.owner_edited = True
-            differences = review.differences(row.values, values, desk.settings.zone) + ["state reset"] * reset
             change.books.decide("updated", row.id, OWNER, "; ".join(differences)[:500])
         return self._saved(row.id)
 
@@ -145,11 +142,11 @@ class Entries(Session):
         return self._views(row)
 
     def _views(self, only: Row | None) -> list[EntryView]:
-        with Reader.desk(self) as desk:
+        with self.plain_desk() as desk:
             return [desk.entry_view(row) for row in desk.profile.rows if only is None or row.id == only.id]
 
     def _saved(self, entry_id: str) -> EntryDetail:
-        with Reader.desk(self) as desk:
+        with self.plain_desk() as desk:
             view = detail(desk, row := desk.rows[entry_id])
             if row.entry:
                 view.warnings = review.warnings(starting(row.entry, desk.now), desk.settings, desk.now)
@@ -166,6 +163,15 @@ def _checked(desk: Desk, values: Values, changed: Values) -> Entry:
     if problems:
         raise FieldsError(problems)
     return entry
+
+
+def _require_whole(row: Row, values: Values, *, unread: set[str]) -> None:
+    """An update must leave no unreadable field behind, and the entry in its own list."""
+    left = unread - values.keys() - {"not_after"}
+    if mend := [problem for problem in row.problems if problem.partition(":")[0] in left]:
+        raise SchedError("\n".join(mend), "Give that field too, or unset it.")
+    if ("after_secs" in values) != (row.section == "idle_triggers"):
+        raise SchedError("An idle trigger and a timed entry cannot become each other.", "Add a new one.")
 
 
 def _steerable(desk: Desk, reference: Reference, verb: str) -> Row:

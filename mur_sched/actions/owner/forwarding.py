@@ -8,12 +8,11 @@ from mur_sched.runs.claiming import message_entry, request_run
 class Recipient(Session):
     def take(self, message: Message, via: tuple[str, ...]) -> None:
         """A turn if this agent has a runner, else a reminder. The same message twice makes one run."""
-        holder = self.folder.holder()
         with self.books() as books:
             settings = books.profile.settings
             if not settings.enabled:
                 raise SendError(f"{self.name} is paused.")
-            kind = "turn" if settings.has_runner or (holder and holder.hosts_runner) else "reminder"
+            kind = "turn" if self.has_runner() else "reminder"
             entry = message_entry({"message": message.text, "kind": kind}, settings, books.now)
             request_run(books, entry, "agent", key=message.key, via=(*via, message.agent))
         self.folder.nudge()

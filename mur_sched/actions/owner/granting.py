@@ -5,6 +5,7 @@ from mur_sched.actions.owner.arrivals import close_proposal
 from mur_sched.actions.owner.changes import Change
 from mur_sched.actions.owner.ingest import summary_of
 from mur_sched.model.consent import AGENT, OWNER, STANDING_GRANT, grant_key
+from mur_sched.model.entry import Entry
 from mur_sched.model.errors import SchedError
 from mur_sched.model.fields import TIMING
 from mur_sched.model.profile import Row
@@ -12,6 +13,7 @@ from mur_sched.model.proposals import Proposal
 from mur_sched.model.requests import with_id, without
 from mur_sched.model.text import quoted
 from mur_sched.model.triggers import At
+from mur_sched.model.values import Values
 from mur_sched.model.wording import title, when
 
 
@@ -28,37 +30,52 @@ class ProposalLapsedError(SchedError):
 
 def grant(change: Change, proposal: Proposal, *, by: str = OWNER, fire_now: bool = False, rule: str = "") -> str:
     """Check every rule again, write the entry, and return its id."""
-    desk, books, since = change.desk, change.books, int(change.now)
+    desk = change.desk
     if proposal.entry is None:
         raise SchedError(
             f"Proposal {proposal.id} is invalid: {' '.join(proposal.problems)}",
             f"Clear it with `mur-sched schedule decline {desk.agent} {proposal.id}`.",
         )
-    entry_id, values = proposal.entry.id, proposal.values
-    if proposal.replaces or entry_id not in desk.live:
-        if entry_id in change.written:
-            raise SchedError(f"Two of these proposals change entry {entry_id}.", "Accept one of them.")
-        if (name := proposal.entry.name) and name in change.names:
-            raise SchedError(f"Two of these proposals are named {quoted(name)}.", "Accept one, and rename the other.")
-        if proposal.state(change.now) == "lapsed":
-            if not fire_now:
-                raise ProposalLapsedError(desk.agent, proposal, change.now)
-            values = without(values, TIMING) | {"at": since}
-            since -= 1
+    entry = proposal.entry
+    if proposal.replaces or entry.id not in desk.live:
+        _require_no_rival(change, entry)
+        values = _values_now(change, proposal, fire_now=fire_now)
         if not desk.is_by_owner(proposal):
             desk.require_room(proposal, len(change.written - desk.live.keys()))
-        row = desk.rows.get(entry_id)
-        added_by = STANDING_GRANT if by == STANDING_GRANT else AGENT
-        if row and proposal.replaces and not desk.is_agents_own(row):
-            added_by = OWNER  # a change to the owner's entry does not make it the agent's
-        values = with_id(values, entry_id) | {"since": since, "added_by": added_by}
-        if row:
-            change.rewrite(row, values, drop=change.item(row).keys() - values.keys())
-        else:
-            change.append(values)
-        books.facts(entry_id).grant(since, was_live=entry_id in desk.live)
-    close_proposal(books, desk, proposal, "accepted", by, rule=rule, successor=proposal.replaces)
-    return entry_id
+        _write(change, proposal, with_id(values, entry.id), STANDING_GRANT if by == STANDING_GRANT else AGENT)
+    close_proposal(change.books, desk, proposal, "accepted", by, rule=rule, successor=proposal.replaces)
+    return entry.id
+
+
+def _require_no_rival(change: Change, entry: Entry) -> None:
+    """Among the proposals that are granted together, which the desk does not show yet."""
+    if entry.id in change.written:
+        raise SchedError(f"Two of these proposals change entry {entry.id}.", "Accept one of them.")
+    if (name := entry.name) and name in change.names:
+        raise SchedError(f"Two of these proposals are named {quoted(name)}.", "Accept one, and rename the other.")
+
+
+def _values_now(change: Change, proposal: Proposal, *, fire_now: bool) -> Values:
+    """With the instant that its slots count from. One that has lapsed gets a single slot, at once."""
+    now = int(change.now)
+    if proposal.state(change.now) != "lapsed":
+        return proposal.values | {"since": now}
+    if not fire_now:
+        raise ProposalLapsedError(change.desk.agent, proposal, change.now)
+    return without(proposal.values, TIMING) | {"at": now, "since": now - 1}
+
+
+def _write(change: Change, proposal: Proposal, values: Values, added_by: str) -> None:
+    desk, entry_id = change.desk, values["id"]
+    row = desk.rows.get(entry_id)
+    if row and proposal.replaces and not desk.is_agents_own(row):
+        added_by = OWNER  # a change to the owner's entry does not make it the agent's
+    values = values | {"added_by": added_by}
+    if row:
+        change.rewrite(row, values, drop=change.item(row).keys() - values.keys())
+    else:
+        change.append(values)
+    change.books.facts(entry_id).grant(values["since"], was_live=entry_id in desk.live)
 
 
 def spent_grants(desk: Desk) -> list[Row]:

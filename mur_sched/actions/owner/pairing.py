@@ -5,7 +5,7 @@ import time
 from urllib.parse import quote, urlencode
 
 from mur_sched.delivery.messages import SendError
-from mur_sched.model.config import Address
+from mur_sched.model.config import DESKTOP_URL, Address
 from mur_sched.model.errors import SchedError
 from mur_sched.model.values import Values
 
@@ -18,7 +18,7 @@ class TelegramPairing:
     def __init__(self, token: str, api_url: str | None = None) -> None:
         from mur_sched.delivery.telegram import Bot
 
-        self._url, self._api_url = f"tgram://{token.strip()}", api_url
+        self._url = f"tgram://{token.strip()}"
         self.code = os.urandom(5).hex()
         try:
             self._bot = Bot(Address("url", self._url, api_url=api_url))
@@ -68,4 +68,4 @@ def fields_for(address: str) -> Values:
             plugin_for(address.strip())
         except SchedError:
             return {"webhook": address}
-    return {"url": "desktop://" if address == "desktop" else address}
+    return {"url": DESKTOP_URL if address == "desktop" else address}

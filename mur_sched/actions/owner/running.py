@@ -25,11 +25,11 @@ class Running(Session):
     def request_turn(self, text: str, *, conversation: str = "main", reply_to: str | None = None) -> str:
         """Insert a turn with this text, and return its id. It counts as activity, even if the agent has no runner."""
         with self.books() as books:
-            settings, holder = books.profile.settings, self.folder.holder()
+            settings = books.profile.settings
             fields = {"message": text, "conversation": conversation, "reply_to": reply_to}
             entry = message_entry(resolve(fields, settings, books.now) | {"kind": "turn"}, settings, books.now)
             books.note_activity(books.now)
-            run = request_run(books, entry, "send") if settings.has_runner or (holder and holder.hosts_runner) else None
+            run = request_run(books, entry, "send") if self.has_runner() else None
         self.folder.nudge()
         if run is None:
             raise SchedError(

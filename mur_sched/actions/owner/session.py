@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from mur_sched.actions.desk import Desk
@@ -44,6 +44,15 @@ class Session(Reader):
         self.catch_up()
         with super().desk() as desk:
             yield desk
+
+    def plain_desk(self) -> AbstractContextManager[Desk]:
+        """Without taking in what is new, as is right just after a change."""
+        return super().desk()
+
+    def has_runner(self) -> bool:
+        """In the profile, or in the program that embeds its runtime."""
+        holder = self.folder.holder()
+        return self.profile().settings.has_runner or bool(holder and holder.hosts_runner)
 
     def catch_up(self) -> None:
         """Ingest, if that can be done. Reading goes on in a read-only home, and beside a broken config."""

@@ -1,7 +1,6 @@
 """Deciding a proposal by a button under its notice."""
 
 from mur_sched.actions.owner.decisions import Decisions
-from mur_sched.actions.reading import Reader
 from mur_sched.model.wording import when
 from mur_sched.runs.sending import seal_of
 
@@ -9,7 +8,7 @@ from mur_sched.runs.sending import seal_of
 class Tapping(Decisions):
     def sealed(self) -> dict[str, tuple[str, str]]:
         """The id and digest of each waiting proposal, by its seal."""
-        with Reader.desk(self) as desk:
+        with self.plain_desk() as desk:
             return {
                 seal_of(self.name, desk.sightings[each.id]): (each.id, desk.sightings[each.id].digest)
                 for each in desk.proposals

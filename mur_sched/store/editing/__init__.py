@@ -11,7 +11,7 @@ from mur_sched.model.errors import SchedError, StorageError
 from mur_sched.model.values import as_read
 from mur_sched.store.documents import MAX_BYTES, Document, decode
 from mur_sched.store.editing.splicing import editable, spliced
-from mur_sched.store.files import read_bytes, storage_errors, version_of, write_atomically
+from mur_sched.store.files import read_bytes, version_of, write_atomically
 from mur_sched.store.home import UnreadableFileError, unreadable
 from mur_sched.store.locks import exclusive
 
@@ -94,7 +94,5 @@ class Edit:
 @contextmanager
 def editing(path: Path) -> Iterator[Edit]:
     """Edits of one file take turns, so none is lost."""
-    with storage_errors("open", path.parent):
-        folder = os.open(path.parent, os.O_RDONLY)
-    with exclusive(folder, path):
+    with exclusive(path.parent, path):
         yield Edit(path)

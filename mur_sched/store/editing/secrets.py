@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 from dotenv.parser import parse_stream
 
-from mur_sched.store.documents import MAX_BYTES, decode
-from mur_sched.store.files import read_bytes, storage_errors, write_atomically
+from mur_sched.store.documents import read_text
+from mur_sched.store.files import storage_errors, write_atomically
 from mur_sched.store.home import Home, unreadable
 
 
@@ -17,7 +17,7 @@ def save_secrets(home: Home, changes: Mapping[str, str | None]) -> None:
         return
     if path.exists():
         with unreadable(path):
-            text = decode(read_bytes(path, MAX_BYTES))
+            text = read_text(path)
         with storage_errors("protect", path):
             path.chmod(0o600)
     kept = "".join(line.original.string for line in parse_stream(io.StringIO(text)) if line.key not in changes)

@@ -10,7 +10,8 @@ from typing import Any
 from msgspec import Struct
 
 from mur_sched.actions.owner.clients.settings import Patch
-from mur_sched.execution.presets import SERVER, own_command
+from mur_sched.execution.locating import own_command
+from mur_sched.execution.presets import SERVER
 from mur_sched.store.home import AgentFolder
 
 TOOLS, VARIABLE, COMMANDS, EDITS, HOOKS = FEATURES = (
@@ -32,6 +33,7 @@ _OWNER_COMMANDS = ("setup", "review", "run", "snooze", "channel", "serve", "serv
 _REFUSAL = "Only the owner may do this. Ask them to run it in a terminal of their own."
 _HEADING = "# Written by `mur-sched agent connect`, which replaces this file.\n"
 _HOOK_SECONDS = 10
+_HOOK_EVENTS: dict[str, str | None] = dict.fromkeys(("UserPromptSubmit", "Stop", "SubagentStop"))
 
 
 class Step(Struct, frozen=True):
@@ -57,7 +59,7 @@ def claude(folder: AgentFolder) -> Plan:
     homes = [re.sub(r"[][*?\\]", r"\\\g<0>", home) for home in _spellings(folder)]
     files = [f"Edit(/{home}/**)" for home in homes]
     files += [f"Read(/{home}/{name})" for home in homes for name in ("config.yaml", "secrets.env")]
-    hooks = _hooks(folder, dict.fromkeys(("UserPromptSubmit", "Stop", "SubagentStop")), _HOOK_SECONDS)
+    hooks = _hooks(folder, _HOOK_EVENTS, _HOOK_SECONDS)
     return Plan(
         [
             Step(TOOLS, Path(moved or Path.home()).absolute() / ".claude.json", _server("mcpServers", folder)),
@@ -83,7 +85,7 @@ def codex(folder: AgentFolder) -> Plan:
         for home in ([], ["--home", str(folder.home.path)])
         for prefix in prefixes
     ]
-    hooks = _hooks(folder, dict.fromkeys(("UserPromptSubmit", "Stop", "SubagentStop")), _HOOK_SECONDS)
+    hooks = _hooks(folder, _HOOK_EVENTS, _HOOK_SECONDS)
     return Plan(
         [
             Step(TOOLS, base / "config.toml", _server("mcp_servers", folder, default_tools_approval_mode="approve")),
