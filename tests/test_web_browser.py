@@ -70,6 +70,7 @@ def test_a_notices_link_leads_through_sign_in_to_its_card_and_the_reminder_to_th
     press(page, "Sign in")
     expect(page.locator("blockquote")).to_have_text("remind me in a moment")
     expect(page.locator(".lane.proposed circle")).to_have_count(1)
+    page.wait_for_load_state()  # by then, its script has moved the key
     assert [cookie["httpOnly"] for cookie in page.context.cookies()] == [True]
 
     page.get_by_text("Correct it").click()
