@@ -21,6 +21,7 @@ from mur_sched.actions.owner import Owner, agents
 from mur_sched.actions.views import EntryDetail, EntryView, Firing, ItemView, ProposalView, Receipt, RunView, plain
 from mur_sched.delivery.messages import Message, SendError
 from mur_sched.execution.workplace import HostedRunner, TurnRequest
+from mur_sched.model.destinations import HOSTED_PREFIX
 from mur_sched.model.errors import FieldsError, NotFoundError, SchedError
 from mur_sched.runtime.by_hand import see_through
 from mur_sched.runtime.events import Event
@@ -74,14 +75,14 @@ class Scheduler:
         on_proposal: Callback[ProposalView] | None = None,
     ) -> None:
         listening = {kind: callback for kind, callback in (("result", on_result), ("notice", on_notice)) if callback}
-        hosted = {**(channels or {}), **{f"python:{kind}": callback for kind, callback in listening.items()}}
+        hosted = {**(channels or {}), **{HOSTED_PREFIX + kind: callback for kind, callback in listening.items()}}
         self.home = Home(home, hosts_runner=runner is not None, hosted_channels=tuple(channels or ()))
         self._on_proposal = on_proposal and _awaited(on_proposal)
         self._callbacks: set[asyncio.Future[None]] = set()
         self._host = Host(
             runner=runner,
             channels={name: _awaited(callback) for name, callback in hosted.items()},
-            listeners={kind: f"python:{kind}" for kind in listening},
+            listeners={kind: HOSTED_PREFIX + kind for kind in listening},
             on_events=self._on_events,
             wants_proposals=on_proposal is not None,
         )

@@ -112,6 +112,10 @@ class RunView(Struct, kw_only=True):
     last_due: datetime | None
     deliveries: list[DeliveryView]
 
+    @property
+    def succeeded(self) -> bool:
+        return self.outcome is not None and self.outcome.is_success
+
 
 class ItemView(Struct, kw_only=True):
     agent: str

@@ -1,6 +1,5 @@
 """A forecast as an agenda: a heading for each day, a line for each firing and clock change."""
 
-import shutil
 import sys
 from collections.abc import Iterator
 from datetime import date, datetime
@@ -9,7 +8,7 @@ from itertools import groupby
 
 from mur_sched.actions.outlook import Outlook
 from mur_sched.actions.views import Firing
-from mur_sched.cli.layout import cells, fitted
+from mur_sched.cli.layout import cells, fitted, terminal_width
 from mur_sched.cli.output import style
 from mur_sched.model.clock_changes import ClockChange
 from mur_sched.model.text import one_line, plural
@@ -21,8 +20,7 @@ _WIDEST_LABEL, _WIDEST_MESSAGE, _NARROWEST_MESSAGE = 24, 100, 16
 
 
 def agenda(outlook: Outlook) -> Iterator[str]:
-    if outlook.preview:
-        yield from (f"Preview, not saved: {outlook.preview}", "")
+    yield from preface(outlook)
     if not outlook.firings:
         yield "Nothing is due" + (f" by {moment(outlook.until, outlook.zone)}." if outlook.until else ".")
         return
@@ -42,6 +40,10 @@ def agenda(outlook: Outlook) -> Iterator[str]:
             else:
                 yield from rows.lines(item, time, with_offset=day in repeating)
     yield from ("", *extent(outlook))
+
+
+def preface(outlook: Outlook) -> list[str]:
+    return [f"Preview, not saved: {outlook.preview}", ""] if outlook.preview else []
 
 
 def extent(outlook: Outlook) -> Iterator[str]:
@@ -66,7 +68,7 @@ class _Rows:
         self._unseen = {(firing.agent, firing.id) for firing in outlook.firings}
         self._labels = self._aligned_labels()
         self._clock_width = 8 if any(firing.at.second for firing in outlook.firings) else 5
-        self._columns = shutil.get_terminal_size().columns if sys.stdout.isatty() else sys.maxsize
+        self._columns = terminal_width() or sys.maxsize
 
     def lines(self, firing: Firing, time: datetime, *, with_offset: bool) -> Iterator[str]:
         key = firing.agent, firing.id

@@ -18,7 +18,9 @@ _ROOM_FOR_DATES = 120
 
 def proposal_card(view: ProposalView, *, with_agent: bool = False) -> Iterator[str]:
     first, *rest = visible(view.summary.strip()).split("\n")
-    tags = [f"[{view.agent}]"] * with_agent + [f"[{state(view.state)}]"] * (view.state != "waiting")
+    tags = [f"[{view.agent}]"] if with_agent else []
+    if view.state != "waiting":
+        tags.append(f"[{state(view.state)}]")
     heading = "  ".join([style(view.id, bold=True), *tags, *([view.trigger, "→"] if view.trigger else []), first])
     yield from wrapped([heading], hang=len(_MARGIN) + 2)  # further in than the lines of ours that follow
     yield from (f"{_MARGIN}│ {line}" for line in rest)
@@ -60,13 +62,21 @@ def entry_notes(view: EntryView, *, with_bound: bool = True) -> list[str]:
 
 def entry_line(verb: str, view: EntryView, now: float) -> Iterator[str]:
     """What a command that changed an entry says."""
-    yield f"{verb} {style(view.id, bold=True)}  {view.trigger or '(invalid)'}  →  {one_line(view.summary, 100)}"
+    yield f"{verb} {style(view.id, bold=True)}  {_gist(view)}"
     if view.next:
         yield f"{_MARGIN}next: {clock(view.next)} ({distance(view.next.timestamp(), now)})"
     else:
         yield f"{_MARGIN}state: {state(view.state)}"
     yield from (_MARGIN + note for note in entry_notes(view, with_bound=not (view.next and "at" in view.fields)))
     yield from (style(f"{_MARGIN}warning: {one_line(line)}", "yellow") for line in view.warnings)
+
+
+def removal_line(view: EntryView) -> str:
+    return f"Removed {view.id}  {_gist(view)}"
+
+
+def _gist(view: EntryView) -> str:
+    return f"{view.trigger or '(invalid)'}  →  {one_line(view.summary, 100)}"
 
 
 def entry_card(view: EntryDetail) -> Iterator[str]:

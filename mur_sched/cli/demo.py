@@ -11,6 +11,7 @@ import threading
 import typer
 
 from mur_sched.cli.output import say, style
+from mur_sched.execution.locating import own_module
 from mur_sched.model.errors import SchedError
 
 _ASKED = "remind me in a moment to take my pills"
@@ -38,21 +39,17 @@ class _Demo:
             self._step("You decline, so nothing ever fires.", "schedule", "decline", "mur", proposal)
             return
         # Whoever reads with care answers after its time has passed, which is what --now is for.
-        self._step(
-            "You grant it. With --now it fires even if you took your time.",
-            "schedule",
-            "accept",
-            "mur",
-            proposal,
-            "--now",
-        )
+        accept = ("schedule", "accept", "mur", proposal, "--now")
+        self._step("You grant it. With --now it fires even if you took your time.", *accept)
         self._fire()
         self._step("The result is in the inbox, after the notices about the proposals.", "inbox", "mur", "--limit", "1")
         say("", "That was the whole loop. To set up your own: mur-sched setup")
 
     def _fire(self) -> None:
         self._announce("The runtime fires it on the second.", ("run",))
-        with subprocess.Popen(_command("run"), env=self._env, stdout=subprocess.PIPE, encoding="utf-8") as runtime:
+        with subprocess.Popen(
+            own_module("mur_sched", "run"), env=self._env, stdout=subprocess.PIPE, encoding="utf-8"
+        ) as runtime:
             assert runtime.stdout
             deadline = threading.Timer(15, runtime.terminate)
             deadline.start()
@@ -68,15 +65,15 @@ class _Demo:
 
     def _step(self, story: str, *arguments: str) -> None:
         self._announce(story, arguments)
-        if subprocess.run(_command(*arguments), env=self._env, stdin=subprocess.DEVNULL, check=False).returncode:
+        if subprocess.run(
+            own_module("mur_sched", *arguments), env=self._env, stdin=subprocess.DEVNULL, check=False
+        ).returncode:
             raise SchedError("The demo stopped at the step above.")
 
     def _announce(self, story: str, arguments: tuple[str, ...]) -> None:
         say("", style(f"# {story}", "cyan"), style(f"$ mur-sched {shlex.join(arguments)}", bold=True))
 
     def _output(self, *arguments: str) -> bytes:
-        return subprocess.run(_command(*arguments), env=self._env, capture_output=True, check=True).stdout
-
-
-def _command(*arguments: str) -> list[str]:
-    return [sys.executable, "-P", "-m", "mur_sched", *arguments]
+        return subprocess.run(
+            own_module("mur_sched", *arguments), env=self._env, capture_output=True, check=True
+        ).stdout

@@ -8,56 +8,21 @@ import typer
 from mur_sched.actions.owner import Owner, reader
 from mur_sched.actions.reading import Reader
 from mur_sched.actions.views import EntryView
+from mur_sched.cli import fields
 from mur_sched.cli import options as o
 from mur_sched.cli.across import gathered
-from mur_sched.cli.cards import entry_card, entry_line, entry_table, warn_if_no_runtime
+from mur_sched.cli.cards import entry_card, entry_line, entry_table, removal_line, warn_if_no_runtime
 from mur_sched.cli.output import show, warn
 from mur_sched.model.facts import State
-from mur_sched.model.text import one_line
+from mur_sched.model.fields import IDLE
 
 
+@fields.takes(*fields.WHEN, *fields.BESIDES_WHEN, "id", "asked_for", "enabled", "clone_from")
 def add(
     ctx: typer.Context,
     agent: o.AgentName,
-    cron_argument: o.CronArgument = None,
-    message_argument: o.MessageArgument = None,
-    cron: o.Cron = None,
-    every: o.Every = None,
-    at: o.At = None,
-    in_: o.In = None,
-    tz: o.Tz = None,
-    stagger: o.Stagger = None,
-    late_limit: o.LateLimit = None,
-    message: o.Message = None,
-    message_file: o.MessageFile = None,
-    kind: o.Kind = None,
-    script: o.Script = None,
-    args: o.Args = None,
-    exec_: o.Exec = None,
-    workdir: o.Workdir = None,
-    runner: o.Runner = None,
-    conversation: o.Conversation = None,
-    once: o.Once = None,
-    for_: o.For = None,
-    not_after: o.NotAfter = None,
-    max_runs: o.MaxRuns = None,
-    cancel_on: o.CancelOn = None,
-    timeout: o.Timeout = None,
-    retries: o.Retries = None,
-    retry_delay: o.RetryDelay = None,
-    max_failures: o.MaxFailures = None,
-    dedup: o.Dedup = None,
-    alert: o.Alert = None,
-    deliver: o.Deliver = None,
-    on_error: o.OnError = None,
-    best_effort: o.BestEffort = None,
-    sends_to: o.SendsTo = None,
-    reply_to: o.ReplyTo = None,
-    name: o.Name = None,
-    id_: o.Id = None,
-    asked_for: o.AskedFor = None,
-    enabled: o.Enabled = None,
-    clone_from: o.CloneFrom = None,
+    cron_argument: fields.CronArgument = None,
+    message_argument: fields.MessageArgument = None,
     json: o.Json = False,
 ) -> None:
     """Grant an entry yourself.
@@ -67,7 +32,7 @@ def add(
     `mur-sched schedule add mur --in 20m "Take the bread out"`
     """
     owner = Owner(o.home(ctx), agent)
-    show(owner.add(o.request(ctx)), json, lambda view: entry_line("Added", view, owner.home.now()))
+    show(owner.add(fields.request(ctx)), json, lambda view: entry_line("Added", view, owner.home.now()))
     warn_if_no_runtime(owner.folder)
 
 
@@ -96,48 +61,11 @@ def show_entry(ctx: typer.Context, agent: o.AgentName, entry: o.EntryReference, 
     show(reader(o.home(ctx), agent).entry(entry), json, entry_card)
 
 
+@fields.takes(*fields.WHEN, *IDLE, *fields.BESIDES_WHEN, "asked_for", "enabled")
 def update(
     ctx: typer.Context,
     agent: o.AgentName,
     entry: o.EntryReference,
-    cron: o.Cron = None,
-    every: o.Every = None,
-    at: o.At = None,
-    in_: o.In = None,
-    tz: o.Tz = None,
-    stagger: o.Stagger = None,
-    late_limit: o.LateLimit = None,
-    after_secs: o.AfterSecs = None,
-    cooldown_secs: o.CooldownSecs = None,
-    respect_quiet_hours: o.RespectQuietHours = None,
-    message: o.Message = None,
-    message_file: o.MessageFile = None,
-    kind: o.Kind = None,
-    script: o.Script = None,
-    args: o.Args = None,
-    exec_: o.Exec = None,
-    workdir: o.Workdir = None,
-    runner: o.Runner = None,
-    conversation: o.Conversation = None,
-    once: o.Once = None,
-    for_: o.For = None,
-    not_after: o.NotAfter = None,
-    max_runs: o.MaxRuns = None,
-    cancel_on: o.CancelOn = None,
-    timeout: o.Timeout = None,
-    retries: o.Retries = None,
-    retry_delay: o.RetryDelay = None,
-    max_failures: o.MaxFailures = None,
-    dedup: o.Dedup = None,
-    alert: o.Alert = None,
-    deliver: o.Deliver = None,
-    on_error: o.OnError = None,
-    best_effort: o.BestEffort = None,
-    sends_to: o.SendsTo = None,
-    reply_to: o.ReplyTo = None,
-    name: o.Name = None,
-    asked_for: o.AskedFor = None,
-    enabled: o.Enabled = None,
     unset: o.Unset = None,
     reset: Annotated[bool, typer.Option("--reset", help="Clear its watermark, dedup and script state.")] = False,
     json: o.Json = False,
@@ -147,18 +75,18 @@ def update(
     `mur-sched schedule update mur 0 --cron "0 7 * * *" --unset not_after`
     """
     owner = Owner(o.home(ctx), agent)
-    view = owner.update(entry, o.request(ctx), unset=unset or (), reset=reset)
+    view = owner.update(entry, fields.request(ctx), unset=unset or (), reset=reset)
     show(view, json, lambda view: entry_line("Updated", view, owner.home.now()))
 
 
 def remove(ctx: typer.Context, agent: o.AgentName, entry: o.EntryReference, json: o.Json = False) -> None:
     """Remove an entry. Its history stays for 90 days."""
-    show(Owner(o.home(ctx), agent).remove(entry), json, lambda view: [removed(view)])
+    show(Owner(o.home(ctx), agent).remove(entry), json, lambda view: [removal_line(view)])
 
 
 def prune(ctx: typer.Context, agent: o.AgentName, json: o.Json = False) -> None:
     """Remove the entries that are done, expired or cancelled."""
-    show(Owner(o.home(ctx), agent).prune(), json, lambda views: [*map(removed, views)] or ["Nothing to prune."])
+    show(Owner(o.home(ctx), agent).prune(), json, lambda views: [*map(removal_line, views)] or ["Nothing to prune."])
 
 
 def pause(ctx: typer.Context, agent: o.AgentName, entry: o.AnyEntry = None, json: o.Json = False) -> None:
@@ -171,10 +99,6 @@ def resume(ctx: typer.Context, agent: o.AgentName, entry: o.AnyEntry = None, jso
     """Resume a paused, suspended or cancelled entry, or the whole agent. Nothing is caught up."""
     owner = Owner(o.home(ctx), agent)
     show(owner.resume(entry), json, lambda views: _steered("Resumed", owner, entry, views))
-
-
-def removed(view: EntryView) -> str:
-    return f"Removed {view.id}  {view.trigger or '(invalid)'}  →  {one_line(view.summary, 100)}"
 
 
 def _steered(verb: str, owner: Owner, entry: str | None, views: list[EntryView]) -> Iterator[str]:

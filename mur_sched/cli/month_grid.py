@@ -1,15 +1,13 @@
 """A forecast as month grids."""
 
 import calendar
-import shutil
-import sys
 from collections.abc import Iterator
 from datetime import date
 
 from mur_sched.actions.outlook import Outlook
 from mur_sched.actions.views import Firing
-from mur_sched.cli.agenda import extent
-from mur_sched.cli.layout import cells, fitted
+from mur_sched.cli.agenda import extent, preface
+from mur_sched.cli.layout import cells, fitted, terminal_width
 from mur_sched.cli.output import style
 from mur_sched.model.text import one_line
 from mur_sched.model.times import local
@@ -23,8 +21,7 @@ _Day = dict[tuple[str, str], list[Firing]]  # by agent and entry
 def month_grids(outlook: Outlook) -> Iterator[str]:
     """The first month, and each later one in which something fires."""
     grid = _Grid(outlook)
-    if outlook.preview:
-        yield from (f"Preview, not saved: {outlook.preview}", "")
+    yield from preface(outlook)
     for year, month in sorted({(day.year, day.month) for day in (grid.first, *grid.days)}):
         yield from grid.month(year, month)
     yield from extent(outlook)
@@ -39,7 +36,7 @@ class _Grid:
             day = self.days.setdefault(local(firing.at.timestamp(), zone).date(), {})
             day.setdefault((firing.agent, firing.id), []).append(firing)
         self._changes = [(local(change.instant, zone).date(), change) for change in outlook.clock_changes()]
-        columns = shutil.get_terminal_size().columns if sys.stdout.isatty() else 120
+        columns = terminal_width() or 120
         self._width = max(min((columns - 8) // 7, 24), 5)
 
     def month(self, year: int, month: int) -> Iterator[str]:

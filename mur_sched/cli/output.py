@@ -13,6 +13,7 @@ from msgspec import json
 from mur_sched.cli.layout import cells, fitted, terminal_width, wrapped
 from mur_sched.model.errors import FieldsError
 from mur_sched.model.text import one_line, visible
+from mur_sched.model.wording import dated
 
 T = TypeVar("T")
 
@@ -80,10 +81,7 @@ def indented(text: str, margin: str = "      ") -> str:
 
 
 def clock(moment: datetime | None) -> str:
-    if moment is None:
-        return "-"
-    text = moment.isoformat(" ", "seconds")
-    return f"{moment:%a} {text[: 19 if moment.second else 16]} {text[19:]}"
+    return dated(moment) if moment else "-"
 
 
 def table(

@@ -30,7 +30,7 @@ def fire(
     owner = Owner(o.home(ctx), agent)
     run = _finished(owner, owner.request_firing(entry, test=test))
     show(run, json, run_card)
-    if not (run.outcome and run.outcome.is_success):
+    if not run.succeeded:
         raise typer.Exit(1)
 
 
@@ -45,7 +45,7 @@ def send(
     owner = Owner(o.home(ctx), agent)
     run = _finished(owner, owner.request_turn(text, conversation=conversation))
     show(run, json, lambda run: [visible(run.output)] if run.output else [], wrap=False)
-    if not (run.outcome and run.outcome.is_success):
+    if not run.succeeded:
         raise SchedError(f"The turn's outcome is {run.outcome}: {run.error}")
 
 
@@ -69,7 +69,7 @@ def log(ctx: typer.Context, agent: o.AgentName, limit: o.Limit = None, json: o.J
 
 
 def _finished(owner: Owner, run_id: str) -> RunView:
-    from mur_sched.cli.runtime import in_a_loop
+    from mur_sched.cli.serving import in_a_loop
     from mur_sched.runtime.by_hand import see_through
 
     return in_a_loop(see_through(owner, run_id))

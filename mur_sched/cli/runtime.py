@@ -1,28 +1,21 @@
 """The `run` command, and its log."""
 
-import asyncio
-import gc
-import signal
-import sys
-import time
-from collections.abc import Callable, Coroutine, Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from functools import lru_cache
-from typing import Annotated, Any, TypeVar
+from typing import Annotated
 
 import typer
 
 from mur_sched.cli import completion
 from mur_sched.cli import options as o
-from mur_sched.cli.output import as_json, say, state, style
+from mur_sched.cli.output import as_json, state, style
+from mur_sched.cli.serving import in_a_loop, log, log_time, stop_on_signals
 from mur_sched.model.errors import SchedError
 from mur_sched.model.text import one_line
 from mur_sched.model.times import iso
 from mur_sched.runtime.events import Event
 from mur_sched.runtime.host import Host
 from mur_sched.runtime.loop import Runtime
-
-T = TypeVar("T")
 
 _due = lru_cache(maxsize=1024)(iso)
 
@@ -34,7 +27,7 @@ def run(
         typer.Argument(metavar="[NAME]...", help="Default: all, now and later.", autocompletion=completion.agents),
     ] = None,
     drain: Annotated[bool, typer.Option("--drain", help="Handle what is due, sends included, and exit.")] = False,
-    json: Annotated[bool, typer.Option("--json", help="Log a line of JSON for each event.")] = False,
+    json: o.JsonLog = False,
 ) -> None:
     """Run the runtime: fire entries, give agents their turns, and deliver the results.
 
@@ -42,7 +35,7 @@ def run(
 
     `mur-sched run mur --drain`
     """
-    runtime = Runtime(o.home(ctx), agents or (), Host(on_events=log_as_json if json else log_readably))
+    runtime = Runtime(o.home(ctx), agents or (), logging_host(json))
 
     async def serve() -> None:
         stop_on_signals(runtime.stop)
@@ -54,41 +47,17 @@ def run(
     in_a_loop(serve())
 
 
-def in_a_loop(work: Coroutine[Any, Any, T]) -> T:
-    """Set the interpreter up for a long life with a punctual loop."""
-    gc.freeze()
-    gc.enable()
-    sys.setswitchinterval(0.0002)  # while a thread reads YAML, the loop waits this long after each call to SQLite
-
-    async def until_signalled() -> T:
-        task = asyncio.ensure_future(work)
-        stop_on_signals(task.cancel)
-        return await task
-
-    try:
-        return asyncio.run(until_signalled())
-    except asyncio.CancelledError:
-        raise typer.Exit(130) from None
+def logging_host(wants_json: bool) -> Host:
+    return Host(on_events=_log_as_json if wants_json else _log_readably)
 
 
-def stop_on_signals(stop: Callable[[], object]) -> None:
-    hangup = () if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN else (signal.SIGHUP,)  # `nohup` is respected
-    for number in (signal.SIGINT, signal.SIGTERM, *hangup):
-        asyncio.get_running_loop().add_signal_handler(number, stop)
+def _log_as_json(events: Sequence[Event]) -> None:
+    log(as_json(_fields(event)) for event in events if event.event != "loaded")
 
 
-def log_as_json(events: Sequence[Event]) -> None:
-    _log(as_json(_fields(event)) for event in events if event.event != "loaded")
-
-
-def log_readably(events: Sequence[Event]) -> None:
-    now = style(time.strftime("%Y-%m-%d %H:%M:%S"), dim=True)
-    _log(f"{now}  {event.agent or 'mur-sched'}  {_words(event)}" for event in events)
-
-
-def _log(lines: Iterable[str]) -> None:
-    with suppress(OSError):  # a closed pipe or a full disk stops the log, not the schedule
-        say(*lines)
+def _log_readably(events: Sequence[Event]) -> None:
+    now = log_time()
+    log(f"{now}  {event.agent or 'mur-sched'}  {_words(event)}" for event in events)
 
 
 def _fields(event: Event) -> dict[str, object]:

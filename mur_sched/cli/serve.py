@@ -12,19 +12,19 @@ def serve(
     ctx: typer.Context,
     port: Annotated[int, typer.Option(min=0, max=65535, metavar="N", help="On 127.0.0.1. 0 takes a free one.")] = 8737,
     run: Annotated[bool, typer.Option("--run", help="Run the runtime in this process too.")] = False,
-    json: Annotated[bool, typer.Option("--json", help="Log a line of JSON for each event.")] = False,
+    json: o.JsonLog = False,
 ) -> None:
     """Serve the web page and the JSON API, and print the address that signs you in.
 
     `mur-sched serve --run`
     """
-    from mur_sched.cli.runtime import in_a_loop, log_as_json, log_readably, stop_on_signals
-    from mur_sched.runtime.host import Host
+    from mur_sched.cli.runtime import logging_host
+    from mur_sched.cli.serving import in_a_loop, stop_on_signals
     from mur_sched.runtime.loop import Runtime
     from mur_sched.web.server import Server
 
     home = o.home(ctx)
-    runtime = Runtime(home, (), Host(on_events=log_as_json if json else log_readably)) if run else None
+    runtime = Runtime(home, (), logging_host(json)) if run else None
     server = Server(home, port, runtime)
 
     def announce() -> None:

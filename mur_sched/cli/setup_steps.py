@@ -2,22 +2,21 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import count
 from typing import Literal
 
 from msgspec import Struct
 
 from mur_sched.actions.owner import Owner, agents, channels, clients, standing
 from mur_sched.actions.owner.pairing import fields_for
-from mur_sched.actions.owner.welcome import channel_with, request_test_reminder
+from mur_sched.actions.owner.welcome import channel_with, request_test_reminder, unused_name
 from mur_sched.cli.agents import agent_line
 from mur_sched.cli.asking import ask, confirm, pick
 from mur_sched.cli.channel_guide import KINDS, ask_fields
 from mur_sched.cli.layout import wrapped
 from mur_sched.cli.output import say
-from mur_sched.cli.runtime import in_a_loop
+from mur_sched.cli.serving import in_a_loop
 from mur_sched.model.destinations import parse_name
-from mur_sched.model.errors import FieldsError, SchedError
+from mur_sched.model.errors import SchedError, reading_field
 from mur_sched.model.text import one_line
 from mur_sched.model.values import one_of
 from mur_sched.runtime.by_hand import see_through
@@ -79,10 +78,8 @@ class Guide:
 
     def _choose_client(self) -> str:
         if self._wishes.client is not None:
-            try:
+            with reading_field("client"):
                 return str(one_of(*clients.CLIENTS, _NONE).read(self._wishes.client))
-            except ValueError as error:
-                raise FieldsError({"client": str(error)}) from None
         found = clients.installed_clients()
         if linked := next(filter(self._is_linked, found), None):
             return linked
@@ -149,7 +146,8 @@ class Guide:
         self._explain(f"The desktop cannot be reached. {one_line(why)}")
         if self._asks and (kind := pick("Which other channel", [_NONE, *KINDS[1:]])) != _NONE:
             return self._other_channel(kind)
-        notes = [why] * (not self._asks) + ["Later: mur-sched channel add"]
+        later = "Later: mur-sched channel add"
+        notes = [later] if self._asks else [why, later]
         return "unavailable", "the desktop cannot be reached, so results wait in the inbox", notes
 
     def _other_channel(self, wish: str) -> Report:
@@ -159,9 +157,7 @@ class Guide:
         wanted = wish if wish in KINDS and wish != "other" else "main"
         if twin := channel_with(self._home, fields):
             return "kept", f"{twin} has that address", []
-        names = (wanted if number == 1 else f"{wanted}-{number}" for number in count(1))
-        name = next(name for name in names if name not in self._home.config().channels)
-        view = channels.add_channel(self._home, name, fields, default=True)
+        view = channels.add_channel(self._home, unused_name(self._home, wanted), fields, default=True)
         return "done", f"results go to {view.name} ({view.service})", []
 
     def _grant(self) -> Report:
@@ -196,7 +192,7 @@ class Guide:
             view = service.start()
         else:
             view = service.install(Launch.of(self._home, page=wishes.page))
-        page = ["The page's address is in `mur-sched service logs`."] * wishes.page
+        page = ["The page's address is in `mur-sched service logs`."] if wishes.page else []
         return "done", f"running as {view.what}", [view.advice, *page]
 
     def _test(self) -> Report:
@@ -204,7 +200,7 @@ class Guide:
             return "skipped", "no reminder was sent", []
         owner = Owner(self._home, self.name)
         run = in_a_loop(see_through(owner, request_test_reminder(owner)))
-        if not (run.outcome and run.outcome.is_success):
+        if not run.succeeded:
             raise SchedError(f"The reminder's outcome is {run.outcome}: {run.error}", "See `mur-sched status`.")
         sent = [each.channel for each in run.deliveries if each.state == "sent"]
         text = f"a reminder reached {' and '.join([*sent, 'the inbox'])}" + " only: `mur-sched inbox`" * (not sent)

@@ -1,19 +1,17 @@
 """The `worker` command, and its log."""
 
-import time
-from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated
 
 import msgspec
 import typer
 
 from mur_sched.cli import options as o
-from mur_sched.cli.output import as_json, say, state, style
+from mur_sched.cli.output import as_json, state
+from mur_sched.cli.serving import in_a_loop, log, log_time, stop_on_signals
 from mur_sched.model import values as form
-from mur_sched.model.errors import FieldsError
 from mur_sched.model.settings import SCHEDULER
 from mur_sched.model.text import one_line
-from mur_sched.model.values import Key, read_keys
+from mur_sched.model.values import Key, read_request
 from mur_sched.remote import require_extra
 
 if TYPE_CHECKING:
@@ -36,22 +34,18 @@ def worker(
         typer.Option(min=1, max=10_000, metavar="N", help="Runs at once from each queue. Default: as in config.yaml."),
     ] = None,
     grace: Annotated[str, typer.Option(metavar="DURATION", help=_OPTIONS["grace"].meaning)] = "2s",
-    json: Annotated[bool, typer.Option("--json", help="Log a line of JSON for each event.")] = False,
+    json: o.JsonLog = False,
 ) -> None:
     """Execute turns and scripts for a runtime elsewhere, through Temporal."""
-    values, problems = read_keys({"task_queue": list(task_queue or ()), "grace": grace}, _OPTIONS)
-    if problems:
-        raise FieldsError(problems)
+    values = read_request({"task_queue": task_queue or [], "grace": grace}, _OPTIONS)
     require_extra()
-    from mur_sched.cli.runtime import in_a_loop, stop_on_signals
     from mur_sched.remote.worker import Worker
 
-    def log(event: "WorkerEvent") -> None:
-        with suppress(OSError):  # a closed pipe or a full disk stops the log, not the work
-            say(as_json(msgspec.to_builtins(event)) if json else _words(event))
+    def tell(event: "WorkerEvent") -> None:
+        log([as_json(msgspec.to_builtins(event)) if json else _words(event)])
 
     hand = Worker(
-        o.home(ctx), agents or (), values["task_queue"], max_parallel=max_parallel, grace=values["grace"], on_event=log
+        o.home(ctx), agents or (), values["task_queue"], max_parallel=max_parallel, grace=values["grace"], on_event=tell
     )
 
     async def serve() -> None:
@@ -62,6 +56,5 @@ def worker(
 
 
 def _words(event: "WorkerEvent") -> str:
-    now = style(time.strftime("%Y-%m-%d %H:%M:%S"), dim=True)
     subject = one_line(event.run or "worker")
-    return f"{now}  {subject}  {state(event.failure or event.event)}  {one_line(event.text, 400)}".rstrip()
+    return f"{log_time()}  {subject}  {state(event.failure or event.event)}  {one_line(event.text, 400)}".rstrip()

@@ -1,6 +1,5 @@
 """A plain detached process, for a machine with no service manager."""
 
-import fcntl
 import json
 import os
 import signal
@@ -14,7 +13,7 @@ import msgspec
 from mur_sched.model.errors import SchedError
 from mur_sched.service.launch import STOP_PATIENCE, Launch, Manager
 from mur_sched.store.home import unreadable
-from mur_sched.store.locks import Holder, holder_of
+from mur_sched.store.locks import Holder, holder_of, try_lock
 
 
 class Detached(Manager):
@@ -42,10 +41,8 @@ class Detached(Manager):
         launch = self._launch()
         self.prepare_log()
         with self._lock_path.open("ab") as lock, self.log_path.open("ab") as log:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise SchedError("Another command is starting or checking the service.", "Try again.") from None
+            if not try_lock(lock.fileno()):
+                raise SchedError("Another command is starting or checking the service.", "Try again.")
             lock.truncate(0)
             process = subprocess.Popen(
                 launch.argv,

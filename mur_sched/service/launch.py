@@ -3,7 +3,6 @@
 import os
 import shlex
 import subprocess
-import sys
 from abc import ABC, abstractmethod
 from contextlib import suppress
 from pathlib import Path
@@ -11,6 +10,7 @@ from typing import ClassVar
 
 from msgspec import Struct
 
+from mur_sched.execution.locating import own_command
 from mur_sched.model.errors import SchedError
 from mur_sched.model.text import digest
 from mur_sched.store.home import Home
@@ -30,7 +30,7 @@ class Launch(Struct, frozen=True):
         command += ["--port", str(port)] if port else []
         path = os.pathsep.join(str(Path(folder).absolute()) for folder in os.get_exec_path() if folder)
         env = {"PATH": path} | ({"TZ": os.environ["TZ"]} if os.environ.get("TZ") else {})
-        return cls([sys.executable, "-P", "-m", "mur_sched", "--home", str(home.path), *command], env)
+        return cls(own_command(home.path, *command), env)
 
     @property
     def has_page(self) -> bool:

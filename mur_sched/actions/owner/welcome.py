@@ -1,6 +1,7 @@
 """What only a first set-up needs."""
 
 from contextlib import suppress
+from itertools import chain, count
 
 from mur_sched.actions.owner.session import Session
 from mur_sched.model.errors import SchedError
@@ -29,3 +30,9 @@ def channel_with(home: Home, fields: Values) -> str | None:
             if typed in (channel.url, channel.webhook) or typed == secrets.address(channel).url:
                 return name
     return None
+
+
+def unused_name(home: Home, wanted: str) -> str:
+    """For a new channel: this name, else the same with a number."""
+    taken = home.config().channels
+    return next(name for name in chain([wanted], (f"{wanted}-{number}" for number in count(2))) if name not in taken)
