@@ -5,8 +5,10 @@ import re
 import time
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
+from datetime import datetime
 from functools import cache
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 from msgspec.structs import replace
 
@@ -161,7 +163,11 @@ def _zone_for(variable: str) -> str:
             return parse_zone("UTC" if variable in ("UTC0", "GMT0") else variable.lstrip(":"))
         import tzlocal
 
-        return parse_zone(tzlocal.get_localzone_name() or "UTC")
+        name = parse_zone(tzlocal.get_localzone_name() or "UTC")
+        # tzlocal goes by names, which a file copied over /etc/localtime leaves as they were.
+        if (local := datetime.now().astimezone()).utcoffset() != local.astimezone(ZoneInfo(name)).utcoffset():
+            raise ValueError(f"It is named {name}, but its clock shows {local:%z}.")
+        return name
     except (ValueError, LookupError, OSError) as error:
         raise SchedError(
             f"This machine's time zone cannot be read (TZ={variable}): {error}",
