@@ -128,8 +128,8 @@ class Desk:
         return problems
 
     def require_room(self, proposal: Proposal, also_accepted: int = 0) -> None:
-        most = self.settings.limits.max_entries
-        if proposal.entry and proposal.entry.id not in self.live and len(self.live) + also_accepted >= most:
+        if not self._has_room(proposal, also_accepted):
+            most = self.settings.limits.max_entries
             raise SchedError(
                 f"{self.agent} has {len(self.live) + also_accepted} live entries, and `limits.max_entries` is {most}.",
                 "End one, or have the owner raise `scheduler.limits.max_entries`.",
@@ -146,7 +146,7 @@ class Desk:
         replaced = self.rows.get(proposal.entry.id)
         if replaced and not (self.is_agents_own(replaced) and self.state(replaced) != State.SUSPENDED):
             return None
-        if proposal.entry.id not in self.live and len(self.live) >= self.settings.limits.max_entries:
+        if not self._has_room(proposal):
             return None
         return covering_grant(proposal, self.settings, self.references.own_channels, self.granted_today, self.now)
 
@@ -183,6 +183,11 @@ class Desk:
             if proposal.replaces:
                 view.changes = review.differences(self.rows[proposal.replaces].values, values, zone)
         return view
+
+    def _has_room(self, proposal: Proposal, also_accepted: int = 0) -> bool:
+        """A change to a live entry takes none."""
+        is_new = proposal.entry is not None and proposal.entry.id not in self.live
+        return not is_new or len(self.live) + also_accepted < self.settings.limits.max_entries
 
     def _checked(self, proposal: Proposal) -> Proposal:
         sighting = self.sightings.get(proposal.id)

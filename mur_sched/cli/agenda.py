@@ -73,7 +73,9 @@ class _Rows:
     def lines(self, firing: Firing, time: datetime, *, with_offset: bool) -> Iterator[str]:
         key = firing.agent, firing.id
         timeline, text = self._outlook.timelines[key], time.isoformat(timespec="seconds")
-        clock = text[11 : 19 if time.second else 16].ljust(self._clock_width) + f" {text[19:]}" * with_offset
+        clock = text[11 : 19 if time.second else 16].ljust(self._clock_width)
+        if with_offset:
+            clock += f" {text[19:]}"
         marks = self._marks(firing, time, timeline)
         room = self._columns - cells(f"  {clock}  {self._labels[key]}  {marks}")
         message = fitted(one_line(firing.message[:400]), max(min(room, _WIDEST_MESSAGE), _NARROWEST_MESSAGE))
@@ -87,7 +89,7 @@ class _Rows:
     def _marks(self, firing: Firing, time: datetime, timeline: Timeline) -> str:
         marks = [] if firing.kind == "reminder" else [firing.kind]
         if firing.at.utcoffset() != time.utcoffset():
-            day = f"{firing.at:%a} " * (firing.at.date() != time.date())
+            day = "" if firing.at.date() == time.date() else f"{firing.at:%a} "
             marks.append(f"{day}{firing.at:%H:%M} {firing.zone.rpartition('/')[2].replace('_', ' ')}")
         if firing.last:
             marks.append("once" if timeline.is_one_off else "last run")

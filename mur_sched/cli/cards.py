@@ -1,19 +1,24 @@
-"""Entries, proposals and runs as a terminal shows them."""
+"""Times, entries, proposals and runs as a terminal shows them."""
 
 import shlex
 import time
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 from typing import Any
 
 from mur_sched.actions.views import EntryDetail, EntryView, ProposalView, RunView
 from mur_sched.cli.layout import terminal_width, wrapped
-from mur_sched.cli.output import clock, indented, state, style, table, warn
+from mur_sched.cli.output import indented, state, style, table, warn
 from mur_sched.model.text import one_line, visible
-from mur_sched.model.wording import distance
+from mur_sched.model.wording import dated, distance
 from mur_sched.store.home import AgentFolder
 
 _MARGIN = "      "
 _ROOM_FOR_DATES = 120
+
+
+def clock(moment: datetime | None) -> str:
+    return dated(moment) if moment else "-"
 
 
 def proposal_card(view: ProposalView, *, with_agent: bool = False) -> Iterator[str]:
@@ -36,17 +41,19 @@ def proposal_card(view: ProposalView, *, with_agent: bool = False) -> Iterator[s
 
 
 def entry_table(views: Sequence[EntryView], *, with_agent: bool = False) -> list[str]:
-    headers = ["AGENT"] * with_agent + ["IDX", "ID", "STATE", "KIND", "CRON", "NEXT", "MESSAGE", "SENDS_TO"]
+    headers = ["AGENT", "IDX", "ID", "STATE", "KIND", "CRON", "NEXT", "MESSAGE", "SENDS_TO"]
     now, brief = time.time(), (terminal_width() or _ROOM_FOR_DATES) < _ROOM_FOR_DATES
     rows = [
         [
-            *[view.agent] * with_agent,
+            view.agent,
             *(view.index, view.fields.get("name", view.id), view.state, view.kind or "-", view.trigger or "-"),
             distance(view.next.timestamp(), now) if brief and view.next else clock(view.next),
             *(view.summary, view.fields.get("sends_to", "-")),
         ]
         for view in views
     ]
+    if not with_agent:
+        headers, rows = headers[1:], [row[1:] for row in rows]
     optional = [*unused_columns(views), "KIND", "ID", "NEXT"]
     return table(headers, rows, flexible="MESSAGE", optional=optional, notes=list(map(entry_notes, views)))
 

@@ -112,7 +112,8 @@ def remove(
 ) -> None:
     """Remove a channel and its stored address, and discard what was waiting for it."""
     view = channels.remove_channel(o.home(ctx), name, force=force)
-    show(view, json, lambda view: [f"Removed {view.name}." + " It was a default channel." * view.default])
+    remark = " It was a default channel." if view.default else ""
+    show(view, json, lambda view: [f"Removed {view.name}.{remark}"])
 
 
 def resend(ctx: typer.Context, name: AnyChannel = None, agent: OnlyAgent = None, json: o.Json = False) -> None:
@@ -138,7 +139,8 @@ def _require_terminal() -> None:
 
 
 def _added(view: ChannelView) -> Iterator[str]:
-    yield f"Added {view.name} ({view.service})." + " A test was sent." * (view.tested and not view.problem)
+    tested = " A test was sent." if view.tested and not view.problem else ""
+    yield f"Added {view.name} ({view.service}).{tested}"
     yield "Results and notices go there by default." if view.default else f"Use it with `--deliver {view.name}`."
 
 

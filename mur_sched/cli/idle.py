@@ -9,8 +9,8 @@ from mur_sched.actions.views import EntryView
 from mur_sched.cli import fields
 from mur_sched.cli import options as o
 from mur_sched.cli.across import gathered
-from mur_sched.cli.cards import entry_line, entry_notes, removal_line, unused_columns, warn_if_no_runtime
-from mur_sched.cli.output import clock, show, table
+from mur_sched.cli.cards import clock, entry_line, entry_notes, removal_line, unused_columns, warn_if_no_runtime
+from mur_sched.cli.output import show, table
 from mur_sched.model.fields import IDLE
 
 

@@ -12,9 +12,9 @@ from mur_sched.actions.owner.following import Follower, mark_shown
 from mur_sched.actions.views import ItemView, plain
 from mur_sched.cli import options as o
 from mur_sched.cli.across import gathered
-from mur_sched.cli.cards import entry_line, warn_if_no_runtime
+from mur_sched.cli.cards import clock, entry_line, warn_if_no_runtime
 from mur_sched.cli.layout import wrapped
-from mur_sched.cli.output import as_json, clock, indented, say, show, state, style
+from mur_sched.cli.output import as_json, indented, say, show, state, style
 
 _FOLLOW_EVERY = 0.25
 _FOLLOW_BACK = 10
@@ -72,5 +72,6 @@ def snooze(
 def _items(items: list[ItemView]) -> Iterator[str]:
     for item in items:
         mark = " " if item.read else style("●", "blue")
-        yield f"{mark} {clock(item.at)}  {item.agent} {item.id}  {state(item.type)}" + " (late)" * item.late
+        late = " (late)" if item.late else ""
+        yield f"{mark} {clock(item.at)}  {item.agent} {item.id}  {state(item.type)}{late}"
         yield indented(item.text)

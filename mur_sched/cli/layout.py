@@ -22,7 +22,7 @@ def cells(text: str) -> int:
 
 def fitted(text: str, width: int, *, pad: bool = False) -> str:
     if (used := cells(text)) <= width:
-        return text + " " * (width - used) * pad
+        return text + " " * (width - used) if pad else text
     from rich.cells import set_cell_size
 
     return set_cell_size(text, width - 1) + "…"

@@ -4,7 +4,6 @@ import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
-from datetime import datetime
 from typing import Any, TextIO, TypeVar
 
 import typer
@@ -13,7 +12,6 @@ from msgspec import json
 from mur_sched.cli.layout import cells, fitted, terminal_width, wrapped
 from mur_sched.model.errors import FieldsError
 from mur_sched.model.text import one_line, visible
-from mur_sched.model.wording import dated
 
 T = TypeVar("T")
 
@@ -78,10 +76,6 @@ def show(value: T, wants_json: bool, render: Callable[[T], Iterable[str]], *, wr
 def indented(text: str, margin: str = "      ") -> str:
     """Several lines of someone else's text, none of which can pass for a line of ours."""
     return "\n".join(margin + line for line in visible(text.replace("\r\n", "\n")).split("\n"))
-
-
-def clock(moment: datetime | None) -> str:
-    return dated(moment) if moment else "-"
 
 
 def table(

@@ -9,8 +9,8 @@ from mur_sched.actions.owner import Owner, reader
 from mur_sched.actions.reading import Reader
 from mur_sched.actions.views import DecisionView, RunView
 from mur_sched.cli import options as o
-from mur_sched.cli.cards import run_card
-from mur_sched.cli.output import clock, show, table
+from mur_sched.cli.cards import clock, run_card
+from mur_sched.cli.output import show, table
 from mur_sched.model.errors import SchedError
 from mur_sched.model.records import Outcome
 from mur_sched.model.text import one_line, visible

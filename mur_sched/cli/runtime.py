@@ -75,6 +75,6 @@ def _fields(event: Event) -> dict[str, object]:
 def _words(event: Event) -> str:
     if (run := event.run) is None:
         return f"{style(event.event, 'red' if event.event == 'error' else None)}: {one_line(event.text, 1000)}"
-    remarks = " (late)" * bool(run.late) + f" ({run.slots:,} slots)" * (run.slots > 1)
+    remarks = (" (late)" if run.late else "") + (f" ({run.slots:,} slots)" if run.slots > 1 else "")
     said = one_line((run.error or run.output)[:400], 200)
     return f"{run.entry or run.cause}  {state(run.outcome or 'will retry')}{remarks}  {said}".rstrip()

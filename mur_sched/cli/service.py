@@ -48,7 +48,7 @@ def uninstall(ctx: typer.Context, json: o.Json = False) -> None:
     ours = Service(o.home(ctx))
     before = ours.status()
     said = f"Removed {one_line(before.file)}." if before.file else "No service was installed."
-    show(ours.uninstall(), json, lambda _: [*["Stopped the service."] * before.running, said])
+    show(ours.uninstall(), json, lambda _: ["Stopped the service.", said] if before.running else [said])
 
 
 def start(ctx: typer.Context, json: o.Json = False) -> None:

@@ -203,7 +203,11 @@ class Guide:
         if not run.succeeded:
             raise SchedError(f"The reminder's outcome is {run.outcome}: {run.error}", "See `mur-sched status`.")
         sent = [each.channel for each in run.deliveries if each.state == "sent"]
-        text = f"a reminder reached {' and '.join([*sent, 'the inbox'])}" + " only: `mur-sched inbox`" * (not sent)
+        text = "a reminder reached " + (
+            " and ".join([*sent, "the inbox"]) if sent else "the inbox only: `mur-sched inbox`"
+        )
         unsent = [each for each in run.deliveries if each.state != "sent"]
         notes = [f"{each.channel}: {each.error or 'it is still being sent'}" for each in unsent]
-        return "failed" if any(each.error for each in unsent) else "unavailable" if unsent else "done", text, notes
+        if any(each.error for each in unsent):
+            return "failed", text, notes
+        return "unavailable" if unsent else "done", text, notes

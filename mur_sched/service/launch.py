@@ -80,7 +80,7 @@ class Manager(ABC):
     def log_command(self, lines: int, *, follow: bool) -> list[str]:
         if not self.log_path.exists():
             raise SchedError("The service has no log yet.", "Start it with `mur-sched service start`.")
-        return ["tail", "-n", str(lines), *["-F"] * follow, str(self.log_path)]
+        return ["tail", "-n", str(lines), *(["-F"] if follow else []), str(self.log_path)]
 
     def prepare_log(self) -> None:
         """A private log. One that has grown large is set aside, in place of the one before it."""

@@ -79,8 +79,8 @@ class Systemd(Manager):
     def log_command(self, lines: int, *, follow: bool) -> list[str]:
         if f"\n{_TO_FILE}".encode() in self.file.read_bytes():
             return super().log_command(lines, follow=follow)
-        plainly = ["--no-pager", "--output=cat"]
-        return ["journalctl", f"--user-unit={self._unit}", f"--lines={lines}", *plainly, *["--follow"] * follow]
+        options = ["--no-pager", "--output=cat", *(["--follow"] if follow else [])]
+        return ["journalctl", f"--user-unit={self._unit}", f"--lines={lines}", *options]
 
     @property
     def _unit(self) -> str:

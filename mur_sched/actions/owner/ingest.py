@@ -35,7 +35,8 @@ def ingest(books: Books) -> Desk:
     changed = is_current and _note_hand_edits(books, desk)
     for path, signal in read_signals(folder):
         if signal:
-            changed |= _apply(books, desk, signal, visible(path.name))
+            _apply(books, desk, signal, visible(path.name))
+            changed = True
         books.afterwards.append(partial(discard, path))
     if changed:
         desk = desk_of(books)
@@ -97,25 +98,27 @@ def _note_hand_edits(books: Books, desk: Desk) -> bool:
     return bool(edits or gone)
 
 
-def _apply(books: Books, desk: Desk, signal: Signal, file: str) -> bool:
-    at = min(signal.at, books.now)
+def _apply(books: Books, desk: Desk, signal: Signal, file: str) -> None:
     if signal.type in ("activity", "touch"):
-        books.note_activity(at)
-    if signal.type == "touch":
-        for row in desk.profile.rows:
-            if row.entry and row.entry.bounds.cancel_on in ("any", signal.subject) and desk.state(row).is_live:
-                facts = books.timeline(row.entry).facts
-                if at >= facts.since and facts.ended != State.CANCELLED:
-                    facts.ended = State.CANCELLED
-                    books.decide("cancelled", row.id, "touch", summary_of(row), reason=signal.subject)
+        books.note_activity(at := min(signal.at, books.now))
+        if signal.type == "touch":
+            _cancel_those_waiting_for(books, desk, signal.subject, at)
     elif signal.type == "withdraw":
         for proposal in desk.files:
             if proposal.id == signal.subject and books.ledger.first_time(f"signal {file}", books.now):
                 sight(books, desk, proposal)
                 close_proposal(books, desk, proposal, "withdrawn", AGENT)
-    elif signal.type in ("pause", "cancel") and books.ledger.first_time(f"signal {file}", books.now):
+    elif books.ledger.first_time(f"signal {file}", books.now):
         _steer(books, desk, signal)
-    return True
+
+
+def _cancel_those_waiting_for(books: Books, desk: Desk, source: str, at: float) -> None:
+    for row in desk.profile.rows:
+        if row.entry and row.entry.bounds.cancel_on in ("any", source) and desk.state(row).is_live:
+            facts = books.timeline(row.entry).facts
+            if at >= facts.since and facts.ended != State.CANCELLED:
+                facts.ended = State.CANCELLED
+                books.decide("cancelled", row.id, "touch", summary_of(row), reason=source)
 
 
 def _steer(books: Books, desk: Desk, signal: Signal) -> None:
