@@ -1,10 +1,7 @@
 """Child processes: no terminal, bounded output, and no survivors when one is ended."""
 
 import asyncio
-import os
-import signal
-import time
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from subprocess import DEVNULL, PIPE
@@ -12,10 +9,12 @@ from typing import cast
 
 from msgspec import Struct
 
+from mur_sched.execution.ending import end_processes
 from mur_sched.model.errors import SchedError
 
 MAX_OUTPUT = 1 << 20
 _TAIL = 4096  # of a longer output, so that its last line is still heard
+CUT_MARK = "\n[… cut here: "
 _GRACE = 1.0
 
 
@@ -50,7 +49,7 @@ class _Stream:
 
     def text(self) -> str:
         if self.size > MAX_OUTPUT:
-            mark = f"\n[… cut here: {self.size:,} bytes is past the limit of 1 MB]\n".encode()
+            mark = f"{CUT_MARK}{self.size:,} bytes is past the limit of 1 MB]\n".encode()
             # Without the lines that were cut in two, since half of a secret would not be masked.
             kept = self.head[: MAX_OUTPUT - _TAIL - len(mark)]
             self.head = (kept.rpartition(b"\n")[0] or kept) + mark + self.tail.partition(b"\n")[2]
@@ -101,45 +100,3 @@ async def run_process(argv: Sequence[str], *, stdin: str | None, env: Mapping[st
         with suppress(PermissionError):
             transport.close()
     return Exit(transport.get_returncode() or 0, child.streams[1].text(), child.streams[2].text())
-
-
-def end_processes(home: str, runs: Collection[str], session: int | None = None) -> None:
-    """End all that these runs started: asked first, then killed.
-
-    They are known by `MUR_RUN` in their environment, which outlives a crashed runtime and a `setsid`, and which a
-    reused process id cannot fake. Those that dropped it are caught as children, or by their session.
-    """
-    import psutil
-
-    def members() -> set[psutil.Process]:
-        everyone, found = [each for each in psutil.process_iter() if each.pid != os.getpid()], set()
-        for process in everyone:
-            with suppress(psutil.Error, OSError):
-                env = process.environ()
-                if env.get("MUR_RUN") in runs and env.get("MUR_SCHED_HOME") == home:
-                    found |= {process, *process.children(recursive=True)}
-                    sessions.add(os.getsid(process.pid))
-        sessions.discard(os.getsid(0))
-        for process in everyone:
-            with suppress(psutil.Error, OSError):
-                if os.getsid(process.pid) in sessions:
-                    found |= {process, *process.children(recursive=True)}
-        return {process for process in found if process.pid != os.getpid()}
-
-    def is_running(process: psutil.Process) -> bool:
-        with suppress(psutil.Error):
-            return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-        return False
-
-    sessions = {session} if session else set()
-    doomed: set[psutil.Process] = set()
-    for ending in (signal.SIGTERM, signal.SIGKILL, signal.SIGKILL):
-        doomed = set(filter(is_running, doomed | members()))
-        if not doomed:
-            return
-        for process in doomed:
-            with suppress(psutil.Error):
-                process.send_signal(ending)
-        deadline = time.monotonic() + _GRACE
-        while any(map(is_running, doomed)) and time.monotonic() < deadline:
-            time.sleep(0.02)

@@ -5,14 +5,13 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from mur_sched.execution.processes import Exit
+from mur_sched.execution.processes import CUT_MARK, Exit
 from mur_sched.model.errors import SchedError
 from mur_sched.model.jobs import Result
 from mur_sched.model.records import Outcome
 from mur_sched.model.runners import Runner
 from mur_sched.model.text import one_line, quoted
 
-_CUT = "\n[… cut here: "
 _MOST_DENIALS = 5
 
 
@@ -32,7 +31,7 @@ def read_output(runner: Runner, ended: Exit) -> Result:
 
 def _reply(runner: Runner, ended: Exit, values: list[Any]) -> str:
     program = runner.command[0]
-    _, was_cut, ending = ended.stdout.partition(_CUT)
+    _, was_cut, ending = ended.stdout.partition(CUT_MARK)
     # Whatever came before a cut was said on the way, and must not pass for the reply.
     reply = _select(runner.reply, _json_values(ending) if was_cut else values)
     if was_cut and not reply:

@@ -12,7 +12,7 @@ from urllib.parse import quote, unquote
 
 from msgspec import Struct
 
-from mur_sched.execution.processes import end_processes
+from mur_sched.execution.ending import end_processes
 from mur_sched.model.jobs import Job
 
 _FOLDER = "worker-runs"

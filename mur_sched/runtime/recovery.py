@@ -1,6 +1,6 @@
 """Taking over the runs that an earlier holder of an agent's lock left open."""
 
-from mur_sched.execution.processes import end_processes
+from mur_sched.execution.ending import end_processes
 from mur_sched.model.records import Run
 from mur_sched.runs.books import open_books
 from mur_sched.runs.recording import recover
