@@ -1,12 +1,10 @@
 """One JSON request, and what its failure means for the next try."""
 
 import logging
-import math
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from email.utils import mktime_tz, parsedate_tz
 from functools import cache
 
 import httpx
@@ -14,6 +12,7 @@ import msgspec
 
 from mur_sched.delivery.messages import TIMEOUT, NoAnswerError, NoConnectionError, SendError, is_refusal
 from mur_sched.model.errors import SchedError
+from mur_sched.network import http_client, retry_after
 
 _is_ours = ContextVar("is_ours", default=False)
 
@@ -24,9 +23,9 @@ logging.getLogger("httpx").addFilter(lambda _: not _is_ours.get())
 @cache
 def _client() -> httpx.Client:
     try:
-        return httpx.Client(headers={"User-Agent": "mur-sched"}, limits=httpx.Limits(max_connections=None))
-    except (ValueError, OSError, httpx.InvalidURL):  # its words can quote a proxy's password
-        raise SendError("A proxy variable, such as ALL_PROXY or NO_PROXY, or SSL_CERT_FILE is unusable.") from None
+        return http_client(limits=httpx.Limits(max_connections=None))
+    except SchedError as error:
+        raise SendError(str(error)) from None
 
 
 def check_url(url: str) -> None:
@@ -61,17 +60,7 @@ def hand_over(url: str, body: object, headers: dict[str, str]) -> None:
         if not response.is_success or "Content-Length" in response.headers:  # a short answer frees the connection
             response.read()
     if not response.is_success:
-        wait = _retry_after(response.headers.get("Retry-After", ""))
+        wait = retry_after(response, time.time())
         said = "" if "html" in response.headers.get("Content-Type", "") else response.text.strip()
         cause = f"HTTP {response.status_code} {response.reason_phrase}" + (f": {said}" if said else "")
         raise SendError(cause, permanent=is_refusal(response.status_code) and not wait, retry_after=wait)
-
-
-def _retry_after(header: str) -> float:
-    """The header is a number of seconds, or a date."""
-    with suppress(ValueError):
-        return max(float(header), 0) if math.isfinite(float(header)) else 0
-    with suppress(ValueError, OverflowError):
-        if date := parsedate_tz(header):  # with no zone, it is in UTC
-            return max(mktime_tz(date) - time.time(), 0)
-    return 0

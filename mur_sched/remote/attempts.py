@@ -9,7 +9,7 @@ from temporalio import activity
 from temporalio.client import AsyncActivityCancelledError, Client
 from temporalio.service import RPCError, RPCStatusCode
 
-from mur_sched.execution.local import execute
+from mur_sched.execution.local import execute, result_of
 from mur_sched.model.jobs import Job, Result
 from mur_sched.model.records import Outcome
 from mur_sched.remote.collecting import collect
@@ -52,14 +52,8 @@ async def attempt(job: Job, read_context: Callable[[], Context], ending: asyncio
             files, trouble = await asyncio.to_thread(collect, context, marker) if is_heard else ((), "")
     finally:
         beating.cancel()
-    return replace(
-        result,
-        output=context.mask(result.output),
-        error=context.mask(result.error),
-        gate_error=context.mask(result.gate_error),
-        warning=context.mask(f"{result.warning}\n{trouble}".strip()),
-        files=files,
-    )
+    result = replace(result, output=context.mask(result.output), warning=f"{result.warning}\n{trouble}".strip())
+    return replace(result.with_troubles_masked(context.mask), files=files)
 
 
 async def _execute(job: Job, context: Context, ending: asyncio.Event) -> Result:
@@ -68,11 +62,7 @@ async def _execute(job: Job, context: Context, ending: asyncio.Event) -> Result:
     asked.add_done_callback(lambda _: task.cancel())
     await asyncio.wait([task])
     asked.cancel()
-    if task.cancelled():
-        return ENDED
-    if failure := task.exception():
-        return Result(error=f"{type(failure).__name__}: {failure}", failure=Outcome.FAILED)
-    return task.result()
+    return result_of(task, ENDED)
 
 
 async def _beat() -> None:

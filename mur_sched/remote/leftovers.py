@@ -13,7 +13,9 @@ from urllib.parse import quote, unquote
 from msgspec import Struct
 
 from mur_sched.execution.ending import end_processes
+from mur_sched.execution.locating import own_module
 from mur_sched.model.jobs import Job
+from mur_sched.store.locks import is_held
 
 _FOLDER = "worker-runs"
 
@@ -44,12 +46,7 @@ def markers(home: Path, agent: str = "*") -> list[Marker]:
     found = []
     for path in (home / _FOLDER).glob(f"{agent}/[!.]*"):
         with suppress(FileNotFoundError), path.open("rb") as file:
-            try:
-                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-                is_held = False
-            except BlockingIOError:
-                is_held = True
-            found.append(Marker(path, os.fstat(file.fileno()).st_mtime_ns, is_held))
+            found.append(Marker(path, os.fstat(file.fileno()).st_mtime_ns, is_held(file.fileno())))
     return found
 
 
@@ -63,7 +60,7 @@ def end_orphans(home: Path) -> None:
 @contextmanager
 def warden(home: Path) -> Iterator[None]:
     """Keep a process beside this one that ends its jobs if it is killed, since nothing else would time them out."""
-    argv = [sys.executable, "-P", "-m", __name__, str(home)]
+    argv = own_module(__name__, str(home))
     with subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, start_new_session=True):
         yield
 

@@ -16,6 +16,7 @@ from temporalio.service import RetryConfig, RPCError, RPCStatusCode, TLSConfig
 
 from mur_sched.model.config import filled
 from mur_sched.model.errors import SchedError
+from mur_sched.model.masking import MASK
 from mur_sched.model.temporal import Tls
 from mur_sched.model.text import one_line
 from mur_sched.remote import UnreachableError
@@ -104,7 +105,7 @@ class Server:
 
     def _reason(self, error: str) -> str:
         """The innermost message of an error, which the library gives as a nest of Rust values."""
-        error = error.replace(self._api_key, "***") if self._api_key else error
+        error = error.replace(self._api_key, MASK) if self._api_key else error
         inner = re.findall(r'(?:message|error): "?([^"{}]+)', error)
         return one_line(inner[-1] if inner else error, 300).rstrip(". ")
 

@@ -5,7 +5,6 @@ import signal
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
-from email.utils import mktime_tz, parsedate_tz
 
 import httpx
 from msgspec import Struct
@@ -13,6 +12,7 @@ from msgspec import Struct
 from mur_sched.model.errors import SchedError
 from mur_sched.model.text import digest, one_line
 from mur_sched.model.times import DAY, MINUTE, format_duration
+from mur_sched.network import http_client, retry_after
 from mur_sched.watchers.memory import Hold, Memory
 
 MAX_BYTES = 20 << 20
@@ -52,10 +52,7 @@ class Site:
         self, home: str, memory: Memory, timeout: int, headers: Mapping[str, str], secret: Mapping[str, str]
     ) -> None:
         self._home, self._memory, self._timeout, self._secret = home, memory, timeout, secret
-        try:
-            self._client = httpx.Client(headers={"User-Agent": "mur-sched", **headers}, timeout=None)
-        except (ValueError, OSError, httpx.InvalidURL):  # its words can quote a proxy's password
-            raise SchedError("A proxy variable, such as ALL_PROXY or NO_PROXY, or SSL_CERT_FILE is unusable.") from None
+        self._client = http_client(headers, timeout=None)
 
     @contextmanager
     def changed(self, url: str) -> Iterator[Page | None]:
@@ -127,10 +124,9 @@ class Site:
 
 def _told_to_wait(response: httpx.Response, now: float) -> float:
     headers = response.headers
+    if response.is_error and headers.get("retry-after"):
+        return now + retry_after(response, now)
     with suppress(KeyError, ValueError, OverflowError):
-        if response.is_error and (after := headers.get("retry-after")):
-            date = parsedate_tz(after)  # with no zone, it is in UTC
-            return mktime_tz(date) if date else now + int(after)
         if headers["x-ratelimit-remaining"] == "0":
             return float(int(headers["x-ratelimit-reset"]))
     return 0

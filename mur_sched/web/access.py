@@ -12,9 +12,10 @@ from fastapi import Request, Response
 
 from mur_sched.model.errors import SchedError
 from mur_sched.model.text import quoted
+from mur_sched.model.times import DAY
 
 READING = ("GET", "HEAD")
-_REMEMBERED_FOR = 90 * 86400
+_REMEMBERED_FOR = 90 * DAY
 _MAX_BODY = 1 << 20
 
 
@@ -49,7 +50,7 @@ class Access:
             raise RefusedError(413, "This request is past the limit of 1 MB.")
 
     def admits(self, request: Request) -> bool:
-        if "authorization" in request.headers and self._has_bearer(request):
+        if self._has_bearer(request):
             return True
         if not _same(request.cookies.get(self._read_cookie, ""), self._derived("read")):
             return False

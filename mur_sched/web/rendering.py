@@ -42,14 +42,17 @@ def render_bare(request: Request, template: str, status: int, **values: Any) -> 
 
 def url(request: Request, *parts: object, **query: object) -> str:
     path = "/".join(quote(str(part), safe="", errors="replace") for part in parts)
-    given = {name: value for name, value in query.items() if value}
-    return f"{request.app.state.site.access.root}/{path}{'?' * bool(given)}{urlencode(given)}"
+    return f"{request.app.state.site.access.root}/{path}{_query(query)}"
 
 
 def address(request: Request, **changes: object) -> str:
     """This page's own, with some of its query changed."""
-    query = {name: value for name, value in {**request.query_params, **changes}.items() if value}
-    return f"{url(request, *request.scope['path'].split('/')[1:])}{'?' * bool(query)}{urlencode(query)}"
+    return url(request, *request.scope["path"].split("/")[1:]) + _query({**request.query_params, **changes})
+
+
+def _query(values: dict[str, object]) -> str:
+    given = {name: value for name, value in values.items() if value}
+    return f"?{urlencode(given)}" if given else ""
 
 
 def redirect(request: Request, target: str) -> Response:
@@ -70,7 +73,8 @@ def _clock(moment: datetime, now: float | None = None) -> str:
     offset = (
         "" if moment.astimezone().utcoffset() == moment.utcoffset() else f" {moment.isoformat('T', 'seconds')[19:]}"
     )
-    return f"{moment:%a} {moment.day} {moment:%b}{year}, {moment:%H:%M}{f':{moment:%S}' * bool(moment.second)}{offset}"
+    seconds = f":{moment:%S}" if moment.second else ""
+    return f"{moment:%a} {moment.day} {moment:%b}{year}, {moment:%H:%M}{seconds}{offset}"
 
 
 def _across(moment: datetime, first_day: date) -> str:
