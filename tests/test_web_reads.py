@@ -2,14 +2,14 @@
 
 from datetime import date
 
-from mur_sched.actions.board import Board, Span
+from mur_sched.actions.board import Board, Paging
 from mur_sched.actions.owner.health import health_of
 from mur_sched.actions.views import plain
 from mur_sched.actions.week import week
 from mur_sched.web import forms
 from tests.harness import at
 
-ALL = Span(0, 100)
+ALL = Paging(0, 100)
 
 
 def test_pages_across_agents_hold_every_run_once_newest_first(world, agent):
@@ -19,7 +19,7 @@ def test_pages_across_agents_hold_every_run_once_newest_first(world, agent):
         world.tick("30m")
     board = Board(world.home)
     for read in (board.runs, board.inbox):
-        pages = [read(None, Span(offset, 3)) for offset in (0, 3, 6, 9)]
+        pages = [read(None, Paging(offset, 3)) for offset in (0, 3, 6, 9)]
         assert [(len(page.items), page.total) for page in pages] == [(3, 7), (3, 7), (1, 7), (0, 7)]
         assert [each.agent for page in pages for each in page.items] == ["ops", "mur"] * 3 + ["ops"]
     assert board.runs(None, ALL, outcome="failed").total == 0
@@ -47,7 +47,7 @@ def test_the_pulse_changes_with_the_home_and_not_with_reading(world, agent):
 def test_reading_takes_nothing_in(world, agent):
     agent.propose(every="1h", message="x")
     board = Board(world.home)
-    assert health_of(board.lookout("mur")).waiting == board.proposals(None, ALL).total == 1
+    assert health_of(board.reader("mur")).waiting == board.proposals(None, ALL).total == 1
     assert board.inbox(None, ALL).items == []
     assert not agent.folder.database.path.exists()
 

@@ -22,7 +22,7 @@ K = TypeVar("K")
 T = TypeVar("T")
 
 
-class Span(Struct, frozen=True):
+class Paging(Struct, frozen=True):
     offset: int
     limit: int
 
@@ -32,7 +32,7 @@ class Span(Struct, frozen=True):
 
 
 class Page(Struct, Generic[T]):
-    span: Span
+    paging: Paging
     items: list[T] = []
     total: int = 0
     troubles: dict[str, str] = {}  # the agents that could not be read, with why
@@ -45,7 +45,7 @@ class Tally(Struct, frozen=True):
     unread: int = 0
 
 
-class Lookout(Reader):
+class KeptReader(Reader):
     """A reader that is kept, and parses a file again only when it has changed."""
 
     _files: tuple[object, list[Proposal]] = (None, [])
@@ -84,44 +84,44 @@ class Board:
     def __init__(self, home: Home) -> None:
         require_owner()
         self.home = home
-        self._lookouts: dict[str, Lookout] = {}
+        self._readers: dict[str, KeptReader] = {}
 
-    def lookout(self, agent: str) -> Lookout:
-        if agent not in self._lookouts or not self.home.has(agent):
-            self._lookouts[agent] = Lookout(self.home, agent)
-        return self._lookouts[agent]
+    def reader(self, agent: str) -> KeptReader:
+        if agent not in self._readers or not self.home.has(agent):
+            self._readers[agent] = KeptReader(self.home, agent)
+        return self._readers[agent]
 
-    def lookouts(self, agent: str | None = None) -> list[Lookout]:
-        return [self.lookout(name) for name in ([agent] if agent else self.home.names())]
+    def readers(self, agent: str | None = None) -> list[KeptReader]:
+        return [self.reader(name) for name in ([agent] if agent else self.home.names())]
 
     def pulse(self) -> str:
         """Differs when anything shown may have, and each minute for the sake of "in 5 minutes". It parses no file."""
-        versions = [each.version() for each in self.lookouts()]
+        versions = [each.version() for each in self.readers()]
         return digest([versions, version_of(self.home.config_path), self.home.now() // 60])[:16]
 
-    def proposals(self, agent: str | None, span: Span) -> Page[ProposalView]:
+    def proposals(self, agent: str | None, paging: Paging) -> Page[ProposalView]:
         """Oldest first, so that a new one moves none of the others."""
 
-        def find(side: Lookout) -> tuple[list[tuple[float, Proposal]], int]:
+        def find(side: KeptReader) -> tuple[list[tuple[float, Proposal]], int]:
             with side.desk() as desk:
                 return [(-each.version, each) for each in desk.proposals], len(desk.proposals)
 
-        def load(side: Lookout, chosen: list[Proposal]) -> list[ProposalView | None]:
+        def load(side: KeptReader, chosen: list[Proposal]) -> list[ProposalView | None]:
             with side.desk() as desk:
                 standing = {each.digest: each for each in desk.proposals}
                 return [desk.proposal_view(found) if (found := standing.get(each.digest)) else None for each in chosen]
 
-        return self.page(agent, span, find, load)
+        return self.page(agent, paging, find, load)
 
     def proposal(self, agent: str, proposal_id: str) -> ProposalView:
-        with self.lookout(agent).desk() as desk:
+        with self.reader(agent).desk() as desk:
             return desk.proposal_view(desk.proposal(proposal_id))
 
-    def entries(self, agent: str | None, span: Span, state: str | None = None, search: str = "") -> Page[EntryView]:
+    def entries(self, agent: str | None, paging: Paging, state: str | None = None, search: str = "") -> Page[EntryView]:
         """In the order of their profiles, idle triggers included."""
         words = folded(search)
 
-        def find(side: Lookout) -> tuple[list[tuple[float, str]], int]:
+        def find(side: KeptReader) -> tuple[list[tuple[float, str]], int]:
             with side.desk() as desk:
                 rows = [
                     row
@@ -132,62 +132,62 @@ class Board:
                 ]
             return [(0, row.id) for row in rows], len(rows)
 
-        def load(side: Lookout, ids: list[str]) -> list[EntryView | None]:
+        def load(side: KeptReader, ids: list[str]) -> list[EntryView | None]:
             with side.desk() as desk:
                 return [desk.entry_view(desk.rows[each]) if each in desk.rows else None for each in ids]
 
-        return self.page(agent, span, find, load)
+        return self.page(agent, paging, find, load)
 
     def runs(
-        self, agent: str | None, span: Span, entry: str | None = None, outcome: str | None = None
+        self, agent: str | None, paging: Paging, entry: str | None = None, outcome: str | None = None
     ) -> Page[RunView]:
         """Newest first. `entry` is an id."""
 
-        def find(side: Lookout) -> tuple[list[tuple[float, str]], int]:
+        def find(side: KeptReader) -> tuple[list[tuple[float, str]], int]:
             with side.folder.database.read() as ledger:
-                return ledger.newest_runs(entry, outcome, span.end)
+                return ledger.newest_runs(entry, outcome, paging.end)
 
-        def load(side: Lookout, ids: list[str]) -> list[RunView | None]:
+        def load(side: KeptReader, ids: list[str]) -> list[RunView | None]:
             profile = side.readable_profile()
             with side.folder.database.read() as ledger:
                 views = {each.id: each for each in run_views(profile, ledger, [*filter(None, map(ledger.run, ids))])}
             return [views.get(each) for each in ids]
 
-        return self.page(agent, span, find, load)
+        return self.page(agent, paging, find, load)
 
     def titles(self, runs: Iterable[RunView]) -> dict[str, str]:
         """By run id, what its entry is called, for the entries that still exist."""
-        entries = {run.id: self.lookout(run.agent).readable_profile().entries.get(run.entry or "") for run in runs}
+        entries = {run.id: self.reader(run.agent).readable_profile().entries.get(run.entry or "") for run in runs}
         return {run_id: entry.label for run_id, entry in entries.items() if entry}
 
-    def inbox(self, agent: str | None, span: Span, unread: bool = False) -> Page[ItemView]:
+    def inbox(self, agent: str | None, paging: Paging, unread: bool = False) -> Page[ItemView]:
         """Newest first."""
 
-        def find(side: Lookout) -> tuple[list[tuple[float, int]], int]:
+        def find(side: KeptReader) -> tuple[list[tuple[float, int]], int]:
             with side.folder.database.read() as ledger:
-                return ledger.newest_items(unread, span.end)
+                return ledger.newest_items(unread, paging.end)
 
-        def load(side: Lookout, ids: list[int]) -> list[ItemView | None]:
+        def load(side: KeptReader, ids: list[int]) -> list[ItemView | None]:
             zone = side.readable_profile().settings.zone
             with side.folder.database.read() as ledger:
                 return [item_view(side.name, item, zone) if item else None for item in map(ledger.item, ids)]
 
-        return self.page(agent, span, find, load)
+        return self.page(agent, paging, find, load)
 
     def page(
         self,
         agent: str | None,
-        span: Span,
-        find: Callable[[Lookout], tuple[Sequence[tuple[float, K]], int]],
-        load: Callable[[Lookout, list[K]], Iterable[T | None]],
+        paging: Paging,
+        find: Callable[[KeptReader], tuple[Sequence[tuple[float, K]], int]],
+        load: Callable[[KeptReader, list[K]], Iterable[T | None]],
     ) -> Page[T]:
-        """Merge each agent's keys, highest rank first, and load only those in the span.
+        """Merge each agent's keys, highest rank first, and load only those on the page.
 
         `load` gives None for what has gone meanwhile. An agent that cannot be read does not hide the others.
         """
-        page: Page[T] = Page(span)
+        page: Page[T] = Page(paging)
         found = []
-        for side in self.lookouts(agent):
+        for side in self.readers(agent):
             try:
                 keys, total = find(side)
             except (UnreadableFileError, StorageError) as error:
@@ -195,10 +195,10 @@ class Board:
                     raise
                 page.troubles[side.name] = str(error)
             else:
-                found.append([(rank, side, key) for rank, key in keys[: span.end]])
+                found.append([(rank, side, key) for rank, key in keys[: paging.end]])
                 page.total += total
-        chosen = list(islice(heapq.merge(*found, key=lambda each: -each[0]), span.offset, span.end))
-        keys_of: dict[Lookout, list[K]] = {}
+        chosen = list(islice(heapq.merge(*found, key=lambda each: -each[0]), paging.offset, paging.end))
+        keys_of: dict[KeptReader, list[K]] = {}
         for _, side, key in chosen:
             keys_of.setdefault(side, []).append(key)
         loaded = {side: iter(load(side, keys)) for side, keys in keys_of.items()}

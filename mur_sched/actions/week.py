@@ -6,7 +6,7 @@ from datetime import date, datetime, time, timedelta
 from msgspec import Struct
 
 from mur_sched.actions import forecasts
-from mur_sched.actions.board import Board, Lookout, Page, Span
+from mur_sched.actions.board import Board, KeptReader, Page, Paging
 from mur_sched.model.errors import SchedError
 from mur_sched.model.requests import starting
 from mur_sched.model.timeline import Timeline
@@ -46,7 +46,7 @@ class _Grid(Struct, frozen=True):
     start: float
     end: int
 
-    def find(self, side: Lookout) -> tuple[list[tuple[float, Timeline]], int]:
+    def find(self, side: KeptReader) -> tuple[list[tuple[float, Timeline]], int]:
         """The timelines that fire in it, soonest first."""
         with side.desk() as desk:
             timelines = forecasts.scheduled(desk, max(self.start, desk.now))
@@ -68,12 +68,12 @@ class _Grid(Struct, frozen=True):
 
 
 def week(
-    board: Board, agent: str | None, span: Span, first_day: date | None = None, proposal: str | None = None
+    board: Board, agent: str | None, paging: Paging, first_day: date | None = None, proposal: str | None = None
 ) -> Week:
     """What is still to fire. For one `proposal`, it is the week of its first firing, across all agents."""
-    now, zone = board.home.now(), _zone(board.lookouts(agent))
+    now, zone = board.home.now(), _zone(board.readers(agent))
     today = local(now, zone).date()
-    proposed = _proposed(board.lookouts(agent), proposal)
+    proposed = _proposed(board.readers(agent), proposal)
     if first_day is None and proposal and proposed:
         _, _, timeline = proposed[0]
         first = local(timeline.next(now) or now, zone).date()
@@ -84,7 +84,7 @@ def week(
     lanes = [grid.lane(*each) for each in proposed]
     against = lanes[0].marks if proposal and lanes else []
 
-    def load(side: Lookout, timelines: list[Timeline]) -> list[Lane]:
+    def load(side: KeptReader, timelines: list[Timeline]) -> list[Lane]:
         return [grid.lane(side.name, each.entry.id, each, against) for each in timelines]
 
     return Week(
@@ -92,17 +92,17 @@ def week(
         days=[first_day + timedelta(n) for n in range(7)],
         now=stamp(now, zone),
         proposed=[each for each in lanes if each.count or proposal],
-        scheduled=board.page(None if proposal else agent, span, grid.find, load),
+        scheduled=board.page(None if proposal else agent, paging, grid.find, load),
     )
 
 
-def _zone(sides: list[Lookout]) -> str:
+def _zone(sides: list[KeptReader]) -> str:
     """That of the agents, if they share one."""
     zones = {side.readable_profile().settings.zone for side in sides}
     return zones.pop() if len(zones) == 1 else machine_zone()
 
 
-def _proposed(sides: list[Lookout], only: str | None) -> list[tuple[str, str, Timeline]]:
+def _proposed(sides: list[KeptReader], only: str | None) -> list[tuple[str, str, Timeline]]:
     """Each with its agent and its own id, not that of an entry which it replaces."""
     found = []
     for side in sides:

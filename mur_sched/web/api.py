@@ -9,7 +9,7 @@ from fastapi import APIRouter, Body, Depends, Path, Query, Response
 from msgspec import Struct
 from pydantic import BaseModel
 
-from mur_sched.actions.board import Page, Span
+from mur_sched.actions.board import Page, Paging
 from mur_sched.actions.owner import outbox, snoozing
 from mur_sched.actions.owner.agents import describe_all
 from mur_sched.actions.owner.health import health_of
@@ -36,13 +36,13 @@ class Declining(BaseModel, extra="forbid"):
     reason: str | None = None
 
 
-async def _span(
+async def _paging(
     offset: Annotated[int, Query(ge=0, le=10**9)] = 0, limit: Annotated[int, Query(ge=1, le=10_000)] = 1000
-) -> Span:
-    return Span(offset, limit)
+) -> Paging:
+    return Paging(offset, limit)
 
 
-Paged = Annotated[Span, Depends(_span)]
+Paged = Annotated[Paging, Depends(_paging)]
 ItemId = Annotated[int, Path(ge=1, lt=1 << 53)]
 Fields = Annotated[dict[str, Any], Body()]
 Unset = Annotated[list[str], Query(default_factory=list, description="A field to remove. Can be repeated.")]
@@ -85,13 +85,13 @@ def list_agents(site: TheSite) -> Response:
 
 @_route("GET", "/health", "Health[]")
 def check_health(site: TheSite, agent: str | None = None) -> Response:
-    return answer([health_of(side) for side in site.board.lookouts(agent)])
+    return answer([health_of(side) for side in site.board.readers(agent)])
 
 
 @_route("GET", "/proposals", "ProposalView[]")
-def list_proposals(site: TheSite, span: Paged, agent: str | None = None) -> Response:
+def list_proposals(site: TheSite, paging: Paged, agent: str | None = None) -> Response:
     """Oldest first."""
-    return _listed(site.board.proposals(agent, span))
+    return _listed(site.board.proposals(agent, paging))
 
 
 @_route("GET", "/proposals/{agent}/{proposal}", "ProposalView")
@@ -120,10 +120,10 @@ def supersede(site: TheSite, agent: str, proposal: str, fields: Fields, unset: U
 
 @_route("GET", "/entries", "EntryView[]")
 def list_entries(
-    site: TheSite, span: Paged, agent: str | None = None, state: State | None = None, search: str = ""
+    site: TheSite, paging: Paged, agent: str | None = None, state: State | None = None, search: str = ""
 ) -> Response:
     """Idle triggers are included."""
-    return _listed(site.board.entries(agent, span, state, search))
+    return _listed(site.board.entries(agent, paging, state, search))
 
 
 @_route("POST", "/entries/{agent}", "EntryDetail", takes="Fields", status=201)
@@ -134,7 +134,7 @@ def add(site: TheSite, agent: str, fields: Fields) -> Response:
 @_route("GET", "/entries/{agent}/{entry}", "EntryDetail")
 def show_entry(site: TheSite, agent: str, entry: str) -> Response:
     """`entry` is an id, an index or a name."""
-    return answer(site.board.lookout(agent).entry(entry))
+    return answer(site.board.reader(agent).entry(entry))
 
 
 @_route("PATCH", "/entries/{agent}/{entry}", "EntryDetail", takes="Fields")
@@ -181,26 +181,26 @@ def forecast(
     until: str | None = None,
 ) -> Response:
     """`count` firings of each entry (5 by default), or all of them up to `until`, in time order."""
-    return answer(site.board.lookout(agent).forecast(count, start=start, until=until))
+    return answer(site.board.reader(agent).forecast(count, start=start, until=until))
 
 
 @_route("GET", "/runs", "RunView[]")
 def list_runs(
-    site: TheSite, span: Paged, agent: str | None = None, entry: str | None = None, outcome: Outcome | None = None
+    site: TheSite, paging: Paged, agent: str | None = None, entry: str | None = None, outcome: Outcome | None = None
 ) -> Response:
     """Newest first. `entry` is an id."""
-    return _listed(site.board.runs(agent, span, entry, outcome))
+    return _listed(site.board.runs(agent, paging, entry, outcome))
 
 
 @_route("GET", "/runs/{agent}/{run}", "RunView")
 def show_run(site: TheSite, agent: str, run: str) -> Response:
-    return answer(site.board.lookout(agent).run(run))
+    return answer(site.board.reader(agent).run(run))
 
 
 @_route("GET", "/inbox", "ItemView[]")
-def list_inbox(site: TheSite, span: Paged, agent: str | None = None, unread: bool = False) -> Response:
+def list_inbox(site: TheSite, paging: Paged, agent: str | None = None, unread: bool = False) -> Response:
     """Newest first."""
-    return _listed(site.board.inbox(agent, span, unread))
+    return _listed(site.board.inbox(agent, paging, unread))
 
 
 @_route("POST", "/inbox/{agent}/{item}/read", "", status=204)

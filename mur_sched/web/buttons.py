@@ -92,7 +92,7 @@ def mark_all_read(
     request: Request, site: TheSite, newest: Annotated[float, Form()], agent: Text = "", back: Text = ""
 ) -> Response:
     """`newest` is the time of the newest item that was shown. What came later stays unread."""
-    for side in site.board.lookouts(agent):
+    for side in site.board.readers(agent):
         site.owner(side.name).mark_read([item.id for item in side.inbox(unread=True) if item.at.timestamp() <= newest])
     return redirect(request, back)
 

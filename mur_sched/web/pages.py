@@ -5,7 +5,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
-from mur_sched.actions.board import Span
+from mur_sched.actions.board import Paging
 from mur_sched.actions.owner.health import health_of
 from mur_sched.actions.week import week
 from mur_sched.model.facts import State
@@ -26,27 +26,27 @@ def pulse(site: TheSite) -> Response:
 @router.get("/")
 @router.get("/proposals")
 def proposals(request: Request, site: TheSite, agent: str = "", offset: Offset = 0) -> Response:
-    return render(request, "proposals", page=site.board.proposals(agent, Span(offset, 20)))
+    return render(request, "proposals", page=site.board.proposals(agent, Paging(offset, 20)))
 
 
 @router.get("/proposals/{agent}/{proposal_id}")
 def proposal(request: Request, site: TheSite, agent: str, proposal_id: str, offset: Offset = 0) -> Response:
     view = site.board.proposal(agent, proposal_id)
-    return render(request, "proposal", view=view, week=week(site.board, agent, Span(offset, 12), proposal=view.id))
+    return render(request, "proposal", view=view, week=week(site.board, agent, Paging(offset, 12), proposal=view.id))
 
 
 @router.get("/week")
 def timeline(
     request: Request, site: TheSite, agent: str = "", start: date | None = None, offset: Offset = 0
 ) -> Response:
-    return render(request, "week", week=week(site.board, agent, Span(offset, 30), start), a_week=timedelta(7))
+    return render(request, "week", week=week(site.board, agent, Paging(offset, 30), start), a_week=timedelta(7))
 
 
 @router.get("/entries")
 def entries(
     request: Request, site: TheSite, agent: str = "", state: str = "", search: str = "", offset: Offset = 0
 ) -> Response:
-    page = site.board.entries(agent, Span(offset, 50), state or None, search)
+    page = site.board.entries(agent, Paging(offset, 50), state or None, search)
     return render(request, "entries", page=page, states=list(State)[::-1])
 
 
@@ -57,29 +57,29 @@ def new_entry(request: Request) -> Response:
 
 @router.get("/entries/{agent}/{entry}")
 def entry(request: Request, site: TheSite, agent: str, entry: str) -> Response:
-    view = site.board.lookout(agent).entry(entry)
-    return render(request, "entry", view=view, runs=site.board.runs(agent, Span(0, 5), view.id))
+    view = site.board.reader(agent).entry(entry)
+    return render(request, "entry", view=view, runs=site.board.runs(agent, Paging(0, 5), view.id))
 
 
 @router.get("/runs")
 def runs(
     request: Request, site: TheSite, agent: str = "", entry: str = "", outcome: str = "", offset: Offset = 0
 ) -> Response:
-    page = site.board.runs(agent, Span(offset, 50), entry or None, outcome or None)
+    page = site.board.runs(agent, Paging(offset, 50), entry or None, outcome or None)
     return render(request, "runs", page=page, outcomes=list(Outcome), titles=site.board.titles(page.items))
 
 
 @router.get("/runs/{agent}/{run_id}")
 def run(request: Request, site: TheSite, agent: str, run_id: str) -> Response:
-    view = site.board.lookout(agent).run(run_id)
+    view = site.board.reader(agent).run(run_id)
     return render(request, "run", run=view, titles=site.board.titles([view]))
 
 
 @router.get("/inbox")
 def inbox(request: Request, site: TheSite, agent: str = "", unread: str = "", offset: Offset = 0) -> Response:
-    return render(request, "inbox", page=site.board.inbox(agent, Span(offset, 30), bool(unread)))
+    return render(request, "inbox", page=site.board.inbox(agent, Paging(offset, 30), bool(unread)))
 
 
 @router.get("/health")
 def status(request: Request, site: TheSite) -> Response:
-    return render(request, "health", reports=[health_of(side) for side in site.board.lookouts()])
+    return render(request, "health", reports=[health_of(side) for side in site.board.readers()])

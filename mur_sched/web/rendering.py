@@ -19,7 +19,7 @@ from mur_sched.web.site import Site
 
 def render(request: Request, template: str, status: int = 200, **values: Any) -> Response:
     site: Site = request.app.state.site
-    tallies = [side.tally() for side in site.board.lookouts()]
+    tallies = [side.tally() for side in site.board.readers()]
     return render_bare(request, template, status, tallies=tallies, **values)
 
 

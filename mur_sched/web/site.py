@@ -51,7 +51,7 @@ class Site:
         seen: dict[str, object] = {}
 
         def look() -> None:
-            for side in self.board.lookouts():
+            for side in self.board.readers():
                 if (inputs := side.inputs()) != seen.get(side.name) and not side.folder.runtime_is_alive():
                     seen[side.name] = inputs
                     self.owner(side.name).catch_up()
