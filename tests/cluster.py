@@ -7,7 +7,7 @@ import socket
 import subprocess
 from importlib.util import find_spec
 
-from tests.harness import LiveRuntime, Shell, wait_for
+from tests.harness import LiveRuntime, Shell, put, wait_for
 
 PROGRAM = shutil.which("temporal")
 
@@ -78,9 +78,7 @@ class Cluster:
     def write_profile(self, label, entries=(), *, name=None):
         scheduler = {"task_queue": self.name, "runner": {"command": self.runner}, "sandbox": "off"}
         profile = {"scheduler": scheduler | {"env": {"WHERE": label}}, "lifecycle": {"schedule": entries}}
-        path = self.folder / label / "agents" / (name or self.name) / "profile.yaml"
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(json.dumps(profile, indent=1))
+        put(self.folder / label / "agents" / (name or self.name) / "profile.yaml", json.dumps(profile, indent=1))
 
     def worker(self, label, *options):
         worker = LiveRuntime(self.home(label).spawn("worker", "--json", *options))

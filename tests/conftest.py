@@ -5,6 +5,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from tests.harness import Clock, Shell, World
+from tests.terminal import Account
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -20,6 +21,7 @@ def clean_environment(monkeypatch, tmp_path):
     (tmp_path / "user").mkdir()
     monkeypatch.setenv("HOME", str(tmp_path / "user"))
     monkeypatch.setenv("TZ", "UTC")
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
 
 
 @pytest.fixture
@@ -47,6 +49,14 @@ def shell(tmp_path):
     shell = Shell(tmp_path / "home")
     yield shell
     shell.close()
+
+
+@pytest.fixture
+def account(tmp_path):
+    """The same, with nothing of this machine's in its environment."""
+    account = Account(tmp_path)
+    yield account
+    account.close()
 
 
 @pytest.fixture(scope="session")

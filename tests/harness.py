@@ -12,6 +12,8 @@ import time
 from datetime import datetime
 from pathlib import Path
 
+import psutil
+
 from mur_sched.actions.agent import Agent
 from mur_sched.actions.owner import Owner, agents
 from mur_sched.model.times import parse_duration
@@ -33,6 +35,24 @@ def wait_for(condition, timeout=30):
         assert time.monotonic() < deadline, "the condition never held"
         time.sleep(0.03)
     return value
+
+
+def is_gone(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def put(path, content):
+    """Write text, or anything else as JSON, and make the folders above it."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(content if isinstance(content, str) else json.dumps(content))
+    return path
+
+
+def contents(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 class Clock:
@@ -68,10 +88,7 @@ class World:
         self.host["runner"], self.home.hosts_runner = runner, True
 
     def write(self, name, text):
-        path = self.path / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(textwrap.dedent(text))
-        return path
+        return put(self.path / name, textwrap.dedent(text))
 
     def call(self, coroutine):
         return self._loop.run(asyncio.wait_for(coroutine, 60))

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.harness import COMMAND
+from tests.harness import COMMAND, put
 
 OPT_IN = "AGENT_PROGRAMS_PATH"
 _MODEL = Path(__file__).parent / "standins" / "models.py"
@@ -55,9 +55,7 @@ class Island:
         return (self.folder / "requests.jsonl").read_text().splitlines()[-1]
 
     def write(self, name, text):
-        path = self.user / name
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text)
+        put(self.user / name, text)
 
     def run(self, *argv, stdin="", status=0, cwd=None):
         enter = [shutil.which("nsenter"), f"--target={self._model.pid}", "--user", "--net", "--preserve-credentials"]

@@ -10,6 +10,7 @@ from mur_sched.actions.agent.hooks import answer
 from mur_sched.actions.owner.clients import CLIENTS, connect, installed_clients
 from mur_sched.actions.owner.health import health
 from mur_sched.model.errors import SchedError
+from tests.harness import contents, put
 
 PROMPT = {"hook_event_name": "UserPromptSubmit", "prompt": "Hello"}
 
@@ -19,16 +20,6 @@ def user(tmp_path, monkeypatch):
     for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME"):
         monkeypatch.delenv(name, raising=False)
     return tmp_path / "user"
-
-
-def put(path, text):
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text if isinstance(text, str) else json.dumps(text))
-    return path
-
-
-def contents(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 def about(world, client):

@@ -3,7 +3,6 @@
 import json
 import stat
 
-import pexpect
 import pytest
 
 from mur_sched.actions.owner.channels import add_channel, list_channels, remove_channel
@@ -11,9 +10,10 @@ from mur_sched.actions.owner.pairing import email_fields
 from mur_sched.actions.owner.snoozing import snooze
 from mur_sched.delivery.services import plugin_for
 from mur_sched.model.errors import SchedError
-from tests.harness import COMMAND, at
+from tests.harness import at
 from tests.standins import channels
 from tests.standins.channels import BOT_TOKEN, OWNER, Mailbox, Telegram, configure
+from tests.terminal import on_terminal
 from tests.test_delivery import remind
 
 serve = channels.serve
@@ -104,14 +104,10 @@ def test_agent_cannot_add_a_channel(world, monkeypatch):
         add_channel(world.home, "mine", {"url": "desktop://"})
 
 
-def at_a_terminal(shell, *arguments):
-    return pexpect.spawn(COMMAND, list(arguments), env=shell.env(), encoding="utf-8", timeout=60)
-
-
 def test_guide_finds_the_owners_telegram_chat_and_not_a_strangers(shell, serve):
     telegram = serve(Telegram)
     telegram.write("/start", user=666)
-    with at_a_terminal(shell, "channel", "add", "phone", "telegram", "--api-url", telegram.url) as terminal:
+    with on_terminal(shell.env(), "channel", "add", "phone", "telegram", "--api-url", telegram.url) as terminal:
         terminal.expect("Token")
         terminal.waitnoecho()
         terminal.sendline(BOT_TOKEN)
@@ -127,7 +123,7 @@ def test_guide_finds_the_owners_telegram_chat_and_not_a_strangers(shell, serve):
 def test_guide_sets_up_email(shell, serve):
     mailbox = serve(Mailbox)
     dialogue = {"Where to": "email", "A name": "", "Send to": "me+x@example.com", "SMTP": "127.0.0.1"}
-    with at_a_terminal(shell, "channel", "add") as terminal:
+    with on_terminal(shell.env(), "channel", "add") as terminal:
         for question, answer in (dialogue | {"Port": str(mailbox.port), "login": "n"}).items():
             terminal.expect(question)
             terminal.sendline(answer)

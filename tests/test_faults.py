@@ -8,11 +8,6 @@ from tests.faults import storage
 from tests.faults.kills import Bout
 
 
-@pytest.fixture(autouse=True)
-def no_proxy(monkeypatch):
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-
-
 def test_kills_at_random_moments_lose_nothing_and_repeat_nothing(tmp_path):
     tally = Bout(tmp_path, seed=1).play(2)
 

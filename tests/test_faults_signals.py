@@ -5,13 +5,12 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
-import psutil
 import pytest
 
 from mur_sched.actions.owner import Owner, agents
 from mur_sched.store.home import Home
 from tests.faults.audit import children_of, written_entries
-from tests.harness import wait_for
+from tests.harness import is_gone, wait_for
 
 # One child in the background, one in a session of its own, and one that has no environment and ignores SIGTERM.
 FAMILY = f"""
@@ -35,8 +34,7 @@ def soon(owner, folder, command, **fields):
 
 
 def survivors(folder):
-    pids = set(map(int, (folder / "pids").read_text().split()))
-    return [each for each in psutil.process_iter(["status"]) if each.pid in pids and each.info["status"] != "zombie"]
+    return [pid for pid in map(int, (folder / "pids").read_text().split()) if not is_gone(pid)]
 
 
 def outcomes(owner):

@@ -6,6 +6,7 @@ from typer.testing import CliRunner
 
 from mur_sched.cli.root import app
 from mur_sched.model.errors import SchedError
+from tests.harness import contents
 
 READS = ("list", "idle-list", "next", "runs", "log", "proposals")
 AGENTS_OWN = {
@@ -34,10 +35,6 @@ def arguments_for(name, command):
     ]
 
 
-def files(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
-
-
 @pytest.fixture
 def as_agent(world, agent, monkeypatch):
     agent.add(every="1h", message="mine", name="mur")
@@ -48,7 +45,7 @@ def as_agent(world, agent, monkeypatch):
 
 
 def test_every_other_command_refuses_and_writes_nothing(as_agent, tmp_path):
-    before, errors = files(tmp_path), {}
+    before, errors = contents(tmp_path), {}
 
     for name, command in commands(typer.main.get_command(app)):
         if name not in AGENTS_OWN:
@@ -58,18 +55,18 @@ def test_every_other_command_refuses_and_writes_nothing(as_agent, tmp_path):
         del errors["worker"]  # its extra is not installed, so it cannot start for anyone
     assert {"schedule accept", "agent grant", "run", "serve", "service install", "channel list"} <= errors.keys()
     assert {name: error for name, error in errors.items() if "Only the owner" not in str(error)} == {}
-    assert files(tmp_path) == before
+    assert contents(tmp_path) == before
 
 
 @pytest.mark.parametrize("command", ["inbox", *(f"schedule {verb}" for verb in READS)])
 def test_agent_reads_its_own_records_and_no_others(as_agent, tmp_path, command):
-    before = files(tmp_path)
+    before = contents(tmp_path)
 
     own, other = as_agent(*command.split(), "mur"), as_agent(*command.split(), "other")
 
     assert own.exit_code == 0
     assert isinstance(other.exception, SchedError) and "not found" in str(other.exception)
-    assert files(tmp_path) == before
+    assert contents(tmp_path) == before
 
 
 @pytest.mark.parametrize("command", ["agent list", "schedule list", "schedule next"])

@@ -3,11 +3,10 @@
 import asyncio
 import sys
 
-import psutil
 import pytest
 
 from mur_sched.model.errors import SchedError
-from tests.harness import at, wait_for
+from tests.harness import at, is_gone, wait_for
 
 
 class Replies:
@@ -36,13 +35,6 @@ class Held:
         self.started.append(request.message)
         await self.release.wait()
         return request.message
-
-
-def is_gone(pid):
-    try:
-        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 def test_command_runner_reads_the_prompt_and_its_stdout_is_the_reply(world):

@@ -16,16 +16,8 @@ from mur_sched.service.launch import Launch
 from mur_sched.service.systemd import Systemd
 from mur_sched.store.home import Home
 from tests.harness import wait_for
-from tests.terminal import Account
 
 AWKWARD = "my 家 %h $HOME ${X} \"q\" 'a' \\n ; <&>"
-
-
-@pytest.fixture
-def account(tmp_path):
-    account = Account(tmp_path)
-    yield account
-    account.close()
 
 
 def with_agent(account):

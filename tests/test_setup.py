@@ -7,14 +7,7 @@ import pytest
 from mur_sched.actions.owner import Owner
 from mur_sched.actions.owner.welcome import TEXT
 from mur_sched.store.home import Home
-from tests.terminal import Account, on_terminal, rest_of
-
-
-@pytest.fixture
-def account(tmp_path):
-    account = Account(tmp_path)
-    yield account
-    account.close()
+from tests.terminal import on_terminal, rest_of
 
 
 @pytest.fixture

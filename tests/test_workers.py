@@ -4,7 +4,6 @@ import json
 import os
 import shutil
 import time
-from contextlib import suppress
 from datetime import UTC, datetime
 
 import psutil
@@ -13,7 +12,7 @@ import pytest
 from mur_sched.actions.owner import Owner
 from mur_sched.store.home import Home
 from tests.cluster import Cluster, Server, what_is_missing
-from tests.harness import COMMAND, wait_for
+from tests.harness import COMMAND, is_gone, wait_for
 from tests.standins.tls_front import make_certificates, tls_front
 
 pytestmark = pytest.mark.skipif(bool(what_is_missing()), reason=what_is_missing() or "")
@@ -62,12 +61,6 @@ class Rig(Cluster):
                 return (runs := ledger.open_runs()) and all(run.is_sent for run in runs)
 
         wait_for(are_sent, 60)
-
-
-def is_gone(pid):
-    with suppress(psutil.NoSuchProcess):
-        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
-    return True
 
 
 def kill(process):

@@ -235,9 +235,8 @@ class Mailbox:
 
 
 @pytest.fixture
-def serve(monkeypatch):
+def serve():
     """Starts a stand-in, and ends it with the test."""
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
     with ExitStack() as servers:
         yield lambda kind=Endpoint: servers.enter_context(closing(kind()))
 
