@@ -29,7 +29,8 @@ class Message(Struct, frozen=True):
     @property
     def title(self) -> str:
         """For services that have a place for one, apart from the text."""
-        return self.agent + ": notice" * (self.type == "notice") + (f" ({self.lateness})" if self.late else "")
+        title = f"{self.agent}: notice" if self.type == "notice" else self.agent
+        return f"{title} ({self.lateness})" if self.late else title
 
     @property
     def lateness(self) -> str:
