@@ -460,3 +460,13 @@ def test_status_finds_a_runner_that_is_on_the_shell_s_path_but_not_the_runtime_s
     shell.runtime(env={"PATH": str(tmp_path)})
 
     assert "`cat` is not on the runtime's PATH" in shell("status", status=1).stdout
+
+
+def test_reply_that_utf_8_cannot_hold_is_still_recorded(world, agent):
+    Replies(world, "half \ud83d an emoji", RuntimeError("no file \udcff"))
+    agent.add(every="1m", message="check")
+
+    world.tick("1m")
+    world.tick("1m")
+
+    assert (agent.results(), agent.outcomes()) == (["half ? an emoji"], ["ok", "failed"])

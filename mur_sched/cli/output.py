@@ -57,7 +57,14 @@ def _complain(label: str, colour: str, text: str) -> None:
 
 def as_json(value: object, *, indent: int = 0) -> str:
     """Readable CJK and emoji, with whatever could steer a terminal escaped."""
-    text = json.format(json.encode(value), indent=indent).decode()
+    return _inert(json.format(json.encode(value), indent=indent).decode())
+
+
+def as_json_lines(values: Iterable[object]) -> str:
+    return _inert(b"\n".join([json.format(json.encode(value), indent=0) for value in values]).decode())
+
+
+def _inert(text: str) -> str:
     if text.isascii() and "\x7f" not in text:
         return text
     return re.sub("[\x7f-\x9f\u2028-\u202e\u2066-\u2069]", lambda match: f"\\u{ord(match[0]):04x}", text)

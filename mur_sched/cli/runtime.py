@@ -8,7 +8,7 @@ import typer
 
 from mur_sched.cli import completion
 from mur_sched.cli import options as o
-from mur_sched.cli.output import as_json, state, style
+from mur_sched.cli.output import as_json_lines, state, style
 from mur_sched.cli.serving import in_a_loop, log, log_time, stop_on_signals
 from mur_sched.model.errors import SchedError
 from mur_sched.model.text import one_line
@@ -52,7 +52,8 @@ def logging_host(wants_json: bool) -> Host:
 
 
 def _log_as_json(events: Sequence[Event]) -> None:
-    log(as_json(_fields(event)) for event in events if event.event != "loaded")
+    if lines := as_json_lines([_fields(event) for event in events if event.event != "loaded"]):
+        log([lines])
 
 
 def _log_readably(events: Sequence[Event]) -> None:
@@ -61,15 +62,22 @@ def _log_readably(events: Sequence[Event]) -> None:
 
 
 def _fields(event: Event) -> dict[str, object]:
-    fields: dict[str, object] = {"event": event.event}
-    if event.agent:
-        fields["agent"] = event.agent
     if run := event.run:
-        fields |= {"entry": run.entry or None, "due": _due(run.due, event.zone), "outcome": run.outcome}
-        fields |= {"id": run.id, "late": run.late > 0} | ({"error": run.error} if run.error else {})
-    elif event.event != "ready":
-        fields["text"] = event.text
-    return fields
+        return {
+            "event": event.event,
+            "agent": event.agent,
+            "entry": run.entry or None,
+            "due": _due(run.due, event.zone),
+            "outcome": run.outcome,
+            "id": run.id,
+            "late": run.late > 0,
+            "error": run.error or None,
+        }
+    return (
+        {"event": "ready"}
+        if event.event == "ready"
+        else {"event": event.event, "agent": event.agent, "text": event.text}
+    )
 
 
 def _words(event: Event) -> str:

@@ -7,6 +7,7 @@ from mur_sched.execution.workplace import HostedRunner, TurnRequest, Workplace
 from mur_sched.model.entry import Turn
 from mur_sched.model.jobs import Job, Result
 from mur_sched.model.records import Outcome
+from mur_sched.model.text import encodable
 from mur_sched.model.times import stamp
 
 
@@ -29,4 +30,4 @@ async def _call(runner: HostedRunner, request: TurnRequest) -> Result:
         return Result(error=f"The runner raised {type(error).__name__}: {error}", failure=Outcome.FAILED)
     if not isinstance(reply, str | None):
         return Result(error=f"The runner returned {type(reply).__name__}, not text.", failure=Outcome.FAILED)
-    return Result(reply or "")
+    return Result(encodable(reply or ""))

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from mur_sched.model.entry import Work
 from mur_sched.model.records import Cause, Outcome
+from mur_sched.model.text import encodable
 from mur_sched.model.times import format_duration, iso
 from mur_sched.model.wording import moment, moment_and_zone
 
@@ -56,7 +57,8 @@ class Result(Struct, frozen=True, omit_defaults=True):
     def with_troubles_masked(self, mask: Callable[[str], str]) -> "Result":
         if not (self.error or self.gate_error or self.warning):
             return self
-        return replace(self, error=mask(self.error), gate_error=mask(self.gate_error), warning=mask(self.warning))
+        error, gate_error, warning = (mask(encodable(text)) for text in (self.error, self.gate_error, self.warning))
+        return replace(self, error=error, gate_error=gate_error, warning=warning)
 
 
 STOPPED = Result(error="The owner stopped it.", failure=Outcome.STOPPED)

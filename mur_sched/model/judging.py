@@ -6,7 +6,7 @@ from datetime import UTC
 import msgspec
 from msgspec import Struct
 
-from mur_sched.model.entry import Entry, Policy, Script, Turn, Work
+from mur_sched.model.entry import Entry, Policy, Reminder, Script, Turn, Work
 from mur_sched.model.facts import Facts, State
 from mur_sched.model.jobs import Result
 from mur_sched.model.records import Outcome, Run
@@ -31,7 +31,7 @@ class Verdict(Struct, frozen=True, gc=False):
 
 def read_reply(work: Work, output: str) -> Reply:
     """The output without the words that are meant for the scheduler."""
-    if not isinstance(work, Script | Turn):
+    if isinstance(work, Reminder):
         return Reply(output)
     rest, _, last = output.strip().rpartition("\n")
     if isinstance(work, Turn):

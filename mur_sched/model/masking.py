@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import cache
 from urllib.parse import quote, unquote
 
 MASK = "***"
@@ -23,7 +24,6 @@ _TOKENS = (
     (("eyj",), r"()(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]+"),
     (("private key",), r"(?s)(-----BEGIN [A-Z ]{0,20}PRIVATE KEY-----).*?(?=-----END|\Z)"),
 )
-_ANY_HINT = "|".join(sorted({re.escape(hint) for hints, _ in _TOKENS for hint in hints}))
 
 
 def pieces_of(url: str) -> list[str]:
@@ -39,6 +39,11 @@ def secrets_in(url: str) -> list[str]:
     return [url, *passwords, *map(unquote, passwords), *tokens]
 
 
+@cache
+def _any_hint() -> re.Pattern[str]:
+    return re.compile("|".join(sorted({re.escape(hint) for hints, _ in _TOKENS for hint in hints})))
+
+
 class Masker:
     """Hides the secrets that it is told of, and whatever has the shape of a token."""
 
@@ -50,7 +55,7 @@ class Masker:
         for secret in self._secrets:
             text = text.replace(secret, MASK)
         lower = text.lower()
-        if re.search(_ANY_HINT, lower):
+        if _any_hint().search(lower):
             for hints, pattern in _TOKENS:
                 if any(hint in lower for hint in hints):
                     text = re.sub(pattern, rf"\1{MASK}", text)

@@ -59,6 +59,11 @@ def cut(text: str, limit: int = MAX_MESSAGE) -> str:
     return text[: limit - len(mark)] + mark
 
 
+def encodable(text: str) -> str:
+    """`text` without the lone surrogates that a file's name or a Python runner can bring, and UTF-8 cannot hold."""
+    return text.encode(errors="replace").decode()
+
+
 def folded(words: str) -> str:
     """`words` without the differences of case, spacing and character width."""
     return "".join(unicodedata.normalize("NFKC", words).casefold().split())

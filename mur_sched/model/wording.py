@@ -32,7 +32,7 @@ def distance(instant: float, now: float) -> str:
     seconds = abs(instant - now)
     scales = ((730 * DAY, 365.25 * DAY, "year"), (2 * DAY, DAY, "day"), (90 * MINUTE, HOUR, "hour"), (90, 60, "minute"))
     size, unit = next(((size, unit) for least, size, unit in scales if seconds >= least), (1, "second"))
-    span = plural(round(seconds / size), unit)
+    span = plural(round(seconds / size) if size > 1 else int(seconds), unit)
     return "now" if seconds < 1 else f"in {span}" if instant > now else f"{span} ago"
 
 

@@ -11,7 +11,7 @@ from mur_sched.model.destinations import AGENT_PREFIX
 from mur_sched.model.entry import Entry, Routing
 from mur_sched.model.facts import Facts, reconciled
 from mur_sched.model.records import Decision, Delivery, Item, Run
-from mur_sched.model.text import cut
+from mur_sched.model.text import cut, encodable
 from mur_sched.model.timeline import Timeline
 from mur_sched.model.times import MINUTE
 from mur_sched.runs.context import Context
@@ -31,7 +31,7 @@ class Books:
         self.finished: list[Run] = []
         self.channels: set[str] = set()  # those that now have something to send
         self.afterwards: list[Callable[[], None]] = []  # what must wait for the commit
-        self._mask = lru_cache(1)(self._fit_to_store)  # a run's output and its inbox item are mostly one text
+        self._mask = lru_cache(1)(context.mask)  # a run's output and its inbox item are mostly one text
         self._stored: dict[str, Facts | None] = {}
         self._facts: dict[str, Facts] = {}
         self._activity: float | None = None
@@ -72,11 +72,12 @@ class Books:
         return self._stored[entry_id]
 
     def save_facts(self) -> dict[str, Facts]:
-        """Write those that have changed, and return them."""
+        """Write those that have changed, and return them. Ask for facts again after this, to change them further."""
         changed = {key: facts for key, facts in self._facts.items() if facts != self._stored[key]}
         if changed:
             self.ledger.save_facts(changed)
-            self._stored |= {key: replace(facts) for key, facts in changed.items()}
+        self._stored |= changed
+        self._facts = {}
         return changed
 
     # Runs and decisions
@@ -96,14 +97,11 @@ class Books:
             self.finished.append(run)
 
     def _masked(self, run: Run) -> Run:
-        run.output, run.error = self._mask(run.output), run.error and self._mask(run.error)
+        run.output, run.error = self._mask(run.output), run.error and self._mask(encodable(run.error))
         return run
 
-    def _fit_to_store(self, text: str) -> str:
-        return self.context.mask(text if text.isascii() else text.encode(errors="replace").decode())
-
     def decide(self, decision: str, subject: str, by: str, summary: str = "", **details: str | None) -> None:
-        masked = {name: self._mask(text) for name, text in {"summary": summary, **details}.items() if text}
+        masked = {name: self._mask(encodable(text)) for name, text in {"summary": summary, **details}.items() if text}
         self.ledger.add_decision(Decision(self.now, decision, subject, by, **masked))
 
     # The inbox and the outbox
@@ -128,7 +126,7 @@ class Books:
         if once and not self.ledger.first_time(once, self.now):
             return False
         routing = entry.routing if entry else _DEFAULT_ROUTING
-        item = Item("notice", self.now, text, reply_to=routing.reply_to, proposal=proposal)
+        item = Item("notice", self.now, encodable(text), reply_to=routing.reply_to, proposal=proposal)
         item.entry = entry.id or None if entry else None
         item.run, item.via = (run.id, run.via) if run else (None, ())
         # Only a run knows which agents led to it, so no other notice may start a turn.

@@ -26,10 +26,10 @@ def claim_due(books: Books, due: Collection[tuple[int, str]]) -> list[Run]:
         return []
     books.load([entry_id for _, entry_id in due])
     busy = books.ledger.busy_entries()
-    claimed = []
+    claimed, activity = [], books.activity
     for foreseen, entry_id in due:
         entry = books.profile.entries[entry_id]
-        timeline = Timeline(entry, books.facts(entry_id), books.activity)
+        timeline = Timeline(entry, books.facts(entry_id), activity)
         if timeline.is_armed:
             run = _claim(books, timeline, foreseen, is_busy=entry.id in busy)
             if run and run.phase == "claimed":

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 
 from msgspec import Struct
 
@@ -17,17 +17,19 @@ _COMMITS_AT_ONCE = 4
 
 
 class Call(Struct):
-    """One agent's transaction."""
+    """One agent's transaction, with all of it done but the commit."""
 
     station: Station
     due: list[tuple[int, str]]
     books: Books
     shift: Shift
     is_untidy: bool
+    transaction: ExitStack
+    commit: "Future[None] | None" = None
 
 
 class Rounds:
-    """In a burst the wait for the disk outweighs the work, so one agent commits while the next is worked on."""
+    """In a burst, one agent's commit waits for the disk while the next agent is worked on."""
 
     def __init__(self, crew: Crew, failed: Callable[[Station, Exception], None]) -> None:
         self._crew, self._failed = crew, failed
@@ -35,44 +37,51 @@ class Rounds:
 
     def make(self, stations: list[Station], *, firing: bool) -> Iterator[Call]:
         """Each call, as soon as it has committed. One that fails has changed nothing, and is due again."""
-        committing: deque[tuple[Call, Future[None]]] = deque()
+        committing: deque[Call] = deque()
         for station in stations:
-            now = station.folder.home.now()
-            due = station.take_due(now) if firing else []
-            try:
-                call, commit = self._prepare(station, due, now)
-                # Runs that start must count against the limit before the next agent's are admitted.
-                if is_direct := bool(call.shift.starting) or station is stations[-1]:
-                    commit()
-                else:
-                    committing.append((call, self._committers.submit(commit)))
-            except Exception as error:
-                station.put_back(due)
-                self._failed(station, error)
-                continue
-            if is_direct:
-                yield call
-            while committing and (committing[0][1].done() or len(committing) >= _COMMITS_AT_ONCE):
-                yield from self._committed(*committing.popleft())
-        while committing:
-            yield from self._committed(*committing.popleft())
+            call = self._prepare(station, firing)
+            # Runs that start must count against the limit before the next agent's are admitted.
+            if call and (call.shift.starting or station is stations[-1]):
+                yield from self._finish(call)
+            elif call:
+                # Only the commit itself: each further call in that thread would take the interpreter from this one.
+                call.commit = self._committers.submit(call.books.ledger.commit)
+                committing.append(call)
+            while committing and (len(committing) >= _COMMITS_AT_ONCE or _has_committed(committing[0])):
+                yield from self._finish(committing.popleft())
+        for call in committing:
+            yield from self._finish(call)
 
     def close(self) -> None:
         self._committers.shutdown()
 
-    def _prepare(self, station: Station, due: list[tuple[int, str]], now: float) -> tuple[Call, Callable[[], None]]:
-        with ExitStack() as transaction:
+    def _prepare(self, station: Station, firing: bool) -> Call | None:
+        now = station.folder.home.now()
+        due = station.take_due(now) if firing else []
+        with self._undone_on_error(station, due), ExitStack() as transaction:
             books = transaction.enter_context(open_books(station.context, now, LOCK_PATIENCE))
             shift = self._crew.land(books)
             self._crew.admit(books, shift, claim_due(books, due))
             is_untidy = needs_tidying(books.profile, books.save_facts())
-            return Call(station, due, books, shift, is_untidy), transaction.pop_all().close
+            books.ledger.flush()
+            return Call(station, due, books, shift, is_untidy, transaction.pop_all())
+        return None
 
-    def _committed(self, call: Call, commit: Future[None]) -> Iterator[Call]:
+    def _finish(self, call: Call) -> list[Call]:
+        with self._undone_on_error(call.station, call.due), call.transaction:
+            if call.commit:
+                call.commit.result()
+            return [call]
+        return []
+
+    @contextmanager
+    def _undone_on_error(self, station: Station, due: list[tuple[int, str]]) -> Iterator[None]:
         try:
-            commit.result()
+            yield
         except Exception as error:
-            call.station.put_back(call.due)
-            self._failed(call.station, error)
-        else:
-            yield call
+            station.put_back(due)
+            self._failed(station, error)
+
+
+def _has_committed(call: Call) -> bool:
+    return call.commit is not None and call.commit.done()

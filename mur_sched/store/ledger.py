@@ -22,29 +22,27 @@ def _text(value: object) -> str:
     return json.encode(value).decode()
 
 
-def _in_bulk(verb: str, table: str, *columns: str) -> str:
-    """A statement that takes its rows as one JSON array of arrays."""
-    values = ", ".join(f"json_extract(value, '$[{index}]')" for index in range(len(columns)))
-    return f"{verb} INTO {table} ({', '.join(columns)}) SELECT {values} FROM json_each(?)"
-
-
-_SAVE_FACTS = _in_bulk("REPLACE", "entries", "id", "facts")
-_ADD_RUNS = _in_bulk("INSERT", "runs", "id", "entry", "open", "body")
-_ADD_ITEMS = _in_bulk("INSERT", "inbox", "id", "at", "body")
-_ADD_DELIVERIES = _in_bulk("REPLACE", "outbox", "key", "item", "run", "channel", "state", "body")
+_JSON = "CAST(? AS TEXT)"  # takes msgspec's bytes as they are
+_SAVE_FACTS = f"REPLACE INTO entries (id, facts) VALUES (?, {_JSON})"
+_ADD_RUNS = f"INSERT INTO runs (id, entry, open, body) VALUES (?, ?, ?, {_JSON})"
+_ADD_ITEMS = f"INSERT INTO inbox (id, at, body) VALUES (?, ?, {_JSON})"
+_ADD_DELIVERIES = f"REPLACE INTO outbox (key, item, run, channel, state, body) VALUES (?, ?, ?, ?, ?, {_JSON})"
 
 
 class Ledger:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection
-        self._queued: dict[str, list[bytes]] = defaultdict(list)
+        self._queued: dict[str, list[tuple[object, ...]]] = defaultdict(list)
         self._queued_runs: set[str] = set()
 
     def flush(self) -> None:
-        """Write the queued rows, in one statement for each table. SQLite does that without the interpreter's lock."""
+        """Write the queued rows. Any query does this first, so it sees them."""
         while self._queued:
-            statement, rows = self._queued.popitem()
-            self._connection.execute(statement, ((b"[" + b",".join(rows) + b"]").decode(),))
+            self._connection.executemany(*self._queued.popitem())
+
+    def commit(self) -> None:
+        self.flush()
+        self._connection.commit()
 
     def _sql(self, query: str, arguments: Sequence[object] | Mapping[str, object] = ()) -> sqlite3.Cursor:
         self.flush()
@@ -59,10 +57,13 @@ class Ledger:
     def facts(self, ids: Collection[str] | None = None) -> dict[str, Facts]:
         where, arguments = ("", ()) if ids is None else (f"WHERE id {_AMONG}", (_text(list(ids)),))
         decode = json.Decoder(Facts).decode
-        return {key: decode(body) for key, body in self._sql(f"SELECT id, facts FROM entries {where}", arguments)}
+        return {
+            key: decode(body)
+            for key, body in self._sql(f"SELECT id, CAST(facts AS BLOB) FROM entries {where}", arguments)
+        }
 
     def save_facts(self, facts: Mapping[str, Facts]) -> None:
-        self._queued[_SAVE_FACTS] += map(json.encode, facts.items())
+        self._queued[_SAVE_FACTS] += [(key, json.encode(each)) for key, each in facts.items()]
 
     # Runs
 
@@ -71,7 +72,7 @@ class Ledger:
         if run.id in self._queued_runs or (run.id <= self._greatest_run_id and self.run(run.id)):
             return False
         self._queued_runs.add(run.id)
-        self._queued[_ADD_RUNS].append(json.encode((run.id, run.entry, run.phase != "finished", run)))
+        self._queued[_ADD_RUNS].append((run.id, run.entry, int(run.phase != "finished"), json.encode(run)))
         return True
 
     @cached_property
@@ -117,13 +118,12 @@ class Ledger:
 
     def add_item(self, item: Item) -> int:
         item_id = next(self._item_ids)
-        self._queued[_ADD_ITEMS].append(json.encode((item_id, item.at, item)))
+        self._queued[_ADD_ITEMS].append((item_id, item.at, json.encode(item)))
         return item_id
 
     @cached_property
     def _item_ids(self) -> Iterator[int]:
-        last = self._sql("SELECT seq FROM sqlite_sequence WHERE name = 'inbox'").fetchone()
-        return itertools.count(last[0] + 1 if last else 1)
+        return itertools.count(self._sql("SELECT coalesce(max(id), 0) + 1 FROM inbox").fetchone()[0])
 
     def items(self, *, after: int = 0, unread: bool = False, limit: int = _ALL) -> list[Item]:
         """The newest `limit` items past an id, oldest first."""
@@ -159,8 +159,8 @@ class Ledger:
 
     def add_delivery(self, delivery: Delivery) -> None:
         """Put it at the end of the queue, even if it has been there before."""
-        row = (delivery.key, delivery.item, delivery.run, delivery.channel, delivery.state, delivery)
-        self._queued[_ADD_DELIVERIES].append(json.encode(row))
+        row = (delivery.key, delivery.item, delivery.run, delivery.channel, delivery.state, json.encode(delivery))
+        self._queued[_ADD_DELIVERIES].append(row)
 
     def save_delivery(self, delivery: Delivery) -> None:
         """A try that was in flight does not bring back what the owner has discarded meanwhile."""
@@ -231,7 +231,8 @@ class Ledger:
     def forget_before(self, cutoff: float) -> None:
         """Drop read items with nothing left to send, with their deliveries."""
         pending = "SELECT item FROM outbox WHERE state != 'sent' AND state = 'pending'"
-        old = f"SELECT id FROM inbox WHERE read AND at < ? AND id NOT IN ({pending})"
+        newest = "SELECT max(id) FROM inbox"  # stays, so that no id is used twice
+        old = f"SELECT id FROM inbox WHERE read AND at < ? AND id NOT IN ({pending}) AND id < ({newest})"
         self._sql(f"DELETE FROM outbox WHERE item IN ({old})", (cutoff,))
         self._sql(f"DELETE FROM inbox WHERE id IN ({old})", (cutoff,))
         self._sql("DELETE FROM told WHERE at < ?", (cutoff,))

@@ -19,8 +19,7 @@ MIGRATIONS = (
     CREATE TABLE runs (seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, entry TEXT NOT NULL,
                        open INTEGER NOT NULL, body TEXT NOT NULL);
     CREATE INDEX open_runs ON runs (entry) WHERE open;
-    CREATE TABLE inbox (id INTEGER PRIMARY KEY AUTOINCREMENT, at REAL NOT NULL, read INTEGER NOT NULL DEFAULT 0,
-                        body TEXT NOT NULL);
+    CREATE TABLE inbox (id INTEGER PRIMARY KEY, at REAL NOT NULL, read INTEGER NOT NULL DEFAULT 0, body TEXT NOT NULL);
     CREATE TABLE outbox (seq INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, item INTEGER NOT NULL, run TEXT,
                          channel TEXT NOT NULL, state TEXT NOT NULL, body TEXT NOT NULL);
     CREATE INDEX unsent ON outbox (state, channel) WHERE state != 'sent';
@@ -62,8 +61,7 @@ class Database:
             connection.execute("BEGIN IMMEDIATE")
             self._migrate(connection)
             yield (ledger := Ledger(connection))
-            ledger.flush()
-            connection.execute("COMMIT")
+            ledger.commit()
 
     def _connect(self, patience: float) -> sqlite3.Connection:
         return sqlite3.connect(self.path, timeout=patience, isolation_level=None, check_same_thread=False)
