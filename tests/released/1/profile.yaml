@@ -41,7 +41,7 @@ lifecycle:
       since: '2026-09-01T16:00:00+08:00'
       enabled: false
   idle_triggers:
-    - id: '5f461b1fb179'
+    - id: '63c56014b4b4'
       after_secs: 86400
       kind: reminder
       message: 'anything open?'
