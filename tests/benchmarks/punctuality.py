@@ -76,7 +76,7 @@ def answer(path, *arguments):
 
 def one_burst(path, agents, past_runs=0):
     """Start-up seconds, p99 seconds from due to committed, and the most resident bytes before or after."""
-    due = next_minute(agents * 0.06 + 3 + past_runs * 0.25)
+    due = next_minute(agents * 0.04 + 2 + past_runs * 0.12)
     populate(path, agents, 100, due)
     for name in Home(path).names() if past_runs else ():
         add_history(path, name, Home(path).agent(name).profile().entries, past_runs)
@@ -90,17 +90,24 @@ def one_burst(path, agents, past_runs=0):
     return runtime.start_up, p99, resident
 
 
-def burst(scratch):
-    argv = [sys.executable, "-m", "tests.benchmarks.peer", str(scratch / "peer.db"), "10000", str(time.time() + 25)]
+def peer_burst(path):
+    argv = [sys.executable, "-m", "tests.benchmarks.peer", str(path), "10000", str(time.time() + 15)]
     peer = json.loads(subprocess.run(argv, stdout=subprocess.PIPE, check=True).stdout)
-    theirs = percentile(peer["lateness"], 0.99)
-    report("APScheduler, 10,000 empty jobs: p99 to started", ms(theirs))
-    _, ours, resident = one_burst(scratch / "home", 100)
-    report("10,000 reminders over 100 agents: p99 to committed", ms(ours), ours / theirs, 0.1)
-    _, ours, _ = one_burst(scratch / "home", 100, past_runs=200)
-    report("  with 200 past runs for each entry", ms(ours), ours / theirs, 0.1)
-    report("APScheduler: resident with 10,000 jobs loaded", mb(peer["resident"]))
-    report("resident with 10,000 entries loaded", mb(resident), resident / peer["resident"], 1)
+    return None, percentile(peer["lateness"], 0.99), peer["resident"]
+
+
+def burst(scratch):
+    """Three rounds in turns, since one burst is over too soon to average out a shared machine."""
+    home = scratch / "home"
+    rounds = [(peer_burst(scratch / f"{n}.db"), one_burst(home, 100), one_burst(home, 100, 200)) for n in range(3)]
+    times = [sorted(p99 for _, p99, _ in side) for side in zip(*rounds, strict=True)]
+    theirs, ours = (median(resident for _, _, resident in side) for side in list(zip(*rounds, strict=True))[:2])
+    names = ["APScheduler, 10,000 empty jobs", "10,000 reminders over 100 agents", "  with 200 past runs each"]
+    for name, (least, middle, most) in zip(names, times, strict=True):
+        against = () if name == names[0] else (middle / times[0][1], 0.1)
+        report(f"{name}: p99 ({ms(least)} to {ms(most)})", ms(middle), *against)
+    report("APScheduler: the most resident with 10,000 jobs", mb(theirs))
+    report("the most resident with 10,000 entries", mb(ours), ours / theirs, 1)
 
 
 def scale(scratch):
