@@ -7,7 +7,7 @@ import typer
 
 from mur_sched.actions import outlook
 from mur_sched.actions.owner import reader
-from mur_sched.cli import completion, fields
+from mur_sched.cli import completion
 from mur_sched.cli import options as o
 from mur_sched.cli.across import gathered
 from mur_sched.cli.output import say, show, warn
@@ -24,7 +24,6 @@ _Zone = Annotated[
 ]
 
 
-@fields.takes(*TIMED, "in", "message", "once", "for", "not_after", "max_runs")
 def next_firings(
     ctx: typer.Context,
     agent: o.AnyAgent = None,
@@ -36,6 +35,15 @@ def next_firings(
     calendar: Annotated[bool, typer.Option("--calendar", help="Show a month grid.")] = False,
     ics: Annotated[bool, typer.Option("--ics", help="Print an iCalendar file.")] = False,
     json: o.Json = False,
+    cron: o.Cron = None,
+    every: o.Every = None,
+    at: o.At = None,
+    in_: o.In = None,
+    message: o.Message = None,
+    once: o.Once = None,
+    for_: o.For = None,
+    not_after: o.NotAfter = None,
+    max_runs: o.MaxRuns = None,
 ) -> None:
     """Show the firings to come. Given a trigger, preview it: that needs no agent, and saves nothing.
 
@@ -47,7 +55,7 @@ def next_firings(
 
     `mur-sched schedule next --cron "30 2 * * *" --tz America/New_York --from 2027-03-12`
     """
-    home, request = o.home(ctx), fields.request(ctx)
+    home, request = o.home(ctx), o.request(ctx)
     if calendar + ics + json > 1:
         raise typer.BadParameter("Give only one of --calendar, --ics and --json.")
     if request and not request.keys() & {*TIMED, "in"}:

@@ -6,22 +6,52 @@ import typer
 
 from mur_sched.actions.owner import Owner
 from mur_sched.actions.views import EntryView
-from mur_sched.cli import fields
 from mur_sched.cli import options as o
 from mur_sched.cli.across import gathered
 from mur_sched.cli.cards import clock, entry_line, entry_notes, removal_line, unused_columns, warn_if_no_runtime
 from mur_sched.cli.output import show, table
-from mur_sched.model.fields import IDLE
 
 
-@fields.takes(*IDLE, *fields.BESIDES_WHEN, required="after_secs")
-def idle_add(ctx: typer.Context, agent: o.AgentName, json: o.Json = False) -> None:
+def idle_add(
+    ctx: typer.Context,
+    agent: o.AgentName,
+    after_secs: o.AfterSecs,
+    cooldown_secs: o.CooldownSecs = None,
+    respect_quiet_hours: o.RespectQuietHours = None,
+    message: o.Message = None,
+    message_file: o.MessageFile = None,
+    kind: o.Kind = None,
+    script: o.Script = None,
+    args: o.Args = None,
+    exec_: o.Exec = None,
+    workdir: o.Workdir = None,
+    runner: o.Runner = None,
+    conversation: o.Conversation = None,
+    once: o.Once = None,
+    for_: o.For = None,
+    not_after: o.NotAfter = None,
+    max_runs: o.MaxRuns = None,
+    cancel_on: o.CancelOn = None,
+    timeout: o.Timeout = None,
+    retries: o.Retries = None,
+    retry_delay: o.RetryDelay = None,
+    max_failures: o.MaxFailures = None,
+    dedup: o.Dedup = None,
+    alert: o.Alert = None,
+    deliver: o.Deliver = None,
+    on_error: o.OnError = None,
+    best_effort: o.BestEffort = None,
+    sends_to: o.SendsTo = None,
+    reply_to: o.ReplyTo = None,
+    name: o.Name = None,
+    json: o.Json = False,
+) -> None:
     """Add a trigger that fires after a stretch without activity.
 
     `mur-sched schedule idle-add mur --after-secs 3600 --message "List what is still open"`
     """
     owner = Owner(o.home(ctx), agent)
-    show(owner.add(fields.request(ctx)), json, lambda view: entry_line("Added", view, owner.home.now()))
+    show(owner.add(o.request(ctx)), json, lambda view: entry_line("Added", view, owner.home.now()))
     warn_if_no_runtime(owner.folder)
 
 

@@ -6,19 +6,54 @@ from typing import Annotated
 import typer
 
 from mur_sched.actions.views import ProposalView, Receipt
-from mur_sched.cli import fields
 from mur_sched.cli import options as o
 from mur_sched.cli.cards import entry_line, proposal_card, warn_if_no_runtime
 from mur_sched.cli.layout import wrapped
 from mur_sched.cli.output import show, style
 
 
-@fields.takes("asked_for", "part", "replaces", *fields.WHEN, *fields.BESIDES_WHEN, "clone_from")
 def remind(
     ctx: typer.Context,
     agent: o.AgentName,
-    cron_argument: fields.CronArgument = None,
-    message_argument: fields.MessageArgument = None,
+    cron_argument: o.CronArgument = None,
+    message_argument: o.MessageArgument = None,
+    asked_for: o.AskedFor = None,
+    part: o.Part = None,
+    replaces: o.Replaces = None,
+    cron: o.Cron = None,
+    every: o.Every = None,
+    at: o.At = None,
+    in_: o.In = None,
+    tz: o.Tz = None,
+    stagger: o.Stagger = None,
+    late_limit: o.LateLimit = None,
+    message: o.Message = None,
+    message_file: o.MessageFile = None,
+    kind: o.Kind = None,
+    script: o.Script = None,
+    args: o.Args = None,
+    exec_: o.Exec = None,
+    workdir: o.Workdir = None,
+    runner: o.Runner = None,
+    conversation: o.Conversation = None,
+    once: o.Once = None,
+    for_: o.For = None,
+    not_after: o.NotAfter = None,
+    max_runs: o.MaxRuns = None,
+    cancel_on: o.CancelOn = None,
+    timeout: o.Timeout = None,
+    retries: o.Retries = None,
+    retry_delay: o.RetryDelay = None,
+    max_failures: o.MaxFailures = None,
+    dedup: o.Dedup = None,
+    alert: o.Alert = None,
+    deliver: o.Deliver = None,
+    on_error: o.OnError = None,
+    best_effort: o.BestEffort = None,
+    sends_to: o.SendsTo = None,
+    reply_to: o.ReplyTo = None,
+    name: o.Name = None,
+    clone_from: o.CloneFrom = None,
     json: o.Json = False,
 ) -> None:
     """Propose an entry, as the agent. Nothing fires until the owner accepts it.
@@ -27,7 +62,7 @@ def remind(
     """
     from mur_sched.actions.agent import Agent
 
-    show(Agent(o.home(ctx), agent).propose(fields.request(ctx)), json, _receipt)
+    show(Agent(o.home(ctx), agent).propose(o.request(ctx)), json, _receipt)
 
 
 def proposals(ctx: typer.Context, agent: o.AnyAgent = None, json: o.Json = False) -> None:
@@ -73,11 +108,44 @@ def decline(
     show(views, json, lambda views: [f"Declined {view.id}." for view in views])
 
 
-@fields.takes(*fields.WHEN, *fields.BESIDES_WHEN, "asked_for")
 def supersede(
     ctx: typer.Context,
     agent: o.AgentName,
     proposal: o.ProposalId,
+    cron: o.Cron = None,
+    every: o.Every = None,
+    at: o.At = None,
+    in_: o.In = None,
+    tz: o.Tz = None,
+    stagger: o.Stagger = None,
+    late_limit: o.LateLimit = None,
+    message: o.Message = None,
+    message_file: o.MessageFile = None,
+    kind: o.Kind = None,
+    script: o.Script = None,
+    args: o.Args = None,
+    exec_: o.Exec = None,
+    workdir: o.Workdir = None,
+    runner: o.Runner = None,
+    conversation: o.Conversation = None,
+    once: o.Once = None,
+    for_: o.For = None,
+    not_after: o.NotAfter = None,
+    max_runs: o.MaxRuns = None,
+    cancel_on: o.CancelOn = None,
+    timeout: o.Timeout = None,
+    retries: o.Retries = None,
+    retry_delay: o.RetryDelay = None,
+    max_failures: o.MaxFailures = None,
+    dedup: o.Dedup = None,
+    alert: o.Alert = None,
+    deliver: o.Deliver = None,
+    on_error: o.OnError = None,
+    best_effort: o.BestEffort = None,
+    sends_to: o.SendsTo = None,
+    reply_to: o.ReplyTo = None,
+    name: o.Name = None,
+    asked_for: o.AskedFor = None,
     unset: o.Unset = None,
     accept: Annotated[bool, typer.Option("--accept", help="Grant the corrected proposal at once.")] = False,
     json: o.Json = False,
@@ -89,7 +157,7 @@ def supersede(
     from mur_sched.actions.owner import Owner
 
     owner = Owner(o.home(ctx), agent)
-    show(owner.supersede(proposal, fields.request(ctx), unset=unset or (), accept=accept), json, _receipt)
+    show(owner.supersede(proposal, o.request(ctx), unset=unset or (), accept=accept), json, _receipt)
     if accept:
         warn_if_no_runtime(owner.folder)
 

@@ -10,7 +10,7 @@ from mur_sched.runtime.station import Station, Survey
 from mur_sched.store.files import version_of
 from mur_sched.store.home import Home
 
-POLL_EVERY = 0.3
+POLL_EVERY = 0.35
 
 
 class Lookout:

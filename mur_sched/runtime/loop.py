@@ -155,12 +155,13 @@ class Runtime:
                 station.look_at = station.paused_until = 0
             self._crew.not_before = 0
         self._last_tick = now
-        if self._next_ready(now) <= now:
+        if (ready_at := self._next_ready(now)) <= now:
             self._serve(now)
+            ready_at = self._next_ready(now)
         if self._lookout.until_poll <= 0:
             self._poll()
         self._beat()
-        return self._next_ready(now)
+        return ready_at
 
     @property
     def _is_working(self) -> bool:
