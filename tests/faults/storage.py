@@ -111,12 +111,13 @@ def commands_meet(fault, scene):
 def runtime_meets(fault, scene):
     """One runtime stays up throughout. A run that ends during the fault keeps its result."""
     waiting = f"{scene.mark}; until test -e {shlex.quote(str(scene.release))}; do sleep 0.05; done; echo kept"
-    scene.owner.add({"every": "1s", "exec": f"{scene.mark}; echo tick", "late_limit": "1m"})
+    quick = scene.owner.add({"every": "1s", "exec": f"{scene.mark}; echo tick", "late_limit": "1m"}).id
     scene.owner.add({"every": "1s", "message": "water"})
     slow = scene.owner.add({"every": "1s", "max_runs": 1, "late_limit": "1m", "exec": waiting}).id
     configure(scene.path, hook=(hook := Endpoint()))
     runtime = scene.shell.runtime()
-    wait_for(lambda: scene.effects.exists() and slow in scene.effects.read_text())
+    # Both have their folders by then. A first run that cannot make its folder rightly fails.
+    wait_for(lambda: scene.effects.exists() and all(entry in scene.effects.read_text() for entry in (quick, slow)))
     with fault(scene.path):
         assert "free space" in runtime.next_event("error")["text"]
         scene.release.touch()
