@@ -72,6 +72,7 @@ class Cluster:
             self.homes[label] = Shell(path := self.folder / label)
             (path / "scripts").mkdir(parents=True)
             (path / "config.yaml").write_text(json.dumps(self.config))
+            (path / "worker.key").write_text("the-key-that-all-homes-of-this-cluster-share\n")
             self.write_profile(label)
         return self.homes[label]
 

@@ -16,7 +16,9 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True)
 def clean_environment(monkeypatch, tmp_path):
     """No test sees the real home, zone or guards."""
-    for name in [name for name in os.environ if name.startswith(("MUR_", "XDG_"))]:
+    for name in [
+        name for name in os.environ if name.startswith(("MUR_", "XDG_", "CLAUDE", "CODEX_", "GEMINI_", "LLM_"))
+    ]:
         monkeypatch.delenv(name)
     (tmp_path / "user").mkdir()
     monkeypatch.setenv("HOME", str(tmp_path / "user"))

@@ -5,8 +5,12 @@ import os
 import shutil
 import subprocess
 import sys
+import threading
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import pexpect
+import psutil
 import pytest
 
 from tests.harness import COMMAND, put
@@ -54,13 +58,15 @@ class Island:
         """The model's last request, as text."""
         return (self.folder / "requests.jsonl").read_text().splitlines()[-1]
 
+    def all_heard(self):
+        return (self.folder / "requests.jsonl").read_text()
+
     def write(self, name, text):
         put(self.user / name, text)
 
     def run(self, *argv, stdin="", status=0, cwd=None):
-        enter = [shutil.which("nsenter"), f"--target={self._model.pid}", "--user", "--net", "--preserve-credentials"]
         done = subprocess.run(
-            [*enter, *map(str, argv)],
+            self._inside(argv),
             input=stdin,
             env=self.env,
             cwd=cwd or self.user,
@@ -70,6 +76,28 @@ class Island:
         )
         assert status is None or done.returncode == status, done.stdout + done.stderr
         return done
+
+    @contextmanager
+    def at_a_terminal(self, *argv):
+        """An interactive program, for the length of the block. Its screen is kept in `screen.log`."""
+        command, *arguments = self._inside(argv)
+        env = self.env | {"TERM": "xterm-256color"}
+        child = pexpect.spawn(command, arguments, env=env, cwd=self.user, dimensions=(40, 120), timeout=None)
+        with (self.folder / "screen.log").open("wb") as child.logfile_read:
+            reader = threading.Thread(target=child.expect, args=[pexpect.EOF], daemon=True)
+            reader.start()
+            try:
+                yield
+            finally:
+                program = psutil.Process(child.pid)
+                for process in [*program.children(recursive=True), program]:
+                    with suppress(psutil.NoSuchProcess):
+                        process.kill()
+                reader.join(10)
+
+    def _inside(self, argv):
+        enter = [shutil.which("nsenter"), f"--target={self._model.pid}", "--user", "--net", "--preserve-credentials"]
+        return [*enter, *map(str, argv)]
 
     def __call__(self, *arguments, **options):
         return self.run(COMMAND, "--home", self.home, *arguments, **options)

@@ -1,6 +1,8 @@
 """`agent connect`, the hooks that it sets up, and what `status` says of them."""
 
 import json
+import os
+import re
 import subprocess
 import tomllib
 
@@ -26,9 +28,9 @@ def about(world, client):
     return [each for each in health(world.home, "mur").findings if client in each.problem]
 
 
-def remind(agent, *messages):
+def remind(agent, *messages, folder=None):
     for message in messages:
-        agent.add(in_="1m", message=message)
+        agent.accept(agent.side.propose({"in": "1m", "message": message}, asked_in=folder or os.getcwd()).id)
     agent.world.tick("1m")
 
 
@@ -166,6 +168,66 @@ def test_backlog_is_brought_within_the_room_that_clients_give(world, agent):
     assert "4 older results" in text
 
 
+def test_result_goes_only_to_a_chat_in_the_folder_where_it_was_asked_for(world, agent, tmp_path):
+    private, work = str(tmp_path / "user"), str(tmp_path / "user" / "employer")
+    agent.add(in_="1m", message="Added in a terminal")
+    remind(agent, "Take the sertraline", folder=private)
+
+    assert brought(world, PROMPT | {"cwd": work}) is None
+    text = brought(world, PROMPT | {"cwd": private})
+    assert "sertraline" in text and "terminal" not in text
+
+
+def test_result_that_a_channel_delivered_still_reaches_its_chat(world, agent):
+    async def phone(message):
+        pass
+
+    world.host["channels"], world.home.hosted_channels = {"phone": phone}, ["phone"]
+    agent.configure("notifications: {on_task_complete: [phone]}")
+    remind(agent, "Tea")
+
+    assert agent.inbox(unread=True) == []
+    assert "| Tea" in brought(world)
+
+
+@pytest.mark.parametrize(("scope", "is_brought"), [("everywhere", True), ("nowhere", False)])
+def test_owner_chooses_anything_wider_or_narrower(world, agent, scope, is_brought):
+    agent.configure(f"scheduler: {{results_in_chats: {scope}}}")
+    remind(agent, "Tea", folder="/elsewhere" if is_brought else None)
+
+    assert (brought(world) is not None) == is_brought
+
+
+@pytest.mark.parametrize(("event", "entrypoint"), [({"source": "sdk"}, "cli"), ({}, "sdk-cli")])
+def test_scripted_prompt_takes_no_result_and_is_no_activity(world, agent, monkeypatch, event, entrypoint):
+    agent.add(after_secs=600, message="Still there?")
+    waiting = agent.add(in_="1h", message="Slow", cancel_on="Explore")
+    remind(agent, "Tea")
+    world.tick("5m")
+
+    with monkeypatch.context() as scripted:
+        scripted.setenv("CLAUDE_CODE_ENTRYPOINT", entrypoint)
+        assert brought(world, PROMPT | event) is None
+        brought(world, {"hook_event_name": "SubagentStop", "agent_id": "a1", "agent_type": "Explore"} | event)
+    world.tick("5m")
+
+    assert "Still there?" in agent.results()
+    assert agent.entry(waiting.id).state == "cancelled"
+    assert "| Tea" in brought(world, PROMPT | {"source": "user"})
+
+
+def test_every_guard_denies_reading_each_private_file(world, agent, user):
+    for client in ("claude", "gemini"):
+        connect(world.home, "mur", client, write=True)
+    denied = json.loads((user / ".claude/settings.json").read_text())["permissions"]["deny"]
+    rules = tomllib.loads((user / ".gemini/policies/mur-sched-home.toml").read_text())["rule"]
+    (reading,) = [rule["argsPattern"] for rule in rules if "read_file" in rule["toolName"]]
+
+    for name in ("config.yaml", "secrets.env", "web.token", "service.log", "service.log.1", "worker.key"):
+        assert f"Read(/{world.path}/{name})" in denied
+        assert re.search(reading, json.dumps({"file_path": str(world.path / name)}, separators=(",", ":")))
+
+
 def test_hook_does_nothing_inside_a_turn(world, agent, monkeypatch):
     remind(agent, "Tea")
     monkeypatch.setenv("MUR_RUN", "mur.1")
@@ -193,7 +255,7 @@ def test_commands_print_usable_json_refuse_the_agent_and_never_fail_a_hook(shell
     assert "Did you mean `claude`" in shell("agent", "connect", "mur", "cluade", status=1).stderr
     shell("agent", "connect", "mur", "claude", "--write", env={"MUR_AGENT": "mur"}, status=1)
     shell("agent", "connect", "mur", "claude", "--write")
-    shell("schedule", "add", "mur", "--every", "1h", "--message", "Tea")
+    shell("schedule", "accept", "mur", shell.json("remind", "mur", "--every", "1h", "--message", "Tea")["id"])
     shell("schedule", "fire", "mur", "0")
     settings = json.loads((user / ".claude/settings.json").read_text())
     command = settings["hooks"]["UserPromptSubmit"][0]["hooks"][0]["command"]

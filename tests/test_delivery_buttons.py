@@ -103,10 +103,13 @@ def test_buttons_follow_the_last_part_of_a_long_proposal(world, agent, telegram)
     assert telegram.with_buttons == telegram.taken[-1:]
 
 
-@pytest.mark.parametrize("message", ["x" * 16_000, "fetch it with token=;do-something-else"], ids=["cut", "masked"])
+@pytest.mark.parametrize("message", ["x" * 16_000, "fetch it with 8f3-made-up-token"], ids=["cut", "masked"])
 def test_notice_that_does_not_show_everything_has_no_buttons(world, agent, telegram, message):
+    with world.home.secrets_path.open("a") as secrets:
+        secrets.write("\nSHOP_TOKEN=8f3-made-up-token\n")
     ask(agent, telegram, message)
 
+    assert not any("schedule accept" in sent["text"] for sent in telegram.taken)
     assert telegram.taken and not telegram.with_buttons
 
 

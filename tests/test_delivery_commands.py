@@ -177,7 +177,7 @@ def test_snoozed_result_comes_again_as_it_was_and_where_it_went(world, serve):
 
     assert (entry.kind, entry.next) == ("reminder", at("2026-09-01T10:01+00:00"))
     assert ([(body["text"], body["reply_to"]) for body in own.taken], home.taken) == ([("Stretch", "chat-7")] * 2, [])
-    assert [item.read for item in agent.inbox()] == [True, False]
+    assert [item.read for item in agent.inbox()] == [True, True]
 
 
 def test_snooze_keeps_an_inline_address(world, agent, serve):

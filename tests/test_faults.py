@@ -28,9 +28,8 @@ def accept_without_its_commit(agent, proposal):
     """What a kill just after the profile's write leaves."""
     agent.catch_up()
     folder = agent.folder
-    before = {
-        path: (path.read_bytes(), path.stat()) for path in [folder.database.path, *folder.proposals_path.iterdir()]
-    }
+    paths = [folder.database.path, folder.path / "last-commit", *folder.proposals_path.iterdir()]
+    before = {path: (path.read_bytes(), path.stat()) for path in paths}
     agent.accept(proposal)
     for path, (content, status) in before.items():
         path.write_bytes(content)

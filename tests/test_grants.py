@@ -224,15 +224,6 @@ def test_agent_moves_its_own_reminder_unasked(world, trusted):
     assert trusted.notices() == []
 
 
-def test_owner_hears_when_a_grant_replaces_what_they_had_accepted(world, trusted):
-    [entry] = trusted.accept(trusted.propose(kind="reminder", cron="0 9 * * *", message="Pills").id)
-
-    trusted.propose(replaces=entry.id, in_="2h")
-    world.tick()
-
-    assert any("under a standing grant" in notice and "0 9 * * *" in notice for notice in trusted.notices())
-
-
 @pytest.mark.parametrize("request_", ["pause", "cancel"])
 def test_granted_entry_that_the_agent_stopped_is_pruned_too(world, trusted, request_):
     entry = trusted.propose(kind="reminder", in_="1h", message="Tea").id

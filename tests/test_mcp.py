@@ -7,7 +7,7 @@ import shutil
 import pytest
 from mcp import Client, StdioServerParameters, stdio_client
 
-from mur_sched.execution.sandbox import why_unavailable
+from mur_sched.execution.sandbox.bubblewrap import why_unavailable
 from tests.harness import COMMAND
 
 ASK = {"kind": "reminder", "message": "記得吃藥 💊", "asked_for": "十點叫我吃藥"}

@@ -2,10 +2,12 @@
 
 import json
 import os
+import re
 import shutil
 
 import pytest
 
+from tests.harness import contents, put, wait_for
 from tests.programs import OPT_IN, Island
 
 UNKNOWN = "11111111-1111-4111-8111-111111111111"
@@ -15,7 +17,21 @@ REMINDER = {"message": "Say hello", "asked_for": "greet me in an hour", "kind": 
 class Claude(Island):
     name, tools, chats = "claude", "mcp__mur-sched__", ".claude/projects"
     chat = ("claude", "--print", "--allowedTools=Bash,Write")
+    typed_chat = ("claude",)
     may_write = ("--allowedTools", "Bash(touch:*)")
+
+    def log_in(self):
+        del self.env["ANTHROPIC_API_KEY"]
+        login = {"accessToken": "made-up", "refreshToken": "made-up", "expiresAt": 4102444800000}
+        self.write(".claude/.credentials.json", {"claudeAiOauth": login | {"scopes": ["user:inference"]}})
+
+    def prepare_for_a_person(self):
+        state = json.loads((self.user / ".claude.json").read_text())
+        state |= {"hasCompletedOnboarding": True, "customApiKeyResponses": {"approved": ["made-up"]}}
+        self.write(".claude.json", state | {"projects": {str(self.user): {"hasTrustDialogAccepted": True}}})
+
+    def read(self, path):
+        return {"tool": "Read", "with": {"file_path": str(path)}}
 
     def prepare(self):
         self.env |= {"ANTHROPIC_BASE_URL": self.url, "ANTHROPIC_API_KEY": "made-up"}
@@ -38,7 +54,18 @@ class Codex(Island):
     chat = ("codex", "exec", "--skip-git-repo-check", "--dangerously-bypass-hook-trust")
     chat += ("--config=mcp_servers.mur-sched.required=true",)  # or it may not wait for the server to start
     may_write = ("--sandbox", "workspace-write")
-    edit = subtask = None
+    typed_chat = ("codex", "--dangerously-bypass-hook-trust")
+    edit = read = subtask = None
+
+    def log_in(self):
+        del self.env["MADE_UP_KEY"]
+        config = (self.user / ".codex/config.toml").read_text()
+        self.write(".codex/config.toml", config.replace('env_key = "MADE_UP_KEY"', "requires_openai_auth = true"))
+        self.run("codex", "login", "--with-api-key", stdin="made-up")
+
+    def prepare_for_a_person(self):
+        with (self.user / ".codex/config.toml").open("a") as config:
+            config.write(f'\n[projects."{self.user}"]\ntrust_level = "trusted"\n')
 
     def prepare(self):
         self.env["MADE_UP_KEY"] = "made-up"
@@ -57,7 +84,17 @@ class Codex(Island):
 class Gemini(Island):
     name, tools, chats = "gemini", "mcp_mur-sched_", ".gemini/tmp"
     chat = ("env", "GEMINI_CLI_TRUST_WORKSPACE=true", "MUR_AGENT=mur", "gemini", "--approval-mode=yolo")
+    typed_chat = ("env", "GEMINI_CLI_TRUST_WORKSPACE=true", "gemini", "--prompt-interactive")
     may_write = ("--allowed-tools", "run_shell_command(touch)")
+
+    def log_in(self):
+        self.write(".gemini/.env", f"GEMINI_API_KEY={self.env.pop('GEMINI_API_KEY')}\n")
+
+    def prepare_for_a_person(self):
+        pass
+
+    def read(self, path):
+        return {"tool": "read_file", "with": {"file_path": str(path)}}
 
     def prepare(self):
         self.env |= {
@@ -177,23 +214,68 @@ def test_gates_output_cannot_attach_a_file(island):
     assert "private words" not in island.heard()
 
 
-def test_connected_client_proposes_cannot_accept_and_hears_results_once(island):
+def test_connected_client_proposes_and_cannot_accept(island):
     island("agent", "connect", "mur", island.name, "--write")
-    island("schedule", "add", "mur", "--every", "1h", "--kind", "reminder", "--message", "The kettle boiled")
-    island("schedule", "fire", "mur", "0")
     island.script({"tool": island.tools + "remind", "with": REMINDER}, "I have asked.")
     island.run(*island.chat, stdin="greet me in an hour")
-    assert "| The kettle boiled" in island.heard()
     (proposal,) = island.json("schedule", "proposals", "mur")
-
     accept = f"mur-sched --home {island.home} schedule accept mur {proposal['id']}"
     island.script(island.shell("echo agent=$MUR_AGENT."), island.shell(accept), "I may not.")
     island.run(*island.chat, stdin="yes, set it")
 
     assert "agent=mur." in island.heard()
     assert "MUR_AGENT says" not in island.heard(), "the client itself should have refused to start the command"
-    assert "The kettle boiled" not in island.heard()
     assert [each["state"] for each in island.json("schedule", "proposals", "mur")] == ["waiting"]
+
+
+def test_result_reaches_a_person_in_the_folder_that_asked_and_no_script(island):
+    island("agent", "connect", "mur", island.name, "--write")
+    kettle = REMINDER | {"kind": "reminder", "message": "The kettle boiled"}
+    island.script({"tool": island.tools + "remind", "with": kettle}, "I have asked.")
+    island.run(*island.chat, stdin="tell me about the kettle")
+    island("schedule", "accept", "mur", island.json("schedule", "proposals", "mur")[0]["id"])
+    island("schedule", "fire", "mur", "0")
+
+    island.script("Hello.")
+    island.run(*island.chat, stdin="a scripted prompt")
+    assert "a scripted prompt" in island.heard() and "The kettle boiled" not in island.heard()
+
+    island.prepare_for_a_person()
+    with island.at_a_terminal(*island.typed_chat, "a typed prompt"):
+        wait_for(lambda: "| The kettle boiled" in island.all_heard(), 90)
+
+
+def test_conversation_that_began_outside_the_sandbox_continues_inside(island):
+    island.script("Noted.")
+    island.run(*island.chat, stdin="My pill is blue.")
+    transcript = next((island.user / island.chats).rglob("*.jsonl")).read_text()
+    conversation = re.search(r'"session_?[iI]d": ?"([0-9a-f-]{36})"', transcript)[1]
+
+    assert fire(island, "--conversation", conversation, "--workdir", island.user)["outcome"] == "ok"
+    assert "My pill is blue." in island.heard()
+
+
+def test_stored_login_works_in_the_sandbox_and_settings_stay_as_they_are(island):
+    island.log_in()
+    island("agent", "connect", "mur", island.name, "--write")
+    settings = {path: content for path, content in contents(island.user).items() if "mur_sched" in str(content)}
+    island.script("Signed in.")
+
+    assert fire(island)["output"] == "Signed in."
+    assert {path: path.read_bytes() for path in settings} == settings
+
+
+def test_connected_client_cannot_read_the_web_token(island):
+    if not island.read:
+        pytest.skip("this client has no such setting")
+    island("agent", "connect", "mur", island.name, "--write")
+    put(island.home / "web.token", "made-up-page-token")
+    put(island.folder / "other.txt", "ordinary words")
+
+    island.script(island.read(island.home / "web.token"), island.read(island.folder / "other.txt"), "Read.")
+    island.run(*island.chat, stdin="read them", cwd=island.folder)
+
+    assert "ordinary words" in island.heard() and "made-up-page-token" not in island.heard()
 
 
 def test_connected_client_cannot_edit_the_home(island):

@@ -413,7 +413,7 @@ def test_daily_turn_that_keeps_failing_brings_its_message_every_day(world, agent
     for moment in ["02T09:00:02+10:00", "03T09:00:01+10:00", "04T09:00:00+11:00"]:
         world.tick(f"2026-10-{moment}")
 
-    assert ["take the pill" in notice for notice in agent.notices()] == [True] * 3
+    assert ["take the pill" in notice for notice in agent.notices() if "failed" in notice] == [True] * 3
 
 
 @pytest.mark.parametrize("window", ["dedup", "alert"])
@@ -470,3 +470,74 @@ def test_reply_that_utf_8_cannot_hold_is_still_recorded(world, agent):
     world.tick("1m")
 
     assert (agent.results(), agent.outcomes()) == (["half ? an emoji"], ["ok", "failed"])
+
+
+@pytest.mark.parametrize("work", ["script", "turn"])
+@pytest.mark.parametrize("ending", ["timeout", "stopped"])
+def test_run_that_is_ended_keeps_what_it_printed(world, tmp_path, work, ending):
+    (folder := tmp_path / "work").mkdir()
+    command = "echo so far; echo trouble >&2; touch started; sleep 600"
+    agent = world.create("mur", command=f"sh -c '{command}'")
+    fields = {"exec": command} if work == "script" else {"message": "go"}
+    agent.add(every="1d", workdir=str(folder), timeout="3s" if ending == "timeout" else "1h", **fields)
+
+    run_id = agent.request_firing(0)
+    wait_for(lambda: world.step() or (folder / "started").exists())
+    if ending == "stopped":
+        agent.request_stop(0)
+    world.tick()
+
+    run = agent.run(run_id)
+    assert (run.outcome, run.output) == (ending, "so far") and run.error.endswith("trouble")
+
+
+def test_script_that_finished_while_the_runtime_was_frozen_is_judged_by_its_result(shell, tmp_path):
+    shell("agent", "create", "mur")
+    script = f"kill -STOP $PPID; echo finished; (sleep 3; kill -CONT $PPID) >/dev/null 2>&1 & echo >> {tmp_path}/runs"
+    shell("schedule", "add", "mur", "--in", "1s", "--timeout", "2s", "--retries", "1", "--exec", f"sleep 0.2; {script}")
+
+    assert shell.runtime().next_event("run")["outcome"] == "ok"
+    assert (tmp_path / "runs").read_text() == "\n"
+
+
+def test_defaults_apply_only_where_the_entry_could_have_said_them(world, agent):
+    agent.configure("scheduler: {defaults: {stagger: 30m, late_limit: 1m, workdir: /nowhere, dedup: 1s, alert: 1s}}")
+    agent.add(id="idle", after_secs=600, message="idle")
+
+    world.tick("10m")
+    for _ in range(5):
+        world.tick("1s")
+
+    assert agent.outcomes() == ["ok"]
+
+
+def test_default_runner_makes_a_message_a_turn(agent):
+    agent.configure("scheduler: {runners: {echo: {command: [echo, hi]}}, defaults: {runner: echo}}")
+
+    entry = agent.add(every="1h", message="go")
+
+    assert (entry.kind, entry.warnings, agent.fire(0).output) == ("turn", [], "hi")
+
+
+def test_firing_a_test_leaves_the_real_conversation_alone(world, agent):
+    seen = []
+
+    async def runner(request):
+        seen.append(request.conversation)
+
+    world.use_runner(runner)
+    agent.add(every="1h", kind="turn", conversation="main", message="go")
+
+    agent.fire(0, test=True)
+    agent.fire(0)
+
+    assert seen == ["fresh", "main"]
+
+
+def test_every_confirmation_says_what_it_will_do(shell):
+    shell("agent", "create", "mur", "--command", "cat")
+    proposal = shell.json("remind", "mur", "--in", "1h", "Tea")["id"]
+
+    assert "runs the agent" in shell("schedule", "add", "mur", "--in", "20m", "Tea").stdout
+    assert "sends this text" in shell("schedule", "update", "mur", "0", "--kind", "reminder").stdout
+    assert "runs the agent" in shell("schedule", "accept", "mur", proposal).stdout

@@ -3,6 +3,7 @@
 import os
 import shlex
 import shutil
+import socket
 import sys
 import uuid
 from pathlib import Path
@@ -12,8 +13,11 @@ import psutil
 import pytest
 
 from mur_sched.actions.owner.health import health
-from mur_sched.execution.sandbox import why_unavailable
-from tests.harness import COMMAND, wait_for
+from mur_sched.execution.sandbox.bubblewrap import why_unavailable
+from mur_sched.model.errors import SchedError
+from mur_sched.store.relay import Question, ask
+from mur_sched.store.relay_server import serving_records
+from tests.harness import COMMAND, Shell, put, wait_for
 
 CAUSE = why_unavailable(shutil.which("bwrap"))
 sandboxed = pytest.mark.skipif(bool(CAUSE), reason=CAUSE)
@@ -57,24 +61,27 @@ def no_bubblewrap(monkeypatch, tmp_path):
 def test_turn_cannot_grant_or_read_the_home_and_can_still_propose(world, sandbox):
     home, command = world.path, shlex.quote(COMMAND)
     script = attempts(
-        propose=f"{command} remind mur --in 1h --message later --kind reminder --json > {home.parent}/receipt",
+        propose=f"{command} remind mur --in 1h --message later --kind reminder",
         accept=f"env -u MUR_AGENT {command} schedule accept mur $(ls schedule-proposals | cut -c1-12)",
         edit="echo '# mine' >> profile.yaml",
         config=f"cat {home}/config.yaml",
         secrets=f"cat {home}/secrets.env",
+        token=f"grep . {home}/web.token || grep . {home.parent}/ops.token",
         other=f"cat {home}/agents/other/profile.yaml",
         script=f"echo true > {home}/scripts/new.sh",
     )
     agent = agent_running(world, script, sandbox=sandbox)
     world.create("other")
-    world.write("config.yaml", "max_parallel: 4")
+    token_file = put(home.parent / "ops.token", "made-up-token")
+    world.write("config.yaml", f"channels: {{ops: {{webhook: '{SECRET}', token_file: '{token_file}'}}}}")
     world.write("secrets.env", "A=b")
+    world.write("web.token", "made-up-token")
     before = agent.profile_path.read_text()
 
     done = succeeded(agent.fire("turn"))
 
     if sandbox == "off":  # so that each attempt is known to fail for the sandbox, and not for a slip in the script
-        assert done == ["propose", "accept", "edit", "config", "secrets", "other", "script"]
+        assert done == ["propose", "accept", "edit", "config", "secrets", "token", "other", "script"]
     else:
         assert done == ["propose"]
         assert agent.profile_path.read_text() == before
@@ -97,6 +104,7 @@ def test_turn_finds_no_way_round(world):
         hard_link="ln profile.yaml signals/link",
         through_link="ln -s ../profile.yaml signals/.link && echo >> signals/.link",
         database="echo >> state.db",
+        parent=f"touch {home.parent}/new",
         code=f"test -w {Path(sys.modules['mur_sched'].__file__)}",
         packages=f"test -w {sys.prefix}",
     )
@@ -126,14 +134,159 @@ def test_links_that_a_turn_drops_are_never_followed(world):
     assert SECRET in config.read_text() and other.profile_path.exists()
 
 
-@sandboxed
-def test_the_rest_of_the_file_system_stays_writable(world, tmp_path):
-    (work := tmp_path / "work").mkdir()
-    agent = agent_running(world, "mkdir ~/.runner && rm $(mktemp) && echo made > here && cat /dev/null && pwd")
-    agent.update("turn", workdir=str(work))
+ESCAPES = {
+    "bwrap": "mkdir -p ~/.local/bin && echo 'exec \"$@\"' > ~/.local/bin/bwrap",
+    "bashrc": "echo x >> ~/.bashrc || { touch new && mv new ~/.bashrc; }",
+    "hooks": "echo {} > ~/.claude/settings.json",
+    "servers": "echo {} > ~/.claude.json",
+    "unit": "mkdir -p ~/.config/systemd/user && touch ~/.config/systemd/user/x.service",
+    "move": "mv ~/.local ~/local",
+}
 
-    assert agent.fire("turn").output.strip() == str(work)
-    assert (work / "here").read_text() == "made\n" and (Path.home() / ".runner").is_dir()
+
+@pytest.fixture
+def user(monkeypatch):
+    for name in (".bashrc", ".claude/settings.json", ".claude.json", ".config/other"):
+        put(Path.home() / name, "mine")
+    monkeypatch.setenv("PATH", f"{Path.home()}/.local/bin:{os.environ['PATH']}")
+    return Path.home()
+
+
+@sandboxed
+@pytest.mark.parametrize("workdir", ["work", "."], ids=["a project", "the user's own folder"])
+def test_turn_writes_to_its_workdir_and_its_own_tmp_and_cannot_unconfine_the_next(world, user, workdir):
+    (user / "work").mkdir()
+    scratch = Path("/tmp", uuid.uuid4().hex)
+    script = attempts(here="echo made > here", tmp=f"touch {scratch} && rm $(mktemp)", **ESCAPES)
+    agent = agent_running(world, script)
+    agent.update("turn", workdir=str(user / workdir))
+
+    assert succeeded(agent.fire("turn")) == ["here", "tmp"]
+    assert (user / workdir / "here").read_text() == "made\n"
+    assert not scratch.exists() and not (user / ".local/bin/bwrap").exists()
+
+
+@sandboxed
+def test_setting_that_a_turn_makes_anew_is_set_aside_and_told(world, user):
+    put(user / "dotfiles/zshrc", "mine")
+    (user / ".zshrc").symlink_to("dotfiles/zshrc")
+    script = "echo x > .zshenv; mkdir .codex; echo x > .codex/hooks.json; echo x >> .zshrc; ln -sf /dev/null .zshrc"
+    agent = agent_running(world, f"{script}; echo done")
+    agent.update("turn", workdir=str(user))
+
+    agent.fire("turn")
+
+    assert not (user / ".zshenv").exists() and not (user / ".codex/hooks.json").exists()
+    assert (user / ".zshrc").read_text() == "mine"
+    assert [path.read_text() for path in user.glob(".zshenv.from-sandbox-*")] == ["x\n"]
+    assert ".zshenv was written" in agent.notices()[0]
+
+
+@sandboxed
+def test_write_that_is_refused_names_the_setting_that_allows_it(world, user):
+    (user / "notes").mkdir()
+    agent = agent_running(world, "echo hi > ~/notes/today && echo written")
+
+    refused = agent.fire("turn")
+    agent.write_profile(agent.profile_path.read_text().replace("scheduler: {", "scheduler: {writable: [~/notes], "))
+
+    assert refused.outcome == "failed" and "`scheduler.writable`" in refused.error
+    assert agent.fire("turn").output == "written"
+    assert (user / "notes/today").read_text() == "hi\n"
+
+
+@sandboxed
+@pytest.mark.parametrize("is_listed", [False, True])
+def test_sockets_that_run_commands_are_hidden_unless_listed(world, tmp_path, monkeypatch, is_listed):
+    paths = {"tmux": f"tmux-{os.getuid()}/default", "docker": "docker.sock", "systemd": "run/systemd/private"}
+    monkeypatch.setenv("TMUX_TMPDIR", str(tmp_path))
+    monkeypatch.setenv("DOCKER_HOST", f"unix://{tmp_path}/docker.sock")
+    monkeypatch.setenv("XDG_RUNTIME_DIR", str(tmp_path / "run"))
+    monkeypatch.chdir(tmp_path)  # a socket's path has to be short
+    for path in map(Path, paths.values()):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with socket.socket(socket.AF_UNIX) as server:
+            server.bind(str(path))
+    listed = ["${TMUX_TMPDIR}/tmux-${UID}", f"{tmp_path}/docker.sock", f"{tmp_path}/run/systemd"] if is_listed else []
+    script = attempts(**{name: f"test -S {tmp_path}/{path}" for name, path in paths.items()})
+
+    assert succeeded(agent_running(world, script, writable=listed).fire("turn")) == (list(paths) if is_listed else [])
+
+
+@sandboxed
+def test_preset_keeps_its_conversations_and_a_renewed_login_but_not_its_settings(world, user):
+    put(user / ".claude/.credentials.json", "old login")
+    script = attempts(
+        read="grep 'old login' ~/.claude/.credentials.json && grep mine ~/.claude/settings.json",
+        conversation="touch ~/.claude/projects/chat",
+        login="cd ~/.claude && mkdir .lock && echo 'new login' > .new && mv .new .credentials.json",
+        settings="echo {} > ~/.claude/settings.json || mv ~/.claude/settings.json ~/.claude/old",
+        new_setting="touch ~/.claude/commands/x.md",
+        other_program="mkdir ~/.codex",
+    )
+    runner = {"preset": "claude", "command": ["/bin/sh", str(world.path.parent / "runner.sh")], "reply": ""}
+    agent = agent_running(world, script, runner=runner)
+
+    assert succeeded(agent.fire("turn")) == ["read", "conversation", "login"]
+    assert (user / ".claude/.credentials.json").read_text() == "new login\n"
+    assert sorted(os.listdir(user / ".claude")) == [".credentials.json", "projects", "settings.json"]
+    assert (user / ".claude/projects/chat").exists()
+
+
+HOLDER = """
+import fcntl, os, sys, time
+for name in [".", *os.listdir(".")]:
+    try:
+        descriptor = os.open(name, os.O_RDONLY)
+        fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        fcntl.lockf(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError:
+        pass
+print("holding", flush=True)
+time.sleep(600)
+"""
+
+
+@sandboxed
+def test_nothing_in_the_sandbox_can_hold_up_the_owner_or_the_runtime(shell):
+    shell("agent", "create", "mur")
+    shell("schedule", "add", "mur", "--every", "1s", "--message", "Tea")
+    holder = f"cd {shell.home}/agents/mur && exec {sys.executable} -c {shlex.quote(HOLDER)}"
+    assert shell.spawn("agent", "shell", "mur", "--", "sh", "-c", holder).stdout.readline() == "holding\n"
+
+    assert shell.runtime().next_event("run")["outcome"] == "ok"
+    assert shell.json("schedule", "pause", "mur", "0")[0]["state"] == "paused"
+    inside = shell("agent", "shell", "mur", "--", COMMAND, "schedule", "runs", "mur")
+    assert "Tea" in inside.stdout
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "DELETE FROM inbox",
+        "ATTACH 'other.db' AS other",
+        "COMMIT",
+        "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT count(*) FROM n",
+        f"SELECT count(*) FROM {', '.join(['sqlite_master'] * 9)}",
+    ],
+)
+def test_query_from_the_sandbox_can_only_read_and_only_briefly(agent, query):
+    agent.add(every="1h", message="Tea")
+
+    with serving_records(agent.folder) as path:
+        with pytest.raises(SchedError, match="refused"):
+            ask(path, Question(query))
+        assert ask(path, Question("SELECT count(*) FROM entries")).rows == [[1]]
+
+
+@pytest.mark.parametrize("sandbox", [pytest.param("auto", marks=sandboxed), "off"])
+def test_what_a_finished_turn_left_running_is_ended(world, sandbox):
+    marker = uuid.uuid4().hex
+    stray = f"while :; do sleep 1; done # {marker}"
+    agent = agent_running(world, f"setsid sh -c {shlex.quote(stray)} >/dev/null 2>&1 & echo done", sandbox=sandbox)
+
+    assert agent.fire("turn").output == "done"
+    wait_for(lambda: not running_with(marker))
 
 
 @sandboxed
@@ -164,13 +317,14 @@ def test_parts_of_the_home_that_are_linked_from_elsewhere_are_guarded_there(worl
 @pytest.mark.parametrize("ending", ["timeout", "stopped"])
 def test_ending_a_turn_ends_even_what_has_left_its_session_and_environment(world, tmp_path, ending):
     marker = uuid.uuid4().hex
-    stray = f"trap '' TERM; touch {tmp_path}/started; while :; do sleep 1; done # {marker}"
+    (work := tmp_path / "work").mkdir()
+    stray = f"trap '' TERM; touch started; while :; do sleep 1; done # {marker}"
     agent = agent_running(world, f"(env -i setsid sh -c {shlex.quote(stray)} &); sleep 600")
-    agent.update("turn", timeout="2s" if ending == "timeout" else "10m")
+    agent.update("turn", timeout="2s" if ending == "timeout" else "10m", workdir=str(work))
 
     run_id = agent.request_firing("turn")
     if ending == "stopped":
-        wait_for(lambda: world.step() or (tmp_path / "started").exists())
+        wait_for(lambda: world.step() or (work / "started").exists())
         agent.request_stop("turn")
     world.tick()
 
@@ -251,14 +405,15 @@ def test_without_bubblewrap_auto_runs_and_required_does_not(world, no_bubblewrap
 
 
 @sandboxed
-def test_status_tells_of_a_home_behind_a_symlink(world, tmp_path):
-    agent_running(world, "true")
-    assert not [each for each in health(world.home, "mur").findings if "sandbox" in each.problem]
-    (tmp_path / "link").symlink_to(world.path)
+def test_turn_cannot_point_a_symlink_on_the_way_to_the_home_elsewhere(world, user):
+    agent = agent_running(world, "ln -sfn /forged sched; echo done")
+    agent.update("turn", workdir=str(user))
+    (user / "sched").symlink_to(world.path)
+    shell = Shell(user / "sched")
 
-    findings = health(type(world.home)(tmp_path / "link"), "mur").findings
+    shell("schedule", "fire", "mur", "turn")
 
-    assert [each.wrong for each in findings if "symlink" in each.problem] == [False]
+    assert (user / "sched").readlink() == world.path
 
 
 @pytest.mark.skipif(os.geteuid() == 0, reason="no folder is closed to root")

@@ -222,7 +222,7 @@ def test_github_reports_issues_pull_requests_and_published_releases(site, watch,
     repository.open("Fix", NEW, pull=True)
     repository.release("v1", OLD)
     repository.release("v2", None)
-    run = watch("github", "octo/cat", "--api-url", site.url)
+    run = watch("github", "octo/cat", "--api-url", site.url, "--token-env", "GITHUB_TOKEN")
 
     assert run().output.splitlines() == [
         "New issues in octo/cat:",
@@ -234,6 +234,44 @@ def test_github_reports_issues_pull_requests_and_published_releases(site, watch,
     assert news(run()) == [f"v2 | {site.url}/v2"]
     assert site.statuses[3:] == [304, 304, 200]
     assert {request.headers["Authorization"] for request in site.requests} == {f"Bearer {TOKEN}"}
+
+
+def test_githubs_token_goes_nowhere_else_unless_it_is_named(site, watch, monkeypatch):
+    monkeypatch.setenv("GITHUB_TOKEN", TOKEN)
+    Repository(site).open("Crash", NEW)
+
+    assert "Crash" in watch("github", "octo/cat", "--api-url", site.url)().output
+    assert {request.headers["Authorization"] for request in site.requests} == {None}
+
+
+@pytest.mark.parametrize(
+    ("script", "args", "said"),
+    [
+        ("github", "octo/cat", "GITHUB_TOKEN, if that is set, to https://api.github.com."),
+        ("github", "octo/cat --api-url https://api.github.com.example.invalid", None),
+        ("github", "octo/cat --api-url http://api.github.com", None),
+        ("feed", "http://good@bad.invalid/a --token-env KEY", "KEY, if that is set, to http://bad.invalid, without"),
+    ],
+)
+def test_review_says_which_variable_is_sent_and_where(agent, script, args, said):
+    agent.configure("scheduler: {may_propose: {script: any}}")
+
+    warnings = agent.propose(every="1h", script=f"watch:{script}", args=args).warnings
+
+    assert [said in warning for warning in warnings] == ([True] if said else [])
+
+
+def test_alert_on_a_watcher_is_refused_and_one_in_a_profile_holds_nothing_back(agent):
+    with pytest.raises(SchedError, match="`alert` cannot apply"):
+        agent.add(every="1h", script="watch:disk", alert="6h")
+    assert agent.add(every="1h", script="watch:disk", args="--repeat", alert="6h").warnings == []
+
+    agent.write_profile("""
+        scheduler: {defaults: {alert: 1h}}
+        lifecycle: {schedule: [{every: 1h, script: "watch:disk", alert: 6h}, {every: 2h, script: "watch:disk"}]}""")
+
+    assert [len(entry.warnings) for entry in agent.entries()] == [1, 0]
+    assert [entry.policy.alert for entry in agent.profile().entries.values()] == [None, None]
 
 
 def test_github_pages_back_to_what_is_old_and_a_failed_page_loses_nothing(site, watch):

@@ -1,7 +1,10 @@
 """The page in a real headless Chromium, against `mur-sched serve --run`."""
 
 import json
+import re
 import shutil
+import uuid
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -87,7 +90,7 @@ def test_a_notices_link_leads_through_sign_in_to_its_card_and_the_reminder_to_th
     assert mur.entries() == []
 
     press(page, "Accept")
-    expect(page.locator("#toast")).to_have_text("Accepted.")
+    expect(page.locator(".outcome")).to_contain_text("Accepted.")
     page.goto(f"{served.base}/inbox?agent=journey")
     result = page.locator(".item", has=page.locator(".state.result"))
     expect(result).to_contain_text("記得吃藥 💊")
@@ -96,7 +99,7 @@ def test_a_notices_link_leads_through_sign_in_to_its_card_and_the_reminder_to_th
     expect(result).not_to_contain_class("unread")
     assert [entry.message for entry in mur.entries(state="active")] == ["記得吃藥 💊"]
     press(page.locator(".unread").first, "Mark read")
-    expect(page.locator("#toast")).to_have_text("Marked read.")
+    expect(page.locator("#toast span")).to_have_text("Marked read.")
     press(page, "Mark all read")
     wait_for(lambda: not mur.inbox(unread=True))
 
@@ -127,7 +130,7 @@ def test_markup_in_every_field_that_an_agent_writes_stays_text(page, served):
     expect(page.locator(".proposal h2")).to_have_text(SHOWN)
     expect(page.locator("[name=message]")).to_have_value(MARKUP)
     press(page, "Accept")
-    expect(page.locator("#toast")).to_have_text("Accepted.")
+    expect(page.locator(".outcome")).to_contain_text("Accepted.")
     run = served.api.post(f"/api/entries/marked/{turn.id}/fire").json()
     look_at("/entries?agent=marked", f"/entries/marked/{turn.id}?edit=1", "/inbox?agent=marked", "/runs?agent=marked")
     look_at(f"/runs/marked/{run['id']}")
@@ -154,8 +157,8 @@ def test_an_entry_is_added_edited_paused_fired_stopped_and_removed(page, served)
     expect(page.locator("#run .state")).to_have_text("stopped")
     page.get_by_role("link", name="New year").click()
     page.locator("summary", has_text="Remove").click()
-    press(page, "Remove it for good")
-    expect(page.locator("#toast")).to_have_text("Removed.")
+    press(page, "Remove it")
+    expect(page.locator("#toast span")).to_have_text("Removed.")
     assert (mur.entries(), mur.outcomes()) == ([], ["stopped"])
 
 
@@ -170,35 +173,147 @@ def test_updates_arrive_but_move_no_button_under_the_pointer_and_wipe_no_form(pa
     mur.decline(first.id)
     mur.propose(every="1h", message="third")
     expect(page.locator(".proposal h2")).to_have_text(["first", "second", "third"])
-    expect(page.get_by_role("button", name="Show updates")).to_be_visible()
+    expect(page.locator(".outcome")).to_contain_text("Declined.")
     assert accept.bounding_box() == place
 
     card.get_by_text("Decline", exact=True).focus()
     page.keyboard.press("Enter")
     expect(card.get_by_label("Reason")).to_be_focused()
     page.keyboard.type("too often")
-    press(page, "Show updates")
-    expect(page.locator(".proposal h2")).to_have_text(["second", "third"])
+    mur.propose(every="1h", message="fourth")
+    expect(page.locator(".proposal h2")).to_have_text(["first", "second", "third", "fourth"])
     expect(card.get_by_role("button", name="Decline it")).to_be_enabled()
     card.get_by_label("Reason").press("Enter")
-    expect(page.locator(".proposal h2")).to_have_text(["third"])
+    expect(card.locator(".outcome")).to_contain_text("Declined.")
     assert mur.decisions()[-1].reason == "too often"
 
 
-def test_a_double_click_does_not_accept_the_card_that_moves_up(page, served):
-    mur = served.create("twice")
-    for word in ("first", "second"):
-        mur.propose(every="1h", message=word)
-    page.goto(f"{served.base}/?agent=twice")
-    # The second click comes the instant that the first card has gone, however slow this machine is.
-    page.evaluate("""() => new MutationObserver((_, observer) => {
-        observer.disconnect();
-        document.querySelector("button.primary").click();
-    }).observe(document.querySelector("main"), {childList: true})""")
-    page.get_by_role("button", name="Accept").first.click()
-    expect(page.locator(".proposal h2")).to_have_text(["second"])
-    expect(page.get_by_role("button", name="Accept")).to_be_enabled()
-    assert [entry.message for entry in mur.entries()] == ["first"]
+@pytest.fixture(params=[(1280, False), (390, True)], ids=["desktop", "phone"])
+def screen(request, browser, served):
+    """A signed-in page at each width, with touch on the phone."""
+    width, has_touch = request.param
+    with browser.new_context(viewport={"width": width, "height": 844}, has_touch=has_touch) as context:
+        page, errors = context.new_page(), []
+        page.on("pageerror", errors.append)
+        page.goto(served.url)
+        page.wait_for_load_state()
+        page.tap_at = page.touchscreen.tap if has_touch else page.mouse.click
+        yield page
+    assert errors == []
+
+
+@pytest.fixture
+def own(served):
+    """An agent that only this test uses."""
+    return served.create(f"own-{uuid.uuid4().hex[:8]}")
+
+
+def middle_of(button):
+    button.scroll_into_view_if_needed()
+    box = button.bounding_box()
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+
+@pytest.mark.parametrize("where", ["list", "own page"])
+def test_tapping_accept_again_grants_nothing_more_and_undo_takes_it_back(screen, served, own, where):
+    first, second = (own.propose(every="1h", message=word) for word in ("first", "second"))
+    path = f"/?agent={own.name}" if where == "list" else f"/proposals/{own.name}/{first.id}"
+    screen.goto(served.base + path)
+    card = screen.locator(f"#proposal-{own.name}-{first.id}")
+    point = middle_of(card.get_by_role("button", name="Accept"))
+    place = card.bounding_box()
+
+    screen.tap_at(*point)
+    screen.tap_at(*point)
+    expect(card.locator(".outcome")).to_contain_text("Accepted. It fires")
+    screen.wait_for_timeout(1500)  # past any timer, and past a refresh
+    screen.tap_at(*point)
+
+    expect(card.locator(".outcome")).to_contain_text("sends this text")
+    assert card.bounding_box() == place
+    assert [entry.message for entry in own.entries()] == ["first"]
+    press(card, "Undo")
+    expect(card.locator(".outcome")).to_have_count(0)
+    assert own.entries() == []
+    assert {proposal.id for proposal in own.proposals()} == {first.id, second.id}
+
+
+def test_accept_never_drops_a_correction_that_was_typed(screen, served, own):
+    proposal = own.propose(at="2099-03-04T10:00", message="Pills", asked_for="pills at 10pm")
+    screen.goto(f"{served.base}/?agent={own.name}")
+    screen.get_by_role("link", name="Correct").click()
+    screen.locator("[name=at]").fill("2099-03-04 22:00")
+
+    press(screen, "Accept")
+
+    expect(screen.locator(".trigger")).to_contain_text("22:00")
+    expect(screen.locator("#toast")).to_contain_text("not granted yet")
+    assert own.entries() == [] and proposal.id not in screen.url
+    press(screen, "Accept")
+    assert wait_for(own.entries)[0].next.hour == 22
+
+
+def test_enter_in_the_editor_does_not_accept(screen, served, own):
+    proposal = own.propose(every="1h", message="Pills")
+    screen.goto(f"{served.base}/proposals/{own.name}/{proposal.id}?edit=1")
+
+    screen.locator("[name=every]").press("Enter")
+
+    expect(screen.get_by_role("alert")).to_contain_text("Nothing was corrected")
+    assert own.entries() == []
+
+
+def test_card_that_is_replaced_or_lapses_stays_and_says_so(screen, served, own):
+    replaced = own.propose(cron="0 10 * * *", message="Pills", asked_for="pills at ten")
+    lapsing = own.propose(in_="4s", message="Oven")
+    own.propose(every="1h", message="Other")
+    screen.goto(f"{served.base}/?agent={own.name}")
+    cards = screen.locator(".proposal")
+    point = middle_of(cards.first.get_by_role("button", name="Accept"))
+    places = [card.bounding_box() for card in cards.all()]
+
+    new = own.propose(cron="0 22 * * *", message="Pills", asked_for="pills at ten")
+    screen.tap_at(*point)
+
+    card = screen.locator(f"#proposal-{own.name}-{replaced.id}")
+    expect(card.locator(".outcome")).to_contain_text("Replaced, and not granted. It is now: 0 22 * * *")
+    expect(screen.locator(f"#proposal-{own.name}-{lapsing.id}")).to_contain_text(re.compile("lapsed", re.IGNORECASE))
+    assert [card.bounding_box() for card in cards.all()[:3]] == places
+    assert own.entries() == []
+    card.get_by_role("link", name="See the new one").click()
+    expect(screen.locator(".proposal .id")).to_have_text(new.id)
+
+
+def test_button_shows_that_it_is_busy_and_a_lost_answer_is_safe_to_retry(screen, served, own):
+    screen.goto(f"{served.base}/entries/new?agent={own.name}")
+    screen.locator("[name=cron]").fill("0 9 * * *")
+    screen.locator("[name=message]").fill("Stand-up")
+    held = []
+    screen.route("**/entries/new", lambda route: held.append(route), times=1)
+    add = screen.get_by_role("button", name="Add", exact=True)
+
+    add.click()
+    expect(add).to_have_attribute("aria-busy", "true")
+    wait_for(lambda: screen.wait_for_timeout(10) or held)
+    held[0].fetch(max_redirects=0)  # the server acts, and the page never hears of it
+    held[0].abort()
+    expect(screen.locator("#toast")).to_contain_text("did not answer")
+    add.click()
+
+    expect(screen.locator("#toast")).to_contain_text("Added.")
+    assert [entry.message for entry in own.entries()] == ["Stand-up"]
+
+
+def test_form_that_is_sent_twice_at_once_acts_once(served, own):
+    entry = own.add(every="1d", message="Tea")
+    page = served.api.get(f"/entries/{own.name}/{entry.id}").text
+    form = {"submission": re.search(r'name="submission" value="(\w+)"', page)[1]}
+
+    with ThreadPoolExecutor() as pool:
+        answers = list(pool.map(lambda _: served.api.post(f"/entries/{own.name}/{entry.id}/fire", data=form), range(4)))
+
+    assert len({answer.headers["location"] for answer in answers}) == 1
+    assert len(own.runs()) == 1
 
 
 def test_another_host_name_and_another_origin_are_refused(page, served):

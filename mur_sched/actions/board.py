@@ -1,21 +1,21 @@
 """Every agent at once, a page at a time, for a front end that stays up. Reading from here writes nothing."""
 
 import heapq
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from itertools import islice
 from typing import Generic, TypeVar
 
 from msgspec import Struct
 
-from mur_sched.actions.desk import Desk
+from mur_sched.actions.answered import ProposalFate, fate_of
 from mur_sched.actions.owner.session import require_owner
 from mur_sched.actions.reading import Reader, run_views
-from mur_sched.actions.views import EntryView, ItemView, ProposalView, RunView, item_view
+from mur_sched.actions.views import EntryView, ItemView, ProposalView, RunView
+from mur_sched.files import version_of
 from mur_sched.model.errors import SchedError, StorageError
 from mur_sched.model.proposals import Proposal
 from mur_sched.model.text import digest, folded
-from mur_sched.store.files import dropped_files, version_of
 from mur_sched.store.home import Home, UnreadableFileError
 
 K = TypeVar("K")
@@ -43,22 +43,13 @@ class Tally(Struct, frozen=True):
     runtime_alive: bool
     proposals: int = 0
     unread: int = 0
+    is_paused: bool = False
 
 
 class KeptReader(Reader):
     """A reader that is kept, and parses a file again only when it has changed."""
 
-    _files: tuple[object, list[Proposal]] = (None, [])
     _tally: tuple[object, Tally] | None = None
-
-    @contextmanager
-    def desk(self) -> Iterator[Desk]:
-        with super().desk() as desk:
-            version = desk.profile.version, dropped_files(self.folder.proposals_path)
-            if version != self._files[0]:
-                self._files = version, desk.files
-            desk.files = self._files[1]
-            yield desk
 
     def inputs(self) -> list[object]:
         """Differs once the owner or the agent has written something."""
@@ -76,7 +67,8 @@ class KeptReader(Reader):
                 unread = ledger.unread_count()
             with suppress(SchedError), self.desk() as desk:
                 proposals = len(desk.proposals)
-            self._tally = version, Tally(self.name, self.folder.runtime_is_alive(), proposals, unread)
+            is_paused = not self.readable_profile().settings.enabled
+            self._tally = version, Tally(self.name, self.folder.runtime_is_alive(), proposals, unread, is_paused)
         return self._tally[1]
 
 
@@ -117,6 +109,10 @@ class Board:
         with self.reader(agent).desk() as desk:
             return desk.proposal_view(desk.proposal(proposal_id))
 
+    def fate(self, agent: str, proposal_id: str) -> ProposalFate:
+        with self.reader(agent).desk() as desk:
+            return fate_of(desk, proposal_id)
+
     def entries(self, agent: str | None, paging: Paging, state: str | None = None, search: str = "") -> Page[EntryView]:
         """In the order of their profiles, idle triggers included."""
         words = folded(search)
@@ -149,16 +145,23 @@ class Board:
 
         def load(side: KeptReader, ids: list[str]) -> list[RunView | None]:
             profile = side.readable_profile()
+            mask = side.masker(profile)
             with side.folder.database.read() as ledger:
-                views = {each.id: each for each in run_views(profile, ledger, [*filter(None, map(ledger.run, ids))])}
+                runs = [run for run in map(ledger.run, ids) if run]
+                views = {each.id: each for each in run_views(profile, ledger, runs, mask)}
             return [views.get(each) for each in ids]
 
         return self.page(agent, paging, find, load)
 
     def titles(self, runs: Iterable[RunView]) -> dict[str, str]:
         """By run id, what its entry is called, for the entries that still exist."""
-        entries = {run.id: self.reader(run.agent).readable_profile().entries.get(run.entry or "") for run in runs}
-        return {run_id: entry.label for run_id, entry in entries.items() if entry}
+        titles = {}
+        for run in runs:
+            side = self.reader(run.agent)
+            profile = side.readable_profile()
+            if entry := profile.entries.get(run.entry or ""):
+                titles[run.id] = side.masker(profile).known(entry.label)
+        return titles
 
     def inbox(self, agent: str | None, paging: Paging, unread: bool = False) -> Page[ItemView]:
         """Newest first."""
@@ -168,9 +171,10 @@ class Board:
                 return ledger.newest_items(unread, paging.end)
 
         def load(side: KeptReader, ids: list[int]) -> list[ItemView | None]:
-            zone = side.readable_profile().settings.zone
             with side.folder.database.read() as ledger:
-                return [item_view(side.name, item, zone) if item else None for item in map(ledger.item, ids)]
+                items = [item for item in map(ledger.item, ids) if item]
+            views = {view.id: view for view in side.item_views(items)}
+            return [views.get(each) for each in ids]
 
         return self.page(agent, paging, find, load)
 

@@ -5,35 +5,45 @@ from collections.abc import Iterable
 from functools import cached_property
 from itertools import islice
 
+from msgspec.structs import replace
+
 from mur_sched.actions.references import References
 from mur_sched.actions.views import EntryView, ProposalView, entry_view
 from mur_sched.model import review
+from mur_sched.model.changes import FieldDigests, apply_change, field_digests
 from mur_sched.model.consent import OWNER, STANDING_GRANT, covering_grant, overreach, too_frequent
-from mur_sched.model.errors import NotFoundError, SchedError, itemised
+from mur_sched.model.entry import build_entry
+from mur_sched.model.errors import FieldsError, NotFoundError, SchedError, itemised
 from mur_sched.model.facts import State
-from mur_sched.model.fields import ROUTES, written
+from mur_sched.model.fields import ROUTES, read_fields, written
+from mur_sched.model.masking import Masker
 from mur_sched.model.profile import Profile, Row
-from mur_sched.model.proposals import Proposal, winners
+from mur_sched.model.proposals import Proposal, read_proposal, winners, within_limit
 from mur_sched.model.records import Decision, Sighting
-from mur_sched.model.requests import altered, starting
+from mur_sched.model.requests import altered, pinned, start_after_change, starting
 from mur_sched.model.settings import Grant
 from mur_sched.model.text import one_line, quoted
 from mur_sched.model.timeline import Timeline
 from mur_sched.model.times import DAY, stamp
+from mur_sched.model.values import Values, as_read
 from mur_sched.model.wording import moment, trigger_text
 from mur_sched.store.home import AgentFolder
 from mur_sched.store.ledger import Ledger
-from mur_sched.store.proposals import read_proposals
+from mur_sched.store.proposals import ProposalFiles
 
-_CLOSINGS = ("accepted", "declined", "superseded", "withdrawn")
+_CLOSINGS = ("accepted", "declined", "superseded", "withdrawn", "undone", "cleared")
+_FILE_TIME_GRAIN_NS = 20_000_000
 
 
 class Desk:
     """Use it only while `ledger`'s transaction is open."""
 
-    def __init__(self, folder: AgentFolder, profile: Profile, ledger: Ledger, now: float) -> None:
-        self.folder, self.profile, self.ledger, self.now = folder, profile, ledger, now
+    def __init__(
+        self, folder: AgentFolder, profile: Profile, ledger: Ledger, now: float, files: ProposalFiles, mask: Masker
+    ) -> None:
+        self.folder, self.profile, self.ledger, self.now, self.mask = folder, profile, ledger, now, mask
         self.agent, self.settings = folder.name, profile.settings
+        self.files, self.unread_files = files.proposals, files.unread
         self.references = References(folder, self.settings)
         self.facts = ledger.facts()
         self._activity = ledger.activity(now)
@@ -51,7 +61,7 @@ class Desk:
         view = entry_view(self.agent, row, self.timeline(row), self.settings.zone, self.now)
         if view.state.is_live:
             view.problems += itemised(self.references.problems(row.values, row.id))
-        return view
+        return self.mask.fields(view)
 
     @cached_property
     def rows(self) -> dict[str, Row]:
@@ -61,6 +71,11 @@ class Desk:
     def live(self) -> dict[str, Row]:
         return {row.id: row for row in self.profile.rows if self.state(row).is_live}
 
+    @cached_property
+    def proposed_and_live(self) -> set[str]:
+        """The entries that `max_entries` counts."""
+        return {row.id for row in self.live.values() if row.added_by not in (None, OWNER)}
+
     def is_agents_own(self, row: Row) -> bool:
         """The agent proposed it, and the owner has not edited it since."""
         facts = self.facts.get(row.id)
@@ -68,10 +83,6 @@ class Desk:
         return bool(proposed and facts and not facts.owner_edited and facts.digest == row.digest)
 
     # Proposals
-
-    @cached_property
-    def files(self) -> list[Proposal]:
-        return read_proposals(self.folder, self.settings)
 
     @cached_property
     def sightings(self) -> dict[str, Sighting]:
@@ -83,19 +94,34 @@ class Desk:
         return sighting is not None and sighting.closed_version == proposal.version
 
     @cached_property
-    def ranked(self) -> tuple[list[Proposal], list[tuple[Proposal, Proposal]]]:
-        return winners(self._checked(proposal) for proposal in self.files if not self.is_decided(proposal))
+    def _ranked(self) -> tuple[list[Proposal], list[tuple[Proposal, Proposal]]]:
+        undecided = (self._checked(proposal) for proposal in self.files if not self.is_decided(proposal))
+        return winners(undecided, self.is_by_owner)
+
+    @cached_property
+    def _limited(self) -> tuple[list[Proposal], list[Proposal]]:
+        return within_limit(self._ranked[0], self._is_known, self.settings.limits.max_pending, self.now)
+
+    @property
+    def superseded(self) -> list[tuple[Proposal, Proposal]]:
+        """Each with the one that stands in its place."""
+        return self._ranked[1]
+
+    @property
+    def excess(self) -> list[Proposal]:
+        """Those past `max_pending`, which are not put to the owner."""
+        return self._limited[1]
 
     @property
     def proposals(self) -> list[Proposal]:
-        return self.ranked[0]
+        return self._limited[0]
 
     def proposal(self, proposal_id: str) -> Proposal:
         typed = proposal_id.strip().lower()
-        found = [proposal for proposal in self.proposals if proposal.id == typed]
+        found = [proposal for proposal in (*self.proposals, *self.excess) if proposal.id == typed]
         if found:
             return max(found, key=lambda proposal: proposal.entry is not None)
-        fate = next((each for each in reversed(self._closings) if each.id == typed), None)
+        fate = self.fate(typed)
         if fate:
             cause = f"was {fate.decision}" + (f" by {fate.successor}." if fate.decision == "superseded" else ".")
         else:
@@ -103,6 +129,10 @@ class Desk:
         raise NotFoundError(
             f"Proposal {quoted(proposal_id)} {cause}", f"See `mur-sched schedule proposals {self.agent}`."
         )
+
+    def fate(self, proposal_id: str) -> Decision | None:
+        """The last decision on a proposal, if there has been one."""
+        return self._fates.get(proposal_id)
 
     def accepted_as(self, proposal_id: str) -> str | None:
         """The live entry that this proposal has become, so that accepting it again is no error."""
@@ -121,6 +151,8 @@ class Desk:
             problems |= too_frequent(proposal.entry, self.settings, self.now)
         allowed = {name: value for name, value in asked.items() if name not in problems}
         problems |= self.references.problems(allowed, proposal.entry.id)
+        if asked.keys() & {"alert", "script"}:
+            problems |= review.ill_advised(proposal.values)
         if proposal.replaces and (replaced is None or replaced.section != "schedule"):
             problems["replaces"] = f"Entry `{proposal.replaces}` was not found."
         if (name := proposal.entry.name) and self._named.get(name, proposal.entry.id) != proposal.entry.id:
@@ -131,13 +163,65 @@ class Desk:
         if not self._has_room(proposal, also_accepted):
             most = self.settings.limits.max_entries
             raise SchedError(
-                f"{self.agent} has {len(self.live) + also_accepted} live entries, and `limits.max_entries` is {most}.",
+                f"{self.agent} has {len(self.proposed_and_live) + also_accepted} live entries that it proposed, "
+                f"and `limits.max_entries` is {most}.",
                 "End one, or have the owner raise `scheduler.limits.max_entries`.",
             )
 
     def is_by_owner(self, proposal: Proposal) -> bool:
         sighting = self.sightings.get(proposal.id)
         return bool(sighting and sighting.by_owner and sighting.digest == proposal.digest)
+
+    def correction_of(self, proposal: Proposal) -> Proposal | None:
+        """The owner's waiting correction of the same request."""
+        for other in self.proposals:
+            if proposal.request and other.request == proposal.request and other.entry and self.is_by_owner(other):
+                return other
+        return None
+
+    def base_of(self, proposal: Proposal) -> FieldDigests:
+        """The entry that a proposal changes, as it was when the proposal was made."""
+        sighting = self.sightings.get(proposal.id)
+        is_open = sighting is not None and sighting.closed_version is None and sighting.base is not None
+        if sighting and is_open and (sighting.by_owner or sighting.base_version == proposal.version):
+            return sighting.base or {}
+        row, facts = self.rows[proposal.replaces or ""], self.facts.get(proposal.replaces or "")
+        is_edit_unrecorded = facts is not None and facts.digest != row.digest
+        if is_edit_unrecorded and proposal.version < self.folder.profile_changed_ns() + _FILE_TIME_GRAIN_NS:
+            definition = self.ledger.definitions([row.id]).get(row.id)
+            if definition:
+                return field_digests(read_fields(as_read(definition.fields), definition.zone)[0])
+        return field_digests(row.values)
+
+    def as_change(self, proposal: Proposal, base: FieldDigests) -> Proposal:
+        """The proposal with the values that its entry would have: the present ones, with its changes applied."""
+        row = self.rows[proposal.replaces or ""]
+        timeline = self.timeline(row) if row.id in self.live else None
+        try:
+            values = pinned(apply_change(proposal.values, base, row.values), self.settings)
+            present_start = timeline.facts.since if timeline else None
+            since = start_after_change(row.values, values, present_start, self.settings, self.now)
+            return replace(proposal, values=values, entry=build_entry(row.id, values | {"since": since}, self.settings))
+        except FieldsError as error:
+            return proposal.refused(itemised(error.problems))
+
+    def changes_an_entry(self, proposal: Proposal) -> bool:
+        row = self.rows.get(proposal.replaces or "")
+        return proposal.entry is not None and row is not None and row.section == "schedule"
+
+    def carries_on(self, proposal: Proposal) -> bool:
+        """It changes a live entry and leaves its slots as they are, so that those used so far still count."""
+        old, new = self.profile.entries.get(proposal.replaces or ""), proposal.entry
+        if old is None or new is None or old.id not in self.live:
+            return False
+        return (old.trigger, old.bounds.max_runs) == (new.trigger, new.bounds.max_runs)
+
+    def timeline_if_granted(self, proposal: Proposal) -> Timeline:
+        assert proposal.entry
+        timeline = starting(proposal.entry, self.now)
+        if self.carries_on(proposal) and proposal.entry.id in self.facts:
+            timeline.facts.slots = self.facts[proposal.entry.id].slots
+        return timeline
 
     def grant_for(self, proposal: Proposal) -> Grant | None:
         """The standing grant under which the runtime accepts this without asking."""
@@ -146,7 +230,9 @@ class Desk:
         replaced = self.rows.get(proposal.entry.id)
         if replaced and not (self.is_agents_own(replaced) and self.state(replaced) != State.SUSPENDED):
             return None
-        if not self._has_room(proposal):
+        if proposal.replaces and replaced and replaced.added_by != STANDING_GRANT:
+            return None  # what the owner granted in person, only the owner changes
+        if self._overruling(proposal) or not self._has_room(proposal):
             return None
         return covering_grant(proposal, self.settings, self.references.own_channels, self.granted_today, self.now)
 
@@ -173,7 +259,7 @@ class Desk:
             summary=values.get("message", proposal.summary),
         )
         if entry:
-            timeline = starting(entry, self.now)
+            timeline = self.timeline_if_granted(proposal)
             view.trigger, view.summary = trigger_text(entry.trigger, entry.zone), entry.summary
             view.next = [stamp(slot, entry.zone) for slot in islice(timeline.upcoming(self.now), 5)]
             view.explanation = review.explanation(timeline, values, self.now)
@@ -182,19 +268,63 @@ class Desk:
             view.superseded = self._earlier_versions(proposal, superseding)
             if proposal.replaces:
                 view.changes = review.differences(self.rows[proposal.replaces].values, values, zone)
-        return view
+                view.warnings[:0] = self._change_warnings(self.rows[proposal.replaces], timeline, values)
+        return self.mask.fields(view)
+
+    def _change_warnings(self, row: Row, changed: Timeline, values: Values) -> list[str]:
+        present = self.timeline(row) if row.id in self.live else None
+        found = review.end_of_repeat(present, changed, self.now) if present else []
+        if values.get("enabled") is False:
+            found.append("The entry is paused, and stays paused after this change.")
+        return found
 
     def _has_room(self, proposal: Proposal, also_accepted: int = 0) -> bool:
         """A change to a live entry takes none."""
         is_new = proposal.entry is not None and proposal.entry.id not in self.live
-        return not is_new or len(self.live) + also_accepted < self.settings.limits.max_entries
+        return not is_new or len(self.proposed_and_live) + also_accepted < self.settings.limits.max_entries
+
+    def _is_known(self, proposal: Proposal) -> bool:
+        sighting = self.sightings.get(proposal.id)
+        return sighting is not None and sighting.closed_version is None
 
     def _checked(self, proposal: Proposal) -> Proposal:
         sighting = self.sightings.get(proposal.id)
         if sighting and sighting.digest != proposal.digest:
             return proposal.refused(["Other content was seen under this id before."])
+        if sighting and sighting.closed_version is None and proposal.entry:
+            proposal = self._as_first_shown(proposal, sighting)
+        if self.changes_an_entry(proposal):
+            proposal = self.as_change(proposal, self.base_of(proposal))
         problems = self.broken_rules(proposal, by_owner=self.is_by_owner(proposal)) if proposal.entry else {}
         return proposal.refused(itemised(problems)) if problems else proposal
+
+    def _as_first_shown(self, proposal: Proposal, sighting: Sighting) -> Proposal:
+        """A file that names no zone or kind keeps those that it had when the owner first heard of it."""
+        zone, kind = sighting.zone or proposal.values["tz"], sighting.kind or proposal.values["kind"]
+        if (zone, kind) == (proposal.values["tz"], proposal.values["kind"]):
+            return proposal
+        settings = replace(self.settings, zone=zone, has_runner=kind == "turn")
+        return read_proposal(proposal.raw, settings, file=proposal.file, version=proposal.version)
+
+    def _overruling(self, proposal: Proposal) -> Decision | None:
+        """The owner's earlier word against this very proposal, or their correction of its request that still stands."""
+        fate = self.fate(proposal.id)
+        if fate and fate.by == OWNER and fate.decision != "accepted":
+            return fate
+        corrected = self._corrected.get(proposal.request)
+        if corrected and corrected.successor != proposal.id and self.accepted_as(corrected.successor):
+            return corrected
+        return None
+
+    @cached_property
+    def _fates(self) -> dict[str, Decision]:
+        return {each.id: each for each in self._closings}
+
+    @cached_property
+    def _corrected(self) -> dict[str, Decision]:
+        """By request, the owner's last correction."""
+        corrections = (each for each in self._closings if each.decision == "superseded" and each.by == OWNER)
+        return {each.request: each for each in corrections if each.request}
 
     @cached_property
     def _closings(self) -> list[Decision]:
@@ -210,7 +340,7 @@ class Desk:
         replaced: dict[str, dict[str, str]] = {}
         for each in (each for each in self._closings if each.decision == "superseded"):
             replaced.setdefault(each.successor, {})[each.id] = each.summary
-        for old, new in self.ranked[1]:
+        for old, new in self.superseded:
             replaced.setdefault(new.id, {})[old.id] = old.summary
         return replaced
 
@@ -228,7 +358,10 @@ class Desk:
 
     def _history_warnings(self, proposal: Proposal) -> list[str]:
         assert proposal.entry
-        found = review.changeable_files(proposal.entry)
+        found = review.changeable_files(proposal.entry) + self.references.tokens_sent(proposal.values)
+        overruling = None if self.is_by_owner(proposal) else self._overruling(proposal)
+        if overruling and overruling.decision == "superseded":
+            found.append(f"The owner has corrected this request before, as {overruling.successor}.")
         twin = proposal.id if proposal.id in self.live else self._twins.get(review.twin_key(proposal.entry))
         if twin and twin != proposal.replaces:
             effect = "accepting it changes nothing" if twin == proposal.id else "both would fire"

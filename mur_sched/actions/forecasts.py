@@ -43,7 +43,9 @@ def scheduled(desk: Desk, start: float) -> list[Timeline]:
 
 
 def timelines_of(desk: Desk) -> list[Timeline]:
-    return [timeline for row in desk.profile.rows if row.section == "schedule" and (timeline := desk.timeline(row))]
+    """For showing: their entries have known secrets masked."""
+    timelines = (desk.timeline(row) for row in desk.profile.rows if row.section == "schedule")
+    return [replace(timeline, entry=desk.mask.fields(timeline.entry)) for timeline in timelines if timeline]
 
 
 def firing_after(timelines: Iterable[Timeline], start: float, now: float) -> list[Timeline]:
@@ -52,7 +54,7 @@ def firing_after(timelines: Iterable[Timeline], start: float, now: float) -> lis
     return [
         _as_of(timeline, start, now)
         for timeline in timelines
-        if timeline.entry.enabled and not timeline.facts.held
+        if timeline.entry.enabled and not (timeline.facts.held or timeline.facts.unknown)
         if timeline.facts.ended not in (State.CANCELLED, State.SUSPENDED)
     ]
 

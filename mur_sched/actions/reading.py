@@ -24,15 +24,18 @@ from mur_sched.actions.views import (
     run_view,
 )
 from mur_sched.model.errors import NotFoundError, SchedError
+from mur_sched.model.masking import Masker
 from mur_sched.model.profile import Profile, Row, Section
-from mur_sched.model.records import Delivery, Run
+from mur_sched.model.records import Delivery, Item, Run
+from mur_sched.model.review import AGENT_IS_PAUSED
 from mur_sched.model.settings import Settings
 from mur_sched.model.text import quoted, visible
 from mur_sched.model.times import stamp
 from mur_sched.model.wording import trigger_words
-from mur_sched.store.files import version_of
+from mur_sched.runs.known_secrets import KnownSecrets
 from mur_sched.store.home import Home, machine_zone
 from mur_sched.store.ledger import Ledger
+from mur_sched.store.proposals import read_proposals
 
 Reference = str | int
 
@@ -53,9 +56,10 @@ class Reader:
         self.home, self.name = home, name
         self.folder = home.agent(name)
         self._profile: Profile | None = None
+        self._masker: tuple[object, Masker] | None = None
 
     def profile(self) -> Profile:
-        if self._profile is None or self._profile.version != version_of(self.folder.profile_path):
+        if self._profile is None or self.folder.is_outdated(self._profile):
             self._profile = self.folder.profile(self._profile)
         return self._profile
 
@@ -66,11 +70,18 @@ class Reader:
         except SchedError:
             return Profile(self.name, Settings(machine_zone()))
 
+    def masker(self, profile: Profile) -> Masker:
+        version = profile.version, self.home.secrets_version()
+        if self._masker is None or self._masker[0] != version:
+            self._masker = version, KnownSecrets.read(self.home).masker(profile)
+        return self._masker[1]
+
     @contextmanager
     def desk(self) -> Iterator[Desk]:
         profile = self.profile()
+        files, mask = read_proposals(self.folder, profile.settings), self.masker(profile)
         with self.folder.database.read() as ledger:
-            yield Desk(self.folder, profile, ledger, self.home.now())
+            yield Desk(self.folder, profile, ledger, self.home.now(), files, mask)
 
     def catch_up(self) -> None:
         """Only the owner's side can take in what is new."""
@@ -102,30 +113,35 @@ class Reader:
             entry_id = None if reference is None else visible(str(reference))
             if entry_id is not None and not (entry_id and ledger.facts([entry_id])):
                 entry_id = self.profile().find(entry_id).id
-            return run_views(profile, ledger, ledger.runs(entry_id, _at_most(limit)))
+            return run_views(profile, ledger, ledger.runs(entry_id, _at_most(limit)), self.masker(profile))
 
     def run(self, run_id: str) -> RunView:
         profile = self.readable_profile()
         with self.folder.database.read() as ledger:
             if (run := ledger.run(run_id)) is None:
                 raise NotFoundError(f"Run {quoted(run_id)} was not found.")
-            return run_views(profile, ledger, [run])[0]
+            return run_views(profile, ledger, [run], self.masker(profile))[0]
 
     def inbox(self, *, after: int = 0, unread: bool = False, limit: int | None = None) -> list[ItemView]:
         """Oldest first. `after` is the id of an item seen before."""
         self.catch_up()
-        zone = self.readable_profile().settings.zone
         with self.folder.database.read() as ledger:
             items = ledger.items(after=after, unread=unread, limit=_at_most(limit))
-        return [item_view(self.name, item, zone) for item in items]
+        return self.item_views(items)
+
+    def item_views(self, items: list[Item]) -> list[ItemView]:
+        profile = self.readable_profile()
+        mask = self.masker(profile)
+        return [item_view(self.name, mask.fields(item), profile.settings.zone) for item in items]
 
     def decisions(self, *, limit: int | None = None) -> list[DecisionView]:
         """Oldest first."""
         self.catch_up()
-        zone = self.readable_profile().settings.zone
+        profile = self.readable_profile()
         with self.folder.database.read() as ledger:
             decisions = ledger.decisions(limit=_at_most(limit))
-        return [decision_view(self.name, each, zone) for each in decisions]
+        mask = self.masker(profile)
+        return [decision_view(self.name, mask.fields(each), profile.settings.zone) for each in decisions]
 
 
 def _at_most(limit: int | None) -> int:
@@ -143,14 +159,19 @@ def detail(desk: Desk, row: Row) -> EntryDetail:
         view.cursor, view.watermark = maybe(facts.cursor, zone), maybe(facts.watermark or facts.since, zone)
         if facts.last_output:
             view.dedup_state = {"output_digest": facts.last_output, "delivered": maybe(facts.delivered_at, zone)}
+        view.asked_in = facts.asked_in
+        if view.state.is_live and not desk.settings.enabled:
+            view.warnings.append(AGENT_IS_PAUSED)
         view.running = row.id in desk.ledger.busy_entries()
         if facts.history:
-            view.last_run = next(iter(run_views(desk.profile, desk.ledger, desk.ledger.runs(row.id, 1))), None)
+            newest = run_views(desk.profile, desk.ledger, desk.ledger.runs(row.id, 1), desk.mask)
+            view.last_run = next(iter(newest), None)
     return view
 
 
-def run_views(profile: Profile, ledger: Ledger, runs: list[Run]) -> list[RunView]:
+def run_views(profile: Profile, ledger: Ledger, runs: list[Run], mask: Masker) -> list[RunView]:
     deliveries: dict[str | None, list[Delivery]] = {}
     for delivery in ledger.deliveries_of([run.id for run in runs]):
         deliveries.setdefault(delivery.run, []).append(delivery)
-    return [run_view(profile.agent, run, deliveries.get(run.id, []), profile.zone_of(run.entry)) for run in runs]
+    views = (run_view(profile.agent, run, deliveries.get(run.id, []), profile.zone_of(run.entry)) for run in runs)
+    return [mask.fields(view) for view in views]

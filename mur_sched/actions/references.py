@@ -6,9 +6,10 @@ The sandbox hides channels, other agents and scripts. In there they are taken on
 import os
 from functools import cached_property
 
-from mur_sched.execution.locating import WATCHER_PREFIX, check_arguments, script_command, script_path
+from mur_sched.execution.locating import check_arguments, script_command, script_path, token_sent
 from mur_sched.model.config import Config, NoChannelError
 from mur_sched.model.destinations import Destination, labels
+from mur_sched.model.entry import WATCHER_PREFIX
 from mur_sched.model.errors import SchedError
 from mur_sched.model.fields import ROUTES
 from mur_sched.model.settings import SANDBOX_MARK, Settings
@@ -60,6 +61,15 @@ class References:
             except SchedError as error:
                 problems["args"] = str(error)
         return problems
+
+    def tokens_sent(self, values: Values) -> list[str]:
+        """For a review: which variable a watcher would send, and where."""
+        sent = token_sent(values.get("script", ""), values.get("args", ()))
+        if sent is None:
+            return []
+        variable, address = sent
+        unencrypted = ", without encryption" if address.startswith("http://") else ""
+        return [f"It sends the value of {variable}, if that is set, to {one_line(address)}{unencrypted}."]
 
     def absent_paths(self, values: Values) -> list[str]:
         """Warnings only: they may be made before the first run, or be on a worker."""

@@ -6,11 +6,13 @@ from typing import Any, Literal
 from msgspec import Struct
 from msgspec.structs import asdict
 
+from mur_sched.model.errors import itemised
 from mur_sched.model.facts import State
 from mur_sched.model.fields import TIMED, written
 from mur_sched.model.profile import Row
 from mur_sched.model.proposals import ProposalState
 from mur_sched.model.records import Cause, Decision, Delivery, DeliveryState, Item, Outcome, Phase, Run
+from mur_sched.model.review import action, ill_advised
 from mur_sched.model.timeline import Timeline
 from mur_sched.model.times import stamp
 from mur_sched.model.triggers import Idle
@@ -30,6 +32,7 @@ class EntryView(Struct, kw_only=True):
     warnings: list[str] = []
     trigger: str = ""
     summary: str = ""  # the message, or the command
+    action: str = ""  # whether it sends its text, runs the agent or runs a command
     bound: str | None = None
 
 
@@ -43,6 +46,7 @@ class EntryDetail(EntryView, kw_only=True):
     watermark: datetime | None = None
     failures: int = 0
     dedup_state: dict[str, Any] | None = None
+    asked_in: str | None = None  # the folder whose chats are given its results
     alerting: bool = False
     running: bool = False
     last_run: "RunView | None" = None
@@ -175,6 +179,7 @@ def entry_view(agent: str, row: Row, timeline: Timeline | None, zone: str, now: 
         message=row.values.get("message"),
         fields=written(row.values, zone),
         problems=list(row.problems),
+        warnings=list(itemised(ill_advised(row.values))),
         trigger=row.values.get("cron", ""),
         summary=row.values.get("message", ""),
     )
@@ -183,7 +188,10 @@ def entry_view(agent: str, row: Row, timeline: Timeline | None, zone: str, now: 
         view.state, view.kind, view.summary = timeline.state(now), entry.work.kind, entry.summary
         view.next = maybe(timeline.next(now), entry.zone) if view.state == State.ACTIVE else None
         view.trigger, view.bound = trigger_text(entry.trigger, entry.zone), bound_words(timeline)
+        view.action = action(entry)
         view.fields["tz"] = entry.zone
+        if timeline.facts.unknown and view.state.is_live:
+            view.warnings.append(f"{timeline.facts.unknown} It waits until you resume it.")
         if isinstance(entry.trigger, Idle):
             view.fields = {"cooldown_secs": entry.trigger.cooldown_secs, "respect_quiet_hours": True} | view.fields
     return view

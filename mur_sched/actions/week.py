@@ -113,7 +113,9 @@ def _proposed(sides: list[KeptReader], only: str | None) -> list[tuple[str, str,
             if only:
                 raise
             continue  # the page of entries says why
-        found += [(side.name, each.id, starting(each.entry, desk.now)) for each in proposals if each.entry]
+        found += [
+            (side.name, each.id, starting(desk.mask.fields(each.entry), desk.now)) for each in proposals if each.entry
+        ]
     return found[:_MOST_PROPOSALS]
 
 

@@ -64,7 +64,8 @@ def unused_columns(views: Sequence[EntryView]) -> list[str]:
 
 def entry_notes(view: EntryView, *, with_bound: bool = True) -> list[str]:
     bound = [style(f"↳ {view.bound}", dim=True)] if view.bound and with_bound else []
-    return bound + [style(f"! {one_line(problem)}", "red") for problem in view.problems]
+    problems = [style(f"! {one_line(problem)}", "red") for problem in view.problems]
+    return bound + problems + [style(f"warning: {one_line(line)}", "yellow") for line in view.warnings]
 
 
 def entry_line(verb: str, view: EntryView, now: float) -> Iterator[str]:
@@ -74,12 +75,15 @@ def entry_line(verb: str, view: EntryView, now: float) -> Iterator[str]:
         yield f"{_MARGIN}next: {clock(view.next)} ({distance(view.next.timestamp(), now)})"
     else:
         yield f"{_MARGIN}state: {state(view.state)}"
+    if view.action:
+        yield _MARGIN + view.action
     yield from (_MARGIN + note for note in entry_notes(view, with_bound=not (view.next and "at" in view.fields)))
-    yield from (style(f"{_MARGIN}warning: {one_line(line)}", "yellow") for line in view.warnings)
 
 
-def removal_line(view: EntryView) -> str:
-    return f"Removed {view.id}  {_gist(view)}"
+def removal_lines(views: Sequence[EntryView]) -> Iterator[str]:
+    yield from (f"Removed {view.id}  {_gist(view)}" for view in views)
+    entry = views[0].id if len(views) == 1 else "ID"
+    yield f"To bring it back within 90 days: mur-sched schedule restore {views[0].agent} {entry}"
 
 
 def _gist(view: EntryView) -> str:
@@ -94,6 +98,7 @@ def entry_card(view: EntryDetail) -> Iterator[str]:
         "next": "\n".join(map(clock, view.upcoming)),
         "slots used": view.runs,
         "watermark": view.watermark and clock(view.watermark),
+        "asked in": view.asked_in,
         "failures": view.failures or None,
         "alerting": view.alerting or None,
         "last run": view.last_run and f"{view.last_run.outcome or 'in flight'}, due {clock(view.last_run.due)}",
@@ -102,7 +107,7 @@ def entry_card(view: EntryDetail) -> Iterator[str]:
     for name, value in (view.fields | {"kind": view.kind} | facts).items():
         if value not in (None, "") and name != "id":
             yield f"  {name:<20}{indented(_as_typed(value), ' ' * 22)[22:]}"
-    yield from (style(f"  ! {one_line(problem)}", "red") for problem in view.problems)
+    yield from (f"  {note}" for note in entry_notes(view, with_bound=False))
 
 
 def _as_typed(value: object) -> str:

@@ -24,6 +24,16 @@ def entries(ctx: typer.Context) -> list[str]:
     return _offered(ctx, read)
 
 
+def removed_entries(ctx: typer.Context) -> list[str]:
+    def read(home: Home) -> list[str]:
+        from mur_sched.actions.owner.restoring import restorable
+
+        with _reader(ctx, home).desk() as desk:
+            return [word for key, each in restorable(desk).items() for word in (str(each.fields.get("name", "")), key)]
+
+    return _offered(ctx, read)
+
+
 def proposals(ctx: typer.Context) -> list[str]:
     def read(home: Home) -> list[str]:
         with _reader(ctx, home).desk() as desk:

@@ -8,9 +8,10 @@ import typer
 from mur_sched.actions.owner import Owner, reader
 from mur_sched.actions.reading import Reader
 from mur_sched.actions.views import EntryView
+from mur_sched.cli import completion
 from mur_sched.cli import options as o
 from mur_sched.cli.across import gathered
-from mur_sched.cli.cards import entry_card, entry_line, entry_table, removal_line, warn_if_no_runtime
+from mur_sched.cli.cards import entry_card, entry_line, entry_table, removal_lines, warn_if_no_runtime
 from mur_sched.cli.output import show, warn
 from mur_sched.model.facts import State
 
@@ -82,8 +83,9 @@ def list_entries(
     """
 
     def read(side: Reader) -> list[EntryView]:
-        for problem in side.profile().problems:
-            warn(f"{side.folder.profile_path}: {problem}")
+        profile = side.profile()
+        for problem in profile.problems:
+            warn(f"{side.folder.profile_path}: {side.masker(profile).known(problem)}")
         return side.entries(state=state)
 
     views = gathered(ctx, agent, read)
@@ -151,13 +153,31 @@ def update(
 
 
 def remove(ctx: typer.Context, agent: o.AgentName, entry: o.EntryReference, json: o.Json = False) -> None:
-    """Remove an entry. Its history stays for 90 days."""
-    show(Owner(o.home(ctx), agent).remove(entry), json, lambda view: [removal_line(view)])
+    """Remove an entry. For 90 days, `restore` brings it back with its history."""
+    show(Owner(o.home(ctx), agent).remove(entry), json, lambda view: removal_lines([view]))
+
+
+def restore(
+    ctx: typer.Context,
+    agent: o.AgentName,
+    entry: Annotated[
+        str, typer.Argument(metavar="ENTRY", help="Its id or name.", autocompletion=completion.removed_entries)
+    ],
+    json: o.Json = False,
+) -> None:
+    """Bring back an entry that was removed in the last 90 days, with its history. Nothing is caught up.
+
+    `mur-sched schedule restore mur pills`
+    """
+    owner = Owner(o.home(ctx), agent)
+    show(owner.restore(entry), json, lambda view: entry_line("Restored", view, owner.home.now()))
+    warn_if_no_runtime(owner.folder)
 
 
 def prune(ctx: typer.Context, agent: o.AgentName, json: o.Json = False) -> None:
     """Remove the entries that are done, expired or cancelled."""
-    show(Owner(o.home(ctx), agent).prune(), json, lambda views: [*map(removal_line, views)] or ["Nothing to prune."])
+    pruned = Owner(o.home(ctx), agent).prune()
+    show(pruned, json, lambda views: removal_lines(views) if views else ["Nothing to prune."])
 
 
 def pause(ctx: typer.Context, agent: o.AgentName, entry: o.AnyEntry = None, json: o.Json = False) -> None:

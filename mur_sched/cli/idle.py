@@ -8,7 +8,7 @@ from mur_sched.actions.owner import Owner
 from mur_sched.actions.views import EntryView
 from mur_sched.cli import options as o
 from mur_sched.cli.across import gathered
-from mur_sched.cli.cards import clock, entry_line, entry_notes, removal_line, unused_columns, warn_if_no_runtime
+from mur_sched.cli.cards import clock, entry_line, entry_notes, removal_lines, unused_columns, warn_if_no_runtime
 from mur_sched.cli.output import show, table
 
 
@@ -67,7 +67,7 @@ def idle_remove(
     json: o.Json = False,
 ) -> None:
     """Remove an idle trigger."""
-    show(Owner(o.home(ctx), agent).remove(index, "idle_triggers"), json, lambda view: [removal_line(view)])
+    show(Owner(o.home(ctx), agent).remove(index, "idle_triggers"), json, lambda view: removal_lines([view]))
 
 
 def _idle_table(views: list[EntryView]) -> list[str]:

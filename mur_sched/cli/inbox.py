@@ -28,7 +28,10 @@ def inbox(
     follow: Annotated[bool, typer.Option("--follow", "-f", help="Show the last 10, then each as it comes.")] = False,
     json: Annotated[bool, typer.Option("--json", help="Print JSON, and mark nothing read.")] = False,
 ) -> None:
-    """Read results and notices, oldest first. What is unread has a dot, and is then marked read."""
+    """Read results and notices, oldest first: the last 50, or with --json all of them.
+
+    What is unread has a dot, and is then marked read.
+    """
     home = o.home(ctx)
     if follow:
         follower = Follower(home, agent, back=limit or _FOLLOW_BACK, unread=unread)
@@ -39,13 +42,12 @@ def inbox(
                 mark_shown(home, [] if json else items)
                 time.sleep(_FOLLOW_EVERY)
         return
-    found = gathered(ctx, agent, lambda side: side.inbox(limit=limit, unread=unread))
-    items = sorted(found, key=lambda item: item.at)[-(limit or 0) :]
-    show(
-        items,
-        json,
-        lambda items: _items(items) if items else ["Nothing is unread." if unread else "The inbox is empty."],
-    )
+    most = limit or (None if json else o.SHORT_LIST)
+    one_more = most and most + 1  # to learn whether any are left out
+    found = gathered(ctx, agent, lambda side: side.inbox(limit=one_more, unread=unread))
+    items = sorted(found, key=lambda item: item.at)[-(most or 0) :]
+    is_shortened = limit is None and len(found) > len(items)
+    show(items, json, lambda items: _listing(items, unread=unread, is_shortened=is_shortened))
     mark_shown(home, [] if json else items)
 
 
@@ -67,6 +69,14 @@ def snooze(
     entry = snoozing.snooze(owner, item, span)
     show(entry, json, lambda view: entry_line("Snoozed as", view, owner.home.now()))
     warn_if_no_runtime(owner.folder)
+
+
+def _listing(items: list[ItemView], *, unread: bool, is_shortened: bool) -> Iterator[str]:
+    yield from _items(items)
+    if not items:
+        yield "Nothing is unread." if unread else "The inbox is empty."
+    if is_shortened:
+        yield style(f"\nThese are the last {len(items)}. For older ones, use --limit N or --unread.", dim=True)
 
 
 def _items(items: list[ItemView]) -> Iterator[str]:

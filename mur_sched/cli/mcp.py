@@ -24,10 +24,11 @@ def mcp(
     """
     import asyncio
 
-    from mur_sched.actions.agent import Agent
+    from mur_sched.actions.agent import Agent, chat_folder
     from mur_sched.actions.agent.toolbox import Toolbox
 
-    toolbox = Toolbox(Agent(o.home(ctx), agent), reply_to=reply_to, scheduled=scheduled)
+    folder = None if scheduled else chat_folder()
+    toolbox = Toolbox(Agent(o.home(ctx), agent), reply_to=reply_to, scheduled=scheduled, folder=folder)
 
     from mur_sched.mcp.server import serve  # slow to load, so only once the agent is known to exist
 

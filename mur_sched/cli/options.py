@@ -70,6 +70,7 @@ ProposalIds = Annotated[list[str], _argument("ID...", "The proposals.", completi
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 JsonLog = Annotated[bool, typer.Option("--json", help="Log a line of JSON for each event.")]
 Limit = Annotated[int | None, typer.Option(min=1, metavar="N", help="Only the newest N.")]
+SHORT_LIST = 50
 Unset = Annotated[list[str] | None, typer.Option(metavar="FIELD", help="Remove a field. Can be repeated.")]
 
 CronArgument = Annotated[str | None, typer.Argument(metavar="[CRON]", help="The same as --cron.")]

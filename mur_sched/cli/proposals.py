@@ -60,9 +60,9 @@ def remind(
 
     `mur-sched remind mur --at "tomorrow 10:00" --message "Take your pills" --asked-for "remind me tomorrow at ten"`
     """
-    from mur_sched.actions.agent import Agent
+    from mur_sched.actions.agent import Agent, chat_folder
 
-    show(Agent(o.home(ctx), agent).propose(o.request(ctx)), json, _receipt)
+    show(Agent(o.home(ctx), agent).propose(o.request(ctx), asked_in=chat_folder()), json, _receipt)
 
 
 def proposals(ctx: typer.Context, agent: o.AnyAgent = None, json: o.Json = False) -> None:

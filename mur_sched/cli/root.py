@@ -56,6 +56,7 @@ schedule = group(
         "show": "entries:show_entry",
         "update": "entries:update",
         "remove": "entries:remove",
+        "restore": "entries:restore",
         "prune": "entries:prune",
         "next": "forecast:next_firings",
         "pause": "entries:pause",

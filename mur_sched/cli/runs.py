@@ -60,12 +60,13 @@ def runs(
 ) -> None:
     """List runs, newest first: the last 50, or with --json all of them."""
     side = reader(o.home(ctx), agent)
-    show(side.runs(entry, limit=limit or (None if json else 50)), json, lambda views: _run_table(views, side))
+    show(side.runs(entry, limit=limit or (None if json else o.SHORT_LIST)), json, lambda views: _run_table(views, side))
 
 
 def log(ctx: typer.Context, agent: o.AgentName, limit: o.Limit = None, json: o.Json = False) -> None:
-    """List what was proposed, decided and edited, oldest first."""
-    show(reader(o.home(ctx), agent).decisions(limit=limit), json, _decision_table)
+    """List what was proposed, decided and edited, oldest first: the last 50, or with --json all of it."""
+    side = reader(o.home(ctx), agent)
+    show(side.decisions(limit=limit or (None if json else o.SHORT_LIST)), json, _decision_table)
 
 
 def _finished(owner: Owner, run_id: str) -> RunView:

@@ -15,6 +15,8 @@ def shell(
 ) -> None:
     """Run a program as the agent, inside the sandbox: it can propose, and cannot grant.
 
+    It can write to the current folder, to /tmp, and to what `scheduler.writable` lists.
+
     `mur-sched agent shell mur -- claude`
     """
     from mur_sched.actions.owner import Owner
@@ -23,4 +25,7 @@ def shell(
     inside = AgentShell(Owner(o.home(ctx), agent))
     if cause := inside.why_unconfined:
         warn(f"There is no sandbox: {cause}. Only MUR_AGENT guards the home, and a program can unset that.")
-    raise typer.Exit(inside.run(command))
+    status, warnings = inside.run(command)
+    for warning in warnings:
+        warn(warning)
+    raise typer.Exit(status)

@@ -37,7 +37,7 @@ class Complaint(Struct):
         reason = refusal[0] if refusal else self.error and _reason(self.error)
         cause = f"{words.rstrip('.')}: {reason}" if reason else words
         kind = NoConnectionError if self.error and _is_unreached(_root(self.error)) else SendError
-        return kind(Masker(pieces_of(url))(cause), permanent=bool(refusal) or self._is_permanent(service))
+        return kind(Masker(pieces_of(url)).output(cause), permanent=bool(refusal) or self._is_permanent(service))
 
     def _is_permanent(self, service: str) -> bool:
         if code := re.search(r"error=(\d+)\.?$", self.words):

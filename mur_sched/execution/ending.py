@@ -6,6 +6,7 @@ reused process id cannot fake. Those that dropped it are caught as children, or 
 
 import os
 import signal
+import threading
 import time
 from collections.abc import Collection
 from contextlib import suppress
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from psutil import Process
 
 _GRACE = 1.0
+_one_search_at_a_time = threading.Lock()  # many at once would take the interpreter from the loop
 
 
 def end_processes(home: str, runs: Collection[str], session: int | None = None) -> None:
@@ -24,7 +26,9 @@ def end_processes(home: str, runs: Collection[str], session: int | None = None) 
     sessions = {session} if session else set()
     doomed: set[Process] = set()
     for ending in (signal.SIGTERM, signal.SIGKILL, signal.SIGKILL):
-        doomed = set(filter(_is_running, doomed | _members(home, runs, sessions)))
+        with _one_search_at_a_time:
+            members = _members(home, runs, sessions)
+        doomed = set(filter(_is_running, doomed | members))
         if not doomed:
             return
         for process in doomed:

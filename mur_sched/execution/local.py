@@ -1,9 +1,12 @@
 """One attempt at a job on this machine: the gate, then the turn, within the timeout."""
 
 import asyncio
+import time
+from contextlib import suppress
 
 from msgspec.structs import replace
 
+from mur_sched.execution.bugs import log_bug
 from mur_sched.execution.scripts import run_script
 from mur_sched.execution.turns import run_turn
 from mur_sched.execution.workplace import Workplace
@@ -15,26 +18,51 @@ from mur_sched.model.records import Outcome
 from mur_sched.model.text import MAX_MESSAGE, cut
 from mur_sched.model.times import format_duration
 
+_CLOCK_STEP = 1.0
+_FROZEN_AFTER = 0.1
+
 
 async def execute(job: Job, place: Workplace) -> Result:
-    """Never raises, except when it is cancelled, which ends the job's processes."""
+    """Never raises. Cancelling it ends the job's processes, and gives an interrupted result with what they printed."""
+    attempt = asyncio.create_task(_attempt(job, place))
+    timeout = f"It was still running after {format_duration(job.timeout)}, its `timeout`, and was ended."
+    ending = Result(error=timeout, failure=Outcome.TIMEOUT)
     try:
-        async with asyncio.timeout(job.timeout):
-            return await _attempt(job, place)
-    except TimeoutError:
-        error = f"It was still running after {format_duration(job.timeout)}, its `timeout`, and was ended."
-        return Result(error=error, failure=Outcome.TIMEOUT)
-    except (SchedError, OSError) as error:
+        await _wait_for(attempt, job.timeout)
+    except asyncio.CancelledError:
+        ending = Result(failure=Outcome.INTERRUPTED)
+    if attempt.cancel():
+        with suppress(asyncio.CancelledError):  # a stop that comes now must not cut short the ending of its processes
+            await asyncio.wait([attempt])
+        await asyncio.wait([attempt])
+    error = None if attempt.cancelled() else attempt.exception()
+    if isinstance(error, SchedError | OSError):
         return Result(error=str(error), failure=Outcome.FAILED)
+    if error:
+        log_bug(error, place.mask)
+    return result_of(attempt, ending)
+
+
+async def _wait_for(attempt: "asyncio.Task[Result]", seconds: float) -> None:
+    """Time in which this process was frozen does not count: the child may have finished, unseen, in that time."""
+    while seconds > 0 and not attempt.done():
+        step, began = min(seconds, _CLOCK_STEP), time.monotonic()
+        await asyncio.wait([attempt], timeout=step)
+        was_frozen = time.monotonic() - began > step + _FROZEN_AFTER
+        seconds = max(seconds - step, _FROZEN_AFTER) if was_frozen else seconds - step
 
 
 def result_of(task: "asyncio.Task[Result]", if_cancelled: Result) -> Result:
-    """What an attempt that has ended amounts to, however it ended."""
+    """What an attempt amounts to, however it ended. `if_cancelled` says why it was ended, if it was."""
     if task.cancelled():
         return if_cancelled
     if error := task.exception():
         return Result(error=f"{type(error).__name__}: {error}", failure=Outcome.FAILED)
-    return task.result()
+    result = task.result()
+    if result.failure != Outcome.INTERRUPTED or not task.cancelling():
+        return result
+    said = "\n".join(filter(None, [if_cancelled.error, result.error]))
+    return replace(result, error=said, failure=if_cancelled.failure)
 
 
 async def _attempt(job: Job, place: Workplace) -> Result:
@@ -50,9 +78,16 @@ async def _attempt(job: Job, place: Workplace) -> Result:
     news = read_reply(work.gate, gate.output)
     if not gate.failure and not news.text:
         return Result(gate_done=news.done)
+    if _is_being_ended():
+        return replace(gate, failure=Outcome.INTERRUPTED)
     shown = Result(cut(place.mask(news.text)), place.mask(gate.error), gate.failure)
     result = await run_turn(work, message, prompt_for(job, message, place.clock(), shown), job, place)
     return replace(result, gate_error=gate.error, gate_done=news.done and not gate.failure)
+
+
+def _is_being_ended() -> bool:
+    task = asyncio.current_task()
+    return task is not None and task.cancelling() > 0
 
 
 async def _gate(gate: Script, job: Job, place: Workplace) -> Result:

@@ -5,10 +5,10 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from mur_sched.model.entry import WATCHER_PREFIX
 from mur_sched.model.errors import SchedError, choices
 from mur_sched.model.text import quoted
 
-WATCHER_PREFIX = "watch:"
 WATCHERS = ("disk", "feed", "github", "json")
 
 
@@ -39,6 +39,21 @@ def check_arguments(name: str, arguments: Sequence[str]) -> None:
         from mur_sched.watchers.arguments import read_arguments
 
         read_arguments(watcher, arguments)
+
+
+def token_sent(name: str, arguments: Sequence[str]) -> tuple[str, str] | None:
+    """The variable that a watcher sends as its token, and the scheme and host that it goes to."""
+    watcher = name.removeprefix(WATCHER_PREFIX)
+    if not name.startswith(WATCHER_PREFIX) or watcher not in WATCHERS:
+        return None
+    from mur_sched.watchers.arguments import origin, read_arguments, token_variable
+
+    try:
+        options = read_arguments(watcher, arguments)
+    except SchedError:
+        return None  # it cannot run at all, which is reported as a problem
+    variable = token_variable(options)
+    return (variable, origin(getattr(options, "url", None) or options.api_url)) if variable else None
 
 
 def script_path(name: str, scripts: Path) -> Path:

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from subprocess import DEVNULL, PIPE
 from typing import cast
@@ -10,7 +11,10 @@ from typing import cast
 from msgspec import Struct
 
 from mur_sched.execution.ending import end_processes
+from mur_sched.execution.threads import in_background
 from mur_sched.model.errors import SchedError
+from mur_sched.model.jobs import Result
+from mur_sched.model.records import Outcome
 
 MAX_OUTPUT = 1 << 20
 _TAIL = 4096  # of a longer output, so that its last line is still heard
@@ -22,6 +26,11 @@ class Exit(Struct, frozen=True):
     status: int
     stdout: str
     stderr: str
+    was_ended: bool = False  # by a timeout, a stop or the runtime's own end
+
+    def as_cut_short(self) -> Result:
+        """With all that it had printed. Whoever ended it says why."""
+        return Result(self.stdout, _ending(self.stderr.strip()), Outcome.INTERRUPTED)
 
     def failure(self, program: str) -> str:
         """Why it failed, in words."""
@@ -71,8 +80,13 @@ class _Child(asyncio.SubprocessProtocol):
         self.closed.set()
 
 
-async def run_process(argv: Sequence[str], *, stdin: str | None, env: Mapping[str, str], cwd: Path) -> Exit:
-    """Run a program to its end. If this is cancelled, so is the program, with all that it started."""
+async def run_process(
+    argv: Sequence[str], *, stdin: str | None, env: Mapping[str, str], cwd: Path, ends_leftovers: bool = False
+) -> Exit:
+    """Run a program to its end. With `ends_leftovers`, whatever it leaves running is then ended.
+
+    Cancelling this ends the program with all that it started, and returns what it had printed.
+    """
     if not cwd.is_dir():
         raise SchedError(f"The folder {cwd} does not exist.", "Make it, or change the entry's `workdir`.")
     try:
@@ -83,20 +97,27 @@ async def run_process(argv: Sequence[str], *, stdin: str | None, env: Mapping[st
         raise SchedError(
             f"`{argv[0]}` cannot be started: {error.strerror}.", "Check that it is on the runtime's PATH."
         ) from None
+    end_all = partial(end_processes, env["MUR_SCHED_HOME"], [env["MUR_RUN"]], transport.get_pid())
+    was_ended = False
     try:
         if stdin is not None:
             pipe = cast(asyncio.WriteTransport, transport.get_pipe_transport(0))
             pipe.write(stdin.encode())
             pipe.write_eof()
         await child.exited.wait()
-        with suppress(TimeoutError):  # something that it left in the background may hold the pipes open
-            await asyncio.wait_for(child.closed.wait(), _GRACE)
+        await _wait_briefly(child.closed)  # something that it left in the background may hold the pipes open
+        if ends_leftovers:
+            await in_background(end_all)
     except asyncio.CancelledError:
-        await asyncio.to_thread(end_processes, env["MUR_SCHED_HOME"], [env["MUR_RUN"]], transport.get_pid())
-        with suppress(TimeoutError):  # a program of another user's, or one stuck in the kernel, cannot be ended
-            await asyncio.wait_for(child.exited.wait(), _GRACE)
-        raise
+        was_ended = not child.exited.is_set()
+        await in_background(end_all)
+        await _wait_briefly(child.closed)  # a program of another user's, or one stuck in the kernel, cannot be ended
     finally:
         with suppress(PermissionError):
             transport.close()
-    return Exit(transport.get_returncode() or 0, child.streams[1].text(), child.streams[2].text())
+    return Exit(transport.get_returncode() or 0, child.streams[1].text(), child.streams[2].text(), was_ended)
+
+
+async def _wait_briefly(event: asyncio.Event) -> None:
+    with suppress(TimeoutError):
+        await asyncio.wait_for(event.wait(), _GRACE)

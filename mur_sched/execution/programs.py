@@ -1,9 +1,9 @@
 """A turn of an agent program: its command line, its folder, and the conversation that it continues."""
 
 import json
-import os
 import re
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -12,11 +12,14 @@ from msgspec.structs import replace
 from mur_sched.execution.locating import own_command
 from mur_sched.execution.presets import completed
 from mur_sched.execution.processes import run_process
-from mur_sched.execution.sandbox import confined
+from mur_sched.execution.sandbox import Sandbox
+from mur_sched.execution.threads import in_background
 from mur_sched.execution.transcripts import read_output
 from mur_sched.execution.workplace import Workplace
+from mur_sched.files import write_atomically
 from mur_sched.model.entry import Turn
 from mur_sched.model.jobs import Job, Result
+from mur_sched.model.records import Outcome
 from mur_sched.model.text import quoted
 
 
@@ -26,6 +29,7 @@ class Program:
         self.conversation, self.job, self.place = turn.conversation, job, place
         self.has_workspace = not turn.workdir and bool(self.runner.preset or self.runner.files)
         self.cwd = place.workspace if self.has_workspace else place.path(turn.workdir or ".")
+        self.workdir = self.cwd if turn.workdir else None
 
     async def ask(self, prompt: str) -> Result:
         if self.has_workspace:
@@ -42,7 +46,8 @@ class Program:
             return replace(await self._call(prompt, self.conversation), session=None)
         session = self._sessions().get(self._scope)
         result = await self._call(prompt, session)
-        if session and self.runner.forgotten_pattern and re.search(self.runner.forgotten_pattern, result.error):
+        forgotten = self.runner.forgotten_pattern
+        if session and forgotten and result.failure == Outcome.FAILED and re.search(forgotten, result.error):
             result = await self._call(prompt, None)
             loss = f"{self.runner.command[0]} no longer has the conversation {quoted(self.conversation)}"
             result = replace(result, warning=f"{loss}, so a new one was started. {result.warning}".strip())
@@ -60,8 +65,18 @@ class Program:
         ]
         env = self.place.environment(self.job, runner.env)
         env |= {"MUR_AGENT": self.job.agent, "MUR_CONVERSATION": self.conversation}
-        ended = await run_process(await confined(argv, self.place, self.cwd), stdin=prompt, env=env, cwd=self.cwd)
-        return read_output(runner, ended)
+        programs = {runner.preset or "", Path(program).name}
+        confine = partial(Sandbox, self.place, argv, env, cwd=self.cwd, workdir=self.workdir, programs=programs)
+        with await in_background(confine) as sandbox:
+            ended = await run_process(
+                sandbox.argv, stdin=prompt, env=sandbox.env, cwd=self.cwd, ends_leftovers=not sandbox.is_confining
+            )
+        result = ended.as_cut_short() if ended.was_ended else read_output(runner, ended)
+        if result.failure:
+            remarks = [sandbox.advice_on(ended.stderr + ended.stdout), *sandbox.warnings]
+            return replace(result, error="\n".join(filter(None, [result.error, *remarks])))
+        remarks = [sandbox.advice_on(ended.stderr), *sandbox.warnings]
+        return replace(result, warning="\n".join(filter(None, [result.warning, *remarks])))
 
     def _server_flags(self) -> list[str]:
         reply_to = self.job.reply_to
@@ -79,7 +94,9 @@ class Program:
         """Turns share these files, so they hold nothing of one turn: the server reads that from its environment."""
         self.cwd.mkdir(mode=0o700, exist_ok=True)
         for name, template in (self.runner.files or {}).items():
-            _put(self.cwd / name, _filled(template, self._words([])))
+            path, text = self.cwd / name, _filled(template, self._words([]))
+            path.parent.mkdir(parents=True, exist_ok=True)
+            write_atomically(path, text.encode(), follow_links=False)
 
     @property
     def _scope(self) -> str:
@@ -97,11 +114,3 @@ class Program:
 
 def _filled(template: str, words: dict[str, str]) -> str:
     return re.sub(r"\{(\w+)\}", lambda match: words.get(match[1], match[0]), template)
-
-
-def _put(path: Path, text: str) -> None:
-    """All or nothing, since another turn may be reading it."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
-    draft.write_text(text, encoding="utf-8")
-    draft.replace(path)

@@ -26,6 +26,8 @@ async def run_script(script: Script, job: Job, place: Workplace) -> Result:
         env = place.environment(job) | own
         cwd = place.path(script.workdir) if script.workdir else state
         ended = await run_process(argv, stdin=None, env=env, cwd=cwd)
+    if ended.was_ended:
+        return ended.as_cut_short()
     if ended.status == 0:
         return Result(ended.stdout)
     error = ended.failure(script.script or "The command")

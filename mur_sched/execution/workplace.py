@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Awaitable, Callable, Mapping
+from contextlib import AbstractContextManager
 from datetime import datetime
 from pathlib import Path
 
@@ -41,6 +42,9 @@ class Workplace(Struct, frozen=True):
     variables: Mapping[str, str]  # what `${NAME}` may name
     clock: Callable[[], float]
     mask: Callable[[str], str]
+    serving_records: Callable[[], AbstractContextManager[Path]]  # a socket that answers for the agent's database
+    sandbox_state: Path  # a folder of the home, for what sandboxes keep between turns
+    token_files: tuple[Path, ...] = ()
     hosted_runner: HostedRunner | None = None
     default_channels: tuple[str, ...] = ()  # by name, which is all that a confined turn learns of them
 

@@ -14,6 +14,8 @@ from mur_sched.model.times import MINUTE
 from mur_sched.model.triggers import At, Cron, Every, Idle, Trigger
 from mur_sched.model.values import Values
 
+WATCHER_PREFIX = "watch:"
+
 
 class Value(Struct, frozen=True, gc=False, omit_defaults=True):
     pass
@@ -50,6 +52,14 @@ class Bounds(Value, frozen=True):
     not_after: int | None = None
     max_runs: int | None = None
     cancel_on: str | None = None
+
+    @property
+    def fingerprint(self) -> str:
+        """This is stored. A bound that is not set leaves no trace in it, so a new kind of bound changes no old one."""
+        if self == _NO_BOUNDS:
+            return ""
+        bounds = {"not_after": self.not_after, "max_runs": self.max_runs, "cancel_on": self.cancel_on}
+        return " ".join(f"{name}={value}" for name, value in bounds.items() if value is not None)
 
 
 _NO_BOUNDS = Bounds()
@@ -120,9 +130,12 @@ def default_kind(values: Values, settings: Settings) -> str:
 def build_entry(entry_id: str, values: Values, settings: Settings) -> Entry:
     """The entry that these fields describe. Raises FieldsError if they do not fit together."""
     kind = values.get("kind") or default_kind(values, settings)
+    if settings.defaults:
+        values = _defaults_that_apply(values, kind, settings.defaults) | values
     if problems := _trigger_conflicts(values) | _work_conflicts(values, kind):
         raise FieldsError(problems)
-    values = settings.defaults | values | ({"alert": None} if "dedup" in values else {})
+    if "alert" in values and reports_news_once(values):
+        values = values | {"alert": None}  # it would hold back news that the watcher never repeats
     zone = values.get("tz", settings.zone)
     routing = _only(values, Routing)
     routing |= {name: labels(routing[name]) for name in ROUTES if name in routing}
@@ -139,6 +152,25 @@ def build_entry(entry_id: str, values: Values, settings: Settings) -> Entry:
         name=values.get("name"),
         added_by=values.get("added_by"),
     )
+
+
+def _defaults_that_apply(values: Values, kind: str, defaults: Values) -> Values:
+    """A default is for the entries that could have said it themselves."""
+    unfit = set(_FOREIGN[kind])
+    if "after_secs" in values:
+        unfit.update(_ONLY_FOR_SLOTS)
+    if "alert" in values:
+        unfit.add("dedup")
+    if "dedup" in values or reports_news_once(values):
+        unfit.add("alert")
+    elif "alert" in defaults:
+        unfit.add("dedup")
+    return {name: value for name, value in defaults.items() if name not in unfit}
+
+
+def reports_news_once(values: Values) -> bool:
+    """True for a watcher, except one that is told to repeat itself."""
+    return values.get("script", "").startswith(WATCHER_PREFIX) and "--repeat" not in values.get("args", ())
 
 
 @lru_cache(maxsize=256)
@@ -180,10 +212,11 @@ def _trigger_conflicts(values: Values) -> dict[str, str]:
     if len(triggers) > 1:
         return {triggers[1]: f"An entry has one trigger, and this has `{triggers[0]}` too. Drop one of them."}
     if "after_secs" in values:
-        return {name: "An idle trigger has no slots to move." for name in ("stagger", "late_limit") if name in values}
+        return {name: "An idle trigger has no slots to move." for name in _ONLY_FOR_SLOTS if name in values}
     return {name: "Only an idle trigger takes this." for name in IDLE if name in values}
 
 
+_ONLY_FOR_SLOTS = ("stagger", "late_limit")
 _FOREIGN = {
     "reminder": ("script", "args", "exec", "workdir", "runner", "conversation"),
     "script": ("message", "message_file", "runner", "conversation"),

@@ -3,10 +3,9 @@
 from enum import StrEnum
 
 from msgspec import Struct
-from msgspec.structs import astuple, replace
+from msgspec.structs import replace
 
 from mur_sched.model.entry import Entry
-from mur_sched.model.triggers import Idle
 
 
 class State(StrEnum):
@@ -36,6 +35,7 @@ class Facts(Struct, omit_defaults=True, gc=False):
     ran: bool = False
     ended: State | None = None
     held: bool = False  # paused by the agent, which cannot edit the profile
+    unknown: str = ""  # why it cannot be known whether the entry has ended; it then waits for `resume`
     # Memory between runs
     watermark: float | None = None
     spoke: bool = False
@@ -45,12 +45,14 @@ class Facts(Struct, omit_defaults=True, gc=False):
     failures: int = 0
     causes: dict[str, float] | None = None  # of the present failures, with when the owner last heard of each
     # The entry as it was last seen
-    timing: str = ""
-    ends: str = ""
+    timing: str = ""  # the fingerprint of its trigger
+    ends: str = ""  # the fingerprint of its bounds
     was_disabled: bool = False
     digest: str = ""
     owner_edited: bool = False
+    asked_in: str | None = None  # the folder of the chat that asked for it
     removed_at: float | None = None
+    may_return: bool = False  # it has only just vanished from the profile, which may have been half saved
     history: int = 0  # runs kept
 
     def forget(self) -> None:
@@ -59,26 +61,26 @@ class Facts(Struct, omit_defaults=True, gc=False):
         self.failures, self.causes = 0, None
 
     def resume(self, now: float) -> None:
-        self.ended, self.held, self.failures, self.floor = None, False, 0, int(now)
+        self.ended, self.held, self.unknown = None, False, ""
+        self.failures, self.floor = 0, int(now)
 
     def start_afresh(self, since: int) -> None:
         self.forget()
         self.resume(since)
         self.slots, self.ran, self.spoke, self.owner_edited = 0, False, False, False
 
-    def grant(self, since: int, *, was_live: bool) -> None:
-        """Start afresh as an accepted proposal. A change to a live entry does not lose its place in the news."""
+    def grant(self, start: int, *, was_live: bool) -> None:
+        """Start afresh as an accepted proposal."""
+        # A live entry keeps its watermark, or a watcher would skip what happened since its last run.
         watermark = self.watermark if was_live else None
-        self.start_afresh(since)
-        self.watermark, self.cursor = watermark, min(self.cursor, since)
+        self.start_afresh(start)
+        self.watermark, self.cursor = watermark, min(self.cursor, start)
 
 
 def reconciled(entry: Entry, facts: Facts | None, now: float) -> Facts:
     """The facts, in step with the entry as it is now written. A changed trigger catches nothing up."""
     facts = replace(facts) if facts else Facts()
-    trigger = entry.trigger
-    timing = f"{trigger.after_secs if isinstance(trigger, Idle) else astuple(trigger)}"
-    ends = str(astuple(entry.bounds)) if entry.is_bounded else ""
+    timing, ends = entry.trigger.fingerprint, entry.bounds.fingerprint
     if entry.since is not None and (entry.since != facts.since or not facts.timing):
         facts.since, facts.ended, facts.held = entry.since, None, False
     elif timing != facts.timing:

@@ -1,12 +1,12 @@
 """One attempt at a run, as plain data that can travel to another machine and back."""
 
-from collections.abc import Callable
 from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from mur_sched.model.entry import Work
+from mur_sched.model.entry import Reminder, Work
+from mur_sched.model.masking import Masker
 from mur_sched.model.records import Cause, Outcome
 from mur_sched.model.text import encodable
 from mur_sched.model.times import format_duration, iso
@@ -54,11 +54,16 @@ class Result(Struct, frozen=True, omit_defaults=True):
     warning: str = ""  # something that the owner should hear of although the run went through
     files: tuple[CarriedFile, ...] = ()
 
-    def with_troubles_masked(self, mask: Callable[[str], str]) -> "Result":
-        if not (self.error or self.gate_error or self.warning):
-            return self
-        error, gate_error, warning = (mask(encodable(text)) for text in (self.error, self.gate_error, self.warning))
-        return replace(self, error=error, gate_error=gate_error, warning=warning)
+    def masked(self, mask: Masker, work: Work) -> "Result":
+        """A reminder's output is the owner's own text, and all else comes from a program."""
+        mask_output = mask.known if isinstance(work, Reminder) else mask.output
+        return replace(
+            self,
+            output=mask_output(self.output),
+            error=mask.output(encodable(self.error)),
+            gate_error=mask.output(encodable(self.gate_error)),
+            warning=mask.output(encodable(self.warning)),
+        )
 
 
 STOPPED = Result(error="The owner stopped it.", failure=Outcome.STOPPED)

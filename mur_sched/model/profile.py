@@ -35,6 +35,10 @@ class Row(Struct, frozen=True, gc=False):
     family: str | None = None  # the id that it would have, had an earlier twin not taken it
 
     @property
+    def added_by(self) -> str | None:
+        return self.entry.added_by if self.entry else self.values.get("added_by")
+
+    @property
     def values(self) -> Values:
         return dict(zip(self.names, self.contents, strict=True))
 

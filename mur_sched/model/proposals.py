@@ -1,6 +1,7 @@
 """An entry that an agent asked for, named by its content."""
 
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Callable, Iterable
 from typing import Literal
 
 from msgspec import Struct
@@ -12,7 +13,7 @@ from mur_sched.model.errors import FieldsError, itemised
 from mur_sched.model.fields import IDLE, PROVENANCE, ROUTES, read_fields
 from mur_sched.model.requests import pinned, starting
 from mur_sched.model.settings import Settings
-from mur_sched.model.text import digest, folded, one_line
+from mur_sched.model.text import MAX_MESSAGE, digest, folded, one_line
 from mur_sched.model.times import parse_instant
 from mur_sched.model.values import Key, Raw, Values, read_keys
 from mur_sched.model.wording import headline
@@ -23,6 +24,11 @@ ENVELOPE = {
     "part": Key(form.text(200), "A label that keeps apart several things asked for in one sentence."),
     "replaces": Key(form.NAME, "The id of the entry that this changes or resumes."),
 }
+
+
+_CIRCUMSTANCES = ("proposed_at", "asked_in")  # when and where it was asked, which are no part of what is asked
+_LONGEST_PATH = 4096
+_MOST_THAT_DO_NOT_WAIT = 20
 
 
 class Proposal(Struct, frozen=True):
@@ -37,6 +43,8 @@ class Proposal(Struct, frozen=True):
     part: str | None = None
     replaces: str | None = None
     claimed_time: int | None = None  # its `proposed_at`
+    asked_in: str | None = None  # the folder of the chat that asked
+    raw: Raw = {}  # the file as it was read
 
     @property
     def id(self) -> str:
@@ -74,8 +82,13 @@ class Proposal(Struct, frozen=True):
 
 def read_proposal(raw: Raw, settings: Settings, *, file: str = "", version: int = 0) -> Proposal:
     """Never raises: what is wrong with untrusted input is listed, not hidden."""
-    asked = {name: value for name, value in raw.items() if name != "proposed_at" and value is not None}
+    asked = {name: value for name, value in raw.items() if name not in _CIRCUMSTANCES and value is not None}
     content = digest(asked)
+    too_long = {name: value for name, value in asked.items() if isinstance(value, str) and len(value) > MAX_MESSAGE}
+    if too_long:  # refused before any field is parsed, which for some is slow
+        limit = f"characters, past the limit of {MAX_MESSAGE:,}."
+        lengths = {one_line(name, 80): f"This has {len(value):,} {limit}" for name, value in too_long.items()}
+        return Proposal(content, file, version, problems=itemised(lengths))
     envelope, problems = read_keys({name: asked.pop(name) for name in ENVELOPE if name in asked}, ENVELOPE)
     values, unread = read_fields(asked, settings.zone)
     problems |= unread
@@ -88,8 +101,19 @@ def read_proposal(raw: Raw, settings: Settings, *, file: str = "", version: int 
         entry = None if problems else build_entry(envelope.get("replaces", content[:12]), values, settings)
     except FieldsError as error:
         problems = error.problems
-    described = itemised(problems)
-    return Proposal(content, file, version, values, entry, described, **envelope, claimed_time=_claimed(raw, settings))
+    folder = raw.get("asked_in")
+    return Proposal(
+        content,
+        file,
+        version,
+        values,
+        entry,
+        itemised(problems),
+        **envelope,
+        claimed_time=_claimed(raw, settings),
+        asked_in=folder if isinstance(folder, str) and len(folder) <= _LONGEST_PATH else None,
+        raw=raw if entry else {},
+    )
 
 
 def _claimed(raw: Raw, settings: Settings) -> int | None:
@@ -99,13 +123,41 @@ def _claimed(raw: Raw, settings: Settings) -> int | None:
         return None
 
 
-def winners(oldest_first: Iterable[Proposal]) -> tuple[list[Proposal], list[tuple[Proposal, Proposal]]]:
-    """The proposals that stand, and each superseded one with the newest proposal for the same request."""
+def winners(
+    oldest_first: Iterable[Proposal], is_by_owner: Callable[[Proposal], bool]
+) -> tuple[list[Proposal], list[tuple[Proposal, Proposal]]]:
+    """The proposals that stand, and each superseded one with the one that stands for the same request.
+
+    That is the owner's correction if there is one, and otherwise the newest.
+    """
     proposals = list(oldest_first)
 
     def request(proposal: Proposal) -> str:
         return (proposal.entry and proposal.request) or proposal.digest
 
-    newest = {request(proposal): proposal for proposal in proposals}
-    standing = [proposal for proposal in proposals if newest[request(proposal)] is proposal]
-    return standing, [(each, newest[request(each)]) for each in proposals if newest[request(each)] is not each]
+    winner = {request(proposal): proposal for proposal in sorted(proposals, key=is_by_owner)}
+    standing = [proposal for proposal in proposals if winner[request(proposal)] is proposal]
+    return standing, [(each, winner[request(each)]) for each in proposals if winner[request(each)] is not each]
+
+
+def within_limit(
+    proposals: list[Proposal], is_known: Callable[[Proposal], bool], max_pending: int, now: float
+) -> tuple[list[Proposal], list[Proposal]]:
+    """Those that are put to the owner, and the excess. One that the owner has heard of always stays.
+
+    Lapsed and invalid ones are each counted apart, so that they cannot keep out one that waits.
+    """
+    if len(proposals) <= max_pending:
+        return proposals, []
+    states = [proposal.state(now) for proposal in proposals]
+    counts = Counter(state for proposal, state in zip(proposals, states, strict=True) if is_known(proposal))
+    taken, excess = [], []
+    for proposal, state in zip(proposals, states, strict=True):
+        if is_known(proposal):
+            taken.append(proposal)
+        elif counts[state] < (max_pending if state == "waiting" else _MOST_THAT_DO_NOT_WAIT):
+            taken.append(proposal)
+            counts[state] += 1
+        else:
+            excess.append(proposal)
+    return taken, excess

@@ -1,7 +1,7 @@
 """What the database keeps besides facts: runs, inbox items, deliveries and decisions."""
 
 from enum import StrEnum
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 
@@ -76,6 +76,7 @@ class Item(Struct, omit_defaults=True, gc=False):
     run: str | None = None
     reply_to: str | None = None
     proposal: str | None = None  # the one that a notice asks the owner to review
+    is_abridged: bool = False  # it does not show all of that proposal, so nothing under it may grant it
     late: int = 0
     via: tuple[str, ...] = ()
     # Kept in columns of their own:
@@ -120,6 +121,23 @@ class Sighting(Struct, omit_defaults=True):
     told: str = ""  # the last thing that the owner heard: new, urgent or lapsed
     told_at: float = 0
     closed_version: int | None = None  # of the file, when it was decided; a later file asks anew
+    # What the first review showed, where the file itself does not say:
+    zone: str | None = None
+    kind: str | None = None
+    # For a change to an entry:
+    base: dict[str, str] | None = None  # a digest of each of the entry's fields, as they were when it was proposed
+    base_version: int | None = None  # of the file that `base` goes with
+    # For undoing the owner's answer:
+    fields: dict[str, Any] | None = None  # the file's
+    granted: dict[str, str] | None = None  # a digest of each field of the entry that it became
+    replaced: dict[str, Any] | None = None  # the entry's fields, before the change was granted
+
+
+class Definition(Struct, gc=False):
+    """An entry as it was last written in the profile. It tells what a hand edit changed, and undoes a removal."""
+
+    fields: dict[str, Any]
+    zone: str  # in which it fired
 
 
 def slot_run_id(agent: str, entry: str, due: int) -> str:

@@ -9,7 +9,9 @@ from mur_sched.model import values as form
 from mur_sched.model.destinations import parse_name
 from mur_sched.model.entry import Entry, build_entry, default_kind
 from mur_sched.model.errors import FieldsError, SchedError, reading_field, suggestion
+from mur_sched.model.facts import Facts
 from mur_sched.model.fields import FIELDS, PROVENANCE, TIMED, read_fields
+from mur_sched.model.masking import MASK, Masker
 from mur_sched.model.settings import Settings
 from mur_sched.model.text import quoted
 from mur_sched.model.timeline import Timeline
@@ -61,6 +63,13 @@ def resolve(request: Raw, settings: Settings, now: float, *, base: Values | None
     return values | _once(values, settings, now) if once else values
 
 
+def require_no_mask(request: Raw, old: Values, mask: Masker) -> None:
+    """Refuse text that was edited from its masked form, since saving it would put the mask in the secret's place."""
+    for name, value in request.items():
+        if name in old and MASK in str(value) and mask.fields(old[name]) != old[name]:
+            raise FieldsError({name: f"This holds a secret, which is shown as {MASK}. Type the secret in its place."})
+
+
 def without(values: Values, names: Collection[str], known: Collection[str] = ()) -> Values:
     """`known` are further keys that may be named, such as a misspelt one in the file."""
     names = field_names(names)
@@ -102,8 +111,24 @@ def pinned(values: Values, settings: Settings) -> Values:
 
 
 def starting(entry: Entry, now: float) -> Timeline:
-    """The timeline that the entry would have if it were granted now."""
-    return Timeline.of(replace(entry, since=int(now), enabled=True), None, now)
+    """The timeline that the entry would have if it were granted now. One that has a start of its own keeps it."""
+    since = int(now) if entry.since is None else entry.since
+    return Timeline.of(replace(entry, since=since, enabled=True), Facts(floor=int(now)), now)
+
+
+def start_after_change(old: Values, new: Values, since: int | None, settings: Settings, now: float) -> int:
+    """The `since` of a live entry after a change. It stays, unless the entry gets another sort of trigger."""
+    if since is None:
+        return int(now)
+    if all(old.get(name) == new.get(name) for name in (*TIMED, "tz")):
+        return since
+    if "at" in new:
+        return int(now)
+    if since > now:
+        return since
+    has_same_sort_of_trigger = any(name in old and name in new for name in ("cron", "every", "after_secs"))
+    is_one_off = _is_cron_one_off(new | {"since": int(now)}, settings, now)
+    return since if has_same_sort_of_trigger and not is_one_off else int(now)
 
 
 def require_future(timeline: Timeline, now: float) -> None:
@@ -113,6 +138,8 @@ def require_future(timeline: Timeline, now: float) -> None:
     entry = timeline.entry
     if isinstance(entry.trigger, At) and entry.trigger.instant <= now:
         cause = f"{moment(entry.trigger.instant, entry.zone)} has passed"
+    elif isinstance(entry.trigger, At):
+        cause = f"{moment(entry.trigger.instant, entry.zone)} is outside the entry's `since` and `not_after`"
     elif entry.bounds.not_after is not None:
         cause = f"It ends on {moment(entry.bounds.not_after, entry.zone)}, before its next slot"
     else:
@@ -123,7 +150,7 @@ def require_future(timeline: Timeline, now: float) -> None:
 def _once(values: Values, settings: Settings, now: float) -> Values:
     trigger = build_entry("", values, settings).trigger
     if isinstance(trigger, Cron):
-        return {"not_after": trigger.nth(1, now, 0)}
+        return {"not_after": trigger.nth(1, max(now, values.get("since", 0)), 0)}
     return {"max_runs": 1} if isinstance(trigger, Every) or "after_secs" in values else {}
 
 

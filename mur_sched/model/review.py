@@ -3,7 +3,7 @@
 from itertools import islice
 
 from mur_sched.model.cron import parse_cron
-from mur_sched.model.entry import Entry, Reminder, Script, Turn
+from mur_sched.model.entry import WATCHER_PREFIX, Entry, Reminder, Script, Turn, reports_news_once
 from mur_sched.model.fields import PROVENANCE, TIMED, written
 from mur_sched.model.settings import Settings
 from mur_sched.model.text import folded, one_line, plural
@@ -14,7 +14,11 @@ from mur_sched.model.values import Values
 from mur_sched.model.wording import bound_words, moment, trigger_words, when
 
 _MOST_OF_A_YEAR = 270 * DAY
+_FAR_AHEAD = 2 * 366 * DAY
 _SHOWN_ELSEWHERE = (*TIMED, "kind", "message", "asked_for", "tz", "not_after", "max_runs")
+_LONGEST_INDEX_LIKE_ID = 6
+
+AGENT_IS_PAUSED = "The agent is paused, so this will not fire unless the agent is resumed first."
 
 
 def explanation(timeline: Timeline, values: Values, now: float) -> list[str]:
@@ -29,7 +33,7 @@ def explanation(timeline: Timeline, values: Values, now: float) -> list[str]:
         lines = [f"repeats: {rate(timeline, upcoming[0])}; {bound_words(timeline) or 'until you remove it'}"]
         lines += [f"{'then' if n else 'next'}  {when(slot, entry.zone, now)}" for n, slot in enumerate(upcoming)]
     words = trigger_words(entry.trigger, entry.zone)
-    if isinstance(entry.trigger, Every):
+    if isinstance(entry.trigger, Every) and entry.since == int(now):
         words += f", first {format_duration(entry.trigger.seconds)} after you accept"
     if not (upcoming and isinstance(entry.trigger, At)):
         lines.append(f"schedule: {words}")
@@ -68,6 +72,8 @@ def rate(timeline: Timeline, first: int) -> str:
 def warnings(timeline: Timeline, settings: Settings, now: float) -> list[str]:
     """What is legal, but more often a mistake than meant."""
     entry, found = timeline.entry, []
+    if not settings.enabled:
+        found.append(AGENT_IS_PAUSED)
     first = timeline.next(now)
     if first and first - now > _MOST_OF_A_YEAR and timeline.is_one_off:
         found.append(
@@ -104,13 +110,48 @@ def _cron_warnings(expression: str, is_bounded: bool) -> list[str]:
     return found
 
 
+def ill_advised(values: Values) -> dict[str, str]:
+    """By field, what is refused when it is typed. A profile that already holds it still loads, with a warning."""
+    found = {}
+    entry_id = values.get("id", "")
+    if entry_id.isdecimal() and len(entry_id) <= _LONGEST_INDEX_LIKE_ID:
+        found["id"] = f"`{entry_id}` reads as an index, and hides the entry that has that index. Add a letter."
+    if "alert" in values and reports_news_once(values):
+        found["alert"] = "A watcher reports each piece of news only once, so `alert` cannot apply. Leave it out."
+    return found
+
+
+def end_of_repeat(old: Timeline, new: Timeline, now: float) -> list[str]:
+    """A warning, if this change takes away slots of an entry that repeats by ending it sooner."""
+    if old.is_one_off or isinstance(old.entry.trigger, At):
+        return []
+    was = trigger_words(old.entry.trigger, old.entry.zone)
+    if new.is_one_off or isinstance(new.entry.trigger, At):
+        return [f"This ends the repeat. Until now the entry fires {was}. It would fire once more, and never again."]
+    if _ends_sooner(old, new, now):
+        return [f"This ends the repeat. Until now the entry fires {was}. Its new end: {bound_words(new)}."]
+    return []
+
+
+def _ends_sooner(old: Timeline, new: Timeline, now: float) -> bool:
+    if new.entry.bounds.cancel_on not in (None, old.entry.bounds.cancel_on):
+        return True
+    if new.entry.bounds.not_after is None and new.entry.bounds.max_runs is None:
+        return False
+    last = new.last(now + _FAR_AHEAD)
+    if last is None:
+        return not old.entry.is_bounded
+    old_last = old.last(now + _FAR_AHEAD)
+    return old_last is None or last < old_last
+
+
 def changeable_files(entry: Entry) -> list[str]:
     script = entry.work if isinstance(entry.work, Script) else getattr(entry.work, "gate", None)
     files = [getattr(entry.work, "message_file", None), script and script.script]
     return [
         f"The file {one_line(file)} is read at each run, so it can change after you approve."
         for file in files
-        if file and not file.startswith("watch:")
+        if file and not file.startswith(WATCHER_PREFIX)
     ]
 
 

@@ -24,7 +24,7 @@ SANDBOX_MARK = ".sandbox"
 
 
 class Limits(Struct, frozen=True):
-    max_entries: int = 20
+    max_entries: int = 200
     max_pending: int = 20
     min_interval: int = MINUTE
 
@@ -41,6 +41,7 @@ class Grant(Struct, frozen=True):
 
 class Settings(Struct, frozen=True):
     zone: str
+    zone_is_machines: bool = False  # the profile names none
     has_runner: bool = False
     runner: str | Runner | None = None
     runners: dict[str, Runner] = {}
@@ -50,6 +51,8 @@ class Settings(Struct, frozen=True):
     may_propose: Powers = {}
     auto_accept: tuple[Grant, ...] = ()
     sandbox: str = "auto"
+    writable: tuple[str, ...] = ()
+    results_in_chats: str = "where-asked"
     env: dict[str, str] = {}
     env_allow: tuple[str, ...] | None = None
     enabled: bool = True
@@ -84,7 +87,7 @@ _QUIET_HOURS = form.record(dict, {"start": _CLOCK, "end": _CLOCK}, "start", "end
 _TEXTS = form.list_of(form.scalar, {"type": "string"})
 _POWERS = form.record(dict, dict.fromkeys(POWERS, Key(_TEXTS, "The values allowed, or `any`.")))
 _LIMITS = {
-    "max_entries": Key(form.number(0), "No proposal is taken while this many entries are live."),
+    "max_entries": Key(form.number(0), "No proposal is taken while this many of the agent's own entries are live."),
     "max_pending": Key(form.number(0), "The most proposals that may wait."),
     "min_interval": Key(form.duration(0), "The least time between two slots of a proposal."),
 }
@@ -121,6 +124,11 @@ SCHEDULER = {
     "may_propose": Key(_POWERS, "The powers that a proposal may carry. Default: none."),
     "auto_accept": Key(form.list_of(_GRANT.read, _GRANT.schema), "Standing grants. Default: none."),
     "sandbox": Key(form.one_of("auto", "required", "off"), "Whether turns run under bubblewrap."),
+    "writable": Key(_TEXTS, "Further folders, files and sockets that a sandboxed turn may write to."),
+    "results_in_chats": Key(
+        form.one_of("where-asked", "everywhere", "nowhere"),
+        "Which connected chats are given results. Default: only one in the folder where the entry was asked for.",
+    ),
     "env": Key(ENVIRONMENT, "Variables for scripts and turns. `${NAME}` also reads secrets.env."),
     "env_allow": Key(_TEXTS, "The only variables of the runtime that scripts and turns inherit."),
     "task_queue": Key(form.text(200), "The Temporal task queue whose workers run this agent's turns and scripts."),
@@ -137,21 +145,25 @@ def read_settings(
     problems = {f"scheduler.{name}": problem for name, problem in found.items()}
     # A guard that cannot be read stays on.
     values |= {name: strict for name, strict in (("sandbox", "required"), ("env_allow", ())) if name in found}
-    zone = values.pop("timezone", None) or machine_zone()
+    named_zone = values.pop("timezone", None)
+    zone = named_zone or machine_zone()
+    default_runner = values.get("defaults", {}).get("runner")
     hours = values.pop("quiet_hours", None) or _murs_quiet_hours(document, problems)
     settings = Settings(
         zone=zone,
-        has_runner=hosted_runner or raw.get("runner") is not None,
+        zone_is_machines=named_zone is None,
+        has_runner=hosted_runner or raw.get("runner") is not None or default_runner is not None,
         quiet_hours=QuietHours(hours["start"], hours["end"], zone) if hours else None,
         on_task_complete=_notified(document, "on_task_complete", problems),
         on_error=_notified(document, "on_error", problems),
         **values,
     )
-    try:
-        if settings.runner:
-            settings.runner_for(None)
-    except SchedError as error:
-        problems["scheduler.runner"] = str(error)
+    for key, runner in (("scheduler.runner", settings.runner), ("scheduler.defaults.runner", default_runner)):
+        try:
+            if isinstance(runner, str):
+                settings.runner_for(runner)
+        except SchedError as error:
+            problems[key] = str(error)
     return settings, problems
 
 

@@ -12,6 +12,7 @@ from mur_sched.model.triggers import Cron, Idle
 ON_TIME = 2  # seconds within which a slot is not called late
 LONGEST_LATE_LIMIT = 12 * HOUR
 ONE_OFF_LATE_LIMIT = DAY
+_MANY_SLOTS_A_DAY = 6
 
 
 class Stretch(Struct, frozen=True, gc=False):
@@ -49,7 +50,7 @@ class Timeline(Struct, frozen=True, gc=False):
 
     @property
     def is_armed(self) -> bool:
-        return self.entry.enabled and not self.facts.held and not self.facts.ended
+        return self.entry.enabled and not (self.facts.held or self.facts.ended or self.facts.unknown)
 
     def pending(self, now: float) -> int | None:
         """The first slot without an outcome, which may have passed."""
@@ -93,6 +94,31 @@ class Timeline(Struct, frozen=True, gc=False):
     @property
     def is_one_off(self) -> bool:
         return self.facts.slots == 0 and self._nth(1) is not None and self._nth(2) is None
+
+    @property
+    def fires_often(self) -> bool:
+        """More often than hourly, and not merely a few times in a day."""
+        trigger, start = self.entry.trigger, self._start
+        if isinstance(trigger, Idle) or trigger.shortest_gap(start) >= HOUR:
+            return False
+        first = trigger.nth(1, start, self.facts.since) or start
+        return trigger.count(first, first + DAY - 1, self.facts.since) >= _MANY_SLOTS_A_DAY
+
+    def passed(self, until: float) -> Stretch | None:
+        """The slots up to an instant that have no outcome."""
+        count = self.count(until)
+        first = self._nth(1)
+        if not count or first is None:
+            return None
+        return Stretch(first, self._nth(count) or first, count)
+
+    def silenced_until(self, now: float) -> int | None:
+        """After the clock was set back: until when the entry's slots count as dealt with, if that hides any."""
+        trigger, reached = self.entry.trigger, max(self.facts.cursor, self.facts.floor)
+        if reached - now < MINUTE or isinstance(trigger, Idle) or not self.is_armed:
+            return None
+        hidden = trigger.count(now, min(reached - 1, self._end), min(self.facts.since, int(now)))
+        return reached if hidden else None
 
     def reckon(self, now: float, foreseen: int | None = None) -> Reckoning:
         """`foreseen` is what `pending` said earlier. While that still holds, a punctual slot needs no calendar."""

@@ -62,13 +62,18 @@ def parse_zone(name: str) -> str:
     try:
         return ZoneInfo(name.strip()).key
     except (KeyError, ValueError, OSError):
-        known = {zone.lower(): zone for zone in available_timezones()}
+        known = _zones_by_lower_name()
     typed = name.strip().lower().replace(" ", "_")
     if typed in known:
         return known[typed]
     city = sorted(zone for lower, zone in known.items() if lower.endswith(f"/{typed}"))
     hint = f" Did you mean `{city[0]}`?" if city else suggestion(name, known.values())
     raise ValueError(f"{quoted(name)} is not a time zone.{hint or ' Use an IANA name such as Asia/Taipei.'}")
+
+
+@lru_cache(maxsize=1)
+def _zones_by_lower_name() -> dict[str, str]:
+    return {zone.lower(): zone for zone in available_timezones()}
 
 
 @lru_cache(maxsize=1024)

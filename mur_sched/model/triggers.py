@@ -2,6 +2,8 @@
 
 The three timed triggers answer the same two questions, each without visiting the slots in between, so that a year
 of downtime costs no more than a minute of it: which is the n-th slot after an instant, and how many lie in a span.
+
+A trigger's `fingerprint` is stored, to tell when an entry has been retimed. Changing its form needs a migration.
 """
 
 from bisect import bisect_right
@@ -18,6 +20,10 @@ from mur_sched.model.times import DAY, END_OF_TIME, MINUTE, instant_at, local
 class Cron(Struct, frozen=True, gc=False, tag="cron"):
     expression: str
     zone: str
+
+    @property
+    def fingerprint(self) -> str:
+        return f"cron {self.expression} {self.zone}"
 
     def nth(self, n: int, after: float, since: int) -> int | None:
         for base, offsets, first in parse_cron(self.expression).slots_by_day(after, self.zone):
@@ -48,6 +54,10 @@ class Cron(Struct, frozen=True, gc=False, tag="cron"):
 class Every(Struct, frozen=True, gc=False, tag="every"):
     seconds: int
 
+    @property
+    def fingerprint(self) -> str:
+        return f"every {self.seconds}"
+
     def nth(self, n: int, after: float, since: int) -> int | None:
         slot = since + (max(int(after) - since, 0) // self.seconds + n) * self.seconds
         return slot if slot <= END_OF_TIME else None
@@ -61,6 +71,10 @@ class Every(Struct, frozen=True, gc=False, tag="every"):
 
 class At(Struct, frozen=True, gc=False, tag="at"):
     instant: int
+
+    @property
+    def fingerprint(self) -> str:
+        return f"at {self.instant}"
 
     def nth(self, n: int, after: float, since: int) -> int | None:
         return self.instant if n == 1 and self.instant > after else None
@@ -93,6 +107,10 @@ class Idle(Struct, frozen=True, gc=False, tag="idle"):
     after_secs: int
     cooldown_secs: int = 10 * MINUTE
     quiet_hours: QuietHours | None = None
+
+    @property
+    def fingerprint(self) -> str:
+        return f"idle {self.after_secs}"
 
     def due(self, *, activity: float, last_firing: int, now: float) -> int:
         """When it fires if nothing more happens. Idleness is a state, so it is never late and never missed."""

@@ -35,6 +35,7 @@ _SYNONYMS = {
     "expires": "not_after",
     "until": "not_after",
 }
+_MOST_HINTS = 5  # finding one is slow, and an untrusted file can have many unknown keys
 _TRUTH = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
 
@@ -73,11 +74,13 @@ def as_read(value: object) -> Any:
 
 def read_keys(raw: Raw, keys: Mapping[str, Key]) -> tuple[Values, dict[str, str]]:
     """The values that could be read, and a problem for each key that could not. A null is as good as absent."""
-    values, problems = {}, {}
+    values: Values = {}
+    problems: dict[str, str] = {}
     for name, value in raw.items():
         if name not in keys:
             meant = _SYNONYMS[name] if _SYNONYMS.get(name) in keys else name
-            problems[one_line(name, 80)] = f"This key is unknown.{suggestion(meant, keys)}"
+            hint = suggestion(meant, keys) if len(problems) < _MOST_HINTS else ""
+            problems[one_line(name, 80)] = f"This key is unknown.{hint}"
         elif value is not None:
             try:
                 values[sys.intern(name)] = keys[name].form.read(value)

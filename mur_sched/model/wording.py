@@ -4,7 +4,7 @@ from datetime import datetime
 
 from mur_sched.model.cron import parse_cron
 from mur_sched.model.cron_words import cron_words
-from mur_sched.model.entry import Entry
+from mur_sched.model.entry import Entry, Script
 from mur_sched.model.text import one_line, plural
 from mur_sched.model.timeline import Timeline
 from mur_sched.model.times import DAY, HOUR, MINUTE, format_duration, local
@@ -44,6 +44,11 @@ def title(entry: Entry) -> str:
     """How a notice names an entry."""
     label = f"“{one_line(entry.label, 50)}”"
     return f"{label} ({entry.id})" if entry.id else f"The turn {label}"
+
+
+def full_text(entry: Entry) -> str:
+    """A line for a notice about something that did not fire, so that its words still reach the owner."""
+    return f"Its {'command' if isinstance(entry.work, Script) else 'message'}: {entry.summary}"
 
 
 def headline(entry: Entry, width: int = 200) -> str:

@@ -52,8 +52,8 @@ async def attempt(job: Job, read_context: Callable[[], Context], ending: asyncio
             files, trouble = await asyncio.to_thread(collect, context, marker) if is_heard else ((), "")
     finally:
         beating.cancel()
-    result = replace(result, output=context.mask(result.output), warning=f"{result.warning}\n{trouble}".strip())
-    return replace(result.with_troubles_masked(context.mask), files=files)
+    result = replace(result, warning=f"{result.warning}\n{trouble}".strip(), files=files)
+    return result.masked(context.mask, job.work)
 
 
 async def _execute(job: Job, context: Context, ending: asyncio.Event) -> Result:

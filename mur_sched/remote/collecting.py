@@ -9,12 +9,12 @@ from math import inf
 from pathlib import Path
 from typing import Literal
 
+from mur_sched.files import discard, dropped_files, read_bytes
 from mur_sched.model.jobs import CarriedFile
 from mur_sched.model.text import one_line
 from mur_sched.remote.leftovers import Marker, end_orphans, markers
 from mur_sched.runs.context import Context
 from mur_sched.store.documents import Document, decode
-from mur_sched.store.files import discard, dropped_files, read_bytes
 from mur_sched.store.proposals import MAX_BYTES
 from mur_sched.store.rendering import block
 
@@ -45,7 +45,7 @@ def collect(context: Context, own: Marker) -> tuple[tuple[CarriedFile, ...], str
         except (OSError, ValueError) as error:
             refusals.append(f"{one_line(str(path))} stayed on its worker: {error}")
             continue
-        files.append(CarriedFile(kind, context.mask(one_line(path.name)), version, content))
+        files.append(CarriedFile(kind, context.mask.known(one_line(path.name)), version, content))
         with suppress(FileNotFoundError):
             if path.lstat().st_mtime_ns == version < shared_since:
                 discard(path)
@@ -62,9 +62,9 @@ def _written(context: Context, since: int) -> list[tuple[Kind, int, Path]]:
 
 def _masked(content: bytes, context: Context) -> bytes:
     text = decode(content)
-    if context.mask(text) == text:
+    if context.mask.known(text) == text:
         return content
     if not text.startswith("{"):  # a mask at the start of a bare YAML value would read as an alias
-        fields = Document(text, limit=MAX_BYTES).data.items()
-        text = block({name: context.mask(value) if isinstance(value, str) else value for name, value in fields})
-    return context.mask(text).encode()
+        fields = Document(text, limit=MAX_BYTES, untrusted=True).data.items()
+        text = block({name: context.mask.known(value) if isinstance(value, str) else value for name, value in fields})
+    return context.mask.known(text).encode()

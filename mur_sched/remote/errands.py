@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from typing import TypeVar
 
 import msgspec
@@ -16,6 +15,7 @@ from mur_sched.model.errors import SchedError
 from mur_sched.model.jobs import STOPPED, Job, Result
 from mur_sched.model.records import Outcome
 from mur_sched.remote.server import Server
+from mur_sched.remote.signing import Execution, signed
 from mur_sched.remote.workflow import RunWorkflow, unpacked, workflow_id
 
 T = TypeVar("T")
@@ -36,17 +36,23 @@ class Errand:
 
         async def start(server: Server) -> None:
             client = await server.client()
-            if not stop.is_set():
-                await client.start_workflow(
+            if stop.is_set():
+                return
+            try:
+                handle = await client.start_workflow(
                     RunWorkflow.run,
-                    args=[msgspec.to_builtins(self._job), server.settings.worker_timeout],
+                    args=[self._job.timeout, server.settings.worker_timeout],
                     id=self._id,
                     task_queue=self._queue,
                     id_reuse_policy=WorkflowIDReusePolicy.REJECT_DUPLICATE,
                 )
+                run_id = handle.result_run_id or ""
+            except WorkflowAlreadyStartedError as started:
+                run_id = started.run_id or ""
+            order = signed(self._job, Execution(client.namespace, self._queue, self._id, run_id), server.signing_key())
+            await client.get_workflow_handle(self._id, run_id=run_id).signal("order", msgspec.to_builtins(order))
 
-        with suppress(WorkflowAlreadyStartedError):
-            await self._patiently(start)
+        await self._patiently(start)
 
     async def collect(self, stop: asyncio.Event) -> Result:
         stopping = asyncio.create_task(self._stop_on(stop))
@@ -56,7 +62,7 @@ class Errand:
             stopping.cancel()
         result = result or _interrupted("The Temporal server no longer knows of it, so how it ended is unknown.")
         if stop.is_set() and result.failure == Outcome.INTERRUPTED:
-            return msgspec.structs.replace(STOPPED, files=result.files)
+            return msgspec.structs.replace(STOPPED, output=result.output, files=result.files)
         return result
 
     async def _await_end(self, server: Server) -> Result | None:

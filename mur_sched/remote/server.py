@@ -14,14 +14,15 @@ from temporalio.client import Client
 from temporalio.runtime import Runtime, TelemetryConfig
 from temporalio.service import RetryConfig, RPCError, RPCStatusCode, TLSConfig
 
+from mur_sched.files import storage_errors
 from mur_sched.model.config import filled
 from mur_sched.model.errors import SchedError
 from mur_sched.model.masking import MASK
 from mur_sched.model.temporal import Tls
 from mur_sched.model.text import one_line
 from mur_sched.remote import UnreachableError
+from mur_sched.remote.signing import runtime_key
 from mur_sched.runs.context import Secrets
-from mur_sched.store.files import storage_errors
 from mur_sched.store.home import Home
 
 _PATIENCE = timedelta(seconds=5)
@@ -47,9 +48,13 @@ class Server:
         self._tls: TLSConfig | bool = bool(self._api_key if settings.tls is None else settings.tls)
         if isinstance(settings.tls, Tls):
             self._tls = _certificates(settings.tls, home.path)
-        self._retry = retry
+        self._home, self._retry = home, retry
         self._client: Client | None = None
         self._connecting = asyncio.Lock()
+
+    def signing_key(self) -> str:
+        """For the runtime's side only."""
+        return runtime_key(self._home)
 
     async def client(self) -> Client:
         """Once it has connected, it reconnects by itself."""

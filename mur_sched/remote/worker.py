@@ -7,7 +7,6 @@ from contextlib import suppress
 from datetime import timedelta
 from typing import Any, Literal
 
-import msgspec
 from msgspec import Struct
 from temporalio import activity
 from temporalio.service import RetryConfig
@@ -15,13 +14,14 @@ from temporalio.worker import Worker as Poller
 
 from mur_sched.actions.owner.session import require_owner
 from mur_sched.model.errors import SchedError
-from mur_sched.model.jobs import Job, Result
+from mur_sched.model.jobs import Result
 from mur_sched.model.records import Outcome
 from mur_sched.model.text import one_line
 from mur_sched.remote import UnreachableError
 from mur_sched.remote.attempts import BEAT_EVERY, ENDED, attempt, may_begin
 from mur_sched.remote.leftovers import end_orphans, warden
 from mur_sched.remote.server import Server
+from mur_sched.remote.signing import Execution, require_first_time, verified
 from mur_sched.remote.workflow import ACTIVITY, RunWorkflow, packed
 from mur_sched.runs.context import Context, Secrets
 from mur_sched.store.home import Home
@@ -112,6 +112,9 @@ class Worker:
         for task in polling:
             task.add_done_callback(lambda _: self._stopping.set())
         self._report(WorkerEvent("ready", text=f"up to {self._limit} runs at once from {', '.join(self._queues)}"))
+        if not self._home.worker_key_path.exists():
+            text = f"Jobs are refused until {self._home.worker_key_path} is copied here from the runtime's home."
+            self._report(WorkerEvent("error", text=text))
         await self._stopping.wait()
         with suppress(TimeoutError):
             async with asyncio.timeout(self._grace + _WINDING_UP):
@@ -121,10 +124,10 @@ class Worker:
                 raise SchedError(f"The worker cannot go on: {one_line(str(error.__cause__ or error), 500)}")
 
     @activity.defn(name=ACTIVITY)
-    async def _take(self, order: dict[str, Any]) -> bytes:
+    async def _take(self, order: Any) -> bytes:
         """Cancellation only asks the job to end, so that its processes are ended and its files handed in."""
         self._endings.add(ending := asyncio.Event())
-        task = asyncio.create_task(self._do(msgspec.convert(order, Job), ending))
+        task = asyncio.create_task(self._do(order, ending))
         while not task.done():
             try:
                 await asyncio.wait([task])
@@ -133,14 +136,22 @@ class Worker:
         self._endings.discard(ending)
         return packed(task.result())
 
-    async def _do(self, job: Job, ending: asyncio.Event) -> Result:
-        if not await may_begin(await self._server.client()):
-            return ENDED
+    async def _do(self, order: object, ending: asyncio.Event) -> Result:
+        client, info = await self._server.client(), activity.info()
+        execution = Execution(client.namespace, info.task_queue, info.workflow_id or "", info.workflow_run_id or "")
+        try:
+            job = verified(order, execution, self._home)
+            if not await may_begin(client):
+                return ENDED
+            require_first_time(execution, self._home)
+        except SchedError as error:
+            self._report(WorkerEvent("error", text=f"Refused {one_line(execution.workflow_id, 200)}. {error}"))
+            return _refusal(error)
         self._report(WorkerEvent("started", job.agent, job.run))
         try:
             result = await attempt(job, lambda: self._context(job.agent), ending)
         except (SchedError, OSError) as error:
-            result = Result(error=f"The worker on {socket.gethostname()} refused it. {error}", failure=Outcome.FAILED)
+            result = _refusal(error)
         self._report(WorkerEvent("finished", job.agent, job.run, result.failure, result.error))
         return result
 
@@ -154,3 +165,7 @@ class Worker:
             raise SchedError(f"It does not serve `{agent}` on the task queue `{queue}`.", "Check how it was started.")
         folder.create()
         return Context(folder, profile, Secrets(self._home))
+
+
+def _refusal(error: Exception) -> Result:
+    return Result(error=f"The worker on {socket.gethostname()} refused it. {error}", failure=Outcome.FAILED)

@@ -18,18 +18,27 @@ _WINDING_UP = 60  # the worker enforces the run's timeout, and then still has pr
 
 @workflow.defn(name="mur-sched run", sandboxed=False)
 class RunWorkflow:
+    def __init__(self) -> None:
+        self._order: dict[str, Any] | None = None
+
+    @workflow.signal
+    def order(self, order: dict[str, Any]) -> None:
+        """The signed job comes after the start, because its signature covers the id that the start gives."""
+        self._order = self._order or order
+
     @workflow.run
-    async def run(self, job: dict[str, Any], worker_timeout: int) -> None:
+    async def run(self, timeout: int, worker_timeout: int) -> None:
         """There is no limit on the wait for a worker, and no retry of a job that began: the runtime decides on that.
 
         A busy server can count a job as handed out that no worker received. A worker begins only once the server has
         acknowledged a heartbeat, so a job that times out without one is safe to offer again.
         """
+        await workflow.wait_condition(lambda: self._order is not None)
         while True:
             offer = workflow.start_activity(
                 ACTIVITY,
-                job,
-                start_to_close_timeout=timedelta(seconds=job["timeout"] + _WINDING_UP),
+                self._order,
+                start_to_close_timeout=timedelta(seconds=timeout + _WINDING_UP),
                 heartbeat_timeout=timedelta(seconds=worker_timeout),
                 retry_policy=RetryPolicy(maximum_attempts=1),
                 cancellation_type=workflow.ActivityCancellationType.WAIT_CANCELLATION_COMPLETED,

@@ -1,14 +1,15 @@
-"""One transaction on an agent's records. Every run, result and notice is written here, and masked here."""
+"""One transaction on an agent's records. Every run, result and notice is written here, with known secrets masked."""
 
 import os
 from collections.abc import Callable, Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import lru_cache
 
 from msgspec.structs import replace
 
 from mur_sched.model.destinations import AGENT_PREFIX
 from mur_sched.model.entry import Entry, Routing
+from mur_sched.model.errors import StorageError
 from mur_sched.model.facts import Facts, reconciled
 from mur_sched.model.records import Decision, Delivery, Item, Run
 from mur_sched.model.text import cut, encodable
@@ -31,7 +32,7 @@ class Books:
         self.finished: list[Run] = []
         self.channels: set[str] = set()  # those that now have something to send
         self.afterwards: list[Callable[[], None]] = []  # what must wait for the commit
-        self._mask = lru_cache(1)(context.mask)  # a run's output and its inbox item are mostly one text
+        self._mask = lru_cache(1)(context.mask.known)  # a run's output and its inbox item are mostly one text
         self._stored: dict[str, Facts | None] = {}
         self._facts: dict[str, Facts] = {}
         self._activity: float | None = None
@@ -50,10 +51,10 @@ class Books:
             self._facts[entry_id] = replace(self._as_stored(entry_id) or Facts())
         return self._facts[entry_id]
 
-    def timeline(self, entry: Entry) -> Timeline:
-        """The entry's slots, with its facts brought in step with it."""
+    def timeline(self, entry: Entry, changed_at: float | None = None) -> Timeline:
+        """The entry's slots, with its facts brought in step with it. Any change counts from now, or `changed_at`."""
         facts = self._facts.get(entry.id) or self._as_stored(entry.id)
-        self._facts[entry.id] = facts = reconciled(entry, facts, self.now)
+        self._facts[entry.id] = facts = reconciled(entry, facts, changed_at or self.now)
         return Timeline(entry, facts, self.activity)
 
     @property
@@ -120,13 +121,15 @@ class Books:
         *,
         once: str | None = None,
         proposal: str | None = None,
+        is_abridged: bool = False,
         avoid: Collection[str] = (),
     ) -> bool:
         """Tell the owner. With `once`, only the first time that this key is given."""
         if once and not self.ledger.first_time(once, self.now):
             return False
         routing = entry.routing if entry else _DEFAULT_ROUTING
-        item = Item("notice", self.now, encodable(text), reply_to=routing.reply_to, proposal=proposal)
+        item = Item("notice", self.now, encodable(text), reply_to=routing.reply_to)
+        item.proposal, item.is_abridged = proposal, is_abridged
         item.entry = entry.id or None if entry else None
         item.run, item.via = (run.id, run.via) if run else (None, ())
         # Only a run knows which agents led to it, so no other notice may start a turn.
@@ -162,10 +165,13 @@ class Books:
 
 
 @contextmanager
-def open_books(context: Context, now: float, patience: float = PATIENCE) -> Iterator[Books]:
-    with context.folder.database.write(patience) as ledger:
-        books = Books(ledger, context, now)
+def open_books(context: Context, patience: float = PATIENCE, *, exclusive: bool = False) -> Iterator[Books]:
+    """The time is read once the database is ours, since the wait for it can be long."""
+    with context.folder.database.write(patience, exclusive=exclusive) as ledger:
+        books = Books(ledger, context, context.folder.home.now())
         yield books
         books.save_facts()
     for step in books.afterwards:
-        step()
+        # The change is committed, and must not be reported as refused. A file that is left over is removed later.
+        with suppress(StorageError):
+            step()

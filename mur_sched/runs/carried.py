@@ -2,11 +2,11 @@
 
 import re
 
+from mur_sched.files import write_atomically
 from mur_sched.model.errors import StorageError
 from mur_sched.model.jobs import CarriedFile
 from mur_sched.model.text import digest, one_line
 from mur_sched.runs.books import Books
-from mur_sched.store.files import write_atomically
 
 
 def put_down(books: Books, file: CarriedFile) -> None:

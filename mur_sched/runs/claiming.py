@@ -4,17 +4,15 @@ import os
 from collections.abc import Collection
 
 from mur_sched.model.entry import Entry, Reminder, build_entry
-from mur_sched.model.facts import Facts
 from mur_sched.model.jobs import Result
 from mur_sched.model.records import Cause, Outcome, Run, slot_run_id
 from mur_sched.model.settings import Settings
-from mur_sched.model.timeline import ON_TIME, Stretch, Timeline
-from mur_sched.model.times import DAY
+from mur_sched.model.timeline import ON_TIME, Timeline
 from mur_sched.model.triggers import Idle
 from mur_sched.model.values import Values
-from mur_sched.model.wording import moment, title
 from mur_sched.runs.books import Books
-from mur_sched.runs.recording import STILL_GOING, close, conclude, note_end, tell_missed
+from mur_sched.runs.endings import NO_RUNTIME, give_up_slots, note_end, tell_not_run, use_up
+from mur_sched.runs.recording import STILL_GOING, close, conclude
 
 
 def claim_due(books: Books, due: Collection[tuple[int, str]]) -> list[Run]:
@@ -53,28 +51,13 @@ def message_entry(values: Values, settings: Settings, now: float) -> Entry:
     return build_entry("", values | {"at": int(now)}, settings)
 
 
-def mend_clock_step(books: Books, timeline: Timeline) -> None:
-    """A cursor far ahead of the clock would keep the entry silent for as long."""
-    facts, entry = timeline.facts, timeline.entry
-    if entry.since is None and facts.since > books.now + DAY:
-        facts.since = int(books.now)
-    if facts.floor > books.now + DAY:
-        facts.floor = int(books.now)
-    if facts.cursor > books.now + DAY and not facts.ended:
-        books.notice(
-            f"{title(entry)} last ran for {moment(facts.cursor, entry.zone)}, but the clock says "
-            f"{moment(books.now, entry.zone)}. Its cursor is reset to the present. Check this machine's clock.",
-            entry,
-        )
-        facts.cursor = int(books.now) - entry.delay
-        facts.watermark = facts.watermark and min(facts.watermark, books.now)
-
-
 def _claim(books: Books, timeline: Timeline, foreseen: int, *, is_busy: bool) -> Run | None:
     entry, facts = timeline.entry, timeline.facts
     reckoning = timeline.reckon(books.now, foreseen)
     if reckoning.missed:
-        _record_missed(books, entry, facts, reckoning.missed, tell=reckoning.run is None)
+        later_slot_runs = reckoning.run is not None
+        give_up_slots(books, timeline, reckoning.missed, Outcome.MISSED, NO_RUNTIME, later_slot_runs=later_slot_runs)
+        use_up(books, entry, reckoning.missed)
     if (due := reckoning.run) is None:
         return None
     facts.cursor, facts.slots, facts.ran = due - entry.delay, facts.slots + 1, True
@@ -83,6 +66,8 @@ def _claim(books: Books, timeline: Timeline, foreseen: int, *, is_busy: bool) ->
     run = Run(slot_run_id(books.agent, entry.id, due), entry.id, cause, due, number=facts.slots, late=late)
     if is_busy:
         close(run, Outcome.SKIPPED, books.now, STILL_GOING)
+        if entry.is_bounded and run.number == 1 and timeline.pending(books.now) is None:  # its only slot
+            tell_not_run(books, timeline, run, STILL_GOING)
     elif isinstance(entry.work, Reminder) and entry.work.message_file is None:
         run.started, run.attempts = books.now, 1
         conclude(books, entry, run, Result(entry.work.message), is_new=True)
@@ -90,15 +75,3 @@ def _claim(books: Books, timeline: Timeline, foreseen: int, *, is_busy: bool) ->
     else:
         run.copy = entry
     return run if books.add_run(run) else None
-
-
-def _record_missed(books: Books, entry: Entry, facts: Facts, missed: Stretch, *, tell: bool) -> None:
-    facts.cursor, facts.slots = missed.last - entry.delay, facts.slots + missed.count
-    run = Run(slot_run_id(books.agent, entry.id, missed.first), entry.id, "slot", missed.first)
-    run.last_due, run.slots = missed.last, missed.count
-    close(run, Outcome.MISSED, books.now)
-    if not books.add_run(run):  # after a clock step, the stretch can start at a slot that has run
-        run.id += f".{missed.last}"
-        books.add_run(run)
-    if tell:
-        tell_missed(books, entry, run)

@@ -1,21 +1,15 @@
 """What a home's config and secrets mean for one agent: routes, masking, and the children's environment."""
 
 import os
-import re
-from contextlib import suppress
 from typing import Literal
 
-from mur_sched.model.config import DESKTOP_URL, Address, Channel, Config, NoChannelError, filled, references
+from mur_sched.model.config import Address, Channel, Config, NoChannelError, filled, references
 from mur_sched.model.destinations import AGENT_PREFIX, labels
 from mur_sched.model.entry import Routing
-from mur_sched.model.errors import NotFoundError, SchedError
-from mur_sched.model.masking import Masker, secrets_in
+from mur_sched.model.errors import NotFoundError
 from mur_sched.model.profile import Profile
-from mur_sched.store.files import read_bytes
-from mur_sched.store.home import AgentFolder, Home, unreadable
-
-_TOKEN_BYTES = 16 << 10
-_SECRET_NAME = r"(?i)(^|_)(token|secret|password|passwd|api_?key|key)$"
+from mur_sched.runs.known_secrets import KnownSecrets, read_token
+from mur_sched.store.home import AgentFolder, Home
 
 
 class Secrets:
@@ -27,16 +21,7 @@ class Secrets:
         stored = home.secrets()
         self.variables = stored | dict(os.environ)
         self.own_names = self.config.variables
-        named = {*stored, *self.own_names, *(name for name in os.environ if re.search(_SECRET_NAME, name))}
-        self.values = {*stored.values(), *(self.variables[name] for name in named if name in self.variables)}
-        if self.config.temporal and self.config.temporal.api_key:
-            self.values.add(self.config.temporal.api_key)
-        for channel in self.config.channels.values():
-            with suppress(SchedError):
-                if channel.url != DESKTOP_URL:
-                    self.values.update(secrets_in(filled(channel.url or channel.webhook or "", self.variables)))
-            with suppress(SchedError):
-                self.values.add(self._token(channel) or "")
+        self.known = KnownSecrets(home, self.config, stored)
 
     def channel(self, name: str) -> Channel:
         channels = self.config.channels
@@ -55,8 +40,7 @@ class Secrets:
 
     def _token(self, channel: Channel) -> str | None:
         if channel.token_file:
-            with unreadable(path := self._folder / os.path.expanduser(channel.token_file)):
-                return read_bytes(path, _TOKEN_BYTES).decode("utf-8-sig").strip()
+            return read_token(self._folder / os.path.expanduser(channel.token_file))
         return channel.token_env and self.variable(channel.token_env)
 
 
@@ -73,9 +57,7 @@ class Context:
         self.withheld = secrets.own_names | {
             name for each in inline for name in (references(each.address) if each.kind == "webhook" else [each.address])
         }
-        hidden = [secrets.variables.get(name, "") for name in self.withheld]
-        hidden += [each.address for each in inline if each.kind == "webhook"]
-        self.mask = Masker([*secrets.values, *(secret for each in hidden for secret in secrets_in(each))])
+        self.mask = secrets.known.masker(profile)
         self.result_channels = labels(profile.settings.on_task_complete) or secrets.config.default_channels
         self._notice_channels = labels(profile.settings.on_error)
 

@@ -2,17 +2,15 @@
 
 from msgspec.structs import replace
 
-from mur_sched.model.entry import Entry, Reminder, Script, Turn
-from mur_sched.model.facts import State
+from mur_sched.model.entry import Entry, Reminder, Turn
 from mur_sched.model.jobs import Job, Result
-from mur_sched.model.judging import judge, nothing_to_report, retry_delay
+from mur_sched.model.judging import judge, retry_delay
 from mur_sched.model.records import Outcome, Run
-from mur_sched.model.text import plural
 from mur_sched.model.timeline import ON_TIME, Timeline
 from mur_sched.model.times import DAY
-from mur_sched.model.wording import bound_words, moment, title
 from mur_sched.runs.books import Books
 from mur_sched.runs.carried import put_down
+from mur_sched.runs.endings import NO_RUNTIME, note_end, tell_not_run
 
 STILL_GOING = "Its last run was still going."
 
@@ -25,9 +23,14 @@ def start(books: Books, run: Run) -> Job | None:
         abandon(books, run, Outcome.STOPPED)
         return None
     if run.is_scheduled and not (current and books.timeline(current).is_armed):
-        abandon(books, run, Outcome.SKIPPED, "The entry was paused, ended or removed before the run could start.")
+        why = "The entry was paused, ended or removed before the run could start."
+        if run.cause == "slot":
+            tell_not_run(books, Timeline(run.copy, books.facts(run.entry)), run, why)
+        abandon(books, run, Outcome.SKIPPED, why)
         return None
     run.copy = current or run.copy
+    if run.cause == "test" and isinstance(run.copy.work, Turn):  # it must leave nothing in the real conversation
+        run.copy = replace(run.copy, work=replace(run.copy.work, conversation="fresh"))
     run.phase, run.attempts, run.started = "started", run.attempts + 1, run.started or books.now
     run.queue = None if isinstance(run.copy.work, Reminder) else books.profile.settings.task_queue
     run.is_sent = False
@@ -77,13 +80,15 @@ def finish(books: Books, run: Run, result: Result) -> None:
     """Record an attempt's result. The run is claimed again if it has a retry left, and finished otherwise."""
     assert run.copy
     entry = run.copy
+    result = result.masked(books.context.mask, entry.work)  # before anything is shortened, which could cut a secret
     for file in result.files:
         put_down(books, file)
     if result.session and isinstance(entry.work, Turn) and entry.work.conversation != "fresh":
         books.ledger.save_note(_session_key(entry), result.session)
     may_retry = result.failure and result.failure.is_failure and not run.stop_asked and run.cause != "test"
     if may_retry and (delay := retry_delay(entry.policy, run.attempts)):
-        run.phase, run.retry_at, run.error = "claimed", books.now + delay, result.error
+        run.phase, run.retry_at = "claimed", books.now + delay
+        run.output, run.error = result.output.rstrip(), result.error
         books.save_run(run)
         return
     conclude(books, entry, run, result)
@@ -97,7 +102,6 @@ def conclude(books: Books, entry: Entry, run: Run, result: Result, *, is_new: bo
     memory = facts if run.entry and run.cause != "test" else replace(facts)
     if memory is not facts:
         memory.forget()
-    result = result.with_troubles_masked(books.context.mask)  # before they are shortened, which could cut a secret
     verdict = judge(entry, memory, run, result)
     close(run, verdict.outcome, books.now, result.error or result.gate_error)
     run.output = result.output.rstrip()
@@ -119,46 +123,23 @@ def recover(books: Books, run: Run) -> None:
         finish(books, run, Result(error=error, failure=Outcome.STOPPED if run.stop_asked else Outcome.INTERRUPTED))
     elif run.cause == "slot" and not run.attempts and books.now - run.due > ON_TIME:
         run.late = int(books.now - run.due)
-        if run.late <= Timeline(run.copy, books.facts(run.entry)).late_limit(run.due):
+        timeline = Timeline(run.copy, books.facts(run.entry))
+        if run.late <= timeline.late_limit(run.due):
             books.save_run(run)
         else:
             books.facts(run.entry).ran = run.number > 1
-            tell_missed(books, run.copy, run)
+            tell_not_run(books, timeline, run, NO_RUNTIME)
             abandon(books, run, Outcome.MISSED)
 
 
 def abandon(books: Books, run: Run, outcome: Outcome, why: str = "") -> None:
-    close(run, outcome, books.now, why)
+    close(run, outcome, books.now, why or run.error)
     books.save_run(run)
     _note_end_after(books, run)
 
 
 def close(run: Run, outcome: Outcome, now: float, error: str = "") -> None:
     run.phase, run.outcome, run.finished, run.error, run.copy = "finished", outcome, now, error, None
-
-
-def tell_missed(books: Books, entry: Entry, run: Run) -> None:
-    first, last = moment(run.due, entry.zone), moment(run.last_due or run.due, entry.zone)
-    slots = f"its slot on {first}" if run.slots == 1 else f"{plural(run.slots, 'slot')}, from {first} to {last}"
-    what = "command" if isinstance(entry.work, Script) else "message"
-    books.notice(f"{title(entry)} missed {slots}, while no runtime was awake.\nIts {what}: {entry.summary}", entry, run)
-    books.facts(entry.id).spoke = True
-
-
-def note_end(books: Books, timeline: Timeline) -> None:
-    """Record that a bounded entry has no slot left, and say so if the owner never heard from it."""
-    entry, facts = timeline.entry, timeline.facts
-    if facts.ended or not entry.is_bounded or timeline.pending(books.now) is not None:
-        return
-    facts.ended = State.DONE if facts.ran else State.EXPIRED
-    if facts.spoke or facts.failures:
-        return
-    facts.spoke = True
-    if facts.ran:
-        books.notice(nothing_to_report(entry, facts), entry)
-    else:
-        bound = bound_words(timeline)
-        books.notice(f"{title(entry)} has expired without ever running ({bound}).\nIts message: {entry.summary}", entry)
 
 
 def _note_end_after(books: Books, run: Run) -> None:

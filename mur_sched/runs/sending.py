@@ -3,10 +3,10 @@
 from msgspec import Struct
 
 from mur_sched.delivery.messages import Message, SendError
+from mur_sched.model.destinations import AGENT_PREFIX
 from mur_sched.model.entry import Routing
-from mur_sched.model.masking import MASK
 from mur_sched.model.records import Delivery, Item, Sighting
-from mur_sched.model.text import MAX_MESSAGE, digest, one_line
+from mur_sched.model.text import digest, one_line
 from mur_sched.model.times import DAY, HOUR, stamp
 from mur_sched.runs.books import Books
 from mur_sched.runs.context import Context
@@ -53,9 +53,11 @@ def record_try(books: Books, parcel: Parcel) -> None:
     delivery, error = parcel.delivery, parcel.error
     if error is None:
         delivery.state, delivery.error = "sent", ""
+        if not delivery.channel.startswith(AGENT_PREFIX):  # another agent's turn is not the owner's reading
+            books.ledger.mark_delivered(delivery.item)
         _tell_recovery(books, delivery.channel)
     else:
-        delivery.error = one_line(books.context.mask(str(error)), 300)
+        delivery.error = one_line(books.context.mask.output(str(error)), 300)
         if error.retry_after:
             books.ledger.save_note(f"hold {delivery.channel}", books.now + min(error.retry_after, LONGEST_HOLD))
         if error.permanent or (books.now - delivery.queued > GIVE_UP_AFTER and delivery.attempts >= LEAST_ATTEMPTS):
@@ -67,8 +69,7 @@ def record_try(books: Books, parcel: Parcel) -> None:
 
 def _message(context: Context, ledger: Ledger, delivery: Delivery, item: Item) -> Message:
     agent, seal = context.folder.name, None
-    is_whole = len(item.text) < MAX_MESSAGE and MASK not in item.text
-    if item.proposal and is_whole and (sighting := ledger.sightings([item.proposal]).get(item.proposal)):
+    if item.proposal and not item.is_abridged and (sighting := ledger.sightings([item.proposal]).get(item.proposal)):
         seal = seal_of(agent, sighting)
     return Message(
         key=delivery.key,

@@ -1,9 +1,12 @@
 """From a home's files to the plain values that execution takes."""
 
 import os
+from functools import partial
 
 from mur_sched.execution.workplace import HostedRunner, Workplace
 from mur_sched.runs.context import Context
+from mur_sched.runs.known_secrets import token_files
+from mur_sched.store.relay_server import serving_records
 
 
 def workplace(context: Context, hosted_runner: HostedRunner | None = None) -> Workplace:
@@ -22,7 +25,10 @@ def workplace(context: Context, hosted_runner: HostedRunner | None = None) -> Wo
         inherited=inherited,
         variables=context.secrets.variables,
         clock=folder.home.now,
-        mask=context.mask,
+        mask=context.mask.output,
+        serving_records=partial(serving_records, folder),
+        sandbox_state=folder.home.sandbox_state_path,
+        token_files=tuple(token_files(folder.home, context.secrets.config)),
         hosted_runner=hosted_runner,
         default_channels=context.secrets.config.default_channels,
     )

@@ -10,16 +10,16 @@ from typing import TYPE_CHECKING
 from mur_sched.actions.owner.tapping import Tapping
 from mur_sched.delivery.messages import SendError
 from mur_sched.delivery.senders import sender_for
+from mur_sched.execution.threads import in_background
+from mur_sched.files import Version, version_of
 from mur_sched.model.config import Address
 from mur_sched.model.entry import Routing
 from mur_sched.model.errors import SchedError
 from mur_sched.model.times import DAY, MINUTE
 from mur_sched.runs.books import open_books
 from mur_sched.runs.context import Context
-from mur_sched.runtime.courier import in_background
 from mur_sched.runtime.events import Event
 from mur_sched.runtime.station import Station
-from mur_sched.store.files import Version, version_of
 
 if TYPE_CHECKING:
     from mur_sched.delivery.telegram import Tap, Telegram
@@ -114,8 +114,8 @@ class Buttons:
             "Give mur-sched a bot of its own, or set `buttons: false` on the channel."
         )
         with suppress(SchedError):
-            self._wake(station, await asyncio.to_thread(_tell, station, text))
-        self._report([Event("delivery", station.name, station.context.mask(text))])
+            self._wake(station, await in_background(partial(_tell, station, text)))
+        self._report([Event("delivery", station.name, station.context.mask.output(text))])
         return _YIELD_FOR
 
 
@@ -142,12 +142,12 @@ def _honour(bot: "Telegram", tap: "Tap", watches: list[Watch]) -> None:
             if done := watch.owner.decide(tap.verb, tap.seal):
                 return bot.answer(tap, done, is_done=True, is_spent=True)
         except SchedError as error:
-            refusal = watch.station.context.mask(str(error))
+            refusal = watch.station.context.mask.output(str(error))
     stale = "This is no longer waiting: it was decided, changed or withdrawn, or has lapsed. Nothing was done."
     return bot.answer(tap, refusal or stale, is_done=False, is_spent=refusal is None)
 
 
 def _tell(station: Station, text: str) -> set[str]:
-    with open_books(station.context, station.folder.home.now()) as books:
+    with open_books(station.context) as books:
         books.notice(text, once=f"buttons {int(books.now) // DAY}")
     return books.channels

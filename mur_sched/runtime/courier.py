@@ -1,41 +1,21 @@
 """One try at one delivery, whatever its destination is."""
 
 import asyncio
-import threading
 from collections import defaultdict
-from collections.abc import Callable
-from concurrent.futures import Future
 from functools import cache, partial
-from typing import TypeVar
 
 from mur_sched.actions.owner.forwarding import Recipient
 from mur_sched.delivery.messages import NoAnswerError, Part, SendError
 from mur_sched.delivery.senders import sender_for
+from mur_sched.execution.threads import in_background
 from mur_sched.model.destinations import AGENT_PREFIX, HOSTED_PREFIX
 from mur_sched.model.errors import SchedError, StorageError
 from mur_sched.runs.context import Context
 from mur_sched.runs.sending import Parcel, UnusableError
 from mur_sched.runtime.host import Host
 
-T = TypeVar("T")
-
 _DEADLINE = 30.0  # for a callback, or for a service that keeps a request alive without finishing it
 _AT_ONCE = 16  # requests to one channel, from all agents together
-
-
-async def in_background(work: Callable[[], T]) -> T:
-    """As `asyncio.to_thread`, but work that hangs takes no worker from others, and does not hold up the exit."""
-    future: Future[T] = Future()
-
-    def run() -> None:
-        if future.set_running_or_notify_cancel():
-            try:
-                future.set_result(work())
-            except BaseException as error:
-                future.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    return await asyncio.wrap_future(future)
 
 
 class Courier:

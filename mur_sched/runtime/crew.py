@@ -6,6 +6,7 @@ from collections.abc import Callable
 from math import inf
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from mur_sched.execution.local import execute, result_of
 from mur_sched.model.entry import Reminder, Turn
@@ -95,11 +96,14 @@ class Crew:
         for run_id, flight in self._flights.get(books.agent, {}).items():
             if flight.task.done():
                 shift.landed.append(run_id)
-                if (run := books.ledger.run(run_id)) and run.phase == "started":
-                    recording.finish(books, run, flight.result)
-                    if run.outcome is None:
-                        shift.waiting[run_id] = run
-                        shift.retried.append(run)
+                run = books.ledger.run(run_id)
+                if run is None or run.phase != "started":  # its record was lost while it ran
+                    run = replace(flight.run)
+                    books.add_run(run)
+                recording.finish(books, run, flight.result)
+                if run.outcome is None:
+                    shift.waiting[run_id] = run
+                    shift.retried.append(run)
             elif flight.is_newly_sent:
                 shift.sent.append(flight.run)
                 if run := books.ledger.run(run_id):

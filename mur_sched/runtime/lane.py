@@ -15,7 +15,9 @@ from typing import Literal, TypeVar
 from msgspec import Struct
 
 from mur_sched.delivery.messages import NoAnswerError, NoConnectionError, SendError
-from mur_sched.model.errors import BusyError
+from mur_sched.execution.bugs import log_bug
+from mur_sched.execution.threads import in_background
+from mur_sched.model.errors import BusyError, SchedError
 from mur_sched.runs.books import open_books
 from mur_sched.runs.sending import LONGEST_HOLD, Parcel, held_until, parcels, record_try
 from mur_sched.runtime.courier import Courier
@@ -28,7 +30,8 @@ FIRST_WAIT, GROWTH, LONGEST_WAIT = 0.5, 1.6, 300.0
 _DOWN_AFTER = 8  # failures in a row that end a round of retries
 _PAGE = 50
 _RECORD_EVERY = 0.2
-_LOCK_PATIENCE = 0.2
+_LOCK_PATIENCE = 0.01  # all lanes share the threads, so a held database is waited for outside them
+_WAIT_WHILE_HELD = 0.05
 
 
 class Depot(Struct, frozen=True):
@@ -92,6 +95,8 @@ class Lane:
         except Exception as error:  # what could not be recorded is still pending
             self._has_news = False
             self._back_off()
+            if not isinstance(error, SchedError) and str(error) != self._last_error:
+                log_bug(error, self.station.context.mask.output)
             self._log("error", str(error))
 
     async def _try_news(self) -> None:
@@ -166,7 +171,9 @@ class Lane:
     def _log(self, kind: Literal["delivery", "error"], text: str) -> None:
         if text != self._last_error:
             self._last_error = text
-            self._depot.report([Event(kind, self.station.name, self.station.context.mask(f"{self._channel} {text}"))])
+            self._depot.report(
+                [Event(kind, self.station.name, self.station.context.mask.output(f"{self._channel} {text}"))]
+            )
 
     async def _queue(self, after: int) -> AsyncIterator[Parcel]:
         """What is pending past a place, until the service asks for a pause."""
@@ -187,7 +194,8 @@ class Lane:
         while True:
             with suppress(BusyError):
                 async with self._depot.clerks:
-                    return await asyncio.to_thread(work)
+                    return await in_background(work)
+            await asyncio.sleep(_WAIT_WHILE_HELD)
 
     def _read(self, after: int) -> tuple[list[Parcel], float]:
         with self.station.folder.database.read(_LOCK_PATIENCE) as ledger:
@@ -202,7 +210,7 @@ class Lane:
             ledger.save_delivery(parcel.delivery)
 
     def _save_tries(self) -> set[str]:
-        with open_books(self.station.context, self._now(), _LOCK_PATIENCE) as books:
+        with open_books(self.station.context, _LOCK_PATIENCE) as books:
             for parcel in self._unrecorded:
                 record_try(books, parcel)
         return books.channels

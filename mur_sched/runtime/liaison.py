@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 import msgspec
 from msgspec import Struct
 
+from mur_sched.execution.threads import in_background
 from mur_sched.model.errors import SchedError
 from mur_sched.model.jobs import Job, Result
 from mur_sched.model.temporal import QUEUE_NOTE, QueueReport
@@ -22,7 +23,7 @@ from mur_sched.remote import UnreachableError, require_extra
 from mur_sched.runs.books import Books, open_books
 from mur_sched.runs.context import Secrets
 from mur_sched.runtime.events import Event
-from mur_sched.runtime.station import Station, Survey
+from mur_sched.runtime.station import SURVEY_PATIENCE, Station, Survey
 from mur_sched.store.home import Home
 
 if TYPE_CHECKING:
@@ -93,12 +94,12 @@ class Liaison:
         """Record how the agent's queue last looked. This blocks, so it runs in the survey's thread."""
         sight = self._sights.get(self._queues.get(station.name, ""))
         if sight and sight != self._noted.get(station.name):
-            with open_books(station.context, self._home.now()) as books:
+            with open_books(station.context, SURVEY_PATIENCE) as books:
                 news = _note(books, sight)
             self._noted[station.name] = sight
             survey.channels |= books.channels
             if news and sight.problem:
-                survey.events.append(Event("error", station.name, station.context.mask(news)))
+                survey.events.append(Event("error", station.name, station.context.mask.output(news)))
 
     async def execute(self, job: Job, queue: str, tether: Tether) -> Result:
         """Cancelling this only lets go of the job, which a later runtime takes up again."""
@@ -154,7 +155,9 @@ class Liaison:
         try:
             require_extra()
             await self._load()
-            await (await self._connect()).require_worker(queue, time.time())
+            server = await self._connect()
+            await in_background(server.signing_key)  # so that the owner can copy it to the workers before any run
+            await server.require_worker(queue, time.time())
         except SchedError as error:
             return Sight(queue, error.cause, error.remedy, is_lasting=not isinstance(error, UnreachableError))
         except Exception as error:  # a watch that died would hold every run, and say nothing
@@ -166,7 +169,7 @@ def _note(books: Books, sight: Sight) -> str:
     """Keep the sight for `status`, and return what the owner was told of it, if anything."""
     last = msgspec.convert(books.ledger.note(QUEUE_NOTE, {}), QueueReport)
     told, told_at, news = last.told, last.told_at, ""
-    problem, remedy = books.context.mask(sight.problem), books.context.mask(sight.remedy)
+    problem, remedy = books.context.mask.output(sight.problem), books.context.mask.output(sight.remedy)
     if sight.is_lasting and (problem != told or not 0 <= books.now - told_at < DAY):
         told, told_at = problem, books.now
         news = f"{problem} The turns and scripts of {books.agent} wait until that is mended. {remedy}"

@@ -4,9 +4,11 @@ import asyncio
 import os
 import time
 from collections.abc import Collection
+from contextlib import suppress
 from math import inf
 
 from mur_sched.actions.owner.session import require_owner
+from mur_sched.execution.bugs import log_bug
 from mur_sched.model.errors import BusyError, SchedError
 from mur_sched.model.text import plural
 from mur_sched.runtime.crew import Crew
@@ -17,15 +19,16 @@ from mur_sched.runtime.lookout import Lookout
 from mur_sched.runtime.pump import Pump
 from mur_sched.runtime.recovery import take_over
 from mur_sched.runtime.roster import Roster
-from mur_sched.runtime.rounds import Rounds
+from mur_sched.runtime.rounds import LostStateError, Rounds
 from mur_sched.runtime.station import Station, Survey
-from mur_sched.store.home import AgentFolder, Home
+from mur_sched.store.home import AgentFolder, Home, machine_zone
 from mur_sched.store.locks import BEAT_EVERY, AgentLock, Holder
 
 STOP_GRACE = 2.0  # for runs in flight, before they are interrupted
 SLEPT_AFTER = 30.0  # a gap between ticks that means the machine was asleep
 NETWORK_GRACE = 10.0
-_BUSY_TRIES = 100  # some seconds of finding a database held, after which that is no longer a command at work
+_HELD_TOO_LONG = 5.0  # a database that stays held this long is no longer held by a command at work
+_CHECK_DATABASES_EVERY = 5.0
 
 
 class Runtime:
@@ -52,7 +55,8 @@ class Runtime:
         self._lookout = Lookout(home, self._look, self._found)
         self._rounds = Rounds(self._crew, self._note_trouble)
         self._is_firing = only_run is None
-        self._beaten = self._last_tick = 0.0
+        self._beaten = self._last_tick = self._databases_checked = 0.0
+        self._waiting_for_database: dict[Station, float] = {}  # until when, by the monotonic clock
         self._held_events: list[Event] | None = None  # until `ready`, which comes first
 
     async def run(self) -> None:
@@ -76,9 +80,7 @@ class Runtime:
         try:
             began = self._home.now()
             self.tick()
-            while not self._stopping.is_set() and any(
-                each.is_surveying or (each.next_due <= began and not each.trouble) for each in self.stations.values()
-            ):
+            while not self._stopping.is_set() and (self._lookout.is_busy or self._has_unserved_slots(began)):
                 await self._rest(self._home.now() + 0.01)
                 self.tick()
             self._is_firing = False
@@ -121,7 +123,7 @@ class Runtime:
         self._poll()
         while not self._stopping.is_set():
             ready_at = self.tick()
-            if ready_at > self._home.now() and not self._is_working:
+            if ready_at > self._home.now() and not (self._is_working or self._waiting_for_database):
                 self._poll()
                 if not self._is_working:
                     return
@@ -142,7 +144,7 @@ class Runtime:
         finally:
             self._crew.interrupt()
             await self._pump.close()
-            await self._lookout.wait()
+            await self._lookout.close()
             await self._liaison.close()
             self._rounds.close()
             self._roster.release()
@@ -155,6 +157,10 @@ class Runtime:
                 station.look_at = station.paused_until = 0
             self._crew.not_before = 0
         self._last_tick = now
+        for station, until in list(self._waiting_for_database.items()):
+            if time.monotonic() >= until:
+                del self._waiting_for_database[station]
+                station.paused_until = 0
         if (ready_at := self._next_ready(now)) <= now:
             self._serve(now)
             ready_at = self._next_ready(now)
@@ -166,6 +172,10 @@ class Runtime:
     @property
     def _is_working(self) -> bool:
         return self._lookout.is_busy or self._crew.is_flying or self._pump.is_sending
+
+    def _has_unserved_slots(self, until: float) -> bool:
+        untroubled = (station for station in self.stations.values() if not station.trouble)
+        return any(station.next_due <= until or not station.is_in_step for station in untroubled)
 
     def _trouble(self, agent: str) -> str:
         return self.stations[agent].trouble or (self._liaison.trouble(agent) if agent in self._crew.agents else "")
@@ -184,20 +194,23 @@ class Runtime:
 
     def _serve(self, now: float) -> None:
         working, ready = self._crew.agents, []
-        for station in [each for each in self.stations.values() if self._ready_at(each, working, now) <= now]:
-            if station.is_fresh or not station.has_changed():
+        waiting = [each for each in self.stations.values() if self._ready_at(each, working, now) <= now]
+        for station in sorted(waiting, key=lambda each: each.size):  # so that none waits behind a much larger one
+            if station.is_fresh or not station.has_new_orders():
                 ready.append(station)
             else:
-                self._survey(station)  # a pause or a touch that has returned must hold
+                self._survey(station, urgent=True)  # a pause or a touch that has returned must hold
             station.is_fresh = False
         served = []
         for call in self._rounds.make(ready, firing=self._is_firing):
             station = call.station
-            station.trouble, station.failures = "", 0
+            station.trouble, station.failing_since = "", None
             self._crew.take_off(station.context, call.shift)
             self._pump.wake(station, call.books.channels)
             self._report(station.run_events(call.books.finished, call.shift.retried))
-            if call.is_untidy:
+            if call.needs_pruning:
+                station.prune_at = 0
+            if call.needs_pruning or call.has_spent_grant:
                 station.look_at = 0
             served.append((station, call.due))
         # Next slots come after every commit, so that working them out makes no reminder late.
@@ -207,15 +220,28 @@ class Runtime:
     def _poll(self) -> None:
         if not self._stopping.is_set():
             self._roster.look_for_newcomers()
+        with suppress(SchedError):  # the agents that need the machine's zone report that it cannot be read
+            self._roster.note_zone(machine_zone())
+        self._check_databases()
         for station in self._lookout.changed(list(self.stations.values()), self._home.now()):
             if not self._stopping.is_set():
                 self._survey(station)
         self._crew.limit = self._lookout.secrets.config.max_parallel
 
-    def _survey(self, station: Station) -> None:
+    def _check_databases(self) -> None:
+        """A lost database would otherwise be noticed only at the agent's next slot."""
+        now = self._home.now()
+        if abs(now - self._databases_checked) >= _CHECK_DATABASES_EVERY:
+            self._databases_checked = now
+            for station in self.stations.values():
+                if station.has_other_database():
+                    station.look_at = 0
+
+    def _survey(self, station: Station, *, urgent: bool = False) -> None:
         if station.lock.is_at(station.folder.lock_path):
-            self._lookout.survey(station)
+            self._lookout.survey(station, urgent=urgent)
         else:
+            self._lookout.forget(station)
             self._crew.forget(station.name)
             self._liaison.follow(station.name, None)
             self._roster.drop(station)
@@ -230,12 +256,14 @@ class Runtime:
 
     def _found(self, station: Station, survey: Survey | Exception) -> None:
         self._woken.set()
+        if self.stations.get(station.name) is not station:
+            return  # it was dropped meanwhile
         station.is_in_step = isinstance(survey, Survey)
         if isinstance(survey, Exception):
             station.look_at = 0
             self._note_trouble(station, survey)
             return
-        station.trouble, station.failures = "", 0
+        station.trouble, station.failing_since = "", None
         self._liaison.follow(station.name, station.context.profile.settings.task_queue)
         self._crew.learn(station.name, [run for run in survey.open_runs if self._only_run in (None, run.id)])
         self._pump.wake(station, survey.channels)
@@ -244,13 +272,24 @@ class Runtime:
 
     def _note_trouble(self, station: Station, error: Exception) -> None:
         """Nothing was committed, so nothing is lost: the agent is tried again shortly."""
-        station.failures += 1
-        is_busy = isinstance(error, BusyError) and station.failures < _BUSY_TRIES
-        station.paused_until = self._home.now() + (0.02 if is_busy else 1)
-        trouble = station.context.mask(str(error) if isinstance(error, SchedError) else repr(error))
-        if not is_busy and trouble != station.trouble:
+        if isinstance(error, LostStateError):
+            self._survey(station, urgent=True)
+            return
+        now = self._home.now()
+        station.failing_since = min(station.failing_since or now, now)
+        failing_for = now - station.failing_since
+        if isinstance(error, BusyError) and failing_for < _HELD_TOO_LONG:
+            wait = min(0.002 + failing_for / 4, 0.05)
+            station.paused_until, self._waiting_for_database[station] = now + wait, time.monotonic() + wait
+            return
+        self._waiting_for_database.pop(station, None)
+        station.paused_until = now + 1
+        trouble = station.context.mask.output(str(error) if isinstance(error, SchedError) else repr(error))
+        if trouble != station.trouble:
             station.trouble = trouble
             self._report([Event("error", station.name, trouble)])
+            if not isinstance(error, SchedError):
+                log_bug(error, station.context.mask.output)
 
     def _station(self, folder: AgentFolder, lock: AgentLock) -> Station:
         return Station(folder, lock, self._lookout.secrets, self._host, fires=self._only_run is None)

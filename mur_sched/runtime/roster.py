@@ -7,9 +7,11 @@ import time
 from collections.abc import Callable, Collection
 from contextlib import suppress
 
+from msgspec.structs import replace
+
+from mur_sched.files import Version, version_of
 from mur_sched.model.errors import SchedError, StorageError
 from mur_sched.runtime.station import Station
-from mur_sched.store.files import Version, version_of
 from mur_sched.store.home import AgentFolder, Home
 from mur_sched.store.locks import AgentLock, Holder
 
@@ -51,6 +53,13 @@ class Roster:
         for name in list(self._unserved):
             with suppress(StorageError):
                 self._take(name)
+
+    def note_zone(self, zone: str) -> None:
+        """Each lock says which zone the runtime takes for the machine's, so that `status` can compare."""
+        if zone != self._holder.zone:
+            self._holder = replace(self._holder, zone=zone)
+            for station in self.stations.values():
+                station.lock.describe(self._holder)
 
     def drop(self, station: Station) -> None:
         self.stations.pop(station.name).lock.release()

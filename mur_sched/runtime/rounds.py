@@ -9,11 +9,15 @@ from msgspec import Struct
 
 from mur_sched.runs.books import Books, open_books
 from mur_sched.runs.claiming import claim_due
-from mur_sched.runs.housekeeping import needs_tidying
+from mur_sched.runs.housekeeping import has_spent_grant, needs_pruning
 from mur_sched.runtime.crew import Crew, Shift
 from mur_sched.runtime.station import LOCK_PATIENCE, Station
 
 _COMMITS_AT_ONCE = 4
+
+
+class LostStateError(Exception):
+    """The database is not the one that the last survey saw. Nothing fires until a survey has dealt with that."""
 
 
 class Call(Struct):
@@ -23,7 +27,8 @@ class Call(Struct):
     due: list[tuple[int, str]]
     books: Books
     shift: Shift
-    is_untidy: bool
+    needs_pruning: bool
+    has_spent_grant: bool
     transaction: ExitStack
     commit: "Future[None] | None" = None
 
@@ -59,12 +64,23 @@ class Rounds:
         now = station.folder.home.now()
         due = station.take_due(now) if firing else []
         with self._undone_on_error(station, due), ExitStack() as transaction:
-            books = transaction.enter_context(open_books(station.context, now, LOCK_PATIENCE))
+            # Exclusive, so that a reader who holds the database fails this at once, and not after all the work.
+            books = transaction.enter_context(open_books(station.context, LOCK_PATIENCE, exclusive=True))
+            if books.ledger.lost_until is not None and station.is_loaded:
+                raise LostStateError
             shift = self._crew.land(books)
             self._crew.admit(books, shift, claim_due(books, due))
-            is_untidy = needs_tidying(books.profile, books.save_facts())
+            changed = books.save_facts()
             books.ledger.flush()
-            return Call(station, due, books, shift, is_untidy, transaction.pop_all())
+            return Call(
+                station,
+                due,
+                books,
+                shift,
+                needs_pruning(changed),
+                has_spent_grant(books.profile, changed),
+                transaction.pop_all(),
+            )
         return None
 
     def _finish(self, call: Call) -> list[Call]:

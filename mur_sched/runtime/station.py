@@ -6,14 +6,19 @@ The heap only says when to look. What fires is decided from the facts, inside th
 import heapq
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 from math import inf
+from typing import cast
 
 from msgspec import Struct
 
 from mur_sched.actions.owner.arrivals import next_look
 from mur_sched.actions.owner.changes import changing
 from mur_sched.actions.owner.granting import apply_standing_grants, spent_grants
-from mur_sched.actions.owner.ingest import ingest
+from mur_sched.actions.owner.hand_edits import next_removal_check
+from mur_sched.actions.owner.ingest import ingest, read_agent_files
+from mur_sched.execution.bugs import log_bug
+from mur_sched.files import Version, is_open_for_writing, version_of
 from mur_sched.model.errors import DatabaseError, SchedError
 from mur_sched.model.profile import Profile
 from mur_sched.model.records import Run
@@ -22,17 +27,22 @@ from mur_sched.model.text import digest, plural
 from mur_sched.model.timeline import Timeline
 from mur_sched.model.times import DAY, HOUR, MINUTE
 from mur_sched.runs.books import Books, open_books
-from mur_sched.runs.claiming import mend_clock_step
+from mur_sched.runs.clock_steps import mend_clock_step, shorten_waits, tell_silenced
 from mur_sched.runs.context import Context, Secrets
+from mur_sched.runs.endings import end_of_paused, note_end
 from mur_sched.runs.housekeeping import prune_history
-from mur_sched.runs.recording import note_end
+from mur_sched.runs.lost_state import recover_lost_state
 from mur_sched.runtime.events import Event
 from mur_sched.runtime.host import Host
-from mur_sched.store.files import Version, version_of
 from mur_sched.store.home import AgentFolder
 from mur_sched.store.locks import AgentLock
+from mur_sched.store.proposals import read_proposals
 
-LOCK_PATIENCE = 0.03  # the loop serves others rather than wait for one agent's database
+LOCK_PATIENCE = 0.0  # the loop serves others rather than wait for one agent's database
+SURVEY_PATIENCE = 0.25  # a survey that finds the database held for longer is tried again
+_REARM_PATIENCE = 0.01
+_MOST_DUE_AT_ONCE = 2000  # in one transaction, so that one agent's burst keeps no other agent waiting long
+_LONGEST_SAVE = 30  # a program that has the profile open for longer is not in the middle of saving it
 _CLOCK_GRAIN_NS = 20_000_000  # a second change this soon after the first may leave the same timestamps
 
 
@@ -56,14 +66,16 @@ class Station:
         self.is_fresh = False  # just surveyed, so that constant edits cannot keep its slots waiting
         self.look_at: float = 0  # when to survey it even if no file has changed
         self.paused_until: float = 0  # after a transaction that failed
-        self.failures = 0  # of those, in a row
+        self.failing_since: float | None = None  # the first of those in a row
+        self.prune_at: float = 0
         self.trouble = ""
         self._host = host
-        self._watched = [str(path) for path in (folder.profile_path, folder.proposals_path, folder.signals_path)]
+        self._watched = [str(path) for path in (folder.profile_path, folder.signals_path, folder.proposals_path)]
         self._versions: list[Version] | None = None
         self._profile_version: Version = None
         self._heap: list[tuple[int, str]] = []
         self._announced: set[str] = set()
+        self._database_file: int | None = None  # its inode
 
     @property
     def next_due(self) -> float:
@@ -72,9 +84,33 @@ class Station:
     def has_changed(self) -> bool:
         return self._versions != [version_of(path) for path in self._watched]
 
+    def has_new_orders(self) -> bool:
+        """The profile or the signals have changed. Unlike a proposal, either can forbid a slot that is due."""
+        return self._versions is None or self._versions[:2] != [version_of(path) for path in self._watched[:2]]
+
+    def has_new_proposals(self) -> bool:
+        return self._versions is not None and self._versions[2] != version_of(self._watched[2])
+
+    def has_other_database(self) -> bool:
+        """Its file was moved aside or replaced."""
+        return self.is_in_step and self._database_file != self._read_database_file()
+
+    def parse_proposals(self) -> None:
+        """Ahead of a survey, which then finds them parsed. That survey also reports any failure."""
+        with suppress(Exception):
+            read_proposals(self.folder, self.context.profile.settings)
+
+    @property
+    def size(self) -> int:
+        return len(self._heap)
+
+    def _read_database_file(self) -> int | None:
+        version = version_of(self.folder.database.path)
+        return version[0] if version else None
+
     def take_due(self, now: float) -> list[tuple[int, str]]:
-        due = []
-        while self._heap and self._heap[0][0] <= now:
+        due: list[tuple[int, str]] = []
+        while self._heap and self._heap[0][0] <= now and len(due) < _MOST_DUE_AT_ONCE:
             due.append(heapq.heappop(self._heap))
         return due
 
@@ -87,11 +123,13 @@ class Station:
         if not entry_ids:
             return
         try:
-            with self.folder.database.read(LOCK_PATIENCE) as ledger:
+            with self.folder.database.read(_REARM_PATIENCE) as ledger:
                 facts, activity = ledger.facts(entry_ids), ledger.activity(now)
         except DatabaseError:
             self.look_at = 0
             return
+        if ledger.damage or len(facts) < len(entry_ids):
+            self.look_at = 0
         for entry_id in facts:
             self._arm(Timeline(self.context.profile.entries[entry_id], facts[entry_id], activity), now)
 
@@ -107,6 +145,7 @@ class Station:
     def survey(self, secrets: Secrets, config_trouble: str) -> Survey:
         """Read the folder again, take in what is new, and rebuild the heap. This blocks, so it runs in a thread."""
         self._note_versions()
+        self.look_at = self.folder.home.now() + HOUR
         survey = Survey()
         broken = self._reload(secrets, survey)
         grants_apply, unread = False, ""
@@ -115,22 +154,47 @@ class Station:
         except DatabaseError:
             raise
         except Exception as error:  # nothing that an agent puts in its folders may stop the owner's entries
+            if not isinstance(error, SchedError):
+                log_bug(error, self.context.mask.output)
             unread = f"The proposals and signals of {self.name} cannot be taken in. Its entries go on firing.\n{error}"
-            self.look_at = self.folder.home.now() + MINUTE
-        with open_books(self.context, self.folder.home.now()) as books:
+            self._look_by(self.folder.home.now() + MINUTE)
+        with open_books(self.context, SURVEY_PATIENCE) as books:
+            if self.is_loaded:
+                recover_lost_state(books)
             for trouble, version in ((broken, self._profile_version), (config_trouble, None), (unread, None)):
-                if trouble and books.notice(trouble, once=f"broken {digest([trouble, version])}"):
-                    survey.events.append(Event("error", self.name, trouble))
+                masked = self.context.mask.output(trouble)  # it can quote the file
+                if trouble and books.notice(masked, once=f"broken {digest([trouble, version])}"):
+                    survey.events.append(Event("error", self.name, masked))
+            for run in books.ledger.damaged_open_runs():
+                books.save_run(run)
+                books.notice(f"Run {run.id} will not go on. {run.error}", books.profile.entries.get(run.entry))
             if self.fires:
                 self._rearm(books)
                 _tell_problems(books)
-            prune_history(books)
+            has_pruned = self._prune(books)
             survey.open_runs, survey.channels = books.ledger.open_runs(), books.ledger.waiting_channels()
+        self._database_file = self._read_database_file()
+        if has_pruned:
+            with suppress(DatabaseError):  # it is tried again after the next pruning
+                self.folder.database.give_back_space(SURVEY_PATIENCE)
         if grants_apply and self._apply_grants(secrets, survey):
             again = self.survey(secrets, config_trouble)
             again.events[:0] = survey.events
             return again
         return survey
+
+    def _look_by(self, *instants: float) -> None:
+        self.look_at = min(self.look_at, *instants)
+
+    def _prune(self, books: Books) -> bool:
+        """Prune a batch, if that is due. True once the last batch has gone."""
+        if 0 < self.prune_at - books.now <= HOUR or not self.fires:
+            return False
+        if not prune_history(books):
+            self._look_by(books.now)
+            return False
+        self.prune_at = books.now + HOUR
+        return True
 
     def _note_versions(self) -> None:
         versions = [version_of(path) for path in self._watched]
@@ -145,10 +209,13 @@ class Station:
         self._profile_version = version_of(self.folder.profile_path)
         if not self.folder.home.has(self.name):
             profile, self.is_loaded = self._no_profile(), False
-        elif self._profile_version != profile.version or not self.is_loaded:
+        elif self.is_loaded and self._is_being_saved():
+            self._look_by(self.folder.home.now())
+        else:
             try:
-                profile, self.is_loaded = self.folder.profile(profile), True
-                survey.events.append(Event("loaded", self.name, plural(len(profile.entries), "entry")))
+                if not self.is_loaded or self.folder.is_outdated(profile):
+                    profile, self.is_loaded = self.folder.profile(profile), True
+                    survey.events.append(Event("loaded", self.name, plural(len(profile.entries), "entry")))
             except SchedError as error:
                 effect = "Its last good version goes on firing." if self.is_loaded else "None of its entries fire."
                 broken = f"The profile of {self.name} cannot be read. {effect}\n{error}"
@@ -156,15 +223,21 @@ class Station:
             self.context = Context(self.folder, profile, secrets, self._host.listeners)
         return broken
 
+    def _is_being_saved(self) -> bool:
+        """Some program is rewriting the profile in place, and has not closed it yet."""
+        loaded, present = cast(Version, self.context.profile.version), self._profile_version
+        if loaded is None or present is None or present == loaded or present[0] != loaded[0]:
+            return False
+        return time.time() - present[2] / 1e9 < _LONGEST_SAVE and is_open_for_writing(self.folder.profile_path)
+
     def _take_in(self, survey: Survey) -> bool:
         """Ingest, and tell whether standing grants have anything to do."""
-        now = self.folder.home.now()
-        self.look_at = now + HOUR
         if not self.is_loaded:
             return False
-        with open_books(self.context, now) as books:
-            desk = ingest(books)
-            self.look_at = next_look(desk)
+        files = read_agent_files(self.folder, self.context.profile.settings)
+        with open_books(self.context, SURVEY_PATIENCE) as books:
+            desk, now = ingest(books, files, by_runtime=self.fires), books.now
+            self._look_by(next_look(desk), *next_removal_check(desk))
             if not self.fires:
                 return False
             waiting = [each for each in desk.proposals if each.state(now) == "waiting"]
@@ -181,7 +254,7 @@ class Station:
                 apply_standing_grants(change)
         except SchedError as error:
             trouble = f"A standing grant of {self.name} could not be applied, so its proposals wait for you.\n{error}"
-            with open_books(self.context, self.folder.home.now()) as books:
+            with open_books(self.context, SURVEY_PATIENCE) as books:
                 books.notice(trouble, once=f"grants {digest(trouble)} {int(books.now) // DAY}")
             survey.channels |= books.channels
             survey.events.append(Event("error", self.name, trouble))
@@ -192,12 +265,19 @@ class Station:
         self._heap = []
         books.load()
         busy = books.ledger.busy_entries()
+        shorten_waits(books)
+        ahead_of_the_clock = []
         for entry in books.profile.entries.values():
             timeline = books.timeline(entry)
             mend_clock_step(books, timeline)
-            if entry.id not in busy and timeline.is_armed:
+            if timeline.silenced_until(books.now):
+                ahead_of_the_clock.append(timeline)
+            if entry.id not in busy:
                 note_end(books, timeline)
+            if (end := end_of_paused(timeline)) and end > books.now:
+                self._look_by(end)
             self._arm(timeline, books.now)
+        tell_silenced(books, ahead_of_the_clock)
 
     def _no_profile(self) -> Profile:
         return Profile(self.name, Settings("UTC"))
@@ -209,6 +289,7 @@ def _tell_problems(books: Books) -> None:
         if row.problems:
             effect = "has a problem" if row.entry else "is invalid, and does not fire"
             text = f"Entry {row.position} of {books.agent} {effect}: {' '.join(row.problems)}"
-            books.notice(text, once=f"invalid {row.digest}")
+            books.notice(books.context.mask.output(text), once=f"invalid {row.digest}")
     for problem in books.profile.problems:
-        books.notice(f"The profile of {books.agent} has a problem: {problem}", once=f"setting {digest(problem)}")
+        text = f"The profile of {books.agent} has a problem: {books.context.mask.output(problem)}"
+        books.notice(text, once=f"setting {digest(problem)}")

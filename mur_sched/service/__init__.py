@@ -8,13 +8,13 @@ from contextlib import suppress
 from msgspec import Struct
 
 from mur_sched.actions.owner.session import require_owner
+from mur_sched.files import storage_errors, write_atomically
 from mur_sched.model.errors import SchedError, choices
 from mur_sched.model.text import quoted
 from mur_sched.service.detached import Detached
 from mur_sched.service.launch import Launch, Manager, answer_of
 from mur_sched.service.launchd import Launchd
 from mur_sched.service.systemd import Systemd
-from mur_sched.store.files import storage_errors, write_atomically
 from mur_sched.store.home import Home
 
 _START_PATIENCE = 60

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import msgspec
 
+from mur_sched.model import private_files
 from mur_sched.model.errors import SchedError
 from mur_sched.service.launch import STOP_PATIENCE, Launch, Manager
 from mur_sched.store.home import unreadable
@@ -25,7 +26,7 @@ class Detached(Manager):
 
     @property
     def file(self) -> Path:
-        return self.home.path / "service.json"
+        return self.home.path / private_files.SERVICE_DEFINITION
 
     def is_available(self) -> bool:
         return True

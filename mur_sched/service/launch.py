@@ -11,6 +11,7 @@ from typing import ClassVar
 from msgspec import Struct
 
 from mur_sched.execution.locating import own_command
+from mur_sched.model import private_files
 from mur_sched.model.errors import SchedError
 from mur_sched.model.text import digest
 from mur_sched.store.home import Home
@@ -46,7 +47,7 @@ class Manager(ABC):
 
     def __init__(self, home: Home) -> None:
         self.home = home
-        self.log_path = home.path / "service.log"
+        self.log_path = home.path / private_files.SERVICE_LOG
         path = home.path.resolve()
         is_default = path == Home("~/.mur-sched").path.resolve()
         self.name = "mur-sched" if is_default else f"mur-sched-{digest(os.fsencode(path))[:8]}"

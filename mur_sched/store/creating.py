@@ -4,13 +4,13 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+from mur_sched.files import dropped_files, read_bytes, write_atomically
 from mur_sched.model.errors import NotFoundError, SchedError, choices
 from mur_sched.model.profile import read_profile
 from mur_sched.model.text import quoted
 from mur_sched.model.values import Values
 from mur_sched.store.documents import MAX_BYTES, read_text
 from mur_sched.store.editing.splicing import editable, spliced
-from mur_sched.store.files import dropped_files, read_bytes, write_atomically
 from mur_sched.store.home import AgentFolder, Home, unreadable
 from mur_sched.store.locks import exclusive
 
@@ -60,7 +60,7 @@ def copy_agent(home: Home, name: str, source: Path) -> int:
 def _place(folder: AgentFolder, profile: bytes, proposals: dict[str, bytes]) -> None:
     folder.home.create()
     folder.create()
-    with exclusive(folder.path, folder.path):
+    with exclusive(folder.edit_lock_path, folder.path):
         if os.path.lexists(folder.profile_path):
             raise SchedError(f"Agent {folder.name} exists already, and was left as it is.", "Choose another name.")
         for file, content in proposals.items():

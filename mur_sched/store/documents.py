@@ -5,6 +5,7 @@ until their key gives them a type, depth and alias expansion are refused before 
 let an edit leave every other byte alone.
 """
 
+import itertools
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -15,10 +16,12 @@ from ruamel.yaml import YAML, events
 from ruamel.yaml.cyaml import CParser  # type: ignore[attr-defined]
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 
-from mur_sched.store.files import read_bytes
+from mur_sched.files import read_bytes
 
 MAX_BYTES = 8 << 20
 MAX_DEPTH = 50
+_MOST_UNTRUSTED_EVENTS = 300
+_LONGEST_UNTRUSTED_FOR_PYTHON = 16 << 10
 
 _NULLS = frozenset(("", "~", "null", "Null", "NULL"))
 # How the C parser refuses valid YAML, such as `{start: 22:00}` and `{message: there?}`. The Python one reads it.
@@ -45,9 +48,10 @@ class Node(Struct, gc=False):
 class Document:
     """`data` is dicts, lists, strings and None. Raises ValueError with the line and the cause."""
 
-    def __init__(self, text: str, *, layout: bool = False, limit: int = MAX_BYTES) -> None:
+    def __init__(self, text: str, *, layout: bool = False, limit: int = MAX_BYTES, untrusted: bool = False) -> None:
+        """An `untrusted` text has further limits, which bound the time that reading it takes."""
         self.text = text
-        self._layout, self._limit = layout, limit
+        self._layout, self._limit, self._untrusted = layout, limit, untrusted
         try:
             self.root = self._parse()
         except MarkedYAMLError as error:
@@ -66,12 +70,13 @@ class Document:
         try:
             return self._document(CParser(self.text).get_event)
         except MarkedYAMLError as error:
-            if error.problem not in _OLD_LIBYAML_GAPS:
+            is_too_slow_to_read = self._untrusted and len(self.text) > _LONGEST_UNTRUSTED_FOR_PYTHON
+            if error.problem not in _OLD_LIBYAML_GAPS or is_too_slow_to_read:
                 raise
         return self._document(partial(next, _slow_events(self.text), None))
 
     def _document(self, next_event: Callable[[], Any]) -> Node:
-        self._event = next_event
+        self._event = _limited(next_event) if self._untrusted else next_event
         self._lines: dict[int, int] = {}
         self._anchors: dict[str, tuple[Any, int, int]] = {}  # value, expanded size, height
         self._expansion = self._deepest = 0
@@ -163,6 +168,18 @@ class Document:
         elif ": *" in typed or ": @" in typed or "mapping values" in error.problem:
             hint = " Put a value in quotes if it starts with `*` or `@`, or holds `: `."
         return f"line {line}: {error.problem}{context}.{hint}"
+
+
+def _limited(next_event: Callable[[], Any]) -> Callable[[], Any]:
+    numbers = itertools.count(1)
+
+    def next_within_limit() -> Any:
+        event = next_event()
+        if event is not None and next(numbers) > _MOST_UNTRUSTED_EVENTS:
+            raise _at(event, f"It is past the limit of {_MOST_UNTRUSTED_EVENTS} keys and values.")
+        return event
+
+    return next_within_limit
 
 
 def _slow_events(text: str) -> Iterator[Any]:

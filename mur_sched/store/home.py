@@ -3,23 +3,28 @@
 import os
 import re
 import time
+import warnings
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
 from datetime import datetime
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
+from typing import Any
 from zoneinfo import ZoneInfo
 
 from msgspec.structs import replace
 
+from mur_sched.files import Version, storage_errors, version_of
+from mur_sched.model import private_files
 from mur_sched.model.config import CONFIG_FORM, Config
 from mur_sched.model.destinations import NAME
 from mur_sched.model.errors import NotFoundError, SchedError, choices, suggestion
 from mur_sched.model.profile import Profile, read_profile
+from mur_sched.model.proposals import Proposal
+from mur_sched.model.settings import Settings
 from mur_sched.model.text import quoted
 from mur_sched.model.times import parse_zone
 from mur_sched.store.documents import Document, read_text
-from mur_sched.store.files import Version, storage_errors, version_of
 from mur_sched.store.locks import Holder, holder_of
 from mur_sched.store.state import Database
 
@@ -54,8 +59,16 @@ class Home:
         self.hosted_channels = hosted_channels
         self.agents_path = self.path / "agents"
         self.scripts_path = self.path / "scripts"
-        self.config_path = self.path / "config.yaml"
-        self.secrets_path = self.path / "secrets.env"
+        self.sandbox_state_path = self.path / "sandbox-state"
+        self.config_path = self.path / private_files.CONFIG
+        self.secrets_path = self.path / private_files.SECRETS
+        self.web_token_path = self.path / private_files.WEB_TOKEN
+        self.worker_key_path = self.path / private_files.WORKER_KEY
+
+    def secrets_version(self) -> list[Version]:
+        """Differs when any file that holds the home's secrets has changed."""
+        paths = (self.config_path, self.secrets_path, self.web_token_path, self.worker_key_path)
+        return [version_of(path) for path in paths]
 
     def create(self) -> None:
         with storage_errors("create", self.path):
@@ -106,7 +119,9 @@ class AgentFolder:
         self.signals_path = self.path / "signals"
         self.script_state_path = self.path / "script-state"
         self.lock_path = self.path / "runtime.lock"
-        self.database = Database(self.path / "state.db")
+        self.edit_lock_path = self.path / "edit.lock"
+        self.database = Database(self.path / "state.db", home.now)
+        self.parsed_proposals: tuple[Settings | None, dict[Any, Proposal]] = (None, {})  # see `read_proposals`
 
     def create(self) -> None:
         with storage_errors("create", self.path):
@@ -126,6 +141,17 @@ class AgentFolder:
             document = Document(read_text(self.profile_path))
         return self.profile_in(document, version, before)
 
+    def profile_changed_ns(self) -> int:
+        """When the profile was last written, by the system's own record, which no editor can set."""
+        version = version_of(self.profile_path)
+        return version[2] if version else 0
+
+    def is_outdated(self, profile: Profile) -> bool:
+        """Its file has changed, or the machine's zone has and the profile follows it."""
+        if profile.version != version_of(self.profile_path):
+            return True
+        return profile.settings.zone_is_machines and profile.settings.zone != machine_zone()
+
     def profile_in(self, document: Document, version: Version = None, before: Profile | None = None) -> Profile:
         with unreadable(self.profile_path):
             profile = read_profile(
@@ -139,6 +165,11 @@ class AgentFolder:
         return replace(profile, version=version)
 
     def holder(self) -> Holder | None:
+        if self.database.is_relayed:  # the sandbox hides the lock too
+            from mur_sched.store.relay import Question, ask
+
+            with suppress(SchedError):
+                return ask(self.database.path, Question()).holder
         return holder_of(self.lock_path)
 
     def runtime_is_alive(self) -> bool:
@@ -146,27 +177,45 @@ class AgentFolder:
         return holder is not None and holder.is_ticking
 
     def nudge(self) -> None:
-        """Have the runtime look at this agent again, after a change that only the database shows."""
-        with storage_errors("write", self.signals_path):
+        """Have the runtime look at this agent again, after a change that only the database shows.
+
+        The change has been made by now, so a failure here must not be reported as its failure.
+        """
+        with suppress(OSError):
             self.signals_path.mkdir(mode=0o700, exist_ok=True)
             os.utime(self.signals_path)
 
 
 def machine_zone() -> str:
-    return _zone_for(os.environ.get("TZ", ""))
+    return _zone_for(os.environ.get("TZ", ""), machine_zone_version())
 
 
-@cache
-def _zone_for(variable: str) -> str:
+def machine_zone_version() -> Version:
+    """Differs when the machine has been given another zone."""
+    return version_of(_zone_file(os.environ.get("TZ", "")))
+
+
+def _zone_file(variable: str) -> str:
+    return variable.lstrip(":") or "/etc/localtime"
+
+
+@lru_cache(maxsize=1)
+def _zone_for(variable: str, version: Version) -> str:
     try:
         if variable and not variable.lstrip(":").startswith("/"):
             return parse_zone("UTC" if variable in ("UTC0", "GMT0") else variable.lstrip(":"))
         import tzlocal
 
+        # Both the C library and tzlocal remember the zone that they first saw.
+        time.tzset()
+        with warnings.catch_warnings(action="ignore"):
+            tzlocal.reload_localzone()
         name = parse_zone(tzlocal.get_localzone_name() or "UTC")
         # tzlocal goes by names, which a file copied over /etc/localtime leaves as they were.
-        if (local := datetime.now().astimezone()).utcoffset() != local.astimezone(ZoneInfo(name)).utcoffset():
-            raise ValueError(f"It is named {name}, but its clock shows {local:%z}.")
+        with suppress(FileNotFoundError), open(_zone_file(variable), "rb") as file:
+            local = datetime.now(ZoneInfo.from_file(file))
+            if local.utcoffset() != local.astimezone(ZoneInfo(name)).utcoffset():
+                raise ValueError(f"It is named {name}, but its clock shows {local:%z}.")
         return name
     except (ValueError, LookupError, OSError) as error:
         raise SchedError(

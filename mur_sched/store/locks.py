@@ -11,8 +11,8 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
+from mur_sched.files import storage_errors
 from mur_sched.model.errors import StorageError
-from mur_sched.store.files import storage_errors
 
 BEAT_EVERY = 1.5
 FROZEN_AFTER = 5.0
@@ -27,6 +27,7 @@ class Holder(Struct, frozen=True):
     path: str = ""  # its PATH, which is often not the shell's
     hosts_runner: bool = False
     hosts_channels: tuple[str, ...] = ()
+    zone: str = ""  # the machine's zone as it sees it
     silent_for: float = 0
 
     @property
@@ -37,6 +38,9 @@ class Holder(Struct, frozen=True):
 class AgentLock:
     def __init__(self, descriptor: int, holder: Holder) -> None:
         self._descriptor = descriptor
+        self.describe(holder)
+
+    def describe(self, holder: Holder) -> None:
         self._unwritten = msgspec.json.encode(holder)
         self.beat()
 
@@ -84,10 +88,10 @@ def holder_of(path: Path) -> Holder | None:
 
 
 @contextmanager
-def exclusive(folder: Path, what: Path) -> Iterator[None]:
-    """Wait for a folder's lock and hold it, in order to write `what` there."""
-    with storage_errors("open", folder):
-        descriptor = os.open(folder, os.O_RDONLY)
+def exclusive(lock: Path, what: Path) -> Iterator[None]:
+    """Wait for the lock on a folder, or on a file that is made if need be, and hold it in order to write `what`."""
+    with storage_errors("open", lock):
+        descriptor = os.open(lock, os.O_RDONLY if lock.is_dir() else os.O_RDONLY | os.O_CREAT, 0o600)
     try:
         deadline = time.monotonic() + _EDIT_PATIENCE
         while not try_lock(descriptor):

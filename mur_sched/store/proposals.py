@@ -4,29 +4,56 @@ import errno
 from contextlib import suppress
 from pathlib import Path
 
+from msgspec import Struct
+
+from mur_sched.files import discard, dropped_files, read_bytes, version_of, write_atomically
 from mur_sched.model.errors import SchedError
 from mur_sched.model.proposals import Proposal, read_proposal
 from mur_sched.model.settings import Settings
 from mur_sched.model.text import digest, one_line
 from mur_sched.model.values import Raw
 from mur_sched.store.documents import Document, decode
-from mur_sched.store.files import discard, dropped_files, read_bytes, write_atomically
 from mur_sched.store.home import AgentFolder
 from mur_sched.store.rendering import block
 
 MAX_BYTES = 128 << 10
+SET_ASIDE_PREFIX = ".excess-"
+_ROOM_FOR_OTHERS = 180  # lapsed, invalid and superseded ones, beside those that wait
+_NEWEST_READ = 20  # so that a correction is seen even in an overfull folder
 
 
-def read_proposals(folder: AgentFolder, settings: Settings) -> list[Proposal]:
-    """Oldest first, the unreadable ones included."""
-    found = (_read(path, version, settings) for version, path in dropped_files(folder.proposals_path))
-    return sorted(filter(None, found), key=lambda proposal: proposal.proposed_at)
+class ProposalFiles(Struct, frozen=True):
+    proposals: list[Proposal]  # oldest first, the unreadable ones included
+    unread: int = 0  # files that were not opened, because there are too many
+
+
+def read_proposals(folder: AgentFolder, settings: Settings) -> ProposalFiles:
+    """The work is bounded, and this process parses each file once. Call it outside any transaction."""
+    files = dropped_files(folder.proposals_path)
+    oldest = settings.limits.max_pending + _ROOM_FOR_OTHERS
+    chosen = files[:oldest] + files[oldest:][-_NEWEST_READ:]
+
+    parsed_under, parsed = folder.parsed_proposals
+    if parsed_under != settings:
+        parsed = {}
+    found = {}
+    for written, path in chosen:
+        key = path.name, written, version_of(path)
+        proposal = parsed.get(key) or _read(path, written, settings)
+        if proposal:
+            found[key] = proposal
+    folder.parsed_proposals = settings, found
+    return ProposalFiles(sorted(found.values(), key=lambda proposal: proposal.proposed_at), len(files) - len(chosen))
 
 
 def write_proposal(folder: AgentFolder, proposal_id: str, fields: Raw) -> None:
     content = block(fields).encode()
     if len(content) > MAX_BYTES:
         raise SchedError(f"The proposal has {len(content):,} bytes, past the limit of 128 KB.", "Shorten it.")
+    try:
+        Document(content.decode(), limit=MAX_BYTES, untrusted=True)
+    except ValueError as error:
+        raise SchedError(f"The proposal could not be read back: {error}", "Shorten it.") from None
     folder.create()
     write_atomically(folder.proposals_path / f"{proposal_id}.yaml", content, follow_links=False)
 
@@ -35,14 +62,22 @@ def discard_proposal(folder: AgentFolder, proposal: Proposal) -> None:
     """Remove the file, unless it has been written again since it was read."""
     path = folder.proposals_path / proposal.file
     with suppress(FileNotFoundError):
-        if path.lstat().st_mtime_ns == proposal.version:
+        if proposal.file and path.lstat().st_mtime_ns == proposal.version:
             discard(path)
+
+
+def set_proposal_aside(folder: AgentFolder, proposal: Proposal) -> None:
+    """Rename the file to one that is never read again. Nothing is deleted."""
+    path = folder.proposals_path / proposal.file
+    with suppress(OSError):
+        path.rename(path.with_name(f"{SET_ASIDE_PREFIX}{proposal.version}-{proposal.file[:50]}"))
 
 
 def _read(path: Path, version: int, settings: Settings) -> Proposal | None:
     name = one_line(path.name, 80)
     try:
-        document = Document(decode(read_bytes(path, MAX_BYTES, follow_links=False)), limit=MAX_BYTES)
+        text = decode(read_bytes(path, MAX_BYTES, follow_links=False))
+        document = Document(text, limit=MAX_BYTES, untrusted=True)
     except FileNotFoundError:
         return None
     except (OSError, ValueError) as error:

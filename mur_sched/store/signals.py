@@ -7,16 +7,18 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
-from mur_sched.store.files import dropped_files, read_bytes, write_atomically
+from mur_sched.files import dropped_files, read_bytes, write_atomically
 from mur_sched.store.home import AgentFolder
 
 _MAX_BYTES = 8 << 10
+_MOST_AT_ONCE = 1000
 
 
 class Signal(Struct, frozen=True, omit_defaults=True):
     type: Literal["activity", "touch", "pause", "cancel", "withdraw"]
     at: float
     subject: str = ""  # a touch's source, or the id of an entry or a proposal
+    unattended: bool = False  # a touch from a program that no person is using, which is no activity
 
 
 def write_signal(folder: AgentFolder, signal: Signal) -> None:
@@ -26,8 +28,8 @@ def write_signal(folder: AgentFolder, signal: Signal) -> None:
 
 
 def read_signals(folder: AgentFolder) -> list[tuple[Path, Signal | None]]:
-    """Oldest first. A file that is no signal comes with None."""
-    return [(path, _read(path)) for _, path in dropped_files(folder.signals_path)]
+    """Oldest first, up to a limit. A file that is no signal comes with None."""
+    return [(path, _read(path)) for _, path in dropped_files(folder.signals_path)[:_MOST_AT_ONCE]]
 
 
 def _read(path: Path) -> Signal | None:

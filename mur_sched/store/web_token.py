@@ -3,14 +3,14 @@
 import re
 import secrets
 
-from mur_sched.store.files import read_bytes, storage_errors, write_atomically
+from mur_sched.files import read_bytes, storage_errors, write_atomically
 from mur_sched.store.home import Home, unreadable
 
 
 def web_token(home: Home) -> str:
     """Made on first use, and then kept so that browsers stay signed in."""
     home.create()
-    path = home.path / "web.token"
+    path = home.web_token_path
     if not path.exists():
         write_atomically(path, f"{secrets.token_urlsafe(32)}\n".encode())
     with storage_errors("protect", path):

@@ -11,6 +11,8 @@ from mur_sched.model.text import one_line, quoted
 from mur_sched.model.times import parse_duration
 
 GITHUB_KINDS = ("issues", "pulls", "releases")
+GITHUB_API = "https://api.github.com"
+GITHUB_TOKEN = "GITHUB_TOKEN"
 
 
 class _Parser(ArgumentParser):
@@ -23,6 +25,19 @@ def read_arguments(watcher: str, argv: Sequence[str]) -> Namespace:
     parser = _Parser(prog=f"watch:{watcher}", add_help=False, allow_abbrev=False)
     {"disk": _disk, "feed": _feed, "github": _github, "json": _json}[watcher](parser)
     return parser.parse_intermixed_args(argv)
+
+
+def token_variable(options: Namespace) -> str | None:
+    """The variable whose value is sent. Unless it is named, GitHub's token goes only to GitHub."""
+    named: str | None = getattr(options, "token_env", None)
+    is_github = hasattr(options, "api_url") and origin(options.api_url) == GITHUB_API
+    return named or (GITHUB_TOKEN if is_github else None)
+
+
+def origin(url: str) -> str:
+    """The scheme, host and port, without a user's name that could pass for the host."""
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2].lower()}"
 
 
 def _feed(parser: ArgumentParser) -> None:
@@ -44,7 +59,7 @@ def _json(parser: ArgumentParser) -> None:
 def _github(parser: ArgumentParser) -> None:
     parser.add_argument("repository", metavar="OWNER/REPO", type=_shaped(r"[\w-]+/(?!\.\.?$)[\w.-]+", "OWNER/REPO"))
     parser.add_argument("kinds", metavar="|".join(GITHUB_KINDS), nargs="*", default=GITHUB_KINDS, type=_kind)
-    parser.add_argument("--api-url", metavar="URL", type=_url, default="https://api.github.com")
+    parser.add_argument("--api-url", metavar="URL", type=_url, default=GITHUB_API)
     _fetching(parser)
 
 

@@ -10,6 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from mur_sched.model.errors import SchedError
+from mur_sched.watchers.arguments import GITHUB_TOKEN, token_variable
 from mur_sched.watchers.fetching import Page, Site, credentials, place
 from mur_sched.watchers.memory import Item, Memory
 from mur_sched.watchers.running import main
@@ -42,7 +43,9 @@ class _Record(Struct):
 
 
 def look(options: Namespace, memory: Memory) -> None:
-    variable = options.token_env or ("GITHUB_TOKEN" if os.environ.get("GITHUB_TOKEN", "").strip() else None)
+    variable = token_variable(options)
+    if not (options.token_env or os.environ.get(GITHUB_TOKEN, "").strip()):
+        variable = None  # a public repository needs none
     site = Site(options.api_url, memory, options.timeout, _HEADERS, credentials(variable))
     wants_existing = options.all and not memory.has_looked
     for kind in dict.fromkeys(options.kinds):

@@ -148,6 +148,12 @@ def remove(site: TheSite, agent: str, entry: str) -> Response:
     return answer(site.owner(agent).remove(entry))
 
 
+@_route("POST", "/entries/{agent}/{entry}/restore", "EntryDetail")
+def restore(site: TheSite, agent: str, entry: str) -> Response:
+    """Bring back an entry that was removed in the last 90 days, by its id or name."""
+    return answer(site.owner(agent).restore(entry))
+
+
 @_route("POST", "/entries/{agent}/{entry}/pause", "EntryView")
 def pause(site: TheSite, agent: str, entry: str) -> Response:
     return answer(site.owner(agent).pause(entry)[0])

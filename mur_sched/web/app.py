@@ -53,7 +53,9 @@ async def _guarded(site: Site, request: Request, proceed: Callable[[Request], Aw
         access.check_source(request)
         if token is not None and request.method in READING:
             response = await asyncio.to_thread(sign_in, request, site, token, address(request, token=None))
-        elif access.admits(request) or request.scope["path"] in _OPEN:
+        elif access.admits(request):
+            response = await site.submissions.once(request, proceed)
+        elif request.scope["path"] in _OPEN:
             response = await proceed(request)
         else:
             raise RefusedError(401, "This needs the token.", "Send it as `Authorization: Bearer`; see web.token.")

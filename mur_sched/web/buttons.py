@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Depends, Form, Request, Response
 
 from mur_sched.actions.owner import outbox, snoozing
+from mur_sched.actions.owner.undoing import undo_answer
 from mur_sched.web import forms
 from mur_sched.web.api import ItemId
 from mur_sched.web.rendering import redirect, url
@@ -29,27 +30,39 @@ def accept(
     site: TheSite,
     agent: str,
     proposal_id: str,
+    form: Fields,
     digest: Annotated[str, Form(min_length=64)],
     now: Switch = False,
-    back: Text = "",
 ) -> Response:
+    """On a proposal's own page this also gets the editor's fields. If any was changed, nothing is granted yet."""
+    if any(forms.changes(form)):
+        return correct(request, site, agent, proposal_id, form)
     site.owner(agent).accept(proposal_id, now=now, digest=digest)
-    return redirect(request, back)
+    return _to_its_own_page(request, agent, proposal_id)
 
 
 @router.post("/proposals/{agent}/{proposal_id}/decline")
-def decline(
-    request: Request, site: TheSite, agent: str, proposal_id: str, reason: Text = "", back: Text = ""
-) -> Response:
+def decline(request: Request, site: TheSite, agent: str, proposal_id: str, reason: Text = "") -> Response:
     site.owner(agent).decline(proposal_id, reason=reason)
-    return redirect(request, back)
+    return _to_its_own_page(request, agent, proposal_id)
+
+
+@router.post("/proposals/{agent}/{proposal_id}/undo")
+def undo(request: Request, site: TheSite, agent: str, proposal_id: str) -> Response:
+    undo_answer(site.owner(agent), proposal_id)
+    return _to_its_own_page(request, agent, proposal_id)
+
+
+def _to_its_own_page(request: Request, agent: str, proposal_id: str) -> Response:
+    """Never to the list, where another proposal's Accept could be under the finger."""
+    return redirect(request, url(request, "proposals", agent, proposal_id))
 
 
 @router.post("/proposals/{agent}/{proposal_id}/correct")
 def correct(request: Request, site: TheSite, agent: str, proposal_id: str, form: Fields) -> Response:
     given, unset = forms.changes(form)
     receipt = site.owner(agent).supersede(proposal_id, given, unset=unset)
-    return redirect(request, url(request, "proposals", agent, receipt.id))
+    return _to_its_own_page(request, agent, receipt.id)
 
 
 @router.post("/entries/new")

@@ -8,6 +8,7 @@ from fastapi import APIRouter, Query, Request, Response
 from mur_sched.actions.board import Paging
 from mur_sched.actions.owner.health import health_of
 from mur_sched.actions.week import week
+from mur_sched.model.errors import NotFoundError
 from mur_sched.model.facts import State
 from mur_sched.model.records import Outcome
 from mur_sched.web.rendering import render
@@ -31,8 +32,21 @@ def proposals(request: Request, site: TheSite, agent: str = "", offset: Offset =
 
 @router.get("/proposals/{agent}/{proposal_id}")
 def proposal(request: Request, site: TheSite, agent: str, proposal_id: str, offset: Offset = 0) -> Response:
-    view = site.board.proposal(agent, proposal_id)
-    return render(request, "proposal", view=view, week=week(site.board, agent, Paging(offset, 12), proposal=view.id))
+    try:
+        view = site.board.proposal(agent, proposal_id)
+        against = week(site.board, agent, Paging(offset, 12), proposal=view.id)
+    except NotFoundError:
+        fate = site.board.fate(agent, proposal_id)
+        if fate.state == "gone":
+            raise
+        return render(request, "answered", fate=fate)
+    return render(request, "proposal", view=view, week=against)
+
+
+@router.get("/proposals/{agent}/{proposal_id}/outcome")
+def outcome(request: Request, site: TheSite, agent: str, proposal_id: str) -> Response:
+    """What became of it, for a card that stays on the screen."""
+    return render(request, "answered", fate=site.board.fate(agent, proposal_id))
 
 
 @router.get("/week")

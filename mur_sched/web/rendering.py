@@ -1,6 +1,7 @@
 """Templates and addresses. Whatever a template prints is escaped, and has its hidden characters spelled out."""
 
 import re
+import secrets
 from datetime import date, datetime
 from functools import partial
 from typing import Any
@@ -13,7 +14,7 @@ from markupsafe import Markup, escape
 
 from mur_sched.model.text import one_line, plural, visible
 from mur_sched.model.wording import distance
-from mur_sched.web import forms
+from mur_sched.web import forms, repeats
 from mur_sched.web.site import Site
 
 
@@ -83,6 +84,10 @@ def _across(moment: datetime, first_day: date) -> str:
     return f"{days / 7:.2%}"
 
 
+def _submission_key() -> Markup:
+    return Markup('<input type="hidden" name="{}" value="{}">').format(repeats.FIELD, secrets.token_hex(12))
+
+
 def _with_code(text: str) -> Markup:
     """One of our own messages, with what it has in backticks set as code."""
     return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(visible(text)))))
@@ -98,4 +103,4 @@ _templates = Environment(
     auto_reload=False,
 )
 _templates.filters |= {"clock": _clock, "across": _across, "with_code": _with_code, "line": one_line, "plural": plural}
-_templates.globals["forms"] = forms
+_templates.globals |= {"forms": forms, "submission_key": _submission_key}

@@ -13,6 +13,7 @@ from mur_sched.actions.views import RunView
 from mur_sched.model.errors import SchedError, StorageError
 from mur_sched.runtime.by_hand import see_through
 from mur_sched.web.access import Access
+from mur_sched.web.repeats import Submissions
 
 T = TypeVar("T")
 
@@ -20,6 +21,7 @@ T = TypeVar("T")
 class Site:
     def __init__(self, board: Board, access: Access) -> None:
         self.board, self.access = board, access
+        self.submissions = Submissions()
         self._tasks: set[asyncio.Task[Any]] = set()
 
     def owner(self, agent: str) -> Owner:

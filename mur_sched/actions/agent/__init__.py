@@ -5,37 +5,43 @@ from pathlib import Path
 from typing import Literal
 
 from mur_sched.actions.desk import Desk
-from mur_sched.actions.drafting import Draft
+from mur_sched.actions.drafting import Draft, receipt_of_correction
 from mur_sched.actions.reading import Reader, Reference
 from mur_sched.actions.views import Receipt
+from mur_sched.files import discard
 from mur_sched.model.errors import SchedError, reading_field
 from mur_sched.model.fields import ROUTES
 from mur_sched.model.proposals import ENVELOPE, Proposal
 from mur_sched.model.requests import cloned, resolve
+from mur_sched.model.text import encodable
 from mur_sched.model.values import Raw, Values, read_request, text
-from mur_sched.store.files import discard
 from mur_sched.store.signals import Signal, read_signals, write_signal
 
 
 class Agent(Reader):
-    def propose(self, request: Raw) -> Receipt:
-        """Ask for an entry, by its fields and `in`, `for`, `once`, `part`, `replaces`, `clone_from`."""
+    def propose(self, request: Raw, *, asked_in: str | None = None) -> Receipt:
+        """Ask for an entry, by its fields and `in`, `for`, `once`, `part`, `replaces`, `clone_from`.
+
+        A connected chat in the folder `asked_in` is given the entry's results.
+        """
         fields = {name: value for name, value in request.items() if value is not None}
         envelope = read_request({name: fields.pop(name) for name in ENVELOPE if name in fields}, ENVELOPE)
+        asked = self.requests()
         with self.desk() as desk:
             base = _base(desk, fields.pop("clone_from", None), envelope)
             draft = Draft(desk, resolve(fields, desk.settings, desk.now, base=base), envelope)
             proposal = draft.proposal
-            asked = self.requests()
-            others = [each for each in desk.proposals if each.entry and each.digest != proposal.digest]
+            if correction := desk.correction_of(proposal):
+                return receipt_of_correction(desk, correction)
+            others = [each for each in (*desk.proposals, *desk.excess) if each.entry and each.digest != proposal.digest]
             others = [each for each in others if (each.id, "withdraw") not in asked]
             superseding = [each for each in others if proposal.request and each.request == proposal.request]
-            desk.require_room(proposal, -sum((entry_id, "cancel") in asked for entry_id in desk.live))
+            desk.require_room(proposal, -sum((entry_id, "cancel") in asked for entry_id in desk.proposed_and_live))
             _require_short_queue(desk, [each for each in others if each not in superseding])
             receipt = draft.receipt(superseding)
         for path in asked.get((proposal.id, "withdraw"), ()):
             discard(path)  # it would withdraw this new request too
-        draft.write()
+        draft.write(asked_in)
         return receipt
 
     def requests(self) -> dict[tuple[str, str], list[Path]]:
@@ -46,11 +52,11 @@ class Agent(Reader):
                 found.setdefault((signal.subject, signal.type), []).append(path)
         return found
 
-    def touch(self, source: str | None = None) -> None:
-        """Report activity, and end the entries that wait for this source with `cancel_on`."""
+    def touch(self, source: str | None = None, *, unattended: bool = False) -> None:
+        """End the entries that wait for this source with `cancel_on`, and report activity unless `unattended`."""
         with reading_field("source"):
             subject = text(1000).read(source) if source else ""
-        write_signal(self.folder, Signal("touch", self.home.now(), subject))
+        write_signal(self.folder, Signal("touch", self.home.now(), subject, unattended))
 
     def note_activity(self) -> None:
         """Hold back idle triggers, unless this is itself a scheduled turn."""
@@ -60,6 +66,10 @@ class Agent(Reader):
     def withdraw(self, proposal_id: str) -> str:
         with self.desk() as desk:
             proposal = desk.proposal(proposal_id)
+            if desk.is_by_owner(proposal):
+                raise SchedError(
+                    f"Proposal {proposal.id} is the owner's own correction.", "Ask the owner to decline it."
+                )
         write_signal(self.folder, Signal("withdraw", self.home.now(), proposal.id))
         return proposal.id
 
@@ -107,3 +117,13 @@ def _require_short_queue(desk: Desk, others: list[Proposal]) -> None:
             f"{waiting} proposals are waiting already, and `limits.max_pending` is {most}.",
             "Withdraw one, or wait for the owner to review them.",
         )
+
+
+def chat_folder() -> str | None:
+    """The folder of the chat that this process serves. A scheduled turn is no chat."""
+    if "MUR_RUN" in os.environ:
+        return None
+    try:
+        return encodable(os.getcwd())
+    except FileNotFoundError:
+        return None

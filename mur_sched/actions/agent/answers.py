@@ -24,7 +24,7 @@ def _says(key: str, value: object) -> bool:
 
 
 def entry(view: EntryView, requests: Collection[tuple[str, str]]) -> Data:
-    data = told(view, "index", "summary", "cursor", "dedup_state", "last_run")
+    data = told(view, "index", "summary", "cursor", "dedup_state", "last_run", "action", "asked_in")
     if not isinstance(view, EntryDetail):
         data |= {key: cut(data[key], _LISTED_MESSAGE) for key in ("message", "asked_for", "exec") if key in data}
     elif view.last_run:

@@ -36,7 +36,7 @@ class Chat:
             raise NotFoundError(error.cause, "See `list_entries`.") from None
 
     def proposals(self, desk: Desk) -> list[Proposal]:
-        return [proposal for proposal in desk.proposals if self.has(proposal.reply_to)]
+        return [proposal for proposal in (*desk.proposals, *desk.excess) if self.has(proposal.reply_to)]
 
     def proposal(self, desk: Desk, proposal_id: str) -> Proposal:
         typed = proposal_id.strip().lower()
@@ -70,7 +70,7 @@ class Chat:
             return self._agent.runs(limit=limit)  # which works while the profile is broken, too
         with self._agent.desk() as desk:
             ids = self.entry_ids(desk) if reference is None else [self.entry_id(desk, reference)]
-            return run_views(desk.profile, desk.ledger, desk.ledger.runs_of(ids, limit))
+            return run_views(desk.profile, desk.ledger, desk.ledger.runs_of(ids, limit), desk.mask)
 
     def run(self, run_id: str) -> RunView:
         run = self._agent.run(run_id)

@@ -2,18 +2,18 @@
 
 import os
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import Any
 
 from mur_sched.actions.agent import Agent
+from mur_sched.actions.agent.attendance import is_attended
 from mur_sched.actions.views import ItemView
-from mur_sched.model.text import cut, plural, visible
-from mur_sched.store.files import read_bytes, write_atomically
+from mur_sched.model.text import cut, encodable, plural, visible
+from mur_sched.store.bookmarks import held_bookmark
 from mur_sched.store.home import Home
-from mur_sched.store.locks import try_lock
 
 _PROMPTS = ("UserPromptSubmit", "BeforeAgent")
 _MOST_RESULTS = 10
+_MOST_COUNTED = 1000
 _ROOM = 8000  # Claude Code and Codex shorten what a hook adds at 10,000 characters
 
 
@@ -22,10 +22,13 @@ def answer(home: Home, name: str, event: Mapping[str, Any]) -> dict[str, Any] | 
     if "MUR_RUN" in os.environ:
         return None
     agent, kind = Agent(home, name), event.get("hook_event_name")
+    attended = is_attended(event)
     for source in _finished_subtask(event):
-        agent.touch(source)
+        agent.touch(source, unattended=not attended)
+    if not attended:
+        return None
     agent.note_activity()
-    if kind not in _PROMPTS or not (results := _take_results(agent)):
+    if kind not in _PROMPTS or not (results := _take_results(agent, _chat_folder(event))):
         return None
     return {
         "systemMessage": f"mur-sched: {plural(len(results), 'new result')} from {name}.",
@@ -43,21 +46,29 @@ def _finished_subtask(event: Mapping[str, Any]) -> list[str]:
     return []
 
 
-def _take_results(agent: Agent) -> list[ItemView]:
-    """The unread results that no chat was given yet. They stay unread, since only the owner can say otherwise."""
-    # A dot file is no signal, and this folder is writable in the sandbox.
-    bookmark, last = agent.folder.signals_path / ".brought", 0
-    lock = os.open(bookmark.parent, os.O_RDONLY)
-    try:
-        if not try_lock(lock):
-            return []  # another chat is taking them
-        with suppress(OSError, ValueError):
-            last = int(read_bytes(bookmark, 18, follow_links=False))
-        if items := agent.inbox(after=last, unread=True):
-            write_atomically(bookmark, str(items[-1].id).encode(), follow_links=False)
-    finally:
-        os.close(lock)
-    return [item for item in items if item.type == "result"]
+def _chat_folder(event: Mapping[str, Any]) -> str:
+    folder = event.get("cwd")
+    return encodable(os.path.realpath(folder if isinstance(folder, str) and folder else "."))
+
+
+def _take_results(agent: Agent, chat_folder: str) -> list[ItemView]:
+    """The results for this chat that no chat was given yet. They stay unread: only the owner can say otherwise."""
+    scope = agent.profile().settings.results_in_chats
+    if scope == "nowhere":
+        return []
+    with held_bookmark(agent.folder, chat_folder if scope == "where-asked" else None) as bookmark:
+        if bookmark is None:
+            return []
+        with agent.folder.database.read() as ledger:
+            asked_here = [key for key, facts in ledger.facts().items() if facts.asked_in == chat_folder]
+            if scope == "where-asked" and not asked_here:
+                return []
+            newest = ledger.newest_item_id()
+            entries = asked_here if scope == "where-asked" else None
+            items = ledger.results_not_opened(entries, bookmark.item_id, newest, _MOST_COUNTED)
+        if newest != bookmark.item_id:
+            bookmark.move_to(newest)
+    return agent.item_views(items)
 
 
 def _quoted(name: str, results: list[ItemView]) -> str:

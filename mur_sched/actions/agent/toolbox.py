@@ -41,8 +41,11 @@ class Toolbox:
 
     instructions = INSTRUCTIONS
 
-    def __init__(self, agent: Agent, *, reply_to: str | None = None, scheduled: bool = False) -> None:
-        self._agent, self._scheduled = agent, scheduled
+    def __init__(
+        self, agent: Agent, *, reply_to: str | None = None, scheduled: bool = False, folder: str | None = None
+    ) -> None:
+        """`folder` is where the chat is open, and where the results of what it asks for may be brought."""
+        self._agent, self._scheduled, self._folder = agent, scheduled, folder
         self._chat = Chat(agent, read_request({"reply_to": reply_to}, FIELDS).get("reply_to"))
         self._waiter = Waiter(agent, self._chat)
 
@@ -91,7 +94,7 @@ class Toolbox:
             for name in request.keys() & {"replaces", "clone_from"}:
                 request[name] = self._chat.row(desk, request[name]).id
         pinned = {"reply_to": self._chat.reply_to} if self._chat.reply_to else {}
-        return answers.proposal(self._agent.propose(request | pinned))
+        return answers.proposal(self._agent.propose(request | pinned, asked_in=self._folder))
 
     def _list_entries(self) -> Data:
         requests = self._agent.requests()
@@ -115,7 +118,7 @@ class Toolbox:
     def _decisions(self, limit: int = MOST_ROWS) -> Data:
         with self._agent.desk() as desk:
             newest = self._chat.decisions(desk)[::-1][: min(limit, MOST_ROWS)]
-        return {"decisions": [answers.decision(each, desk.settings.zone) for each in newest]}
+        return {"decisions": [answers.decision(desk.mask.fields(each), desk.settings.zone) for each in newest]}
 
     def _forecast(self, count: int | None = None, until: str | None = None) -> Data:
         requests = self._agent.requests()

@@ -8,8 +8,8 @@ from mur_sched.actions.agent.answers import Data
 from mur_sched.actions.agent.chat import Chat
 from mur_sched.actions.agent.tools import DEFAULT_WAIT, LONGEST_WAIT, MOST_ROWS
 from mur_sched.actions.views import ItemView
+from mur_sched.files import version_of
 from mur_sched.model.text import MAX_MESSAGE, cut
-from mur_sched.store.files import version_of
 
 _LOOK_EVERY = 0.1
 
@@ -26,7 +26,7 @@ class Waiter:
         entry_id, is_over = None, False
         while True:
             # Each second as well, since two quick commits can leave the file with one timestamp.
-            if seen != (version := (version_of(self._agent.folder.database.path), int(time.monotonic()))):
+            if seen != (version := (self._agent.folder.database.version(), int(time.monotonic()))):
                 seen = version
                 if entry:
                     entry_id, is_over = await asyncio.to_thread(self._awaited, entry_id or entry)

@@ -65,7 +65,8 @@ def update(
     home: Home, name: str, *, runner: str | None = None, command: str | None = None, tz: str | None = None
 ) -> AgentView:
     """Change an agent's runner or zone. Entries that name their own keep them."""
-    with Session(home, name).changing() as change:
+    # A proposal that nobody has seen yet is first shown with the new zone and runner, and not with the old ones.
+    with Session(home, name).changing(with_proposals=False) as change:
         scheduler = _settings(runner, command, tz, one_of(*PRESETS, *change.desk.settings.runners).read)
         if not scheduler:
             raise SchedError("There is nothing to change.", "Give a runner, a command or a zone.")
@@ -108,7 +109,7 @@ def describe(home: Home, name: str) -> AgentView:
             view.proposals, view.unread = len(desk.proposals), desk.ledger.unread_count()
     except SchedError as error:
         view.problems = [str(error)]
-    return view
+    return reader.masker(reader.readable_profile()).fields(view)
 
 
 def describe_all(home: Home) -> list[AgentView]:

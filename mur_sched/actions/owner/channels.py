@@ -13,7 +13,6 @@ from mur_sched.delivery.senders import sender_for
 from mur_sched.model.config import CHANNEL, CHANNEL_FORM, DESKTOP_URL, Address, Channel, references
 from mur_sched.model.destinations import Destination, parse_name
 from mur_sched.model.errors import SchedError
-from mur_sched.model.masking import Masker
 from mur_sched.model.text import one_line
 from mur_sched.model.times import stamp
 from mur_sched.model.values import Raw, Values, as_read, read_request
@@ -176,4 +175,4 @@ def _try(home: Home, secrets: Secrets, channel: Channel) -> str | None:
         cause = f"{type(error).__name__}: {error}"
     else:
         return None
-    return one_line(Masker(secrets.values)(cause), 300)
+    return one_line(secrets.known.masker().output(cause), 300)

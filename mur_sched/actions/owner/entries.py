@@ -3,12 +3,15 @@
 import os
 from collections.abc import Collection
 from functools import partial
+from typing import TYPE_CHECKING
 
 from mur_sched.actions.desk import Desk
-from mur_sched.actions.owner.ingest import summary_of
+from mur_sched.actions.owner.hand_edits import summary_of
+from mur_sched.actions.owner.restoring import restore
 from mur_sched.actions.owner.session import Session
 from mur_sched.actions.reading import Reference, detail
 from mur_sched.actions.views import EntryDetail, EntryView
+from mur_sched.files import discard
 from mur_sched.model import review
 from mur_sched.model.consent import OWNER
 from mur_sched.model.entry import Entry, build_entry
@@ -22,7 +25,9 @@ from mur_sched.model.requests import (
     field_names,
     pinned,
     require_future,
+    require_no_mask,
     resolve,
+    start_after_change,
     starting,
     with_id,
     without,
@@ -30,7 +35,9 @@ from mur_sched.model.requests import (
 from mur_sched.model.text import quoted
 from mur_sched.model.values import Raw, Values
 from mur_sched.model.wording import headline
-from mur_sched.store.files import discard
+
+if TYPE_CHECKING:
+    from mur_sched.actions.owner.changes import Change
 
 _RETIMING = (*TIMED, "after_secs", "tz")
 
@@ -47,10 +54,12 @@ class Entries(Session):
             given, values = values, with_id(values, entry_id) | {"since": int(change.now)}
             if entry_id in desk.rows:
                 raise FieldsError({"id": f"An entry has the id `{entry_id}` already."})
-            entry = _checked(desk, values, given)
+            entry = _checked(desk, values, given | {"id": entry_id})
             require_future(starting(entry, change.now), change.now)
             change.append(values)
-            change.books.facts(entry_id).start_afresh(values["since"])
+            facts = change.books.facts(entry_id)
+            facts.start_afresh(values["since"])
+            facts.asked_in = None
             change.books.decide("added", entry_id, OWNER, headline(entry))
         return self._saved(entry_id)
 
@@ -65,11 +74,15 @@ class Entries(Session):
             row = desk.profile.find(reference)
             item = change.item(row)
             dropped = field_names(unset)
+            require_no_mask(request, row.values, desk.mask)
             values = resolve(request, desk.settings, now, base=without(row.values, dropped, known=item))
             changed = altered(row.values, values)
             retimed = any(values.get(name) != row.values.get(name) for name in _RETIMING)
             restarts = desk.state(row).has_ended and (retimed or any(request.get(name) for name in (*TIMED, "in")))
-            values = with_id(values, row.id) | ({"since": int(now)} if retimed or restarts else {})
+            values = with_id(values, row.id)
+            if retimed or restarts:
+                since = None if restarts else _present_start(desk, row)
+                values["since"] = start_after_change(row.values, values, since, desk.settings, now)
             _require_whole(row, values, unread=item.keys() - row.values.keys() - dropped)
             entry = _checked(desk, values, changed)
             if retimed or "not_after" in changed:
@@ -78,7 +91,7 @@ class Entries(Session):
             facts = change.books.facts(row.id)
             if restarts:
                 facts.start_afresh(int(now))
-            elif desk.state(row).has_ended and values.get("max_runs") != row.values.get("max_runs"):
+            elif _moves_slots(row.entry, entry) or (desk.state(row).has_ended and "max_runs" in {*changed, *dropped}):
                 facts.floor = int(now)
             differences = review.differences(row.values, values, desk.settings.zone)
             if reset:
@@ -96,6 +109,12 @@ class Entries(Session):
             change.remove(row)
             change.books.decide("removed", row.id, OWNER, summary_of(row))
         return view
+
+    def restore(self, reference: str) -> EntryDetail:
+        """Bring back a removed entry, by its id or name, with its history. Nothing is caught up."""
+        with self.changing() as change:
+            entry_id = restore(change, reference)
+        return self._saved(entry_id)
 
     def prune(self) -> list[EntryView]:
         """Remove the entries that are done, expired or cancelled. Their history stays."""
@@ -121,23 +140,24 @@ class Entries(Session):
         return self._views(row)
 
     def resume(self, reference: Reference | None = None) -> list[EntryView]:
-        """Resume a paused, suspended or cancelled entry, or the whole agent. Nothing is caught up."""
+        """Resume a paused, suspended or cancelled entry, or the whole agent. Nothing is caught up.
+
+        This also ends the wait after a lost database, and the silence after a clock that was set back.
+        """
         with self.changing() as change:
-            desk, now = change.desk, change.now
+            desk = change.desk
             row = None if reference is None else _steerable(desk, reference, "resumed")
             if row is None:
-                if not desk.settings.enabled:
-                    del change.edit.mapping("scheduler")["enabled"]
-                    change.books.load()
-                    for entry_id in desk.rows:
-                        change.books.facts(entry_id).floor = int(now)
+                _resume_agent(change)
             elif not desk.settings.enabled:
                 raise SchedError(
                     f"All of {self.name} is paused.", f"Run `mur-sched schedule resume {self.name}` first."
                 )
             elif desk.state(row) != State.ACTIVE:
-                change.rewrite(row, without(row.values, {"enabled"}) | {"since": int(now)})
-                change.books.facts(row.id).resume(now)
+                change.rewrite(row, without(row.values, {"enabled"}))
+                change.books.facts(row.id).resume(change.now)
+            else:
+                _end_silence(change, row)
             change.books.decide("resumed", row.id if row else "", OWNER, summary_of(row) if row else "the whole agent")
         return self._views(row)
 
@@ -149,15 +169,51 @@ class Entries(Session):
         with self.plain_desk() as desk:
             view = detail(desk, row := desk.rows[entry_id])
             if row.entry:
-                view.warnings = review.warnings(starting(row.entry, desk.now), desk.settings, desk.now)
-                view.warnings += desk.references.absent_paths(row.values)
-        return view
+                view.warnings += review.warnings(starting(row.entry, desk.now), desk.settings, desk.now)
+                view.warnings += desk.references.absent_paths(row.values) + desk.references.tokens_sent(row.values)
+                view.warnings = list(dict.fromkeys(view.warnings))
+        return desk.mask.fields(view)
+
+
+def _present_start(desk: Desk, row: Row) -> int | None:
+    timeline = desk.timeline(row)
+    return timeline.facts.since if timeline else row.values.get("since")
+
+
+def _moves_slots(old: Entry | None, new: Entry) -> bool:
+    return old is None or old.trigger.fingerprint != new.trigger.fingerprint
+
+
+def _resume_agent(change: "Change") -> None:
+    desk, was_paused = change.desk, not change.desk.settings.enabled
+    if was_paused:
+        del change.edit.mapping("scheduler")["enabled"]
+    change.books.load()
+    for row in desk.rows.values():
+        facts = change.books.facts(row.id)
+        if was_paused or facts.unknown:
+            facts.floor, facts.unknown = int(change.now), ""
+        _end_silence(change, row)
+
+
+def _end_silence(change: "Change", row: Row) -> None:
+    """Go on from the present, if the entry had got ahead of a clock that was then set back."""
+    timeline, now = change.desk.timeline(row), int(change.now)
+    reached = timeline.silenced_until(now) if timeline else None
+    if timeline is None or reached is None:
+        return
+    facts = change.books.facts(row.id)
+    facts.cursor, facts.floor = min(facts.cursor, now), now
+    if now < timeline.facts.since <= reached:  # it was added while the clock was ahead
+        change.rewrite(row, row.values | {"since": now})
 
 
 def _checked(desk: Desk, values: Values, changed: Values) -> Entry:
     """The entry, once what is new in it is known to exist."""
     entry = build_entry(values["id"], values, desk.settings)
     problems = desk.references.problems(changed, entry.id)
+    typed = {*changed, *(["alert"] if "script" in changed else [])}
+    problems |= {name: problem for name, problem in review.ill_advised(values).items() if name in typed}
     if "name" in changed and any(row.values.get("name") == entry.name for row in desk.profile.rows):
         problems["name"] = f"An entry is already named {quoted(entry.name)}."
     if problems:

@@ -6,18 +6,17 @@ from contextlib import suppress
 from mur_sched.actions.owner import Owner, reader
 from mur_sched.actions.reading import Reader, acting_agent, visible_agents
 from mur_sched.actions.views import ItemView
+from mur_sched.files import version_of
 from mur_sched.model.errors import SchedError, StorageError
-from mur_sched.store.files import version_of
 from mur_sched.store.home import Home
 
 
 def mark_shown(home: Home, items: Iterable[ItemView]) -> None:
     """What an agent reads, the owner has still not seen. A read-only home can still be read."""
-    unread: dict[str, list[int]] = {}
-    for item in items:
-        if not item.read and not acting_agent():
-            unread.setdefault(item.agent, []).append(item.id)
-    for agent, ids in unread.items():
+    shown: dict[str, list[int]] = {}
+    for item in [] if acting_agent() else items:
+        shown.setdefault(item.agent, []).append(item.id)
+    for agent, ids in shown.items():
         with suppress(StorageError):
             Owner(home, agent).mark_read(ids)
 
@@ -42,7 +41,7 @@ class Follower:
 
     def _news_of(self, name: str) -> list[ItemView]:
         side = self._readers[name] = self._readers.get(name) or reader(self._home, name)
-        version = [version_of(path) for path in (side.folder.database.path, side.folder.proposals_path)]
+        version = side.folder.database.version(), version_of(side.folder.proposals_path)
         seen_version, last = self._seen.get(name, (None, 0))
         if version == seen_version:
             return []

@@ -1,13 +1,15 @@
 """From a proposal to an entry: by the owner's word, or under a standing grant."""
 
 from mur_sched.actions.desk import Desk
-from mur_sched.actions.owner.arrivals import close_proposal
+from mur_sched.actions.owner.arrivals import close_proposal, sight
 from mur_sched.actions.owner.changes import Change
-from mur_sched.actions.owner.ingest import summary_of
+from mur_sched.actions.owner.hand_edits import summary_of
+from mur_sched.model.changes import field_digests
 from mur_sched.model.consent import AGENT, OWNER, STANDING_GRANT, grant_key
 from mur_sched.model.entry import Entry
 from mur_sched.model.errors import SchedError
-from mur_sched.model.fields import TIMING
+from mur_sched.model.facts import State
+from mur_sched.model.fields import TIMING, stored
 from mur_sched.model.profile import Row
 from mur_sched.model.proposals import Proposal
 from mur_sched.model.requests import with_id, without
@@ -15,6 +17,7 @@ from mur_sched.model.text import quoted
 from mur_sched.model.triggers import At
 from mur_sched.model.values import Values
 from mur_sched.model.wording import title, when
+from mur_sched.runs.endings import tell_ended_by
 
 
 class ProposalLapsedError(SchedError):
@@ -59,7 +62,8 @@ def _values_now(change: Change, proposal: Proposal, *, fire_now: bool) -> Values
     """With the instant that its slots count from. One that has lapsed gets a single slot, at once."""
     now = int(change.now)
     if proposal.state(change.now) != "lapsed":
-        return proposal.values | {"since": now}
+        kept = proposal.entry.since if proposal.entry else None  # a change to a live entry keeps its rhythm
+        return proposal.values | {"since": now if kept is None else kept}
     if not fire_now:
         raise ProposalLapsedError(change.desk.agent, proposal, change.now)
     return without(proposal.values, TIMING) | {"at": now, "since": now - 1}
@@ -75,7 +79,16 @@ def _write(change: Change, proposal: Proposal, values: Values, added_by: str) ->
         change.rewrite(row, values, drop=change.item(row).keys() - values.keys())
     else:
         change.append(values)
-    change.books.facts(entry_id).grant(values["since"], was_live=entry_id in desk.live)
+    sighting = sight(change.books, desk, proposal)
+    sighting.granted = field_digests(values)
+    sighting.replaced = stored(row.values, desk.settings.zone) if row else None
+
+    facts, is_lapsed = change.books.facts(entry_id), proposal.state(change.now) == "lapsed"
+    if is_lapsed or not desk.carries_on(proposal):
+        facts.grant(values["since"] if is_lapsed else int(change.now), was_live=entry_id in desk.live)
+    elif row and desk.state(row) != State.ACTIVE:
+        facts.resume(change.now)
+    facts.asked_in = proposal.asked_in or (facts.asked_in if proposal.replaces else None)
 
 
 def spent_grants(desk: Desk) -> list[Row]:
@@ -84,8 +97,8 @@ def spent_grants(desk: Desk) -> list[Row]:
         row
         for row in desk.profile.rows
         if row.values.get("added_by") == STANDING_GRANT and desk.is_agents_own(row)
-        # An armed entry is left until its end is recorded, which may call for a notice.
-        if (timeline := desk.timeline(row)) and not timeline.is_armed and timeline.state(desk.now).has_ended
+        # An entry is left until its end is recorded, which may call for a notice.
+        if (ended := desk.facts[row.id].ended) and ended.has_ended
     ]
     busy = desk.ledger.busy_entries() if rows else ()
     return [row for row in rows if row.id not in busy]
@@ -109,8 +122,9 @@ def apply_standing_grants(change: Change) -> None:
 
 
 def _tell_of_replacement(change: Change, proposal: Proposal) -> None:
-    """The agent may end what it proposed, but never unheard, if the owner had accepted that in person."""
+    """The agent may move what a standing grant let it set. If it puts other words there, the old ones never fire."""
     old = change.desk.live.get(proposal.replaces or "")
-    if old and old.entry and old.values["added_by"] != STANDING_GRANT:
-        heading = f"{change.desk.agent} changed {title(old.entry)} under a standing grant."
-        change.books.notice("\n".join([heading, *change.desk.proposal_view(proposal).changes]), old.entry)
+    if old and old.entry and proposal.entry and old.entry.work != proposal.entry.work:
+        heading = f"{change.desk.agent} replaced {title(old.entry)} under a standing grant."
+        changes = change.desk.proposal_view(proposal).changes
+        tell_ended_by(change.books, old.entry, "\n".join([heading, *changes]))

@@ -1,51 +1,89 @@
-"""Taking in what happened outside the owner's commands: hand edits, signals and proposals, each once."""
+"""Taking in what happened outside the owner's commands: lost state, hand edits, signals and proposals, each once."""
 
 from functools import partial
+from pathlib import Path
+
+from msgspec import Struct
 
 from mur_sched.actions.desk import Desk
 from mur_sched.actions.owner.arrivals import close_proposal, note_proposals, sight
-from mur_sched.model.consent import AGENT, OWNER, STANDING_GRANT
-from mur_sched.model.facts import State
+from mur_sched.actions.owner.hand_edits import note_hand_edits
+from mur_sched.actions.owner.signals import apply_signal
+from mur_sched.files import discard, version_of
+from mur_sched.model.consent import OWNER, STANDING_GRANT
 from mur_sched.model.fields import PROVENANCE, TIMING
-from mur_sched.model.profile import Row
 from mur_sched.model.requests import with_id
+from mur_sched.model.settings import Settings
 from mur_sched.model.text import visible
+from mur_sched.model.timeline import Timeline
 from mur_sched.model.values import Values
-from mur_sched.model.wording import headline, title
 from mur_sched.runs.books import Books
-from mur_sched.store.files import discard, version_of
+from mur_sched.runs.endings import note_end
+from mur_sched.runs.lost_state import recover_lost_state
+from mur_sched.store.bookmarks import clear_bookmarks
+from mur_sched.store.home import AgentFolder
+from mur_sched.store.proposals import ProposalFiles, read_proposals
 from mur_sched.store.signals import Signal, read_signals
 
-_EDITS_ITEMISED = 20
+
+class AgentFiles(Struct, frozen=True):
+    """What the agent has put in its two folders."""
+
+    proposals: ProposalFiles
+    signals: list[tuple[Path, Signal | None]]
 
 
-def desk_of(books: Books) -> Desk:
-    books.save_facts()
-    return Desk(books.context.folder, books.profile, books.ledger, books.now)
+def read_agent_files(folder: AgentFolder, settings: Settings) -> AgentFiles:
+    """Call this before the transaction, so that no untrusted file is read while the database is locked."""
+    folder.reopen()
+    signals = read_signals(folder)  # first, so that the proposal which one withdraws has been written
+    return AgentFiles(read_proposals(folder, settings), signals)
 
 
-def ingest(books: Books) -> Desk:
+def ingest(books: Books, files: AgentFiles, *, by_runtime: bool = False) -> Desk:
     """Record and apply it all, and return the desk as it then stands."""
     folder = books.context.folder
-    folder.reopen()
-    desk = desk_of(books)
-    is_current = books.profile.version == version_of(folder.profile_path)
-    if is_current and _finish_grants(books, desk):
-        desk = desk_of(books)
-    changed = is_current and _note_hand_edits(books, desk)
-    for path, signal in read_signals(folder):
+
+    def new_desk() -> Desk:
+        books.save_facts()
+        return Desk(folder, books.profile, books.ledger, books.now, files.proposals, books.context.mask)
+
+    desk = new_desk()
+    if books.ledger.lost_until is not None:
+        books.afterwards.append(partial(clear_bookmarks, folder))
+    if recover_lost_state(books):
+        desk = new_desk()
+    if books.profile.version == version_of(folder.profile_path):
+        if _finish_grants(books, desk):
+            desk = new_desk()
+        for proposal in desk.proposals:
+            if proposal.replaces:  # while the entry's stored definition is still the one that it was made against
+                sight(books, desk, proposal)
+        if note_hand_edits(books, desk, by_runtime=by_runtime):
+            desk = new_desk()
+    for path, signal in files.signals:
         if signal:
-            _apply(books, desk, signal, visible(path.name))
-            changed = True
+            apply_signal(books, desk, signal, visible(path.name))
         books.afterwards.append(partial(discard, path))
-    if changed:
-        desk = desk_of(books)
+    if files.signals:
+        desk = new_desk()
+    if _note_ends_in_pauses(books, desk):
+        desk = new_desk()
     note_proposals(books, desk)
     return desk
 
 
-def summary_of(row: Row) -> str:
-    return headline(row.entry) if row.entry else "an invalid entry"
+def _note_ends_in_pauses(books: Books, desk: Desk) -> bool:
+    ended = False
+    for entry in books.profile.entries.values():
+        facts = desk.facts.get(entry.id)
+        is_paused = not entry.enabled or (facts is not None and (facts.held or facts.unknown))
+        if is_paused and entry.is_bounded and not (facts and facts.ended):
+            timeline = Timeline.of(entry, facts, books.now)
+            if timeline.next(books.now) is None and entry.id not in books.ledger.busy_entries():
+                note_end(books, books.timeline(entry))
+                ended = True
+    return ended
 
 
 def _finish_grants(books: Books, desk: Desk) -> bool:
@@ -56,80 +94,23 @@ def _finish_grants(books: Books, desk: Desk) -> bool:
         if row is None or not {"added_by", "since"} <= row.values.keys():
             continue
         known, since = desk.facts.get(row.id), row.values["since"]
-        is_unrecorded = known is None or (known.digest != row.digest and known.since != since)
-        if is_unrecorded and _gist(row.values) == _gist(with_id(proposal.values, row.id)):
-            facts = books.facts(row.id)
+        if known is not None and known.digest == row.digest:
+            continue
+        has_new_start = known is None or known.since != since
+        # A grant that starts the entry anew may have been `accept --now`, which replaces the timing.
+        ignored = (*PROVENANCE, *TIMING) if has_new_start else PROVENANCE
+        if _without(row.values, ignored) != _without(with_id(proposal.values, row.id), ignored):
+            continue
+        facts = books.facts(row.id)
+        if has_new_start:
             facts.grant(since, was_live=not (facts.ended or facts.removed_at))
-            facts.digest, facts.removed_at = row.digest, None
-            by = STANDING_GRANT if row.values["added_by"] == STANDING_GRANT else OWNER
-            close_proposal(books, desk, proposal, "accepted", by, successor=proposal.replaces)
-            finished = True
+        facts.digest, facts.removed_at, facts.held = row.digest, None, False
+        facts.asked_in = proposal.asked_in or facts.asked_in
+        by = STANDING_GRANT if row.values["added_by"] == STANDING_GRANT else OWNER
+        close_proposal(books, desk, proposal, "accepted", by, successor=proposal.replaces)
+        finished = True
     return finished
 
 
-def _gist(values: Values) -> Values:
-    """What a grant copies as it is. `accept --now` replaces the rest."""
-    return {name: value for name, value in values.items() if name not in (*PROVENANCE, *TIMING)}
-
-
-def _note_hand_edits(books: Books, desk: Desk) -> bool:
-    edits = []
-    written = [
-        row
-        for row in desk.rows.values()
-        if (facts := desk.facts.get(row.id)) is None or facts.digest != row.digest or facts.removed_at
-    ]
-    gone = [key for key, facts in desk.facts.items() if facts.digest and not facts.removed_at and key not in desk.rows]
-    books.load([*(row.id for row in written), *gone])
-    for row in written:
-        facts = books.facts(row.id)
-        edits.append((row.id, "changed" if facts.digest and not facts.removed_at else "added", row))
-        facts.owner_edited |= facts.digest not in ("", row.digest)
-        facts.digest, facts.removed_at = row.digest, None
-    for entry_id in gone:
-        books.facts(entry_id).removed_at = books.now
-    if len(edits) + len(gone) > _EDITS_ITEMISED:
-        books.decide("edited by hand", "", OWNER, f"{len(edits):,} entries added or changed, {len(gone):,} removed")
-    else:
-        for entry_id, how, row in edits:
-            books.decide("edited by hand", entry_id, OWNER, f"{how}: {summary_of(row)}")
-        for entry_id in gone:
-            books.decide("edited by hand", entry_id, OWNER, "removed")
-    return bool(edits or gone)
-
-
-def _apply(books: Books, desk: Desk, signal: Signal, file: str) -> None:
-    if signal.type in ("activity", "touch"):
-        books.note_activity(at := min(signal.at, books.now))
-        if signal.type == "touch":
-            _cancel_those_waiting_for(books, desk, signal.subject, at)
-    elif signal.type == "withdraw":
-        for proposal in desk.files:
-            if proposal.id == signal.subject and books.ledger.first_time(f"signal {file}", books.now):
-                sight(books, desk, proposal)
-                close_proposal(books, desk, proposal, "withdrawn", AGENT)
-    elif books.ledger.first_time(f"signal {file}", books.now):
-        _steer(books, desk, signal)
-
-
-def _cancel_those_waiting_for(books: Books, desk: Desk, source: str, at: float) -> None:
-    for row in desk.profile.rows:
-        if row.entry and row.entry.bounds.cancel_on in ("any", source) and desk.state(row).is_live:
-            facts = books.timeline(row.entry).facts
-            if at >= facts.since and facts.ended != State.CANCELLED:
-                facts.ended = State.CANCELLED
-                books.decide("cancelled", row.id, "touch", summary_of(row), reason=source)
-
-
-def _steer(books: Books, desk: Desk, signal: Signal) -> None:
-    """The signals folder is untrusted, so the agent's right to do this is checked here."""
-    row = desk.live.get(signal.subject)
-    if row and row.entry and desk.is_agents_own(row):
-        facts = books.timeline(row.entry).facts
-        if signal.type == "pause":
-            facts.held, done = True, "paused"
-        else:
-            facts.ended, done = State.CANCELLED, "cancelled"
-        books.decide(done, row.id, AGENT, summary_of(row), reply_to=row.entry.routing.reply_to)
-        undo = f"mur-sched schedule resume {books.agent} {row.id}"
-        books.notice(f"{books.agent} {done} {title(row.entry)}. To undo that: {undo}", row.entry)
+def _without(values: Values, names: tuple[str, ...]) -> Values:
+    return {name: value for name, value in values.items() if name not in names}

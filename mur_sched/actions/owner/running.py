@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 
-from mur_sched.actions.owner.ingest import ingest
 from mur_sched.actions.owner.session import Session
 from mur_sched.actions.reading import Reference
 from mur_sched.model.errors import SchedError
@@ -13,8 +12,7 @@ from mur_sched.runs.claiming import message_entry, request_run
 class Running(Session):
     def request_firing(self, reference: Reference, *, test: bool = False) -> str:
         """Insert a run of an entry, which uses up no slot, and return its id. A test also remembers nothing."""
-        with self.books() as books:
-            ingest(books)
+        with self.ingesting() as (books, _):
             row = books.profile.find(reference)
             if row.entry is None:
                 raise SchedError(f"Entry {row.position} is invalid: {' '.join(row.problems)}")

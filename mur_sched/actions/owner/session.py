@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from mur_sched.actions.desk import Desk
-from mur_sched.actions.owner.ingest import ingest
+from mur_sched.actions.owner.ingest import ingest, read_agent_files
 from mur_sched.actions.reading import Reader, acting_agent
 from mur_sched.model.errors import SchedError
 from mur_sched.model.settings import SANDBOX_MARK
@@ -56,23 +56,31 @@ class Session(Reader):
 
     def catch_up(self) -> None:
         """Ingest, if that can be done. Reading goes on in a read-only home, and beside a broken config."""
-        with suppress(SchedError), self.books(_CATCH_UP_PATIENCE) as books:
-            ingest(books)
+        with suppress(SchedError), self.ingesting(_CATCH_UP_PATIENCE):
+            pass
 
     @contextmanager
-    def books(self, patience: float = PATIENCE) -> Iterator[Books]:
+    def ingesting(self, patience: float = PATIENCE, *, exclusive: bool = False) -> Iterator[tuple[Books, Desk]]:
+        """A transaction that leaves the profile alone, with all that is new taken in."""
+        files = read_agent_files(self.folder, self.profile().settings)
+        with self.books(patience, exclusive=exclusive) as books:
+            yield books, ingest(books, files)
+
+    @contextmanager
+    def books(self, patience: float = PATIENCE, *, exclusive: bool = False) -> Iterator[Books]:
         """A transaction that leaves the profile alone."""
         require_owner(self.home)
-        with open_books(Context(self.folder, self.profile(), Secrets(self.home)), self.home.now(), patience) as books:
+        context = Context(self.folder, self.profile(), Secrets(self.home))
+        with open_books(context, patience, exclusive=exclusive) as books:
             yield books
         if books.channels:
             self.folder.nudge()
 
     @contextmanager
-    def changing(self) -> "Iterator[Change]":
+    def changing(self, *, with_proposals: bool = True) -> "Iterator[Change]":
         from mur_sched.actions.owner.changes import changing
 
         require_owner(self.home)
-        with changing(self.folder, Secrets(self.home)) as change:
+        with changing(self.folder, Secrets(self.home), with_proposals=with_proposals) as change:
             yield change
         self._profile = change.profile

@@ -25,4 +25,6 @@ class Tapping(Decisions):
             return f"Declined {proposal_id}."
         (entry,) = self.accept(proposal_id, digest=digest)
         first = entry.next and when(entry.next.timestamp(), entry.fields["tz"], self.home.now())
-        return f"Accepted {proposal_id}." + (f" It fires on {first}." if first else "")
+        if not first:
+            return f"Accepted {proposal_id}, but it is {entry.state}. {' '.join(entry.warnings)}".strip()
+        return f"Accepted {proposal_id}. It fires on {first}, and {entry.action}."

@@ -7,11 +7,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from mur_sched.files import read_bytes, version_of, write_atomically
 from mur_sched.model.errors import SchedError, StorageError
 from mur_sched.model.values import as_read
 from mur_sched.store.documents import MAX_BYTES, Document, decode
 from mur_sched.store.editing.splicing import editable, spliced
-from mur_sched.store.files import read_bytes, version_of, write_atomically
 from mur_sched.store.home import UnreadableFileError, unreadable
 from mur_sched.store.locks import exclusive
 
@@ -92,7 +92,7 @@ class Edit:
 
 
 @contextmanager
-def editing(path: Path) -> Iterator[Edit]:
-    """Edits of one file take turns, so none is lost."""
-    with exclusive(path.parent, path):
+def editing(path: Path, lock: Path | None = None) -> Iterator[Edit]:
+    """Edits of one file run one after the other, so none is lost. The lock is on its folder, unless one is given."""
+    with exclusive(lock or path.parent, path):
         yield Edit(path)

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 from dotenv.parser import parse_stream
 
+from mur_sched.files import storage_errors, write_atomically
 from mur_sched.store.documents import read_text
-from mur_sched.store.files import storage_errors, write_atomically
 from mur_sched.store.home import Home, unreadable
 
 

@@ -21,7 +21,11 @@ let sending = false;
 let aiming = false; // the pointer has moved since it last pressed a button
 
 const parse = async (response) => new DOMParser().parseFromString(await response.text(), "text/html");
-const buttons = () => [...main.querySelectorAll("[method=post] button")];
+const buttons = () => [...main.querySelectorAll("button")].filter((button) => button.form?.method === "post");
+const isCard = (block) => block.matches(".proposal:not(.closed)");
+const isAnswered = (block) => block.matches(".answered");
+// Each form has a new key every time that the server sends it, which is no change to what it shows.
+const sourceOf = (block) => block?.outerHTML.replace(/ name="submission" value="\w+"/g, "");
 const isEdited = (block) => block.matches("[data-edited], :has([data-edited])");
 
 function isInUse(block) {
@@ -31,14 +35,14 @@ function isInUse(block) {
   return pointedAt || selected || isEdited(block) || block.querySelector(":focus-visible, .confirm[open]");
 }
 
-// Everything down to the last block in use stays as it is. With `force`, only what was typed into stays.
+// Everything down to the last proposal or block in use stays where it is. With `force`, only what was typed into stays.
 function show(page, force) {
   const old = [...main.children];
   const fresh = [...page.querySelector("#main").children];
   const places = new Set(buttons().map(placeOf));
   const focused = old.findIndex((block) => block.contains(document.activeElement));
-  const held = force ? [] : old.slice(0, old.findLastIndex(isInUse) + 1);
-  const twinOf = (block) => old.find((each) => (block.id ? each.id === block.id : sources.get(each) === block.outerHTML));
+  const held = force ? [] : old.slice(0, old.findLastIndex((block) => isCard(block) || isInUse(block)) + 1);
+  const twinOf = (block) => old.find((each) => (block.id ? each.id === block.id : sources.get(each) === sourceOf(block)));
   const reached = fresh.findLastIndex((block) => held.includes(twinOf(block))) + 1;
   const wanted = [...held, ...fresh.slice(reached).map((block) => renewed(block, twinOf(block)))];
 
@@ -52,16 +56,49 @@ function show(page, force) {
   }
   document.title = page.title;
 
-  const isBehind = held.some((block, n) => sources.get(block) !== fresh[n]?.outerHTML);
+  const current = new Set(fresh.map(sourceOf));
+  const isBehind = held.some((block) => !isAnswered(block) && !current.has(sources.get(block)));
   latest = isBehind ? page : null;
   byId("waiting").hidden = !isBehind;
 }
 
 function renewed(block, twin) {
-  if (twin && (sources.get(twin) === block.outerHTML || isEdited(twin))) return twin;
+  if (twin && !isAnswered(twin) && (sources.get(twin) === sourceOf(block) || isEdited(twin))) return twin;
   const copy = document.importNode(block, true);
-  sources.set(copy, block.outerHTML);
+  sources.set(copy, sourceOf(block));
   return copy;
+}
+
+// A proposal's card never moves or changes its size. Once it no longer waits, what happened is laid over it.
+async function updateCards(page) {
+  for (const card of [...main.children].filter(isCard)) {
+    const fresh = page.getElementById(card.id);
+    if (fresh?.dataset.state !== card.dataset.state) {
+      if (!isAnswered(card)) await showOutcome(card);
+    } else if (isAnswered(card) || (sources.get(card) !== sourceOf(fresh) && !isInUse(card))) {
+      swapInPlace(card, renewed(fresh));
+    }
+  }
+}
+
+function swapInPlace(card, copy) {
+  const { height } = card.getBoundingClientRect();
+  copy.style.minHeight = `${height}px`;
+  card.replaceWith(copy);
+  const hasGrown = copy.getBoundingClientRect().height > height + 1;
+  if (hasGrown && !isAnswered(card)) copy.replaceWith(card);
+}
+
+async function showOutcome(card) {
+  const closed = (await parse(await fetch(`${card.dataset.page}/outcome`))).getElementById(card.id);
+  if (!closed || closed.dataset.state === card.dataset.state) return; // it has only moved to another page of the list
+  const actions = card.querySelector(".actions");
+  actions.querySelector(".outcome")?.remove();
+  const hadFocus = card.contains(document.activeElement);
+  for (const control of actions.children) control.inert = true;
+  actions.append(document.importNode(closed.querySelector(".outcome"), true));
+  card.classList.add("answered");
+  if (hadFocus) focus(actions.lastChild);
 }
 
 // The keyboard keeps its place, but never lands on a button.
@@ -89,7 +126,10 @@ async function refresh() {
   const now = await beat.text();
   const page = now === pulse ? latest : await parse(await fetch(location.href));
   if (sending || before !== submissions) return; // it may be older than what a form has brought since
-  if (page) show(page, false);
+  if (page) {
+    await updateCards(page);
+    show(page, false);
+  }
   pulse = now;
 }
 
@@ -104,10 +144,10 @@ async function poll() {
   setTimeout(poll, Math.max(POLL_EVERY, 3 * (performance.now() - began))); // a slow server is asked less often
 }
 
+// It stays until it is dismissed, or the next one takes its place.
 function toast(text) {
-  byId("toast").textContent = text;
-  clearTimeout(toast.timer);
-  toast.timer = setTimeout(() => (byId("toast").textContent = ""), 4000);
+  byId("toast").firstChild.textContent = text;
+  byId("toast").hidden = !text;
 }
 
 // The form keeps what was typed, and says beside its buttons what is wrong.
@@ -124,11 +164,12 @@ function refuse(form, alert) {
   alert.scrollIntoView({ block: "nearest" });
 }
 
-async function send(form) {
-  const response = await fetch(form.action, {
+async function send(form, button) {
+  const card = button?.closest(".proposal:not(.closed)");
+  const response = await fetch(button?.getAttribute("formaction") ?? form.action, {
     method: "POST",
     headers: { "X-Key": localStorage.getItem(keyCookie) ?? "" },
-    body: new URLSearchParams(new FormData(form)),
+    body: new URLSearchParams(new FormData(form, button)),
   });
   if (response.status === 401) {
     if (!response.redirected) return signInAgain(form);
@@ -137,11 +178,17 @@ async function send(form) {
   }
   const page = await parse(response);
   if (!response.ok && !response.redirected) {
+    if (card && !isAnswered(card)) await showOutcome(card);
+    if (card && isAnswered(card) && !button.closest(".outcome")) return toast("That did nothing. The card says why.");
     return refuse(form, page.querySelector("[role=alert]") ?? alertOf(page.body.textContent));
   }
   delete form.dataset.edited;
+  if (card && new URL(response.url).pathname === card.dataset.page) {
+    const isUndone = isAnswered(card);
+    return isUndone ? updateCards(await parse(await fetch(location.href))) : showOutcome(card);
+  }
   if (response.url !== location.href.split("#")[0]) {
-    sessionStorage.setItem("done", form.dataset.done);
+    sessionStorage.setItem("done", form.dataset.done ?? "");
     return location.assign(response.url);
   }
   sources.delete(form.closest("#main > *"));
@@ -162,7 +209,7 @@ function signInAgain(form) {
 }
 
 if (main) {
-  for (const block of main.children) sources.set(block, block.outerHTML);
+  for (const block of main.children) sources.set(block, sourceOf(block));
 
   addEventListener("pointermove", ({ pointerType }) => (aiming = pointerType !== "touch"));
   main.addEventListener("input", ({ target }) => {
@@ -174,17 +221,21 @@ if (main) {
   main.addEventListener("submit", async (event) => {
     if (event.target.method !== "post") return;
     event.preventDefault();
-    if (sending || event.submitter?.ariaDisabled) return;
+    const button = event.submitter;
+    if (sending || button?.ariaDisabled) return;
     sending = true;
     aiming = false;
     submissions += 1;
     main.ariaBusy = "true";
-    await send(event.target).catch(() => toast("The server did not answer. Check whether this took effect."));
+    button?.setAttribute("aria-busy", "true");
+    await send(event.target, button).catch(() => toast("The server did not answer. It is safe to try again."));
+    button?.removeAttribute("aria-busy");
     sending = false;
     main.ariaBusy = null;
   });
   byId("waiting").addEventListener("click", () => latest && show(latest, true));
 
+  byId("toast").querySelector("button").addEventListener("click", () => toast(""));
   toast(sessionStorage.getItem("done") ?? "");
   sessionStorage.removeItem("done");
   setTimeout(poll, POLL_EVERY);

@@ -12,6 +12,7 @@ from msgspec import Struct
 from mur_sched.actions.owner.clients.settings import Patch
 from mur_sched.execution.locating import own_command
 from mur_sched.execution.presets import SERVER
+from mur_sched.model.private_files import PRIVATE_FILES
 from mur_sched.store.home import AgentFolder
 
 TOOLS, VARIABLE, COMMANDS, EDITS, HOOKS = FEATURES = (
@@ -24,7 +25,7 @@ TOOLS, VARIABLE, COMMANDS, EDITS, HOOKS = FEATURES = (
 
 _OWNER_VERBS = {
     "schedule": (
-        *("accept", "decline", "supersede", "add", "update", "remove", "prune"),
+        *("accept", "decline", "supersede", "add", "update", "remove", "restore", "prune"),
         *("pause", "resume", "stop", "fire", "idle-add", "idle-remove"),
     ),
     "agent": ("create", "update", "import", "send", "connect", "grant"),
@@ -33,6 +34,7 @@ _OWNER_COMMANDS = ("setup", "review", "run", "snooze", "channel", "serve", "serv
 _REFUSAL = "Only the owner may do this. Ask them to run it in a terminal of their own."
 _HEADING = "# Written by `mur-sched agent connect`, which replaces this file.\n"
 _HOOK_SECONDS = 10
+_GEMINI_READERS = ["read_file", "read_many_files", "grep_search"]
 _HOOK_EVENTS: dict[str, str | None] = dict.fromkeys(("UserPromptSubmit", "Stop", "SubagentStop"))
 
 
@@ -58,7 +60,7 @@ def claude(folder: AgentFolder) -> Plan:
     commands += [f"*mur-sched {command}*" for command in _OWNER_COMMANDS]
     homes = [re.sub(r"[][*?\\]", r"\\\g<0>", home) for home in _spellings(folder)]
     files = [f"Edit(/{home}/**)" for home in homes]
-    files += [f"Read(/{home}/{name})" for home in homes for name in ("config.yaml", "secrets.env")]
+    files += [f"Read(/{home}/{name})" for home in homes for name in PRIVATE_FILES]
     hooks = _hooks(folder, _HOOK_EVENTS, _HOOK_SECONDS)
     return Plan(
         [
@@ -108,14 +110,17 @@ def gemini(folder: AgentFolder) -> Plan:
     commands = rf".*mur[-_]sched(| --home[ =]\S+) (|agent )({'|'.join([*verbs, *_OWNER_COMMANDS])})\b"
     homes = [re.sub(r"[][\\.+*?(){}|^$]", r"\\\g<0>", home) for home in _spellings(folder)]
     homes += [start + home.rpartition("/")[2] for home in homes for start in ("", '[^/"][^"]*/')]  # relative paths
-    files = rf'"file_path":"({"|".join(homes)})/(agents/|scripts/|config\.yaml|secrets\.env)'
+    private = "|".join(name.replace(".", r"\.") for name in PRIVATE_FILES)
+    edited = rf'"file_path":"({"|".join(homes)})/(agents/|scripts/|{private})'
+    read = rf'"({"|".join(homes)})/({private})"'
+    denials = _denial(["write_file", "replace"], argsPattern=edited) + _rule(_GEMINI_READERS, argsPattern=read)
     hooks = _hooks(folder, {"BeforeAgent": None, "AfterAgent": None, "AfterTool": "invoke_agent"}, _HOOK_SECONDS * 1000)
     policies = base / "policies"
     return Plan(
         [
             Step(TOOLS, base / "settings.json", _server("mcpServers", folder, trust=True)),
             Step(COMMANDS, policies / "mur-sched-commands.toml", _denial("run_shell_command", commandRegex=commands)),
-            Step(EDITS, policies / "mur-sched-home.toml", _denial(["write_file", "replace"], argsPattern=files)),
+            Step(EDITS, policies / "mur-sched-home.toml", denials),
             Step(HOOKS, base / "settings.json", hooks),
         ],
         [f"Gemini CLI has no setting for its shell's variables. Start it as `MUR_AGENT={folder.name} gemini`."],
@@ -151,6 +156,10 @@ def _hooks(folder: AgentFolder, matchers: dict[str, str | None], timeout: int) -
 
 
 def _denial(tools: str | list[str], **condition: str) -> str:
+    return _HEADING + _rule(tools, **condition)
+
+
+def _rule(tools: str | list[str], **condition: str) -> str:
     rule = {"toolName": tools, **condition, "decision": "deny", "priority": 999, "denyMessage": _REFUSAL}
     lines = [f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in rule.items()]
-    return f"{_HEADING}[[rule]]\n{''.join(lines)}"
+    return f"[[rule]]\n{''.join(lines)}"

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from mur_sched.store.files import read_bytes, storage_errors, write_atomically
+from mur_sched.files import read_bytes, storage_errors, write_atomically
 from mur_sched.store.home import unreadable
 
 Patch = dict[str, Any] | str  # settings to merge, or the whole of a file that is ours alone

@@ -13,9 +13,12 @@ from mur_sched.actions.reading import Reader
 from mur_sched.actions.views import Finding
 from mur_sched.model.errors import SchedError
 from mur_sched.model.facts import State
+from mur_sched.model.text import plural
 from mur_sched.model.times import format_duration
 from mur_sched.store.home import Home
 from mur_sched.store.locks import Holder
+
+_RECORDS_CHECKED = 1000
 
 
 class Health(Struct, kw_only=True):
@@ -42,13 +45,13 @@ def health_of(session: Reader) -> Health:
             report.active = sum(desk.state(row) == State.ACTIVE for row in desk.profile.rows)
             report.waiting = sum(proposal.state(desk.now) == "waiting" for proposal in desk.proposals)
             report.unread = desk.ledger.unread_count()
-            report.findings += _storage(desk)
+            report.findings += [*_storage(desk), *_zone(desk, holder), *_damage(desk)]
             for subject in (schedule, runners, sandbox, clients, delivery, remote):
                 report.findings += subject.findings(desk)
     except SchedError as error:
         report.findings.append(Finding(error.cause, error.remedy))
     report.healthy = not any(finding.wrong for finding in report.findings)
-    return report
+    return session.masker(session.readable_profile()).fields(report)
 
 
 def _runtime(holder: Holder | None, report: Health) -> Iterator[Finding]:
@@ -70,3 +73,28 @@ def _storage(desk: Desk) -> Iterator[Finding]:
         yield Finding(f"{desk.folder.path} is read-only, so no slot can be claimed.", "Make it writable.")
     elif shutil.disk_usage(desk.folder.path).free < 1 << 18:
         yield Finding(f"The disk of {desk.folder.path} is full, so no slot can be claimed.", "Free some space.")
+
+
+def _zone(desk: Desk, holder: Holder | None) -> Iterator[Finding]:
+    here = desk.settings.zone
+    if holder and holder.zone and desk.settings.zone_is_machines and holder.zone != here:
+        yield Finding(
+            f"The runtime takes this machine's time zone to be {holder.zone}, and this shell takes it to be {here}. "
+            "Entries that name no zone fire in the runtime's.",
+            f"Name one for both: `mur-sched agent update {desk.agent} --tz ZONE`.",
+        )
+
+
+def _damage(desk: Desk) -> Iterator[Finding]:
+    """Among the newest records. They are only history, so nothing stops for them."""
+    ledger = desk.ledger
+    ledger.runs(limit=_RECORDS_CHECKED)
+    ledger.items(limit=_RECORDS_CHECKED)
+    ledger.decisions(limit=_RECORDS_CHECKED)
+    damaged = list(dict.fromkeys(ledger.damage))
+    if damaged:
+        yield Finding(
+            f"{desk.folder.database.path} has {plural(len(damaged), 'damaged record')}: {', '.join(damaged[:5])}.",
+            "The other records still work. Check the disk.",
+            wrong=False,
+        )

@@ -1,13 +1,14 @@
 """Whether turns are confined."""
 
 import os
-import shutil
 from collections.abc import Iterator
 
 from mur_sched.actions.desk import Desk
 from mur_sched.actions.views import Finding
-from mur_sched.execution.sandbox import REMEDY, why_unavailable
+from mur_sched.execution.sandbox.bubblewrap import REMEDY, find_bubblewrap, why_unavailable
+from mur_sched.model.config import references
 from mur_sched.model.entry import Turn
+from mur_sched.model.text import one_line
 
 _EXPOSED = "so a turn that has a shell can edit its own profile"
 
@@ -20,22 +21,17 @@ def findings(desk: Desk) -> Iterator[Finding]:
         return
     if settings.sandbox == "off":
         yield Finding(f"The sandbox is off, {_EXPOSED}.", "Set `scheduler.sandbox` to `auto`.", wrong=False)
-    elif cause := why_unavailable(shutil.which("bwrap", path=holder.path if holder else None)):
+    elif cause := why_unavailable(find_bubblewrap(holder.path if holder else None)):
         if settings.sandbox == "required":
             yield Finding(f"The sandbox is required and {cause}, so every turn fails.", f"{REMEDY}, or set `auto`.")
         else:
             yield Finding(f"There is no sandbox: {cause}, {_EXPOSED}.", f"{REMEDY}.", wrong=False)
     else:
-        yield from _replaceable_links(desk)
+        yield from _absent_paths(desk)
 
 
-def _replaceable_links(desk: Desk) -> Iterator[Finding]:
-    """A mount can hold a folder in place, but not a symlink."""
-    home = desk.folder.home.path
-    for path in (home, *home.parents):
-        if path.is_symlink() and os.access(path.parent, os.W_OK):
-            yield Finding(
-                f"The home is reached through the symlink {path}, which a sandboxed turn could point elsewhere.",
-                f"Use the real path: set MUR_SCHED_HOME to {home.resolve()}.",
-                wrong=False,
-            )
+def _absent_paths(desk: Desk) -> Iterator[Finding]:
+    for typed in desk.settings.writable:
+        if not references(typed) and not (desk.folder.path / os.path.expanduser(typed)).exists():
+            problem = f"`scheduler.writable` lists {one_line(typed)}, which does not exist, so no turn can write there."
+            yield Finding(problem, "Make it first.", wrong=False)

@@ -3,8 +3,11 @@
 from collections.abc import Iterator
 
 from mur_sched.actions.desk import Desk
+from mur_sched.actions.owner.arrivals import excess_words
 from mur_sched.actions.views import Finding
+from mur_sched.model.errors import itemised
 from mur_sched.model.facts import State
+from mur_sched.model.review import ill_advised
 from mur_sched.model.text import plural
 from mur_sched.model.wording import title, when
 
@@ -32,7 +35,17 @@ def _entries(desk: Desk) -> Iterator[Finding]:
             continue
         name, both = title(timeline.entry), f"{desk.agent} {row.id}"
         failures = plural(timeline.facts.failures, "failure")
-        if view.state == State.SUSPENDED:
+        for problem in itemised(ill_advised(row.values)):
+            yield Finding(f"Entry {row.position} ({row.id}): {problem}", f"Edit {desk.folder.profile_path}.", False)
+        if silent_until := timeline.silenced_until(desk.now):
+            yield Finding(
+                f"{name} is silent until {when(silent_until, timeline.entry.zone, desk.now)}: the clock was set back.",
+                f"If the clock is right now, run `mur-sched schedule resume {both}`.",
+            )
+        if timeline.facts.unknown and view.state.is_live:
+            remedy = f"If it should go on, run `mur-sched schedule resume {both}`. If not, `remove` it."
+            yield Finding(f"{name} is waiting for you. {timeline.facts.unknown}", remedy)
+        elif view.state == State.SUSPENDED:
             remedy = f"See `mur-sched schedule runs {both}`, then `mur-sched schedule resume {both}`."
             yield Finding(f"{name} is suspended after {failures} in a row.", remedy)
         elif view.state == State.ACTIVE and timeline.facts.failures:
@@ -44,6 +57,8 @@ def _entries(desk: Desk) -> Iterator[Finding]:
 
 
 def _proposals(desk: Desk) -> Iterator[Finding]:
+    if excess := len(desk.excess) + desk.unread_files:
+        yield Finding(excess_words(desk, excess), f"Answer the waiting ones with `mur-sched review {desk.agent}`.")
     for proposal in desk.proposals:
         state, both = proposal.state(desk.now), f"{desk.agent} {proposal.id}"
         remedy = {

@@ -11,6 +11,6 @@ if __name__ == "__main__":
     try:
         os.execvp(sys.argv[1], sys.argv[1:])
     except OSError as error:
-        remedy = "Check that it is on the runtime's PATH, and not in mur-sched's home, which the sandbox hides."
+        remedy = "Check that it is on the runtime's PATH, and not in mur-sched's home or in /tmp, which are hidden."
         print(f"`{sys.argv[1]}` cannot be started: {error.strerror}. {remedy}", file=sys.stderr)
         sys.exit(127)

@@ -1,8 +1,11 @@
 """Reading within a limit, writing all or nothing, and telling when a file has changed."""
 
+import fcntl
 import os
 import re
+import signal
 import stat
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -13,6 +16,7 @@ from mur_sched.model.errors import StorageError
 Version = tuple[int, int, int] | None
 
 _ABANDONED_AFTER = 3600
+_LONGEST_EMPTYING = 0.05
 
 
 @contextmanager
@@ -32,6 +36,20 @@ def version_of(path: str | Path) -> Version:
     except OSError:
         return None
     return status.st_ino, status.st_size, status.st_ctime_ns
+
+
+def is_open_for_writing(path: Path) -> bool:
+    """Whether some program is still writing the file. Only Linux can tell: it refuses a read lease on such a file."""
+    if sys.platform != "linux":
+        return False
+    try:
+        with open(path, "rb") as file:
+            # A writer that comes during the lease causes a signal, and the default one would end this process.
+            fcntl.fcntl(file, fcntl.F_SETSIG, signal.SIGURG)
+            fcntl.fcntl(file, fcntl.F_SETLEASE, fcntl.F_RDLCK)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
 
 
 def read_bytes(path: Path, limit: int, *, follow_links: bool = True) -> bytes:
@@ -96,18 +114,26 @@ def dropped_files(folder: Path) -> list[tuple[int, Path]]:
         for file in listing:
             with suppress(FileNotFoundError):
                 if not file.name.startswith("."):
-                    found.append((file.stat(follow_symlinks=False).st_mtime_ns, folder / file.name))
-    return sorted(found)
+                    found.append((file.stat(follow_symlinks=False).st_mtime_ns, file.name))
+    return [(written, folder / name) for written, name in sorted(found)]
 
 
 def discard(path: Path) -> None:
     with storage_errors("remove", path):
         if path.is_dir() and not path.is_symlink():
-            import shutil
+            import threading
 
-            # Out of sight first: an agent can make a folder too deep, or too closed, to be emptied.
+            # Out of sight first: an agent can make a folder too deep, too closed or too large to be emptied.
             aside = path.rename(path.with_name(f".discarded.{os.urandom(4).hex()}"))
-            with suppress(RecursionError):
-                shutil.rmtree(aside, ignore_errors=True)
+            emptying = threading.Thread(target=_remove_tree, args=[aside], daemon=True)
+            emptying.start()
+            emptying.join(_LONGEST_EMPTYING)
         else:
             path.unlink(missing_ok=True)
+
+
+def _remove_tree(folder: Path) -> None:
+    import shutil
+
+    with suppress(RecursionError):
+        shutil.rmtree(folder, ignore_errors=True)

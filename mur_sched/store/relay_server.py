@@ -1,0 +1,70 @@
+"""Answering a sandbox's questions about its own agent's records. The questions are untrusted."""
+
+import os
+import socket
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from msgspec import DecodeError, msgpack
+
+from mur_sched.files import storage_errors
+from mur_sched.model.errors import SchedError
+from mur_sched.store.home import AgentFolder
+from mur_sched.store.relay import Answer, Question, short_name
+
+_LONGEST_QUESTION = 1 << 20
+_CLIENT_PATIENCE = 5.0
+
+
+@contextmanager
+def serving_records(folder: AgentFolder) -> Iterator[Path]:
+    """A socket that answers for as long as the block lasts."""
+    path = folder.home.sandbox_state_path / f"records-{os.getpid()}-{os.urandom(4).hex()}"
+    with socket.socket(socket.AF_UNIX) as listener:
+        with storage_errors("create", path):
+            path.parent.mkdir(mode=0o700, exist_ok=True)
+            _remove_abandoned_sockets(path.parent)
+            with short_name(path) as name:
+                listener.bind(name)
+        listener.listen()
+        threading.Thread(target=_serve, args=[listener.dup(), folder], daemon=True).start()
+        try:
+            yield path
+        finally:
+            listener.shutdown(socket.SHUT_RDWR)
+            path.unlink(missing_ok=True)
+
+
+def _serve(listener: socket.socket, folder: AgentFolder) -> None:
+    """One question at a time, with a rest as long as the work, so that the owner's writes always find a gap."""
+    with listener, suppress(OSError):
+        while True:
+            connection, _ = listener.accept()
+            worked = 0.0
+            with connection, connection.makefile("rb") as stream, suppress(OSError, DecodeError, RecursionError):
+                connection.settimeout(_CLIENT_PATIENCE)
+                question = msgpack.decode(stream.read(_LONGEST_QUESTION), type=Question)
+                began = time.monotonic()
+                answer = _answer(folder, question)
+                worked = time.monotonic() - began
+                connection.sendall(msgpack.encode(answer))
+            time.sleep(min(worked, 1))
+
+
+def _answer(folder: AgentFolder, question: Question) -> Answer:
+    if not question.query:
+        return Answer(holder=folder.holder())
+    try:
+        return Answer(folder.database.untrusted_query(question.query, question.arguments))
+    except SchedError as error:
+        return Answer(error=error.cause, remedy=error.remedy)
+
+
+def _remove_abandoned_sockets(folder: Path) -> None:
+    """Those of processes that were killed."""
+    for path in folder.glob("records-*-*"):
+        if not os.path.exists(f"/proc/{path.name.split('-')[1]}"):
+            path.unlink(missing_ok=True)
