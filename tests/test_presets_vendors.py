@@ -246,6 +246,7 @@ def test_result_reaches_a_person_in_the_folder_that_asked_and_no_script(island):
 
 
 def test_conversation_that_began_outside_the_sandbox_continues_inside(island):
+    island("agent", "connect", "mur", island.name, "--write")
     island.script("Noted.")
     island.run(*island.chat, stdin="My pill is blue.")
     transcript = next((island.user / island.chats).rglob("*.jsonl")).read_text()

@@ -10,6 +10,7 @@ import psutil
 import pytest
 
 from mur_sched.actions.owner import Owner
+from mur_sched.model.errors import SchedError
 from mur_sched.store.home import Home
 from tests.cluster import Cluster, Server, what_is_missing
 from tests.harness import COMMAND, is_gone, wait_for
@@ -324,3 +325,61 @@ def test_mutual_tls_connects_and_a_server_of_another_name_or_namespace_shows_in_
 
         assert rig.only_run("a").output == "private"
         rig.close()
+
+
+def test_worker_runs_no_order_that_is_unsigned_forged_or_copied(server, rig_for, tmp_path):
+    from temporalio.common import WorkflowIDReusePolicy
+
+    rig = rig_for(server)
+    rig.shell("schedule", "add", rig.name, "--every", "1d", "--exec", f"echo ran >> {tmp_path}/ran")
+    for label in ("one", "two"):
+        rig.worker(label)
+    run_id = rig.shell.json("schedule", "fire", rig.name, "0")["id"]
+
+    async def start_others(client):
+        history = await client.get_workflow_handle(run_id).fetch_history()
+        signals = (each.workflow_execution_signaled_event_attributes for each in history.events)
+        real = next(json.loads(each.input.payloads[0].data) for each in signals if each.signal_name)
+        orders = [
+            ("unsigned", json.loads(real["job"])),
+            ("forged", real | {"job": real["job"].replace("echo ran", "echo forged")}),
+            ("copied", real),
+            (run_id, real),
+        ]
+        for name, order in orders:
+            handle = await client.start_workflow(
+                "mur-sched run",
+                args=[60, 15],
+                id=name,
+                task_queue=rig.name,
+                id_reuse_policy=WorkflowIDReusePolicy.ALLOW_DUPLICATE,
+            )
+            await handle.signal("order", order)
+            await handle.result()
+
+    server.ask(start_others)
+
+    assert (tmp_path / "ran").read_text() == "ran\n"
+
+
+def test_worker_without_the_runtimes_key_refuses_and_says_what_to_copy(server, rig_for):
+    rig = rig_for(server)
+    (rig.shell.home / "worker.key").unlink()
+    rig.shell("schedule", "add", rig.name, "--every", "1d", "--exec", "echo ran")
+    rig.worker("one")
+
+    refused = rig.shell.json("schedule", "fire", rig.name, "0", status=1)
+    shutil.copy(rig.shell.home / "worker.key", rig.home("one").home)
+
+    assert "copy worker.key" in refused["error"]
+    assert rig.shell.json("schedule", "fire", rig.name, "0")["output"] == "ran"
+
+
+def test_order_is_begun_only_once(world):
+    from mur_sched.remote.signing import Execution, require_first_time
+
+    execution = Execution("default", "queue", "mur.1.entry", "run-1")
+    require_first_time(execution, world.home)
+
+    with pytest.raises(SchedError, match="before"):
+        require_first_time(execution, world.home)

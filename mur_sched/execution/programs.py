@@ -72,10 +72,11 @@ class Program:
                 sandbox.argv, stdin=prompt, env=sandbox.env, cwd=self.cwd, ends_leftovers=not sandbox.is_confining
             )
         result = ended.as_cut_short() if ended.was_ended else read_output(runner, ended)
+        # The presets' programs log that they could not write their own caches, which is no news.
+        printed = [result.error, result.output, "" if runner.preset else ended.stderr]
+        remarks = [sandbox.advice_on("\n".join(printed)), *sandbox.warnings]
         if result.failure:
-            remarks = [sandbox.advice_on(ended.stderr + ended.stdout), *sandbox.warnings]
             return replace(result, error="\n".join(filter(None, [result.error, *remarks])))
-        remarks = [sandbox.advice_on(ended.stderr), *sandbox.warnings]
         return replace(result, warning="\n".join(filter(None, [result.warning, *remarks])))
 
     def _server_flags(self) -> list[str]:

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from mur_sched.actions.owner.session import Session
 from mur_sched.execution.sandbox import Sandbox
+from mur_sched.execution.sandbox.agent_programs import programs_in_use
 from mur_sched.execution.sandbox.bubblewrap import find_bubblewrap, why_unavailable
 from mur_sched.model.errors import SchedError
-from mur_sched.model.runners import PRESETS
 from mur_sched.model.text import quoted
 from mur_sched.runs.context import Context, Secrets
 from mur_sched.runs.workplaces import workplace
@@ -34,7 +34,10 @@ class AgentShell:
     def run(self, argv: Sequence[str]) -> tuple[int, list[str]]:
         """Hand the terminal to the command. Returns its exit status as a shell would, and any warnings."""
         here = Path.cwd()
-        programs = [name for name in PRESETS if shutil.which(name) or Path(argv[0]).name == name]
+        programs = [
+            Path(argv[0]).name,
+            *programs_in_use(self._env),
+        ]  # the command may be a shell that starts any of them
         with Sandbox(self._place, argv, self._env, cwd=here, workdir=here, programs=programs) as sandbox:
             if not shutil.which(argv[0]):
                 raise SchedError(f"The command {quoted(argv[0])} was not found.", "Check that it is on your PATH.")

@@ -17,7 +17,10 @@ from mur_sched.model.text import one_line
 
 _INSIDE = [sys.executable, "-I", "-S", str(Path(__file__).with_name("inside.py"))]
 # How programs say that they met a read-only folder, or found no socket of tmux, Docker or the service manager.
-_REFUSED = r"(?i)read-only file ?system|EROFS|readonly database|tmux-\d+/|docker\.sock|connect to (user scope )?bus"
+_REFUSED = (
+    r"(?i)read-only file ?system|\bEROFS\b|readonly database|(connecting to|running on) \S*tmux-"
+    r"|connect to the docker|connect to (user scope )?bus"
+)
 _ADVICE = (
     "The sandbox lets a turn write only to its `workdir` and to /tmp, and hides the sockets of tmux, Docker and the "
     "service manager. If it needs more, list the path under `scheduler.writable` in the profile."

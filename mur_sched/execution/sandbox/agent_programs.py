@@ -73,6 +73,12 @@ def llm_files(env: Mapping[str, str]) -> ProgramFiles:
     return ProgramFiles(Path(env.get("LLM_USER_PATH") or configs / "io.datasette.llm"), (*settings, "templates"))
 
 
+def programs_in_use(env: Mapping[str, str]) -> list[str]:
+    """Those that have a folder, so that the user has started them before."""
+    every = program_files(env) | {"llm": llm_files(env)}
+    return [name for name, files in every.items() if files.folder.is_dir()]
+
+
 def mount_program_folder(mounts: Mounts, files: ProgramFiles, stand_in: Path) -> None:
     folder = real(files.folder)
     for made in (folder, stand_in):

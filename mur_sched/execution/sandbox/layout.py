@@ -52,7 +52,7 @@ class Layout:
         for name, files in program_files(env).items():
             if name in programs and real(files.folder) not in self._listed:
                 mount_program_folder(self.mounts, files, place.sandbox_state / name)
-        self._protect_settings(writable)
+        self._protect_settings(writable, programs)
         self._hide(socket for socket in places.control_sockets(os.environ) if socket not in self._listed)
         self._hide_the_home()
         self._show_the_agents_folder(writable)
@@ -87,13 +87,16 @@ class Layout:
         elif path.is_dir() or path.is_file():
             self.mounts.read_only(path)
 
-    def _protect_settings(self, writable: list[Path]) -> None:
+    def _protect_settings(self, writable: list[Path], programs: Collection[str]) -> None:
         """Inside a writable folder, whatever would be run outside the sandbox later stays read-only."""
         folders_on_path = [Path(each) for each in program_folders(os.environ.get("PATH", ""))]
         for folder in folders_on_path:
             if self.mounts.access_to(real(folder)) == "writable":
                 with suppress(OSError):
                     folder.mkdir(parents=True, exist_ok=True)  # or a turn could make it, and put a `bwrap` there
+        claudes_state = real(Path.home() / ".claude.json")
+        if "claude" in programs and self.mounts.access_to(claudes_state) == "writable" and not claudes_state.exists():
+            claudes_state.write_text("{}\n")  # or Claude Code would make it in each turn, only to have it set aside
         llm = llm_files(self._env)
         settings = [
             *folders_on_path,
