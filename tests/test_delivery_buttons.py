@@ -55,6 +55,16 @@ def test_owners_tap_declines(world, agent, telegram):
     assert (agent.proposals(), agent.entries(), agent.decisions()[-1].decision) == ([], [], "declined")
 
 
+def test_card_and_answer_say_that_the_agent_is_paused(world, agent, telegram):
+    agent.pause()
+    notice = ask(agent, telegram)
+
+    answer = tap(world, telegram, notice, "Accept")
+
+    assert "is paused" in notice["text"]
+    assert "is paused" in answer and "It fires on" not in answer
+
+
 def test_strangers_tap_does_nothing(world, agent, telegram):
     configure(world.path, phone=telegram.channel(GROUP, f"owner_id: {OWNER}"))
     notice = ask(agent, telegram)

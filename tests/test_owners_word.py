@@ -118,6 +118,7 @@ def test_change_that_collides_with_a_later_edit_cannot_be_granted(agent, edit):
         agent.accept(change.id)
 
     assert agent.entry("pills").fields == edited.fields
+    agent.world.clock.advance("1m")
     assert agent.accept(agent.propose(replaces="pills", cron="30 9 * * *").id)[0].trigger == "30 9 * * *"
 
 

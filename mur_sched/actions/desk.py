@@ -183,7 +183,7 @@ class Desk:
         """The entry that a proposal changes, as it was when the proposal was made."""
         sighting = self.sightings.get(proposal.id)
         is_open = sighting is not None and sighting.closed_version is None and sighting.base is not None
-        if sighting and is_open and (sighting.by_owner or sighting.base_version == proposal.version):
+        if sighting and is_open and (sighting.by_owner or sighting.base_occasion == proposal.occasion):
             return sighting.base or {}
         row, facts = self.rows[proposal.replaces or ""], self.facts.get(proposal.replaces or "")
         is_edit_unrecorded = facts is not None and facts.digest != row.digest

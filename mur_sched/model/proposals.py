@@ -57,6 +57,11 @@ class Proposal(Struct, frozen=True):
         return written if self.claimed_time is None else min(self.claimed_time, written)
 
     @property
+    def occasion(self) -> int:
+        """Changes when the agent asks for the same thing again, and not when the file is only copied."""
+        return self.version if self.claimed_time is None else self.claimed_time
+
+    @property
     def request(self) -> str:
         """Equal for proposals that answer the same words in the same chat. Empty without the owner's words."""
         if "asked_for" not in self.values:

@@ -126,7 +126,7 @@ class Sighting(Struct, omit_defaults=True):
     kind: str | None = None
     # For a change to an entry:
     base: dict[str, str] | None = None  # a digest of each of the entry's fields, as they were when it was proposed
-    base_version: int | None = None  # of the file that `base` goes with
+    base_occasion: int | None = None  # of the proposal that `base` goes with
     # For undoing the owner's answer:
     fields: dict[str, Any] | None = None  # the file's
     granted: dict[str, str] | None = None  # a digest of each field of the entry that it became

@@ -77,7 +77,7 @@ def sight(books: Books, desk: Desk, proposal: Proposal) -> Sighting:
     if base is not None:
         if sighting.base not in (None, base):  # it was asked for again, and now changes other things
             sighting.first_seen, sighting.told = books.now, ""
-        sighting.base, sighting.base_version = base, proposal.version
+        sighting.base, sighting.base_occasion = base, proposal.occasion
     if sighting != before:
         books.ledger.save_sighting(proposal.id, sighting)
     desk.sightings[proposal.id] = sighting
