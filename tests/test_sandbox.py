@@ -167,6 +167,22 @@ def test_turn_writes_to_its_workdir_and_its_own_tmp_and_cannot_unconfine_the_nex
 
 
 @sandboxed
+def test_turn_cannot_leave_git_a_command_to_run(world, user):
+    for name in ("hooks/pre-commit", "config", "HEAD"):
+        put(user / "work/.git" / name, "mine")
+    script = attempts(
+        hook="echo x > .git/hooks/pre-commit",
+        config="echo x >> .git/config",
+        move="mv .git other",
+        commit="echo x > .git/HEAD",
+    )
+    agent = agent_running(world, script)
+    agent.update("turn", workdir=str(user / "work"))
+
+    assert succeeded(agent.fire("turn")) == ["commit"]
+
+
+@sandboxed
 def test_setting_that_a_turn_makes_anew_is_set_aside_and_told(world, user):
     put(user / "dotfiles/zshrc", "mine")
     (user / ".zshrc").symlink_to("dotfiles/zshrc")

@@ -73,8 +73,6 @@ def test_a_notices_link_leads_through_sign_in_to_its_card_and_the_reminder_to_th
     press(page, "Sign in")
     expect(page.locator("blockquote")).to_have_text("remind me in a moment")
     expect(page.locator(".lane.proposed circle")).to_have_count(1)
-    page.wait_for_load_state()  # by then, its script has moved the key
-    assert [cookie["httpOnly"] for cookie in page.context.cookies()] == [True]
 
     page.get_by_text("Correct it").click()
     page.get_by_role("radio", name="Every").check()
@@ -106,6 +104,26 @@ def test_a_notices_link_leads_through_sign_in_to_its_card_and_the_reminder_to_th
     page.goto(f"{served.base}/health")
     press(page, "Sign out")
     expect(page.get_by_label("Token")).to_be_visible()
+
+
+def test_browser_stays_signed_in_with_no_cookie_for_other_ports_to_be_sent(page, served):
+    served.create("cookieless").add(every="1d", message="Private errand")
+    wait_for(lambda: not page.context.cookies())
+
+    page.get_by_role("link", name="Entries").click()
+    expect(page.get_by_text("Private errand")).to_be_visible()
+    other_tab = page.context.new_page()
+    other_tab.goto(f"{served.base}/entries?agent=cookieless")
+    expect(other_tab.get_by_text("Private errand")).to_be_visible()
+    with other_tab.expect_response(lambda response: response.status == 401):
+        page.context.new_cdp_session(other_tab).send("Page.reload", {"ignoreCache": True})
+    expect(other_tab.get_by_text("Private errand")).to_be_visible()
+    assert page.context.cookies() == []
+
+    page.get_by_role("link", name="Health").click()
+    press(page, "Sign out")
+    expect(page.get_by_label("Token")).to_be_visible()
+    assert page.goto(f"{served.base}/entries").status == 401
 
 
 def test_markup_in_every_field_that_an_agent_writes_stays_text(page, served):

@@ -1,8 +1,9 @@
 """Who may enter: the right Host, the right Origin, and the token or what a browser got for it.
 
-Browsers send a host's cookies to all of its ports, so a server that an agent starts on 127.0.0.1 can be sent ours.
-The cookie therefore only reads. A change also needs a key, which the page's script moves from a second cookie into
-storage that is private to this port. Neither reveals the token.
+Browsers send a host's cookies to all of its ports, so a server that an agent starts on 127.0.0.1 could be sent ours.
+Signing in therefore gives a cookie that only reads, and a key in a second cookie. Neither reveals the token. The
+page's script at once moves the key into storage that is private to this port. On this machine's own addresses, it then
+has the first cookie dropped too.
 """
 
 import hmac
@@ -52,11 +53,11 @@ class Access:
     def admits(self, request: Request) -> bool:
         if self._has_bearer(request):
             return True
-        if not _same(request.cookies.get(self._read_cookie, ""), self._derived("read")):
-            return False
         keys = request.headers.get("x-key", ""), request.cookies.get(self.key_cookie, "")
         has_key = any(_same(key, self._derived("change")) for key in keys)
-        return request.method in READING or (has_key and "origin" in request.headers)
+        if request.method not in READING:
+            return has_key and "origin" in request.headers
+        return has_key or _same(request.cookies.get(self._read_cookie, ""), self._derived("read"))
 
     def is_token(self, typed: str) -> bool:
         return _same(typed.strip(), self._token)
@@ -67,7 +68,7 @@ class Access:
         response.set_cookie(self._read_cookie, self._derived("read"), _REMEMBERED_FOR, secure=secure, httponly=True)
         response.set_cookie(self.key_cookie, self._derived("change"), secure=secure, samesite="strict")
 
-    def sign_out(self, response: Response) -> None:
+    def drop_cookies(self, response: Response) -> None:
         for name in (self._read_cookie, self.key_cookie):
             response.delete_cookie(name)
 

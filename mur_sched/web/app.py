@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from fastapi import APIRouter, FastAPI, Form, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -29,7 +29,9 @@ _HEADERS = {
 }
 _STATIC = Path(__file__).with_name("static")
 _STATUSES = {FieldsError: 422, NotFoundError: 404, StorageError: 503, SchedError: 409}
-_OPEN = ("/sign-in", "/static/page.css", "/static/page.js", "/static/icon.svg")  # nothing of the home's is in these
+StaticFile = Literal["page.css", "page.js", "key.js", "icon.svg"]
+# Nothing of the home's is in these.
+_OPEN = ("/sign-in", "/worker.js", *(f"/static/{name}" for name in get_args(StaticFile)))
 
 door = APIRouter(include_in_schema=False)
 
@@ -83,12 +85,24 @@ def sign_in(
 
 @door.post("/sign-out")
 def sign_out(request: Request, site: TheSite) -> Response:
-    site.access.sign_out(response := redirect(request, ""))
+    site.access.drop_cookies(response := redirect(request, url(request, "sign-in")))
     return response
 
 
+@door.post("/drop-cookies")
+def drop_cookies(site: TheSite) -> Response:
+    site.access.drop_cookies(response := Response(status_code=204))
+    return response
+
+
+@door.get("/worker.js")
+def service_worker() -> Response:
+    """A service worker serves only the addresses beside and below its own."""
+    return FileResponse(_STATIC / "worker.js")
+
+
 @door.get("/static/{name}")
-def static(name: Literal["page.css", "page.js", "icon.svg"]) -> Response:
+def static(name: StaticFile) -> Response:
     return FileResponse(_STATIC / name)
 
 

@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import commands, features, limits, punctuality, workers
+from tests.benchmarks import commands, features, isolation, limits, punctuality, workers
 
 BENCHMARKS = {
     "burst": punctuality.burst,
@@ -14,6 +14,8 @@ BENCHMARKS = {
     "idle": punctuality.idle,
     "downtime": punctuality.downtime,
     "scale": punctuality.scale,
+    "isolation": isolation.isolation,
+    "aged": isolation.aged,
     "commands": commands.commands,
     "features": features.features,
     "limits": limits.limits,

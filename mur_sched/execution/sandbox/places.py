@@ -18,8 +18,8 @@ _START_UP_FILES = (
     *(".config/fish", ".config/systemd", ".config/autostart", ".local/bin", ".local/share/systemd", ".ssh", "bin"),
 )
 # What a client or git runs by itself, in a project's folder.
-_PROJECT_FOLDERS = (".claude", ".codex", ".gemini", ".git/hooks")
-_PROJECT_FILES = (
+_IN_A_PROJECT_IF_THERE = (".claude", ".codex", ".gemini", ".git/hooks", ".git/config")
+_IN_A_PROJECT = (
     *(".mcp.json", ".claude/settings.json", ".claude/settings.local.json"),
     *(".codex/config.toml", ".codex/hooks.json", ".gemini/settings.json"),
 )
@@ -68,8 +68,8 @@ def users_settings() -> list[Path]:
 
 
 def projects_settings(folder: Path) -> list[Path]:
-    existing = [folder / name for name in _PROJECT_FOLDERS if (folder / name).exists()]
-    return [*existing, *(folder / name for name in _PROJECT_FILES)]
+    existing = [folder / name for name in _IN_A_PROJECT_IF_THERE if (folder / name).exists()]
+    return [*existing, *(folder / name for name in _IN_A_PROJECT)]
 
 
 def link_targets(link: Path) -> Iterator[Path]:

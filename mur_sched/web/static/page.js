@@ -1,17 +1,12 @@
 // Keeps the page current and sends its forms. The server renders everything; this only swaps the children of <main>.
 
+import { fetchWithKey, forgetKey } from "./key.js";
+
 const POLL_EVERY = 1000;
 const SETTLE_FOR = 600; // a button that has just appeared or moved takes no click meant for another
-const { root, keyCookie } = document.documentElement.dataset;
+const { root } = document.documentElement.dataset;
 const main = document.querySelector("#main");
 const byId = (id) => document.getElementById(id);
-
-// Cookies go to every port of a host, and this storage does not. See access.py.
-const issued = document.cookie.split("; ").find((cookie) => cookie.startsWith(`${keyCookie}=`));
-if (issued) {
-  localStorage.setItem(keyCookie, issued.split("=")[1]);
-  document.cookie = `${keyCookie}=; max-age=0; path=/`;
-}
 
 const sources = new WeakMap(); // each block's HTML as the server sent it
 let latest = null; // the newest page from the server, until all of it is shown
@@ -90,7 +85,7 @@ function swapInPlace(card, copy) {
 }
 
 async function showOutcome(card) {
-  const closed = (await parse(await fetch(`${card.dataset.page}/outcome`))).getElementById(card.id);
+  const closed = (await parse(await fetchWithKey(`${card.dataset.page}/outcome`))).getElementById(card.id);
   if (!closed || closed.dataset.state === card.dataset.state) return; // it has only moved to another page of the list
   const actions = card.querySelector(".actions");
   actions.querySelector(".outcome")?.remove();
@@ -120,11 +115,11 @@ function settle(button) {
 
 async function refresh() {
   const before = submissions;
-  const beat = await fetch(`${root}pulse`);
+  const beat = await fetchWithKey(`${root}pulse`);
   if (beat.status === 401 && !isEdited(main)) return location.reload();
   if (!beat.ok) throw new Error(beat.statusText);
   const now = await beat.text();
-  const page = now === pulse ? latest : await parse(await fetch(location.href));
+  const page = now === pulse ? latest : await parse(await fetchWithKey(location.href));
   if (sending || before !== submissions) return; // it may be older than what a form has brought since
   if (page) {
     await updateCards(page);
@@ -166,14 +161,13 @@ function refuse(form, alert) {
 
 async function send(form, button) {
   const card = button?.closest(".proposal:not(.closed)");
-  const response = await fetch(button?.getAttribute("formaction") ?? form.action, {
+  const response = await fetchWithKey(button?.getAttribute("formaction") ?? form.action, {
     method: "POST",
-    headers: { "X-Key": localStorage.getItem(keyCookie) ?? "" },
     body: new URLSearchParams(new FormData(form, button)),
   });
-  if (response.status === 401) {
-    if (!response.redirected) return signInAgain(form);
-    localStorage.removeItem(keyCookie);
+  if (response.status === 401) return signInAgain(form);
+  if (new URL(response.url).pathname === `${root}sign-in`) {
+    await forgetKey();
     return location.assign(response.url);
   }
   const page = await parse(response);
@@ -185,7 +179,7 @@ async function send(form, button) {
   delete form.dataset.edited;
   if (card && new URL(response.url).pathname === card.dataset.page) {
     const isUndone = isAnswered(card);
-    return isUndone ? updateCards(await parse(await fetch(location.href))) : showOutcome(card);
+    return isUndone ? updateCards(await parse(await fetchWithKey(location.href))) : showOutcome(card);
   }
   if (response.url !== location.href.split("#")[0]) {
     sessionStorage.setItem("done", form.dataset.done ?? "");
