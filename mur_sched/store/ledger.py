@@ -31,6 +31,18 @@ _ADD_ITEMS = f"INSERT INTO inbox (id, at, body) VALUES (?, ?, {_JSON})"
 _ADD_DELIVERIES = f"REPLACE INTO outbox (key, item, run, channel, state, body) VALUES (?, ?, ?, ?, ?, {_JSON})"
 
 
+# The index `runs_by_entry` is sorted by blocks of 1,024 runs first, and by entry only within each. So a burst writes a
+# few of its pages, and not one for every entry. This asks each block that still has rows for one entry's runs.
+_IS_RUN_OF_ENTRY = """seq IN (
+    WITH RECURSIVE blocks (block) AS (
+        SELECT min(seq) / 1024 FROM runs
+        UNION ALL
+        SELECT (SELECT min(seq) FROM runs WHERE seq >= (block + 1) * 1024) / 1024 FROM blocks WHERE block IS NOT NULL
+    )
+    SELECT seq FROM blocks CROSS JOIN runs INDEXED BY runs_by_entry WHERE seq / 1024 = block AND entry = :entry
+)"""
+
+
 def _text(value: object) -> str:
     return json.encode(value).decode()
 
@@ -134,7 +146,7 @@ class Ledger:
         self._sql("UPDATE runs SET open = ?, body = ? WHERE id = ?", (run.phase != "finished", _text(run), run.id))
 
     def run(self, run_id: str) -> Run | None:
-        return next(iter(self._runs("WHERE id = ?", run_id)), None)
+        return next(iter(self._runs("WHERE id = ?", (run_id,))), None)
 
     def open_runs(self) -> list[Run]:
         return [run for run in self._runs("INDEXED BY open_runs WHERE open ORDER BY seq") if run.phase != "finished"]
@@ -147,16 +159,15 @@ class Ledger:
 
     def runs(self, entry: str | None = None, limit: int = _ALL) -> list[Run]:
         """Newest first."""
-        if entry is None:
-            return self._runs("ORDER BY seq DESC LIMIT ?", limit)
-        return self._runs("WHERE entry = ? ORDER BY seq DESC LIMIT ?", entry, limit)
+        of_entry = "1" if entry is None else _IS_RUN_OF_ENTRY
+        return self._runs(f"WHERE {of_entry} ORDER BY seq DESC LIMIT :limit", {"entry": entry, "limit": limit})
 
     def runs_of(self, entries: Collection[str], limit: int) -> list[Run]:
         """Newest first."""
         newest = f"SELECT seq FROM runs WHERE entry {_AMONG} ORDER BY seq DESC LIMIT ?"
-        return self._runs(f"WHERE seq IN ({newest}) ORDER BY seq DESC", _text(list(entries)), limit)
+        return self._runs(f"WHERE seq IN ({newest}) ORDER BY seq DESC", (_text(list(entries)), limit))
 
-    def _runs(self, clauses: str, *arguments: object) -> list[Run]:
+    def _runs(self, clauses: str, arguments: Sequence[object] | Mapping[str, object] = ()) -> list[Run]:
         runs, decode = [], json.Decoder(Run).decode
         for run_id, entry, body in self._sql(f"SELECT id, entry, {_BODY} FROM runs {clauses}", arguments):
             try:
@@ -168,7 +179,7 @@ class Ledger:
 
     def newest_runs(self, entry: str | None, outcome: str | None, most: int) -> tuple[list[tuple[float, str]], int]:
         """Their due times and ids, and how many there are in all. Without their text, a deep page costs little."""
-        of_entry = "1" if entry is None else "entry = :entry"
+        of_entry = "1" if entry is None else _IS_RUN_OF_ENTRY
         with_outcome = "1" if outcome is None else f"{_field('outcome')} = :outcome"
         where = f"{of_entry} AND {with_outcome}"
         arguments = {"entry": entry, "outcome": outcome, "most": most}
@@ -178,8 +189,8 @@ class Ledger:
         return self._sql(query, arguments).fetchall(), total
 
     def drop_oldest_runs(self, entry: str, count: int) -> int:
-        oldest = "SELECT seq FROM runs INDEXED BY runs_by_entry WHERE entry = ? AND NOT open ORDER BY seq LIMIT ?"
-        return self._sql(f"DELETE FROM runs WHERE seq IN ({oldest})", (entry, count)).rowcount
+        oldest = f"SELECT seq FROM runs WHERE {_IS_RUN_OF_ENTRY} AND NOT open ORDER BY seq LIMIT :count"
+        return self._sql(f"DELETE FROM runs WHERE seq IN ({oldest})", {"entry": entry, "count": count}).rowcount
 
     # Inbox
 

@@ -39,7 +39,7 @@ def _upgrade_to_format_2(connection: sqlite3.Connection) -> None:
         CREATE TABLE commits (count INTEGER NOT NULL, lost_until REAL);
         INSERT INTO commits (count) VALUES (0);
         CREATE TABLE definitions (id TEXT PRIMARY KEY, version TEXT NOT NULL, body TEXT NOT NULL);
-        CREATE INDEX runs_by_entry ON runs (entry);
+        CREATE INDEX runs_by_entry ON runs (seq / 1024, entry);
         UPDATE inbox SET read = 2
             WHERE read = 0 AND id IN (SELECT item FROM outbox WHERE state = 'sent' AND channel NOT LIKE 'agent:%');
         UPDATE inbox SET body = json_set(body, '$.is_abridged', json('true'))

@@ -19,7 +19,7 @@ from mur_sched.store.ledger import Ledger
 from mur_sched.store.migrations import MIGRATIONS
 
 PATIENCE = 30.0
-_READS = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION)
+_READS = (sqlite3.SQLITE_SELECT, sqlite3.SQLITE_READ, sqlite3.SQLITE_FUNCTION, sqlite3.SQLITE_RECURSIVE)
 _LONGEST_UNTRUSTED_QUERY = 0.3
 _LONGEST_UNTRUSTED_VALUE = 8 << 20
 _LEAST_SPACE_TO_GIVE_BACK = 1 << 20

@@ -54,7 +54,7 @@ CREATE TABLE outbox (seq INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, item INT
 INSERT INTO "outbox" VALUES(1,'mur.3.f20afea490e5',3,'mur.1788253200.pills','phone','sent','{"key":"mur.3.f20afea490e5","item":3,"channel":"phone","run":"mur.1788253200.pills","state":"sent","queued":1788253200.0,"attempts":3}');
 CREATE TABLE proposals (id TEXT PRIMARY KEY, body TEXT NOT NULL) WITHOUT ROWID;
 INSERT INTO "proposals" VALUES('376230c95874','{"digest":"376230c95874f4d48063b197d30673d37c284e28b1841a595ab0200777c1ea04","first_seen":1788256800.0,"told":"new","told_at":1788256800.0,"zone":"Asia/Taipei","kind":"turn"}');
-INSERT INTO "proposals" VALUES('644439c40ab2','{"digest":"644439c40ab23f8823ebc40e4d3aae6d614b3eeb24a40f9dc31cc4f80ea04a88","first_seen":1788260400.0,"told":"new","told_at":1788260400.0,"closed_version":1798887801513676171,"zone":"Asia/Taipei","kind":"reminder","fields":{"name":"water","every":"2h","kind":"reminder","message":"drink water","tz":"Asia/Taipei","proposed_at":"2026-09-01T19:00:00+08:00","asked_in":"/home/someone/notes"},"granted":{"kind":"c24ff06197aa","tz":"186decff6fae","name":"052fdc28470c","every":"3c5d8ca315f8","message":"4fab96fcaa23"}}');
+INSERT INTO "proposals" VALUES('644439c40ab2','{"digest":"644439c40ab23f8823ebc40e4d3aae6d614b3eeb24a40f9dc31cc4f80ea04a88","first_seen":1788260400.0,"told":"new","told_at":1788260400.0,"closed_version":1798889044538074508,"zone":"Asia/Taipei","kind":"reminder","fields":{"name":"water","every":"2h","kind":"reminder","message":"drink water","tz":"Asia/Taipei","proposed_at":"2026-09-01T19:00:00+08:00","asked_in":"/home/someone/notes"},"granted":{"kind":"c24ff06197aa","tz":"186decff6fae","name":"052fdc28470c","every":"3c5d8ca315f8","message":"4fab96fcaa23"}}');
 INSERT INTO "proposals" VALUES('65a4c1e662f5','{"digest":"65a4c1e662f5edb2cc5f5a017eb9dbc2e39e368549b7d17615a53ce200b7eba1","first_seen":1788260400.0,"told":"new","told_at":1788260400.0,"zone":"Asia/Taipei","kind":"reminder","base":{"every":"8b34042b7a96","kind":"c24ff06197aa","message":"116425a10c24","tz":"186decff6fae"},"base_occasion":1788260400}');
 INSERT INTO "proposals" VALUES('d248dc9d41b7','{"digest":"d248dc9d41b79157f3995ca6ef40218d137ae4f478a83032c29caee47bc21d44","first_seen":1788249600.0,"told":"new","told_at":1788249600.0,"closed_version":1798877677254429665}');
 CREATE TABLE runs (seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, entry TEXT NOT NULL,
@@ -70,7 +70,7 @@ CREATE INDEX open_runs ON runs (entry) WHERE open;
 CREATE INDEX unsent ON outbox (state, channel) WHERE state != 'sent';
 CREATE INDEX outbox_by_run ON outbox (run);
 CREATE INDEX outbox_by_item ON outbox (item);
-CREATE INDEX runs_by_entry ON runs (entry);
+CREATE INDEX runs_by_entry ON runs (seq / 1024, entry);
 CREATE INDEX inbox_by_read ON inbox (read)
         ;
 COMMIT;
