@@ -31,6 +31,7 @@ class Lookout:
         self._home_version = self._read_home_version()
         self.secrets = Secrets(home)
         self.config_trouble = ""
+        self.is_starting = True  # nothing fires yet, and each further thread would cost memory for good
         self._polled = 0.0
         self._queued: dict[Station, None] = {}  # in order
         self._running: dict[Station, asyncio.Task[None]] = {}
@@ -81,7 +82,8 @@ class Lookout:
         await self.wait()
 
     def _start_queued(self) -> None:
-        while self._queued and len(self._not_yet_slow) < _AT_ONCE and len(self._running) < _MOST_AT_ONCE:
+        most_at_once = _AT_ONCE if self.is_starting else _MOST_AT_ONCE
+        while self._queued and len(self._not_yet_slow) < _AT_ONCE and len(self._running) < most_at_once:
             self._start(next(iter(self._queued)))
 
     def _start(self, station: Station) -> None:

@@ -113,6 +113,7 @@ class Runtime:
         except BaseException:
             await self.close()
             raise
+        self._lookout.is_starting = False
         held, self._held_events = self._held_events, None
         entries = sum(len(station.context.profile.entries) for station in self.stations.values())
         ready = Event("ready", text=f"{plural(len(self.stations), 'agent')}, {plural(entries, 'entry')}")
