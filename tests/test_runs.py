@@ -488,7 +488,7 @@ def test_run_that_is_ended_keeps_what_it_printed(world, tmp_path, work, ending):
     world.tick()
 
     run = agent.run(run_id)
-    assert (run.outcome, run.output) == (ending, "so far") and run.error.endswith("trouble")
+    assert (run.outcome, run.output) == (ending, "so far") and "\ntrouble" in run.error
 
 
 def test_script_that_finished_while_the_runtime_was_frozen_is_judged_by_its_result(shell, tmp_path):

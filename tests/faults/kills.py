@@ -37,7 +37,9 @@ class Bout:
         self.hook = Endpoint()
         configure(self.home.path, hook=self.hook)
         profile = self.owner.folder.profile_path
-        profile.write_text(COMMENT + profile.read_text().replace("scheduler:\n", "scheduler:\n" + SETTINGS))
+        self.effects.touch()
+        settings = f"scheduler:\n{SETTINGS}  writable: [{json.dumps(str(self.effects))}]\n"
+        profile.write_text(COMMENT + profile.read_text().replace("scheduler:\n", settings))
         for fields in (
             {"kind": "reminder", "message": "water"},
             {"exec": f"{self.mark}; echo quick", "late_limit": "1m"},
