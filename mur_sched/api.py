@@ -19,14 +19,13 @@ from mur_sched.actions.agent import Agent
 from mur_sched.actions.agent.toolbox import Answer, Toolbox
 from mur_sched.actions.owner import Owner, agents
 from mur_sched.actions.views import EntryDetail, EntryView, Firing, ItemView, ProposalView, Receipt, RunView, plain
-from mur_sched.delivery.messages import Message, SendError
-from mur_sched.execution.workplace import HostedRunner, TurnRequest
+from mur_sched.channels.base import Message, SendError
+from mur_sched.execution.context import HostedRunner, TurnRequest
 from mur_sched.model.destinations import HOSTED_PREFIX
 from mur_sched.model.errors import FieldsError, NotFoundError, SchedError
-from mur_sched.runtime.by_hand import see_through
-from mur_sched.runtime.events import Event
-from mur_sched.runtime.host import Host
+from mur_sched.runtime.hooks import Event, RuntimeHooks
 from mur_sched.runtime.loop import Runtime
+from mur_sched.runtime.manual import run_and_wait
 from mur_sched.store.home import Home
 
 __all__ = [
@@ -79,7 +78,7 @@ class Scheduler:
         self.home = Home(home, hosts_runner=runner is not None, hosted_channels=tuple(channels or ()))
         self._on_proposal = on_proposal and _awaited(on_proposal)
         self._callbacks: set[asyncio.Future[None]] = set()
-        self._host = Host(
+        self._hooks = RuntimeHooks(
             runner=runner,
             channels={name: _awaited(callback) for name, callback in hosted.items()},
             listeners={kind: HOSTED_PREFIX + kind for kind in listening},
@@ -108,12 +107,12 @@ class Scheduler:
 
     async def run(self, *names: str) -> None:
         """Serve these agents, or all, until this is cancelled."""
-        await Runtime(self.home, names, self._host).run()
+        await Runtime(self.home, names, self._hooks).run()
 
     @asynccontextmanager
     async def running(self, *names: str) -> AsyncIterator[None]:
         """Serve in the background for the length of an `async with`."""
-        runtime = Runtime(self.home, names, self._host)
+        runtime = Runtime(self.home, names, self._hooks)
         await runtime.start()
         serving = asyncio.create_task(runtime.serve())
         try:
@@ -124,7 +123,7 @@ class Scheduler:
 
     async def drain(self, *names: str) -> None:
         """Handle what is due, sends included, and return."""
-        troubles = await Runtime(self.home, names, self._host).drain()
+        troubles = await Runtime(self.home, names, self._hooks).drain()
         await asyncio.gather(*self._callbacks, return_exceptions=True)
         if troubles:
             raise SchedError("\n".join(troubles))
@@ -132,7 +131,7 @@ class Scheduler:
     async def fire(self, name: str, entry: str | int, *, test: bool = False) -> RunView:
         """Run an entry now, using up no slot."""
         owner = self.owner(name)
-        return await see_through(owner, await asyncio.to_thread(owner.request_firing, entry, test=test), self._host)
+        return await run_and_wait(owner, await asyncio.to_thread(owner.request_firing, entry, test=test), self._hooks)
 
     def _on_events(self, events: Sequence[Event]) -> None:
         for event in events:

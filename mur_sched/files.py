@@ -107,7 +107,7 @@ def _sweep_drafts(target: Path) -> None:
                     draft.unlink()
 
 
-def dropped_files(folder: Path) -> list[tuple[int, Path]]:
+def list_untrusted_files(folder: Path) -> list[tuple[int, Path]]:
     """What an agent has put in one of its folders, oldest first, with when. Dot files are drafts being written."""
     found = []
     with storage_errors("read", folder), suppress(FileNotFoundError), os.scandir(folder) as listing:

@@ -17,7 +17,7 @@ import psutil
 from mur_sched.actions.agent import Agent
 from mur_sched.actions.owner import Owner, agents
 from mur_sched.model.times import parse_duration
-from mur_sched.runtime.host import Host
+from mur_sched.runtime.hooks import RuntimeHooks
 from mur_sched.runtime.loop import Runtime
 from mur_sched.store.home import Home
 
@@ -95,14 +95,14 @@ class World:
 
     def start(self):
         if self.runtime is None:
-            self.runtime = Runtime(self.home, host=Host(**self.host, on_events=self.events.extend))
+            self.runtime = Runtime(self.home, hooks=RuntimeHooks(**self.host, on_events=self.events.extend))
             self.call(self.runtime.start())
 
     def tick(self, moment=None):
         """Move the clock to a time or by a span, and let the runtime do all that is due."""
         self._move(moment)
         self.start()
-        self.call(self.runtime.settle())
+        self.call(self.runtime.run_until_idle())
 
     def step(self, moment=None):
         """The same, without waiting for runs to finish."""

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import typer
 
-from mur_sched.cli import help
+from mur_sched.cli.render import help
 from mur_sched.cli.root import app
 from mur_sched.model.schema import profile_schema
 

@@ -13,7 +13,7 @@ from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule
 
-from mur_sched.actions.owner.standing import set_standing_grants
+from mur_sched.actions.owner.standing_grants import set_standing_grants
 from mur_sched.model.errors import SchedError
 from tests.harness import Clock, World
 

@@ -8,7 +8,7 @@ import tomllib
 
 import pytest
 
-from mur_sched.actions.agent.hooks import answer
+from mur_sched.actions.agent.hooks import handle_hook
 from mur_sched.actions.owner.clients import CLIENTS, connect, installed_clients
 from mur_sched.actions.owner.health import health
 from mur_sched.model.errors import SchedError
@@ -35,7 +35,7 @@ def remind(agent, *messages, folder=None):
 
 
 def brought(world, event=PROMPT):
-    reply = answer(world.home, "mur", event)
+    reply = handle_hook(world.home, "mur", event)
     return reply and reply["hookSpecificOutput"]["additionalContext"]
 
 

@@ -8,8 +8,8 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from mur_sched.model.cron import parse_cron
+from mur_sched.model.describe import trigger_words
 from mur_sched.model.triggers import Cron
-from mur_sched.model.wording import trigger_words
 from tests.harness import at
 
 MINUTE = timedelta(minutes=1)

@@ -7,7 +7,7 @@ import pytest
 
 from mur_sched.actions.owner import outbox
 from mur_sched.actions.owner.health import health
-from mur_sched.delivery.messages import SendError
+from mur_sched.channels.base import SendError
 from mur_sched.model.errors import FieldsError
 from tests.harness import wait_for
 from tests.standins import channels
@@ -386,5 +386,5 @@ def test_runtime_with_no_channel_loads_no_sending_library(shell):
 
     imports = shell("schedule", "fire", "mur", "0", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
 
-    assert "runtime.pump" in imports
+    assert "runtime.outbox.relay" in imports
     assert "apprise" not in imports and "httpx" not in imports

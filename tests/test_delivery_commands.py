@@ -5,10 +5,10 @@ import stat
 
 import pytest
 
+from mur_sched.actions.owner.channel_setup import email_fields
 from mur_sched.actions.owner.channels import add_channel, list_channels, remove_channel
-from mur_sched.actions.owner.pairing import email_fields
-from mur_sched.actions.owner.snoozing import snooze
-from mur_sched.delivery.services import plugin_for
+from mur_sched.actions.owner.inbox import snooze_item
+from mur_sched.channels.apprise import plugin_for
 from mur_sched.model.errors import SchedError
 from tests.harness import at
 from tests.standins import channels
@@ -172,7 +172,7 @@ def test_snoozed_result_comes_again_as_it_was_and_where_it_went(world, serve):
     configure(world.path, home=(home := serve()), own=own)
     remind(agent, "what now?", deliver="own", reply_to="chat-7")
 
-    entry = snooze(agent.owner, span="2h")
+    entry = snooze_item(agent.owner, span="2h")
     world.tick("2h")
 
     assert (entry.kind, entry.next) == ("reminder", at("2026-09-01T10:01+00:00"))
@@ -187,7 +187,7 @@ def test_snooze_keeps_an_inline_address(world, agent, serve):
     world.tick()
     world.tick("1m")
 
-    snooze(agent.owner)
+    snooze_item(agent.owner)
     world.tick("10m")
 
     assert hook.texts == ["Go", "Go"]

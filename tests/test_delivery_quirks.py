@@ -12,11 +12,11 @@ from aiosmtpd.smtp import AuthResult
 from apprise.plugins.slack import NotifySlack
 from apprise.plugins.whatsapp import NotifyWhatsApp
 
+from mur_sched.actions.owner.channel_setup import TelegramPairing, email_fields
 from mur_sched.actions.owner.channels import list_channels, try_channel
-from mur_sched.actions.owner.pairing import TelegramPairing, email_fields
-from mur_sched.delivery.senders import sender_for
-from mur_sched.delivery.services import plugin_for
-from mur_sched.delivery.webhooks import SlackWebhook
+from mur_sched.channels.apprise import plugin_for
+from mur_sched.channels.senders import sender_for
+from mur_sched.channels.webhooks import SlackWebhook
 from mur_sched.model.config import Address
 from mur_sched.model.errors import SchedError
 from tests.standins import channels
@@ -178,7 +178,7 @@ def test_mail_logs_in_only_after_starttls_to_a_trusted_server(world, agent, serv
     context, logins, password = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), [], "hush &=+%41/#@ word"
     context.load_cert_chain(tmp_path / "both.pem", tmp_path / "both.key")
 
-    def check(server, session, envelope, mechanism, login):
+    def check(server, session, proposal_fields, mechanism, login):
         logins.append(login.password.decode())
         return AuthResult(success=logins[-1] == password, handled=False)
 

@@ -26,7 +26,7 @@ def test_storage_fault_is_told_clearly_and_loses_nothing(scenario, tmp_path):
 
 def accept_without_its_commit(agent, proposal):
     """What a kill just after the profile's write leaves."""
-    agent.catch_up()
+    agent.reconcile_files()
     folder = agent.folder
     paths = [folder.database.path, folder.path / "last-commit", *folder.proposals_path.iterdir()]
     before = {path: (path.read_bytes(), path.stat()) for path in paths}

@@ -124,7 +124,7 @@ def test_signal_to_stop_lets_a_short_run_finish(number, shell, owner, tmp_path):
 
     assert runtime.wait(30) == 0
     assert [item.text for item in owner().inbox()] == ["finished"]
-    assert owner().folder.holder() is None
+    assert owner().folder.lock_info() is None
 
 
 def test_sigterm_ends_a_long_run_with_its_children_and_records_it(shell, owner, tmp_path):

@@ -4,11 +4,10 @@ import pytest
 from icalendar import Calendar
 from rich.cells import cell_len
 
-from mur_sched.actions import outlook
-from mur_sched.actions.outlook import Span
+from mur_sched.actions.forecast import ForecastRange, forecast_schedules, forecast_trigger, schedule_of
 from mur_sched.actions.owner import Owner, agents
-from mur_sched.cli.agenda import agenda
-from mur_sched.cli.month_grid import month_grids
+from mur_sched.cli.render.agenda import agenda
+from mur_sched.cli.render.month_grid import month_grids
 from mur_sched.model.clock_changes import changes_between
 from mur_sched.model.errors import SchedError
 from mur_sched.store.home import Home
@@ -19,11 +18,11 @@ NEW_YORK = "America/New_York"
 
 
 def forecast(world, *handles, **span):
-    return outlook.of_plans([outlook.plan_of(each.owner) for each in handles], Span(**span), world.clock())
+    return forecast_schedules([schedule_of(each.owner) for each in handles], ForecastRange(**span), world.clock())
 
 
 def preview(clock, request, **span):
-    return [each.at.isoformat() for each in outlook.of_trigger(request, None, Span(**span), clock()).firings]
+    return [each.at.isoformat() for each in forecast_trigger(request, None, ForecastRange(**span), clock()).firings]
 
 
 def test_the_agenda_marks_clock_changes_bounds_last_runs_and_other_zones(world):

@@ -7,7 +7,7 @@ import pytest
 from mur_sched.actions.agent.toolbox import Toolbox
 from mur_sched.model.errors import SchedError
 from mur_sched.model.masking import Masker
-from mur_sched.store.web_token import web_token
+from mur_sched.store.home import web_token
 from tests.harness import put
 from tests.web_server import Served
 

@@ -3,8 +3,8 @@
 import pytest
 
 from mur_sched.actions.owner import agents
-from mur_sched.actions.owner.standing import set_standing_grants
-from mur_sched.actions.owner.undoing import undo_answer
+from mur_sched.actions.owner.proposals import undo_answer
+from mur_sched.actions.owner.standing_grants import set_standing_grants
 from mur_sched.model.errors import SchedError
 from tests.harness import Handle, put
 

@@ -11,10 +11,10 @@ from ruamel.yaml import YAML
 
 from mur_sched.actions.owner import agents
 from mur_sched.model.errors import SchedError
-from mur_sched.model.values import as_read
-from mur_sched.store.documents import Document
-from mur_sched.store.editing.splicing import spliced
-from mur_sched.store.rendering import block, inline
+from mur_sched.model.field_types import to_raw
+from mur_sched.store.yaml.emit import block, inline
+from mur_sched.store.yaml.parse import Document
+from mur_sched.store.yaml.patch import patch_yaml
 from tests.harness import Handle, at
 
 CLEAN = """\
@@ -134,7 +134,7 @@ def test_example_profile_loads_without_problems(world, path):
     profile = world.create("example", template=path.stem).profile()
 
     assert profile.problems == ()
-    assert [row.problems for row in profile.rows] == [()] * len(profile.entries)
+    assert [row.problems for row in profile.written_entries] == [()] * len(profile.entries)
 
 
 def test_broken_profile_is_refused_with_its_line_and_keeps_firing_until_a_restart(world, agent):
@@ -244,7 +244,7 @@ def test_any_edit_says_what_was_meant(data, style, choices):
 
     scramble(document.data, choices.draw)
 
-    assert Document(spliced(document, document.data)).data == as_read(document.data)
+    assert Document(patch_yaml(document, document.data)).data == to_raw(document.data)
 
 
 @pytest.mark.parametrize("keep", [[], [0], [1], [0, 1]])
@@ -255,7 +255,7 @@ def test_list_that_starts_on_an_outer_list_s_line_is_edited_in_place(keep, added
 
     inner[:] = [*(inner[index] for index in keep), *added]
 
-    assert Document(spliced(document, document.data)).data == {"a": [{}, inner], "z": "end"}
+    assert Document(patch_yaml(document, document.data)).data == {"a": [{}, inner], "z": "end"}
 
 
 @pytest.mark.parametrize("header", ["|", ">", "|-", "|+", "|2+"])

@@ -5,7 +5,7 @@ import os
 import pytest
 
 from mur_sched.model.errors import SchedError
-from mur_sched.model.records import Sighting
+from mur_sched.model.records import ProposalRecord
 from tests.harness import at
 
 PILLS = {"cron": "0 10 1 9 *", "once": True, "message": "記得吃藥 💊", "asked_for": "十點叫我吃藥"}
@@ -108,8 +108,8 @@ def test_file_changed_after_it_was_listed_cannot_be_accepted(agent):
 
 def test_other_content_under_a_seen_id_is_refused(agent):
     receipt = agent.propose(**PILLS)
-    with agent.folder.database.write() as ledger:
-        ledger.save_sighting(receipt.id, Sighting(receipt.id + "0" * 52, 0))
+    with agent.folder.database.write() as queries:
+        queries.save_proposal_record(receipt.id, ProposalRecord(receipt.id + "0" * 52, 0))
 
     with pytest.raises(SchedError, match="Other content"):
         agent.accept(receipt.id)

@@ -1,17 +1,17 @@
 """The database stays bounded, and lists stay short."""
 
-from mur_sched.model.records import Item, Outcome, Run, slot_run_id
-from mur_sched.runs.books import open_books
-from mur_sched.runs.context import Context, Secrets
+from mur_sched.model.records import InboxItem, Outcome, Run, slot_run_id
+from mur_sched.runs.context import AgentContext, HomeConfig
+from mur_sched.runs.transaction import open_transaction
 
 
 def add_history(agent, entry, count, *, read=True, text="past"):
     now, added = int(agent.home.now()), []
-    with open_books(Context(agent.folder, agent.profile(), Secrets(agent.home))) as books:
+    with open_transaction(AgentContext(agent.folder, agent.profile(), HomeConfig(agent.home))) as transaction:
         for due in range(now - count, now):
-            books.add_run(Run(slot_run_id("mur", entry, due), entry, "slot", due, "finished", outcome=Outcome.OK))
-            added.append(books.ledger.add_item(Item("result", due, text, entry)))
-        books.ledger.mark_read(added if read else [])
+            transaction.add_run(Run(slot_run_id("mur", entry, due), entry, "slot", due, "finished", outcome=Outcome.OK))
+            added.append(transaction.queries.add_item(InboxItem("result", due, text, entry)))
+        transaction.queries.mark_read(added if read else [])
 
 
 def test_runs_are_pruned_in_batches_and_not_at_every_run(world, agent):

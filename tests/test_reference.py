@@ -6,7 +6,7 @@ import pytest
 from jsonschema import Draft7Validator
 from ruamel.yaml import YAML
 
-from mur_sched.cli import help
+from mur_sched.cli.render import help
 from mur_sched.model.schema import profile_schema
 from tests import reference
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from mur_sched.model.errors import SchedError
-from mur_sched.store.state import MIGRATIONS
+from mur_sched.store.database import MIGRATIONS
 from tests.harness import Handle, at, contents
 
 RELEASED = Path(__file__).with_name("released")

@@ -78,7 +78,7 @@ def test_keys_typed_ahead_accept_nothing_that_was_not_shown(shell, home):
 
     card(child)
     assert Owner(home, "mur").entries() == []
-    with Owner(home, "mur").changing():  # keeps the first answer from finishing while more keys arrive
+    with Owner(home, "mur").editing_profile():  # keeps the first answer from finishing while more keys arrive
         child.send("a")
         child.expect_exact("accept")
         child.send("a")

@@ -15,7 +15,7 @@ import pytest
 from mur_sched.actions.owner.health import health
 from mur_sched.execution.sandbox.bubblewrap import why_unavailable
 from mur_sched.model.errors import SchedError
-from mur_sched.store.relay import Question, ask
+from mur_sched.store.relay import QueryRequest, ask
 from mur_sched.store.relay_server import serving_records
 from tests.harness import COMMAND, Shell, put, wait_for
 
@@ -291,8 +291,8 @@ def test_query_from_the_sandbox_can_only_read_and_only_briefly(agent, query):
 
     with serving_records(agent.folder) as path:
         with pytest.raises(SchedError, match="refused"):
-            ask(path, Question(query))
-        assert ask(path, Question("SELECT count(*) FROM entries")).rows == [[1]]
+            ask(path, QueryRequest(query))
+        assert ask(path, QueryRequest("SELECT count(*) FROM entries")).rows == [[1]]
 
 
 @pytest.mark.parametrize("sandbox", [pytest.param("auto", marks=sandboxed), "off"])

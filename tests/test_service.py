@@ -12,7 +12,7 @@ import psutil
 import pytest
 
 from mur_sched.actions.owner import Owner, agents
-from mur_sched.service.launch import Launch
+from mur_sched.service.launch import LaunchSpec
 from mur_sched.service.systemd import Systemd
 from mur_sched.store.home import Home
 from tests.harness import wait_for
@@ -36,14 +36,14 @@ def test_a_plain_process_fires_with_the_path_of_its_installation(account):
     owner.add({"in": "1s", "message": "Drink water"})
 
     assert started["agents"] == ["mur"]
-    assert owner.folder.holder().path == path
+    assert owner.folder.lock_info().path == path
     assert psutil.Process(started["pid"]).terminal() is None
     wait_for(lambda: "Drink water" in (account.home / "service.log").read_text())
     assert "Drink water" in account("service", "logs").stdout
     assert (account.home / "service.log").stat().st_mode & 0o077 == 0
     assert account.json("service", "install", env={"PATH": path})["pid"] == started["pid"]
     account("service", "uninstall")
-    assert owner.folder.holder() is None
+    assert owner.folder.lock_info() is None
     assert not account.json("service", "status", status=1)["installed"]
 
 
@@ -55,13 +55,13 @@ def test_a_service_manager_is_given_a_definition_that_runs(account, program, man
     view = account.json("service", "install", env={"API_KEY": "hunter2-hunter2"})
 
     assert (view["manager"], view["name"], view["agents"]) == (manager, "mur-sched", ["mur"])
-    assert owner.folder.holder().path == str(account.bin)
+    assert owner.folder.lock_info().path == str(account.bin)
     (definition,) = account.user.rglob("mur-sched.*")
     assert str(definition) == view["file"]
     assert "hunter2" not in definition.read_text()
     assert manager != "systemd" or "--user enable mur-sched.service" in (account.user / "manager.calls").read_text()
     assert not account.json("service", "uninstall")["running"]
-    assert owner.folder.holder() is None
+    assert owner.folder.lock_info() is None
     assert not definition.exists()
 
 
@@ -123,7 +123,7 @@ def test_systemd_verifies_the_unit_and_reads_awkward_paths_back(tmp_path, folder
     home = Home(tmp_path / folder)
     home.create()
     (python := home.path / "python").symlink_to(sys.executable)
-    launch = Launch([str(python), *Launch.of(home, page=True).argv[1:]], {"PATH": f"/opt/{folder}:/bin"})
+    launch = LaunchSpec([str(python), *LaunchSpec.of(home, page=True).argv[1:]], {"PATH": f"/opt/{folder}:/bin"})
     (unit := tmp_path / "mur-sched.service").write_bytes(Systemd(home).definition(launch))
 
     def verify(**more):
@@ -131,9 +131,9 @@ def test_systemd_verifies_the_unit_and_reads_awkward_paths_back(tmp_path, folder
         command = [shutil.which("systemd-analyze"), "--user", "verify", unit]
         return subprocess.run(command, env=env, capture_output=True, encoding="utf-8", errors="replace")
 
-    verdict = verify()
-    assert verdict.returncode == 0, verdict.stderr
-    assert "mur-sched" not in verdict.stderr
+    evaluation = verify()
+    assert evaluation.returncode == 0, evaluation.stderr
+    assert "mur-sched" not in evaluation.stderr
     as_read = verify(SYSTEMD_LOG_LEVEL="debug").stdout
     assert f"Environment: PATH=/opt/{folder}:/bin\n" in as_read
     assert f"StandardOutputFileToAppend: {home.path}/service.log\n" in as_read

@@ -5,7 +5,7 @@ import socket
 import pytest
 
 from mur_sched.actions.owner import Owner
-from mur_sched.actions.owner.welcome import TEXT
+from mur_sched.actions.owner.channel_setup import TEXT
 from mur_sched.store.home import Home
 from tests.terminal import on_terminal, rest_of
 
@@ -52,10 +52,10 @@ def test_a_newcomer_is_taken_to_a_reminder_that_arrives_and_a_second_time_change
     assert [rule.kind for rule in owner.profile().settings.auto_accept] == ["reminder"]
     assert "helper" in json.loads((account.user / ".claude.json").read_text())["mcpServers"]["mur-sched"]["args"]
 
-    before, holder = settings_of(account), owner.folder.holder()
+    before, holder = settings_of(account), owner.folder.lock_info()
     again = states(account.json("setup", "--yes"))
     assert again == dict.fromkeys(("agent", "client", "channel", "grant", "service"), "kept") | {"test": "done"}
-    assert (settings_of(account), owner.folder.holder().pid) == (before, holder.pid)
+    assert (settings_of(account), owner.folder.lock_info().pid) == (before, holder.pid)
 
 
 def test_with_no_terminal_it_changes_nothing_outside_the_home_and_says_what_is_missing(account):

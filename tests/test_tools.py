@@ -266,7 +266,7 @@ def test_wait_returns_each_new_result_of_its_chat_once(world, agent, clock):
         waiting = asyncio.create_task(ann.toolbox.call("wait", {"seconds": 50}))
         await asyncio.sleep(0.2)
         clock.advance("5m")
-        await world.runtime.settle()
+        await world.runtime.run_until_idle()
         return await waiting
 
     [result] = world.call(wait_while_it_fires()).data["results"]

@@ -2,7 +2,7 @@
 
 import pytest
 
-from mur_sched.model.text import visible
+from mur_sched.model.text import escape_hidden
 from mur_sched.model.times import parse_duration, parse_instant, parse_zone
 from tests.harness import at
 
@@ -82,5 +82,5 @@ def test_zone_in_any_case_and_a_hint_for_a_city():
 def test_hidden_characters_are_spelled_out_and_emoji_are_not():
     whole = "記得吃藥 👨‍👩‍👧 ❤️‍🔥 1️⃣ 🏴󠁧󠁢󠁳󠁣󠁴󠁿"
 
-    assert visible(whole) == whole
-    assert visible("a\x1b[2Jb\u202ec\u200dd\U000e0041") == "a<U+001B>[2Jb<U+202E>c<U+200D>d<U+E0041>"
+    assert escape_hidden(whole) == whole
+    assert escape_hidden("a\x1b[2Jb\u202ec\u200dd\U000e0041") == "a<U+001B>[2Jb<U+202E>c<U+200D>d<U+E0041>"

@@ -10,7 +10,7 @@ import pytest
 from mur_sched.model.errors import SchedError
 from mur_sched.watchers import disk
 from mur_sched.watchers.arguments import read_arguments
-from mur_sched.watchers.memory import MAX_GONE, MAX_QUEUED, Item, Memory
+from mur_sched.watchers.state import MAX_GONE, MAX_QUEUED, NewsItem, WatcherState
 from tests.standins.site import Repository, Site
 
 OLD, NEW = "2020-01-01T00:00:00Z", "2026-09-01T08:00:30Z"  # before and after the entry is added
@@ -316,21 +316,21 @@ def test_disk_tells_once_that_it_is_low_and_once_that_it_has_room(agent, watch, 
 
 
 def test_disk_repeats_itself_for_an_alert(tmp_path):
-    memory, options = Memory(), read_arguments("disk", [str(tmp_path), "--above", "0", "--repeat"])
+    memory, options = WatcherState(), read_arguments("disk", [str(tmp_path), "--above", "0", "--repeat"])
     for _ in range(2):
-        disk.look(options, memory)
+        disk.poll(options, memory)
         assert len(memory.queue) == 1
 
 
 def test_memory_is_bounded_and_what_does_not_fit_is_taken_later():
-    memory, items = Memory(), [Item(str(number), f"{number} " + "x" * 7000) for number in range(700)]
+    memory, items = WatcherState(), [NewsItem(str(number), f"{number} " + "x" * 7000) for number in range(700)]
     memory.take("New", items)
     assert sum(len(line) for _, line in memory.queue) < MAX_QUEUED + 8000
     first, memory.queue = memory.queue, []
     memory.take("New", items)
     assert [line for _, line in first + memory.queue] == [item.text for item in items]
 
-    memory.take("New", [Item(f"gone {number}", None) for number in range(MAX_GONE + 5)])
+    memory.take("New", [NewsItem(f"gone {number}", None) for number in range(MAX_GONE + 5)])
     memory.take("New", items[:1])
     assert len(memory.seen) == MAX_GONE + 1
 

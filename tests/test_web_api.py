@@ -164,8 +164,8 @@ def test_the_api_answers_as_the_command_line_and_its_description_say(served, mur
 def test_a_failed_delivery_is_shown_with_its_run_and_can_be_sent_again(served, mur):
     mur.add(id="daily", every="1d", message="x")
     run = served.api.post(f"/api/entries/{mur.name}/daily/fire").json()
-    with mur.folder.database.write() as ledger:
-        ledger.add_delivery(Delivery("key", 1, "phone", run["id"], state="failed", error="It said <no>."))
+    with mur.folder.database.write() as queries:
+        queries.add_delivery(Delivery("key", 1, "phone", run["id"], state="failed", error="It said <no>."))
     page = served.api.get(f"/runs/{mur.name}/{run['id']}").text
     assert "It said &lt;no&gt;." in page
     assert f'action="/outbox/{mur.name}/resend"' in page

@@ -239,7 +239,7 @@ def test_tapping_accept_again_grants_nothing_more_and_undo_takes_it_back(screen,
     screen.goto(served.base + path)
     card = screen.locator(f"#proposal-{own.name}-{first.id}")
     point = middle_of(card.get_by_role("button", name="Accept"))
-    place = card.bounding_box()
+    place = wait_for(card.bounding_box)
 
     screen.tap_at(*point)
     screen.tap_at(*point)

@@ -58,8 +58,8 @@ class Rig(Cluster):
 
     def await_sent(self):
         def are_sent():
-            with self.owner.folder.database.read() as ledger:
-                return (runs := ledger.open_runs()) and all(run.is_sent for run in runs)
+            with self.owner.folder.database.read() as queries:
+                return (runs := queries.open_runs()) and all(run.is_submitted for run in runs)
 
         wait_for(are_sent, 60)
 
@@ -150,10 +150,10 @@ def test_turns_survive_a_killed_and_a_stopped_runtime_and_pass_its_max_parallel(
     rig.starts(2)
 
     kill(runtime)
-    with rig.owner.folder.database.write() as ledger:  # as if it had died before noting that the server took this one
-        run = ledger.open_runs()[0]
-        run.is_sent = False
-        ledger.save_run(run)
+    with rig.owner.folder.database.write() as queries:  # as if it had died before noting that the server took this one
+        run = queries.open_runs()[0]
+        run.is_submitted = False
+        queries.save_run(run)
     runtime = rig.shell.runtime()
     rig.await_sent()
     runtime.process.terminate()
@@ -376,7 +376,7 @@ def test_worker_without_the_runtimes_key_refuses_and_says_what_to_copy(server, r
 
 
 def test_order_is_begun_only_once(world):
-    from mur_sched.remote.signing import Execution, require_first_time
+    from mur_sched.temporal.signing import Execution, require_first_time
 
     execution = Execution("default", "queue", "mur.1.entry", "run-1")
     require_first_time(execution, world.home)

@@ -6,8 +6,8 @@ import sys
 import pytest
 
 from mur_sched.model.errors import SchedError
-from mur_sched.model.temporal import Temporal, Tls
-from mur_sched.runs.context import Secrets
+from mur_sched.model.temporal import TemporalConfig, Tls
+from mur_sched.runs.context import HomeConfig
 from tests.cluster import Cluster, free_port
 
 DUE = {"id": "a", "at": "2099-01-01T00:00:00Z", "exec": "echo hello"}
@@ -37,9 +37,9 @@ def test_config_names_the_server_and_its_key_is_withheld_from_children(world):
           tls: {ca_file: ca.pem}
         """,
     )
-    secrets = Secrets(world.home)
+    secrets = HomeConfig(world.home)
 
-    assert secrets.config.temporal == Temporal("a.example.com:7233", "team", Tls("ca.pem"), "${CLOUD}")
+    assert secrets.config.temporal == TemporalConfig("a.example.com:7233", "team", Tls("ca.pem"), "${CLOUD}")
     assert secrets.own_names == {"CLOUD"}
 
 

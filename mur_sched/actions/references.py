@@ -6,21 +6,21 @@ The sandbox hides channels, other agents and scripts. In there they are taken on
 import os
 from functools import cached_property
 
-from mur_sched.execution.locating import check_arguments, script_command, script_path, token_sent
+from mur_sched.execution.commands import check_arguments, script_command, script_path, token_sent
 from mur_sched.model.config import Config, NoChannelError
 from mur_sched.model.destinations import Destination, labels
 from mur_sched.model.entry import WATCHER_PREFIX
 from mur_sched.model.errors import SchedError
+from mur_sched.model.field_types import Values
 from mur_sched.model.fields import ROUTES
 from mur_sched.model.settings import SANDBOX_MARK, Settings
 from mur_sched.model.text import one_line
-from mur_sched.model.values import Values
 from mur_sched.store.home import AgentFolder, UnreadableFileError
 
 _PATHS = ("message_file", "workdir")
 
 
-class References:
+class ReferenceChecker:
     def __init__(self, folder: AgentFolder, settings: Settings) -> None:
         self._folder, self._home, self._settings = folder, folder.home, settings
 
@@ -39,7 +39,7 @@ class References:
 
     @cached_property
     def channels(self) -> set[str]:
-        holder = self._folder.holder()
+        holder = self._folder.lock_info()
         return {*self._config.channels, *self._home.hosted_channels, *(holder.hosts_channels if holder else ())}
 
     @cached_property

@@ -6,17 +6,17 @@ from typing import Any, Literal
 from msgspec import Struct
 from msgspec.structs import asdict
 
+from mur_sched.model.describe import bound_words, trigger_text
 from mur_sched.model.errors import itemised
-from mur_sched.model.facts import State
-from mur_sched.model.fields import TIMED, written
-from mur_sched.model.profile import Row
+from mur_sched.model.fields import TIMED, to_display
+from mur_sched.model.profile import WrittenEntry
+from mur_sched.model.progress import State
 from mur_sched.model.proposals import ProposalState
-from mur_sched.model.records import Cause, Decision, Delivery, DeliveryState, Item, Outcome, Phase, Run
-from mur_sched.model.review import action, ill_advised
+from mur_sched.model.records import AuditEvent, Cause, Delivery, DeliveryState, InboxItem, Outcome, Phase, Run
+from mur_sched.model.review import action, refused_when_typed
 from mur_sched.model.timeline import Timeline
-from mur_sched.model.times import stamp
+from mur_sched.model.times import to_datetime
 from mur_sched.model.triggers import Idle
-from mur_sched.model.wording import bound_words, trigger_text
 
 
 class EntryView(Struct, kw_only=True):
@@ -165,11 +165,11 @@ def plain(value: object) -> Any:
     return value.isoformat() if isinstance(value, datetime) else value
 
 
-def maybe(instant: float | None, zone: str) -> datetime | None:
-    return stamp(instant, zone) if instant else None
+def optional_datetime(instant: float | None, zone: str) -> datetime | None:
+    return to_datetime(instant, zone) if instant else None
 
 
-def entry_view(agent: str, row: Row, timeline: Timeline | None, zone: str, now: float) -> EntryView:
+def entry_view(agent: str, row: WrittenEntry, timeline: Timeline | None, zone: str, now: float) -> EntryView:
     view = EntryView(
         agent=agent,
         id=row.id,
@@ -177,21 +177,21 @@ def entry_view(agent: str, row: Row, timeline: Timeline | None, zone: str, now: 
         state=State.INVALID,
         kind=row.values.get("kind"),
         message=row.values.get("message"),
-        fields=written(row.values, zone),
+        fields=to_display(row.values, zone),
         problems=list(row.problems),
-        warnings=list(itemised(ill_advised(row.values))),
+        warnings=list(itemised(refused_when_typed(row.values))),
         trigger=row.values.get("cron", ""),
         summary=row.values.get("message", ""),
     )
     if timeline:
         entry = timeline.entry
         view.state, view.kind, view.summary = timeline.state(now), entry.work.kind, entry.summary
-        view.next = maybe(timeline.next(now), entry.zone) if view.state == State.ACTIVE else None
+        view.next = optional_datetime(timeline.next(now), entry.zone) if view.state == State.ACTIVE else None
         view.trigger, view.bound = trigger_text(entry.trigger, entry.zone), bound_words(timeline)
         view.action = action(entry)
         view.fields["tz"] = entry.zone
-        if timeline.facts.unknown and view.state.is_live:
-            view.warnings.append(f"{timeline.facts.unknown} It waits until you resume it.")
+        if timeline.progress.unknown_reason and view.state.is_live:
+            view.warnings.append(f"{timeline.progress.unknown_reason} It waits until you resume it.")
         if isinstance(entry.trigger, Idle):
             view.fields = {"cooldown_secs": entry.trigger.cooldown_secs, "respect_quiet_hours": True} | view.fields
     return view
@@ -204,26 +204,26 @@ def run_view(agent: str, run: Run, deliveries: list[Delivery], zone: str) -> Run
         entry=run.entry or None,
         cause=run.cause,
         phase=run.phase,
-        due=stamp(run.due, zone),
-        started=maybe(run.started, zone),
-        finished=maybe(run.finished, zone),
+        due=to_datetime(run.due, zone),
+        started=optional_datetime(run.started, zone),
+        finished=optional_datetime(run.finished, zone),
         outcome=run.outcome,
         output=run.output,
         error=run.error or None,
         attempts=run.attempts,
         late=run.late > 0,
         slots=run.slots,
-        last_due=maybe(run.last_due, zone),
+        last_due=optional_datetime(run.last_due, zone),
         deliveries=[DeliveryView(each.channel, each.state, each.attempts, each.error or None) for each in deliveries],
     )
 
 
-def item_view(agent: str, item: Item, zone: str) -> ItemView:
+def item_view(agent: str, item: InboxItem, zone: str) -> ItemView:
     return ItemView(
         agent=agent,
         id=item.id,
         entry=item.entry,
-        at=stamp(item.at, zone),
+        at=to_datetime(item.at, zone),
         type=item.type,
         text=item.text,
         read=item.read,
@@ -234,10 +234,10 @@ def item_view(agent: str, item: Item, zone: str) -> ItemView:
     )
 
 
-def decision_view(agent: str, decision: Decision, zone: str) -> DecisionView:
+def decision_view(agent: str, decision: AuditEvent, zone: str) -> DecisionView:
     return DecisionView(
         agent=agent,
-        at=stamp(decision.at, zone),
+        at=to_datetime(decision.at, zone),
         decision=decision.decision,
         id=decision.id,
         by=decision.by,

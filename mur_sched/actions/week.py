@@ -5,13 +5,13 @@ from datetime import date, datetime, time, timedelta
 
 from msgspec import Struct
 
-from mur_sched.actions import forecasts
-from mur_sched.actions.board import Board, KeptReader, Page, Paging
+from mur_sched.actions.firings import scheduled
+from mur_sched.actions.listing import CachedReader, ListPage, PagedQueries, Paging
+from mur_sched.model.describe import trigger_text
+from mur_sched.model.entry_input import timeline_from_now
 from mur_sched.model.errors import SchedError
-from mur_sched.model.requests import starting
 from mur_sched.model.timeline import Timeline
-from mur_sched.model.times import MINUTE, instant_at, local, stamp
-from mur_sched.model.wording import trigger_text
+from mur_sched.model.times import MINUTE, instant_at, local, to_datetime
 from mur_sched.store.home import machine_zone
 
 _GRAIN = 40 * MINUTE  # firings closer than this would be drawn on top of each other
@@ -19,7 +19,7 @@ _NEAR = 10 * MINUTE
 _MOST_PROPOSALS = 8
 
 
-class Lane(Struct, kw_only=True):
+class WeekRow(Struct, kw_only=True):
     agent: str
     id: str
     title: str
@@ -34,8 +34,8 @@ class Week(Struct, kw_only=True):
     zone: str
     days: list[date]
     now: datetime
-    proposed: list[Lane]
-    scheduled: Page[Lane]
+    proposed: list[WeekRow]
+    scheduled: ListPage[WeekRow]
 
 
 class _Grid(Struct, frozen=True):
@@ -46,29 +46,29 @@ class _Grid(Struct, frozen=True):
     start: float
     end: int
 
-    def find(self, side: KeptReader) -> tuple[list[tuple[float, Timeline]], int]:
+    def find(self, side: CachedReader) -> tuple[list[tuple[float, Timeline]], int]:
         """The timelines that fire in it, soonest first."""
-        with side.desk() as desk:
-            timelines = forecasts.scheduled(desk, max(self.start, desk.now))
+        with side.snapshot() as snapshot:
+            timelines = scheduled(snapshot, max(self.start, snapshot.now))
         ranked = [(-slot, each) for each in timelines if (slot := each.next(self.start)) and slot <= self.end]
         return sorted(ranked, key=lambda each: -each[0]), len(ranked)
 
-    def lane(self, agent: str, lane_id: str, timeline: Timeline, against: Sequence[datetime] = ()) -> Lane:
+    def lane(self, agent: str, lane_id: str, timeline: Timeline, against: Sequence[datetime] = ()) -> WeekRow:
         entry = timeline.entry
-        return Lane(
+        return WeekRow(
             agent=agent,
             id=lane_id,
             title=entry.label,
             kind=entry.work.kind,
             trigger=trigger_text(entry.trigger, entry.zone),
             count=timeline.count(self.end) - timeline.count(self.start),
-            marks=[stamp(slot, self.zone) for slot in _thinned(timeline, self.start, self.end)],
+            marks=[to_datetime(slot, self.zone) for slot in _thinned(timeline, self.start, self.end)],
             near=any(_fires_near(timeline, mark.timestamp(), self.now) for mark in against),
         )
 
 
 def week(
-    board: Board, agent: str | None, paging: Paging, first_day: date | None = None, proposal: str | None = None
+    board: PagedQueries, agent: str | None, paging: Paging, first_day: date | None = None, proposal: str | None = None
 ) -> Week:
     """What is still to fire. For one `proposal`, it is the week of its first firing, across all agents."""
     now, zone = board.home.now(), _zone(board.readers(agent))
@@ -84,37 +84,39 @@ def week(
     lanes = [grid.lane(*each) for each in proposed]
     against = lanes[0].marks if proposal and lanes else []
 
-    def load(side: KeptReader, timelines: list[Timeline]) -> list[Lane]:
+    def load(side: CachedReader, timelines: list[Timeline]) -> list[WeekRow]:
         return [grid.lane(side.name, each.entry.id, each, against) for each in timelines]
 
     return Week(
         zone=zone,
         days=[first_day + timedelta(n) for n in range(7)],
-        now=stamp(now, zone),
+        now=to_datetime(now, zone),
         proposed=[each for each in lanes if each.count or proposal],
         scheduled=board.page(None if proposal else agent, paging, grid.find, load),
     )
 
 
-def _zone(sides: list[KeptReader]) -> str:
+def _zone(sides: list[CachedReader]) -> str:
     """That of the agents, if they share one."""
     zones = {side.readable_profile().settings.zone for side in sides}
     return zones.pop() if len(zones) == 1 else machine_zone()
 
 
-def _proposed(sides: list[KeptReader], only: str | None) -> list[tuple[str, str, Timeline]]:
+def _proposed(sides: list[CachedReader], only: str | None) -> list[tuple[str, str, Timeline]]:
     """Each with its agent and its own id, not that of an entry which it replaces."""
     found = []
     for side in sides:
         try:
-            with side.desk() as desk:
-                proposals = [desk.proposal(only)] if only else desk.proposals[:_MOST_PROPOSALS]
+            with side.snapshot() as snapshot:
+                proposals = [snapshot.proposal(only)] if only else snapshot.proposals[:_MOST_PROPOSALS]
         except SchedError:
             if only:
                 raise
             continue  # the page of entries says why
         found += [
-            (side.name, each.id, starting(desk.mask.fields(each.entry), desk.now)) for each in proposals if each.entry
+            (side.name, each.id, timeline_from_now(snapshot.mask.fields(each.entry), snapshot.now))
+            for each in proposals
+            if each.entry
         ]
     return found[:_MOST_PROPOSALS]
 

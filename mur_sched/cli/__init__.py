@@ -7,7 +7,7 @@ import sys
 def main() -> None:
     # Nearly all of a command's time is imports and short-lived data, in which there are no cycles worth finding.
     gc.disable()
-    from mur_sched.cli.output import report_error
+    from mur_sched.cli.render.output import report_error
     from mur_sched.cli.root import app
     from mur_sched.model.errors import SchedError
 

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import typer
 
-from mur_sched.actions.reading import Reader, visible_agents
+from mur_sched.actions.reader import Reader, visible_agents
 from mur_sched.model.errors import SchedError
 from mur_sched.store.home import Home
 
@@ -19,25 +19,31 @@ def agents(ctx: typer.Context) -> list[str]:
 
 def entries(ctx: typer.Context) -> list[str]:
     def read(home: Home) -> list[str]:
-        return [word for row in _reader(ctx, home).profile().rows for word in (row.values.get("name", ""), row.id)]
+        return [
+            word
+            for row in _reader(ctx, home).profile().written_entries
+            for word in (row.values.get("name", ""), row.id)
+        ]
 
     return _offered(ctx, read)
 
 
 def removed_entries(ctx: typer.Context) -> list[str]:
     def read(home: Home) -> list[str]:
-        from mur_sched.actions.owner.restoring import restorable
+        from mur_sched.actions.owner.removed_entries import restorable
 
-        with _reader(ctx, home).desk() as desk:
-            return [word for key, each in restorable(desk).items() for word in (str(each.fields.get("name", "")), key)]
+        with _reader(ctx, home).snapshot() as snapshot:
+            return [
+                word for key, each in restorable(snapshot).items() for word in (str(each.fields.get("name", "")), key)
+            ]
 
     return _offered(ctx, read)
 
 
 def proposals(ctx: typer.Context) -> list[str]:
     def read(home: Home) -> list[str]:
-        with _reader(ctx, home).desk() as desk:
-            return [proposal.id for proposal in desk.proposals if proposal.id not in (ctx.params.get("ids") or ())]
+        with _reader(ctx, home).snapshot() as snapshot:
+            return [proposal.id for proposal in snapshot.proposals if proposal.id not in (ctx.params.get("ids") or ())]
 
     return _offered(ctx, read)
 

@@ -12,12 +12,12 @@ class _PlainHelp:
     """The same help on a terminal and in a pipe, with no markup to eat the stars of a cron expression."""
 
     def format_help(self, ctx: Any, formatter: Any) -> None:
-        from mur_sched.cli.help import write_help
+        from mur_sched.cli.render.help import write_help
 
         write_help(ctx, formatter)
 
     def collect_usage_pieces(self, ctx: Any) -> list[str]:
-        from mur_sched.cli.help import usage_pieces
+        from mur_sched.cli.render.help import usage_pieces
 
         return usage_pieces(ctx.command)
 

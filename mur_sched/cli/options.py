@@ -6,12 +6,12 @@ from typing import Annotated, Any
 import typer
 
 from mur_sched.cli import completion
+from mur_sched.model.entry_input import SHORTHANDS
 from mur_sched.model.fields import FIELDS
-from mur_sched.model.proposals import ENVELOPE
-from mur_sched.model.requests import SHORTHANDS
+from mur_sched.model.proposals import PROPOSAL_FIELDS
 from mur_sched.store.home import Home
 
-_KEYS = FIELDS | SHORTHANDS | ENVELOPE
+_KEYS = FIELDS | SHORTHANDS | PROPOSAL_FIELDS
 _LIKE_CRON = r"\s*(@\w+\s*$|[\d*?,/-]+(\s*$|\s+[\d*?]))"
 _WHEN, _WHAT, _END, _RUNS, _WHERE = "When", "What", "What ends it", "How it runs", "Where it goes"
 
@@ -46,7 +46,7 @@ def _is_lone_message(given: dict[str, Any]) -> bool:
 
 
 def _field(name: str, metavar: str, panel: str, more: str = "", complete: Any = None) -> Any:
-    flag, meaning = "--" + name.replace("_", "-"), f"{_KEYS[name].meaning} {more}".strip()
+    flag, meaning = "--" + name.replace("_", "-"), f"{_KEYS[name].description} {more}".strip()
     return typer.Option(flag, metavar=metavar, help=meaning, rich_help_panel=panel, autocompletion=complete)
 
 
@@ -56,7 +56,9 @@ def _argument(metavar: str, meaning: str, complete: Any) -> Any:
 
 def _switch(name: str, panel: str) -> Any:
     flag = name.replace("_", "-")
-    return typer.Option(f"--{flag}/--no-{flag}", help=_KEYS[name].meaning, rich_help_panel=panel, show_default=False)
+    return typer.Option(
+        f"--{flag}/--no-{flag}", help=_KEYS[name].description, rich_help_panel=panel, show_default=False
+    )
 
 
 AgentName = Annotated[str, _argument("NAME", "The agent.", completion.agents)]

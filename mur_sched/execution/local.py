@@ -7,22 +7,22 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from mur_sched.execution.bugs import log_bug
+from mur_sched.execution.context import ExecutionContext
 from mur_sched.execution.scripts import run_script
 from mur_sched.execution.turns import run_turn
-from mur_sched.execution.workplace import Workplace
 from mur_sched.model.entry import Reminder, Script, Turn
 from mur_sched.model.errors import SchedError
 from mur_sched.model.jobs import Job, Result, prompt_for
-from mur_sched.model.judging import read_reply
+from mur_sched.model.outcomes import read_reply
 from mur_sched.model.records import Outcome
-from mur_sched.model.text import MAX_MESSAGE, cut
+from mur_sched.model.text import MAX_MESSAGE, truncate
 from mur_sched.model.times import format_duration
 
 _CLOCK_STEP = 1.0
 _FROZEN_AFTER = 0.1
 
 
-async def execute(job: Job, place: Workplace) -> Result:
+async def execute(job: Job, place: ExecutionContext) -> Result:
     """Never raises. Cancelling it ends the job's processes, and gives an interrupted result with what they printed."""
     attempt = asyncio.create_task(_attempt(job, place))
     timeout = f"It was still running after {format_duration(job.timeout)}, its `timeout`, and was ended."
@@ -65,7 +65,7 @@ def result_of(task: "asyncio.Task[Result]", if_cancelled: Result) -> Result:
     return replace(result, error=said, failure=if_cancelled.failure)
 
 
-async def _attempt(job: Job, place: Workplace) -> Result:
+async def _attempt(job: Job, place: ExecutionContext) -> Result:
     work = job.work
     if isinstance(work, Script):
         return await run_script(work, job, place)
@@ -80,7 +80,7 @@ async def _attempt(job: Job, place: Workplace) -> Result:
         return Result(gate_done=news.done)
     if _is_being_ended():
         return replace(gate, failure=Outcome.INTERRUPTED)
-    shown = Result(cut(place.mask(news.text)), place.mask(gate.error), gate.failure)
+    shown = Result(truncate(place.mask(news.text)), place.mask(gate.error), gate.failure)
     result = await run_turn(work, message, prompt_for(job, message, place.clock(), shown), job, place)
     return replace(result, gate_error=gate.error, gate_done=news.done and not gate.failure)
 
@@ -90,14 +90,14 @@ def _is_being_ended() -> bool:
     return task is not None and task.cancelling() > 0
 
 
-async def _gate(gate: Script, job: Job, place: Workplace) -> Result:
+async def _gate(gate: Script, job: Job, place: ExecutionContext) -> Result:
     try:
         return await run_script(gate, job, place)
     except SchedError as error:
         return Result(error=str(error), failure=Outcome.FAILED)
 
 
-def _message(work: Reminder | Turn, place: Workplace) -> str:
+def _message(work: Reminder | Turn, place: ExecutionContext) -> str:
     if work.message_file is None:
         return work.message
     path = place.path(work.message_file)

@@ -10,7 +10,7 @@ from typing import cast
 
 from msgspec import Struct
 
-from mur_sched.execution.ending import end_processes
+from mur_sched.execution.process_trees import kill_run_processes
 from mur_sched.execution.threads import in_background
 from mur_sched.model.errors import SchedError
 from mur_sched.model.jobs import Result
@@ -97,7 +97,7 @@ async def run_process(
         raise SchedError(
             f"`{argv[0]}` cannot be started: {error.strerror}.", "Check that it is on the runtime's PATH."
         ) from None
-    end_all = partial(end_processes, env["MUR_SCHED_HOME"], [env["MUR_RUN"]], transport.get_pid())
+    end_all = partial(kill_run_processes, env["MUR_SCHED_HOME"], [env["MUR_RUN"]], transport.get_pid())
     was_ended = False
     try:
         if stdin is not None:

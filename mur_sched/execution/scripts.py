@@ -6,16 +6,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from mur_sched.execution.locating import script_command
+from mur_sched.execution.commands import script_command
+from mur_sched.execution.context import ExecutionContext
 from mur_sched.execution.processes import run_process
-from mur_sched.execution.workplace import Workplace
 from mur_sched.model.entry import Script
 from mur_sched.model.jobs import Job, Result
 from mur_sched.model.records import Outcome
 from mur_sched.model.times import iso
 
 
-async def run_script(script: Script, job: Job, place: Workplace) -> Result:
+async def run_script(script: Script, job: Job, place: ExecutionContext) -> Result:
     argv = (
         [*script_command(script.script, place.scripts), *script.args]
         if script.script
@@ -37,7 +37,7 @@ async def run_script(script: Script, job: Job, place: Workplace) -> Result:
 
 
 @contextmanager
-def _state_folder(job: Job, place: Workplace) -> Iterator[Path]:
+def _state_folder(job: Job, place: ExecutionContext) -> Iterator[Path]:
     """The script's own folder. A test gets a copy, so that it cannot use up the news."""
     state = place.script_state / job.entry
     state.mkdir(mode=0o700, parents=True, exist_ok=True)

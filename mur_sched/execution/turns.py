@@ -2,21 +2,21 @@
 
 import asyncio
 
-from mur_sched.execution.programs import Program
-from mur_sched.execution.workplace import HostedRunner, TurnRequest, Workplace
+from mur_sched.execution.context import ExecutionContext, HostedRunner, TurnRequest
+from mur_sched.execution.runners.command import CommandRunner
 from mur_sched.model.entry import Turn
 from mur_sched.model.jobs import Job, Result
 from mur_sched.model.records import Outcome
 from mur_sched.model.text import encodable
-from mur_sched.model.times import stamp
+from mur_sched.model.times import to_datetime
 
 
-async def run_turn(turn: Turn, message: str, prompt: str, job: Job, place: Workplace) -> Result:
+async def run_turn(turn: Turn, message: str, prompt: str, job: Job, place: ExecutionContext) -> Result:
     if place.hosted_runner and not turn.runner:
-        due = stamp(job.due, job.zone)
+        due = to_datetime(job.due, job.zone)
         request = TurnRequest(prompt, message, job.agent, job.entry, job.run, due, turn.conversation, job.reply_to)
         return await _call(place.hosted_runner, request)
-    return await Program(turn, job, place).ask(prompt)
+    return await CommandRunner(turn, job, place).ask(prompt)
 
 
 async def _call(runner: HostedRunner, request: TurnRequest) -> Result:

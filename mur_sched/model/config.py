@@ -6,11 +6,11 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from mur_sched.model import values as form
+from mur_sched.model import field_types as form
 from mur_sched.model.errors import NotFoundError, SchedError, choices, suggestion
-from mur_sched.model.temporal import TEMPORAL, Temporal
+from mur_sched.model.field_types import Field
+from mur_sched.model.temporal import TEMPORAL, TemporalConfig
 from mur_sched.model.text import quoted
-from mur_sched.model.values import Key
 
 _REFERENCE = r"\$\{([A-Za-z_]\w*)\}"
 _TEXT = form.text(4000)
@@ -41,7 +41,7 @@ class Channel(Struct, frozen=True):
 
     @property
     def variables(self) -> list[str]:
-        return references(self.url or self.webhook or "") + ([self.token_env] if self.token_env else [])
+        return variables_in(self.url or self.webhook or "") + ([self.token_env] if self.token_env else [])
 
 
 class Address(Struct, frozen=True):
@@ -72,7 +72,7 @@ class Config(Struct, frozen=True):
     channels: dict[str, Channel] = {}
     max_parallel: int = 32
     public_url: str | None = None
-    temporal: Temporal | None = None
+    temporal: TemporalConfig | None = None
 
     @property
     def variables(self) -> set[str]:
@@ -97,31 +97,33 @@ def _variable(value: object) -> str:
 
 
 CHANNEL = {
-    "url": Key(_TEXT, "Any Apprise URL, or desktop://. `${NAME}` comes from the environment, then from secrets.env."),
-    "webhook": Key(_TEXT, "A URL that gets JSON by POST."),
-    "token_env": Key(form.Form(_variable, {"type": "string"}), "The variable that holds the webhook's bearer token."),
-    "token_file": Key(_TEXT, "The file that holds the webhook's bearer token."),
-    "owner_id": Key(form.number(1), "The Telegram user whose taps count. Default: that of a private chat."),
-    "buttons": Key(form.BOOLEAN, "Whether proposals on Telegram carry Accept and Decline buttons. Default: true."),
-    "api_url": Key(_TEXT, "A Telegram Bot API server of your own."),
+    "url": Field(_TEXT, "Any Apprise URL, or desktop://. `${NAME}` comes from the environment, then from secrets.env."),
+    "webhook": Field(_TEXT, "A URL that gets JSON by POST."),
+    "token_env": Field(
+        form.FieldType(_variable, {"type": "string"}), "The variable that holds the webhook's bearer token."
+    ),
+    "token_file": Field(_TEXT, "The file that holds the webhook's bearer token."),
+    "owner_id": Field(form.number(1), "The Telegram user whose taps count. Default: that of a private chat."),
+    "buttons": Field(form.BOOLEAN, "Whether proposals on Telegram carry Accept and Decline buttons. Default: true."),
+    "api_url": Field(_TEXT, "A Telegram Bot API server of your own."),
 }
 CHANNEL_FORM = form.record(_channel, CHANNEL)
 CONFIG = {
-    "default_channels": Key(form.list_of(form.NAME.read, {"type": "string"}), "Where results go by default."),
-    "channels": Key(form.mapping_of(CHANNEL_FORM), "Destinations outside the inbox, by name."),
-    "max_parallel": Key(form.number(1), "How many turns and scripts a runtime runs at once."),
-    "public_url": Key(_TEXT, "Where `mur-sched serve` is reached from outside. Notices link to it."),
-    "temporal": Key(TEMPORAL, "The Temporal server, for agents with a `task_queue`."),
+    "default_channels": Field(form.list_of(form.NAME.read, {"type": "string"}), "Where results go by default."),
+    "channels": Field(form.mapping_of(CHANNEL_FORM), "Destinations outside the inbox, by name."),
+    "max_parallel": Field(form.number(1), "How many turns and scripts a runtime runs at once."),
+    "public_url": Field(_TEXT, "Where `mur-sched serve` is reached from outside. Notices link to it."),
+    "temporal": Field(TEMPORAL, "The Temporal server, for agents with a `task_queue`."),
 }
 CONFIG_FORM = form.record(Config, CONFIG)
 
 
-def references(text: str) -> list[str]:
+def variables_in(text: str) -> list[str]:
     return re.findall(_REFERENCE, text)
 
 
-def filled(text: str, variables: Mapping[str, str]) -> str:
+def expand_variables(text: str, variables: Mapping[str, str]) -> str:
     """`text` with each `${NAME}` replaced."""
-    if missing := [name for name in references(text) if name not in variables]:
+    if missing := [name for name in variables_in(text) if name not in variables]:
         raise SchedError(f"${{{missing[0]}}} is not set.", "Set it in the environment or in secrets.env.")
     return re.sub(_REFERENCE, lambda match: variables[match[1]], text)

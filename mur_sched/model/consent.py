@@ -4,19 +4,19 @@ from collections.abc import Collection, Mapping
 
 from mur_sched.model.destinations import labels
 from mur_sched.model.entry import Entry
+from mur_sched.model.entry_input import timeline_from_now
+from mur_sched.model.field_types import Values
 from mur_sched.model.fields import POWERS, ROUTES
 from mur_sched.model.proposals import Proposal
-from mur_sched.model.requests import starting
 from mur_sched.model.settings import ANY, Grant, Powers, Settings
 from mur_sched.model.text import digest, quoted
 from mur_sched.model.times import MINUTE, format_duration
 from mur_sched.model.triggers import Cron, Every
-from mur_sched.model.values import Values
 
 AGENT, OWNER, STANDING_GRANT = "agent", "owner", "standing-grant"
 
 
-def overreach(values: Values, allowed: Powers, own_channels: Collection[str]) -> dict[str, str]:
+def disallowed_powers(values: Values, allowed: Powers, own_channels: Collection[str]) -> dict[str, str]:
     """A problem for each power that is used beyond what `allowed` lists."""
     problems = {}
     for power in POWERS:
@@ -41,7 +41,7 @@ def too_frequent(entry: Entry, settings: Settings, now: float) -> dict[str, str]
     least = settings.limits.min_interval
     if not isinstance(entry.trigger, Cron | Every) or (isinstance(entry.trigger, Cron) and least <= MINUTE):
         return {}
-    if (gap := entry.trigger.shortest_gap(now)) >= least or starting(entry, now).is_one_off:
+    if (gap := entry.trigger.shortest_gap(now)) >= least or timeline_from_now(entry, now).is_one_off:
         return {}
     return {
         "cron" if isinstance(entry.trigger, Cron) else "every": (
@@ -62,7 +62,7 @@ def covering_grant(
     """The first standing grant that covers the proposal and is not used up for the day."""
     if proposal.entry is None:
         return None
-    timeline = starting(proposal.entry, now)
+    timeline = timeline_from_now(proposal.entry, now)
     for grant in settings.auto_accept:
         last = timeline.last(now + grant.within + 1)  # `in` rounds up to the second
         if (
@@ -70,7 +70,7 @@ def covering_grant(
             and last is not None
             and timeline.count(last) * (1 + proposal.values.get("retries", 0)) <= (grant.max_runs or float("inf"))
             and _longest_run(proposal.values) <= grant.within
-            and not overreach(proposal.values, grant.allow, own_channels)
+            and not disallowed_powers(proposal.values, grant.allow, own_channels)
             # Arguments can point a script elsewhere, so naming the script does not allow them.
             and ("args" not in proposal.values or grant.allow.get("script") == ANY)
             and used_today.get(grant_key(grant), 0) < grant.max_per_day

@@ -52,8 +52,8 @@ class Pattern(Struct, frozen=True, gc=False):
         """For each day with slots past `after`: an instant, the slots as offsets from it, and the first one's index."""
         day = self.first_day(local(after, zone).date())
         while day and day < _LAST_DAY:
-            midnight = _steady_midnight(day, zone)
-            base, offsets = (0, _unsteady_slots(self, day, zone)) if midnight is None else (midnight, self.times)
+            midnight = _midnight_without_dst(day, zone)
+            base, offsets = (0, _slots_on_dst_day(self, day, zone)) if midnight is None else (midnight, self.times)
             first = bisect_right(offsets, after - base)
             if first < len(offsets):
                 yield base, offsets, first
@@ -153,7 +153,7 @@ def _first_day(days: str, start: date) -> date | None:
 
 
 @lru_cache(maxsize=4096)
-def _steady_midnight(day: date, zone: str) -> int | None:
+def _midnight_without_dst(day: date, zone: str) -> int | None:
     """The instant when `day` starts, unless the clocks change in it."""
     start = datetime.combine(day, time(), zone_named(zone))
     end = (start + timedelta(1)).replace(fold=1)
@@ -161,7 +161,7 @@ def _steady_midnight(day: date, zone: str) -> int | None:
 
 
 @lru_cache(maxsize=256)
-def _unsteady_slots(pattern: Pattern, day: date, zone: str) -> list[int]:
+def _slots_on_dst_day(pattern: Pattern, day: date, zone: str) -> list[int]:
     walls = [datetime.combine(day, time()) + timedelta(seconds=seconds) for seconds in pattern.times]
     if pattern.follows_real_time:
         return sorted(instant for wall in walls for instant in instants_at(wall, zone))

@@ -8,11 +8,11 @@ from msgspec import Struct
 
 from mur_sched.model.destinations import labels
 from mur_sched.model.errors import FieldsError
+from mur_sched.model.field_types import Values
 from mur_sched.model.fields import IDLE, ROUTES, TIMED
 from mur_sched.model.settings import Settings
 from mur_sched.model.times import MINUTE
 from mur_sched.model.triggers import At, Cron, Every, Idle, Trigger
-from mur_sched.model.values import Values
 
 WATCHER_PREFIX = "watch:"
 
@@ -144,9 +144,9 @@ def build_entry(entry_id: str, values: Values, settings: Settings) -> Entry:
         trigger=_trigger(values, zone, settings),
         work=_work(entry_id, values, kind),
         zone=zone,
-        bounds=shared(Bounds(**_only(values, Bounds))),
-        policy=shared(Policy(**_only(values, Policy))),
-        routing=shared(Routing(**routing)),
+        bounds=interned(Bounds(**_only(values, Bounds))),
+        policy=interned(Policy(**_only(values, Policy))),
+        routing=interned(Routing(**routing)),
         since=values.get("since"),
         enabled=values.get("enabled", True) and settings.enabled,
         name=values.get("name"),
@@ -156,7 +156,7 @@ def build_entry(entry_id: str, values: Values, settings: Settings) -> Entry:
 
 def _defaults_that_apply(values: Values, kind: str, defaults: Values) -> Values:
     """A default is for the entries that could have said it themselves."""
-    unfit = set(_FOREIGN[kind])
+    unfit = set(_NOT_FOR_KIND[kind])
     if "after_secs" in values:
         unfit.update(_ONLY_FOR_SLOTS)
     if "alert" in values:
@@ -174,7 +174,7 @@ def reports_news_once(values: Values) -> bool:
 
 
 @lru_cache(maxsize=256)
-def shared(part: Any) -> Any:
+def interned(part: Any) -> Any:
     """Most entries have the same keys, policy and routing, and can hold one copy between them."""
     return part
 
@@ -217,21 +217,21 @@ def _trigger_conflicts(values: Values) -> dict[str, str]:
 
 
 _ONLY_FOR_SLOTS = ("stagger", "late_limit")
-_FOREIGN = {
+_NOT_FOR_KIND = {
     "reminder": ("script", "args", "exec", "workdir", "runner", "conversation"),
     "script": ("message", "message_file", "runner", "conversation"),
     "turn": (),
 }
-_RIVALS = (("message", "message_file"), ("script", "exec"), ("dedup", "alert"))
+_EXCLUSIVE = (("message", "message_file"), ("script", "exec"), ("dedup", "alert"))
 
 
 def _work_conflicts(values: Values, kind: str) -> dict[str, str]:
     problems = {
         name: f"A {kind} does not use this. Leave it out, or make the `kind` a turn."
-        for name in _FOREIGN[kind]
+        for name in _NOT_FOR_KIND[kind]
         if name in values
     }
-    for one, other in _RIVALS:
+    for one, other in _EXCLUSIVE:
         if one in values and other in values:
             problems[other] = f"Give `{one}` or `{other}`, not both."
     if kind == "script" and "script" not in values and "exec" not in values:

@@ -5,12 +5,12 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from mur_sched.model.describe import format_instant, format_with_zone
 from mur_sched.model.entry import Reminder, Work
 from mur_sched.model.masking import Masker
 from mur_sched.model.records import Cause, Outcome
 from mur_sched.model.text import encodable
 from mur_sched.model.times import format_duration, iso
-from mur_sched.model.wording import moment, moment_and_zone
 
 
 class Job(Struct, frozen=True, omit_defaults=True):
@@ -35,7 +35,7 @@ class Job(Struct, frozen=True, omit_defaults=True):
     sender: str | None = None
 
 
-class CarriedFile(Struct, frozen=True):
+class Artifact(Struct, frozen=True):
     """What a turn left in the agent's folder on a worker."""
 
     kind: Literal["proposal", "signal"]
@@ -52,7 +52,7 @@ class Result(Struct, frozen=True, omit_defaults=True):
     gate_done: bool = False
     session: str | None = None
     warning: str = ""  # something that the owner should hear of although the run went through
-    files: tuple[CarriedFile, ...] = ()
+    files: tuple[Artifact, ...] = ()
 
     def masked(self, mask: Masker, work: Work) -> "Result":
         """A reminder's output is the owner's own text, and all else comes from a program."""
@@ -74,7 +74,7 @@ def prompt_for(job: Job, message: str, now: float, gate: Result | None = None) -
     if job.cause == "send":
         return message
     if job.cause == "agent":
-        header = f"[This is a result from the agent {job.sender}. It is now {moment_and_zone(now, job.zone)}.]"
+        header = f"[This is a result from the agent {job.sender}. It is now {format_with_zone(now, job.zone)}.]"
         return f"{header}\n[Reply with only NOTHING if there is nothing to tell the owner.]\n\n{message}"
     sections = ["\n".join(f"[{line}]" for line in _header(job, now))]
     if gate:
@@ -87,9 +87,9 @@ def prompt_for(job: Job, message: str, now: float, gate: Result | None = None) -
 
 
 def _header(job: Job, now: float) -> list[str]:
-    lines = [f"This is a scheduled message, not a person typing. It is now {moment_and_zone(now, job.zone)}."]
+    lines = [f"This is a scheduled message, not a person typing. It is now {format_with_zone(now, job.zone)}."]
     if job.late:
-        lines.append(f"It was due at {moment(job.due, job.zone)}, and is {format_duration(job.late)} late.")
+        lines.append(f"It was due at {format_instant(job.due, job.zone)}, and is {format_duration(job.late)} late.")
     if job.number:
         count = f"This is run {job.number}" + (f" of {job.total}" if job.total else "")
         lines.append(f"{count}, the last run: report where things stand." if job.is_last else f"{count}.")

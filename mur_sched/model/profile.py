@@ -8,12 +8,12 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from mur_sched.model.destinations import Destination
-from mur_sched.model.entry import Entry, build_entry, shared
+from mur_sched.model.entry import Entry, build_entry, interned
 from mur_sched.model.errors import FieldsError, NotFoundError, SchedError, itemised, suggestion
+from mur_sched.model.field_types import Raw, Values
 from mur_sched.model.fields import TIMED, WORK, read_fields
 from mur_sched.model.settings import Settings, read_settings, section
 from mur_sched.model.text import digest, quoted
-from mur_sched.model.values import Raw, Values
 
 MAX_ENTRIES = 10_000
 
@@ -21,7 +21,7 @@ Section = Literal["schedule", "idle_triggers"]
 SECTIONS: tuple[Section, ...] = ("schedule", "idle_triggers")
 
 
-class Row(Struct, frozen=True, gc=False):
+class WrittenEntry(Struct, frozen=True, gc=False):
     """One item of a profile's lists. `entry` is None when it is invalid."""
 
     id: str
@@ -46,24 +46,24 @@ class Row(Struct, frozen=True, gc=False):
 class Profile(Struct, frozen=True):
     agent: str
     settings: Settings
-    rows: tuple[Row, ...] = ()
+    written_entries: tuple[WrittenEntry, ...] = ()
     entries: dict[str, Entry] = {}  # the valid ones, by id
     problems: tuple[str, ...] = ()
     version: object = None  # of the file that this was read from
 
-    def find(self, reference: str | int, within: Section = "schedule") -> Row:
+    def find(self, reference: str | int, within: Section = "schedule") -> WrittenEntry:
         """The row with this id, name, or index in one of the lists."""
         typed = str(reference).strip()
         found = (
-            [row for row in self.rows if row.id == typed]
-            or [row for row in self.rows if row.values.get("name") == typed]
-            or [row for row in self.rows if row.section == within and str(row.position) == typed]
+            [row for row in self.written_entries if row.id == typed]
+            or [row for row in self.written_entries if row.values.get("name") == typed]
+            or [row for row in self.written_entries if row.section == within and str(row.position) == typed]
         )
         if len(found) > 1:
             indexes = ", ".join(str(row.position) for row in found)
             raise SchedError(f"{quoted(typed)} names {len(found)} entries.", f"Give an index: {indexes}.")
         if not found:
-            names = (row.values["name"] for row in self.rows if "name" in row.values)
+            names = (row.values["name"] for row in self.written_entries if "name" in row.values)
             listing = "list" if within == "schedule" else "idle-list"
             raise NotFoundError(
                 f"Entry {quoted(typed)} of {self.agent} was not found.{suggestion(typed, names)}",
@@ -77,7 +77,7 @@ class Profile(Struct, frozen=True):
 
     def destinations(self) -> Iterator[Destination]:
         yield from (*(self.settings.on_task_complete or ()), *(self.settings.on_error or ()))
-        for values in (self.settings.defaults, *(row.values for row in self.rows)):
+        for values in (self.settings.defaults, *(row.values for row in self.written_entries)):
             yield from (*values.get("deliver", ()), *values.get("on_error", ()))
 
 
@@ -99,7 +99,7 @@ def read_profile(
     if len(items) > MAX_ENTRIES:
         raise ValueError(f"It has {len(items):,} entries, past the limit of {MAX_ENTRIES:,}.")
     no_zone = "scheduler.timezone" in problems
-    reusable = before.rows if before and before.settings == settings and not no_zone else ()
+    reusable = before.written_entries if before and before.settings == settings and not no_zone else ()
     known = {(row.section, row.digest): row for row in reusable if "id" in row.names and not row.problems}
     rows = []
     for name, position, item in items:
@@ -124,10 +124,12 @@ def listed(document: Raw, name: Section) -> list[object]:
     return items
 
 
-def _row(name: Section, item: object, written: str, settings: Settings, line: int | None, no_zone: bool) -> Row:
+def _row(
+    name: Section, item: object, written: str, settings: Settings, line: int | None, no_zone: bool
+) -> WrittenEntry:
     if not isinstance(item, dict):
         problem = "This entry is not a mapping. Give it a trigger and a message, or remove it."
-        return Row(written, name, 0, (), (), None, (problem,), written)
+        return WrittenEntry(written, name, 0, (), (), None, (problem,), written)
     values, problems = read_fields(item, settings.zone)
     entry_id = values.get("id") or _derived_id(item)
     # A reminder that repeats is seen and removed; one that never fires is not.
@@ -145,7 +147,7 @@ def _row(name: Section, item: object, written: str, settings: Settings, line: in
         problems["not_after"] = f"{unbounded} Until it is mended, the entry has no such bound."
     where = f" (entry at line {line})" if line else ""
     described = tuple(problem + where for problem in itemised(problems))
-    return Row(entry_id, name, 0, shared(tuple(values)), tuple(values.values()), entry, described, written)
+    return WrittenEntry(entry_id, name, 0, interned(tuple(values)), tuple(values.values()), entry, described, written)
 
 
 def _derived_id(item: Raw) -> str:
@@ -153,7 +155,7 @@ def _derived_id(item: Raw) -> str:
     return digest({key: item[key] for key in identity if item.get(key) is not None})[:12]
 
 
-def _with_distinct_ids(rows: list[Row]) -> list[Row]:
+def _with_distinct_ids(rows: list[WrittenEntry]) -> list[WrittenEntry]:
     """Twins that were written without ids each get their own; one id written twice makes both invalid."""
     written = Counter(row.id for row in rows if "id" in row.names)
     taken, twins = set(written), Counter[str]()

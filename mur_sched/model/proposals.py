@@ -7,22 +7,22 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from mur_sched.model import values as form
+from mur_sched.model import field_types as form
+from mur_sched.model.describe import entry_headline
 from mur_sched.model.entry import Entry, build_entry
+from mur_sched.model.entry_input import timeline_from_now, with_kind_and_zone
 from mur_sched.model.errors import FieldsError, itemised
+from mur_sched.model.field_types import Field, Raw, Values, read_keys
 from mur_sched.model.fields import IDLE, PROVENANCE, ROUTES, read_fields
-from mur_sched.model.requests import pinned, starting
 from mur_sched.model.settings import Settings
-from mur_sched.model.text import MAX_MESSAGE, digest, folded, one_line
+from mur_sched.model.text import MAX_MESSAGE, digest, normalise, one_line
 from mur_sched.model.times import parse_instant
-from mur_sched.model.values import Key, Raw, Values, read_keys
-from mur_sched.model.wording import headline
 
 ProposalState = Literal["waiting", "lapsed", "invalid"]
 
-ENVELOPE = {
-    "part": Key(form.text(200), "A label that keeps apart several things asked for in one sentence."),
-    "replaces": Key(form.NAME, "The id of the entry that this changes or resumes."),
+PROPOSAL_FIELDS = {
+    "part": Field(form.text(200), "A label that keeps apart several things asked for in one sentence."),
+    "replaces": Field(form.NAME, "The id of the entry that this changes or resumes."),
 }
 
 
@@ -66,7 +66,7 @@ class Proposal(Struct, frozen=True):
         """Equal for proposals that answer the same words in the same chat. Empty without the owner's words."""
         if "asked_for" not in self.values:
             return ""
-        return digest([folded(self.values["asked_for"]), self.reply_to, folded(self.part or "")])[:16]
+        return digest([normalise(self.values["asked_for"]), self.reply_to, normalise(self.part or "")])[:16]
 
     @property
     def reply_to(self) -> str | None:
@@ -74,12 +74,12 @@ class Proposal(Struct, frozen=True):
 
     @property
     def summary(self) -> str:
-        return headline(self.entry) if self.entry else one_line(self.file, 80)
+        return entry_headline(self.entry) if self.entry else one_line(self.file, 80)
 
     def state(self, now: float) -> ProposalState:
         if self.entry is None:
             return "invalid"
-        return "lapsed" if self.entry.is_bounded and starting(self.entry, now).next(now) is None else "waiting"
+        return "lapsed" if self.entry.is_bounded and timeline_from_now(self.entry, now).next(now) is None else "waiting"
 
     def refused(self, problems: Iterable[str]) -> "Proposal":
         return replace(self, entry=None, problems=(*self.problems, *problems))
@@ -94,16 +94,18 @@ def read_proposal(raw: Raw, settings: Settings, *, file: str = "", version: int 
         limit = f"characters, past the limit of {MAX_MESSAGE:,}."
         lengths = {one_line(name, 80): f"This has {len(value):,} {limit}" for name, value in too_long.items()}
         return Proposal(content, file, version, problems=itemised(lengths))
-    envelope, problems = read_keys({name: asked.pop(name) for name in ENVELOPE if name in asked}, ENVELOPE)
+    proposal_fields, problems = read_keys(
+        {name: asked.pop(name) for name in PROPOSAL_FIELDS if name in asked}, PROPOSAL_FIELDS
+    )
     values, unread = read_fields(asked, settings.zone)
     problems |= unread
     problems |= {name: "Only the owner's side writes this." for name in (*PROVENANCE, *IDLE) if name in asked}
     for name in ROUTES:
         if any(destination.kind != "channel" for destination in values.get(name, ())):
             problems[name] = "A proposal names channels, never addresses."
-    values, entry = pinned(values, settings), None
+    values, entry = with_kind_and_zone(values, settings), None
     try:
-        entry = None if problems else build_entry(envelope.get("replaces", content[:12]), values, settings)
+        entry = None if problems else build_entry(proposal_fields.get("replaces", content[:12]), values, settings)
     except FieldsError as error:
         problems = error.problems
     folder = raw.get("asked_in")
@@ -114,7 +116,7 @@ def read_proposal(raw: Raw, settings: Settings, *, file: str = "", version: int 
         values,
         entry,
         itemised(problems),
-        **envelope,
+        **proposal_fields,
         claimed_time=_claimed(raw, settings),
         asked_in=folder if isinstance(folder, str) and len(folder) <= _LONGEST_PATH else None,
         raw=raw if entry else {},
@@ -128,7 +130,7 @@ def _claimed(raw: Raw, settings: Settings) -> int | None:
         return None
 
 
-def winners(
+def split_superseded(
     oldest_first: Iterable[Proposal], is_by_owner: Callable[[Proposal], bool]
 ) -> tuple[list[Proposal], list[tuple[Proposal, Proposal]]]:
     """The proposals that stand, and each superseded one with the one that stands for the same request.

@@ -33,20 +33,25 @@ Phase = Literal["claimed", "started", "finished"]
 DeliveryState = Literal["pending", "sent", "failed"]
 
 
-class Run(Struct, omit_defaults=True, gc=False):
+# The names under which these fields are stored.
+_RUN_NAMES = {"entry_snapshot": "copy", "stop_requested": "stop_asked", "is_submitted": "is_sent"}
+_PROPOSAL_NAMES = {"notified": "told", "notified_at": "told_at"}
+
+
+class Run(Struct, omit_defaults=True, gc=False, rename=_RUN_NAMES):
     id: str  # the unique key that stops a second firing
     entry: str  # empty for a turn that `send` or another agent caused
     cause: Cause
     due: int
     phase: Phase = "claimed"
-    copy: Entry | None = None  # of the entry, until the run has finished
+    entry_snapshot: Entry | None = None  # of the entry, until the run has finished
     number: int = 0  # which of the entry's slots this is
     late: int = 0  # seconds, when it was claimed
     attempts: int = 0
     retry_at: float = 0
-    stop_asked: bool = False
+    stop_requested: bool = False
     queue: str | None = None  # the task queue of its latest attempt, if that was for a worker
-    is_sent: bool = False  # the Temporal server is known to have taken that attempt
+    is_submitted: bool = False  # the Temporal server is known to have taken that attempt
     via: tuple[str, ...] = ()  # the agents whose results led here
     started: float | None = None
     finished: float | None = None
@@ -61,12 +66,12 @@ class Run(Struct, omit_defaults=True, gc=False):
         return self.cause in ("slot", "idle")
 
     @property
-    def is_away(self) -> bool:
+    def is_remote(self) -> bool:
         """It is in Temporal's hands, and outlives the runtime."""
         return self.phase == "started" and self.queue is not None
 
 
-class Item(Struct, omit_defaults=True, gc=False):
+class InboxItem(Struct, omit_defaults=True, gc=False):
     """A result or a notice in the inbox."""
 
     type: Literal["result", "notice"]
@@ -99,7 +104,7 @@ class Delivery(Struct, omit_defaults=True, gc=False):
     error: str = ""
 
 
-class Decision(Struct, omit_defaults=True):
+class AuditEvent(Struct, omit_defaults=True):
     at: float
     decision: str  # proposed, superseded, accepted, declined, withdrawn, lapsed, added, edited by hand, …
     id: str  # of a proposal or an entry
@@ -112,14 +117,14 @@ class Decision(Struct, omit_defaults=True):
     reply_to: str | None = None
 
 
-class Sighting(Struct, omit_defaults=True):
+class ProposalRecord(Struct, omit_defaults=True, rename=_PROPOSAL_NAMES):
     """What the owner's side knows of a proposal."""
 
     digest: str  # in full: the id alone could be made to collide
     first_seen: float
     by_owner: bool = False  # the owner's own correction, which no limit or power binds
-    told: str = ""  # the last thing that the owner heard: new, urgent or lapsed
-    told_at: float = 0
+    notified: str = ""  # the last thing that the owner heard: new, urgent or lapsed
+    notified_at: float = 0
     closed_version: int | None = None  # of the file, when it was decided; a later file asks anew
     # What the first review showed, where the file itself does not say:
     zone: str | None = None

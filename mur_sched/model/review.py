@@ -3,15 +3,15 @@
 from itertools import islice
 
 from mur_sched.model.cron import parse_cron
+from mur_sched.model.describe import bound_words, format_instant, format_with_relative, trigger_words
 from mur_sched.model.entry import WATCHER_PREFIX, Entry, Reminder, Script, Turn, reports_news_once
-from mur_sched.model.fields import PROVENANCE, TIMED, written
+from mur_sched.model.field_types import Values
+from mur_sched.model.fields import PROVENANCE, TIMED, to_display
 from mur_sched.model.settings import Settings
-from mur_sched.model.text import folded, one_line, plural
+from mur_sched.model.text import normalise, one_line, plural
 from mur_sched.model.timeline import Timeline
 from mur_sched.model.times import DAY, HOUR, format_duration
 from mur_sched.model.triggers import At, Cron, Every
-from mur_sched.model.values import Values
-from mur_sched.model.wording import bound_words, moment, trigger_words, when
 
 _MOST_OF_A_YEAR = 270 * DAY
 _FAR_AHEAD = 2 * 366 * DAY
@@ -28,17 +28,20 @@ def explanation(timeline: Timeline, values: Values, now: float) -> list[str]:
     if not upcoming:
         lines = ["its last slot has passed, so it would never fire"]
     elif timeline.is_one_off:
-        lines = [f"fires once, on {when(upcoming[0], entry.zone, now)}, and does not repeat"]
+        lines = [f"fires once, on {format_with_relative(upcoming[0], entry.zone, now)}, and does not repeat"]
     else:
         lines = [f"repeats: {rate(timeline, upcoming[0])}; {bound_words(timeline) or 'until you remove it'}"]
-        lines += [f"{'then' if n else 'next'}  {when(slot, entry.zone, now)}" for n, slot in enumerate(upcoming)]
+        lines += [
+            f"{'then' if n else 'next'}  {format_with_relative(slot, entry.zone, now)}"
+            for n, slot in enumerate(upcoming)
+        ]
     words = trigger_words(entry.trigger, entry.zone)
     if isinstance(entry.trigger, Every) and entry.since == int(now):
         words += f", first {format_duration(entry.trigger.seconds)} after you accept"
     if not (upcoming and isinstance(entry.trigger, At)):
         lines.append(f"schedule: {words}")
     lines.append(action(entry))
-    others = {name: value for name, value in written(values, entry.zone).items() if name not in _SHOWN_ELSEWHERE}
+    others = {name: value for name, value in to_display(values, entry.zone).items() if name not in _SHOWN_ELSEWHERE}
     return lines + [f"{name}: {_shown(value)}" for name, value in others.items()]
 
 
@@ -77,8 +80,8 @@ def warnings(timeline: Timeline, settings: Settings, now: float) -> list[str]:
     first = timeline.next(now)
     if first and first - now > _MOST_OF_A_YEAR and timeline.is_one_off:
         found.append(
-            f"This one-off is most of a year away or more: {when(first, entry.zone, now)}. "
-            f"It is now {moment(now, entry.zone)}. Check the date."
+            f"This one-off is most of a year away or more: {format_with_relative(first, entry.zone, now)}. "
+            f"It is now {format_instant(now, entry.zone)}. Check the date."
         )
     if isinstance(entry.trigger, Cron):
         found += _cron_warnings(entry.trigger.expression, entry.is_bounded)
@@ -110,7 +113,7 @@ def _cron_warnings(expression: str, is_bounded: bool) -> list[str]:
     return found
 
 
-def ill_advised(values: Values) -> dict[str, str]:
+def refused_when_typed(values: Values) -> dict[str, str]:
     """By field, what is refused when it is typed. A profile that already holds it still loads, with a warning."""
     found = {}
     entry_id = values.get("id", "")
@@ -155,16 +158,16 @@ def changeable_files(entry: Entry) -> list[str]:
     ]
 
 
-def twin_key(entry: Entry) -> object:
+def duplicate_key(entry: Entry) -> object:
     """Equal for entries that do the same thing at the same times for the same chat."""
     trigger = entry.trigger
     timing = (parse_cron(trigger.expression).fields, trigger.zone) if isinstance(trigger, Cron) else trigger
-    return timing, folded(entry.summary), entry.routing.reply_to
+    return timing, normalise(entry.summary), entry.routing.reply_to
 
 
 def differences(old: Values, new: Values, zone: str) -> list[str]:
     """A line for each field that a replacement changes."""
-    before, after = written(old, zone), written(new, zone)
+    before, after = to_display(old, zone), to_display(new, zone)
     return [
         f"{name}: {_shown(before.get(name, '(not set)'))}  →  {_shown(after.get(name, '(not set)'))}"
         for name in before | after

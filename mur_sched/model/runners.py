@@ -4,14 +4,14 @@ import re
 
 from msgspec import Struct
 
-from mur_sched.model import values as form
+from mur_sched.model import field_types as form
+from mur_sched.model.field_types import Field, FieldType
 from mur_sched.model.text import quoted
-from mur_sched.model.values import Form, Key
 
 PRESETS = ("claude", "codex", "gemini", "llm")
 
 
-class Runner(Struct, frozen=True, omit_defaults=True):
+class RunnerConfig(Struct, frozen=True, omit_defaults=True):
     """A part that is None is the preset's, if there is one."""
 
     preset: str | None = None
@@ -58,40 +58,40 @@ def _files(value: object) -> dict[str, str]:
     return {name: form.scalar(text) for name, text in form.mapping(value).items()}
 
 
-_SELECTOR = Form(_selector, {"type": "string"})
-_PATTERN = Form(_pattern, {"type": "string"})
-_FILES = Form(_files, {"type": "object", "additionalProperties": {"type": "string"}})
-ENVIRONMENT = form.mapping_of(Form(form.scalar, {"type": ["string", "number", "boolean"]}))
+_SELECTOR = FieldType(_selector, {"type": "string"})
+_PATTERN = FieldType(_pattern, {"type": "string"})
+_FILES = FieldType(_files, {"type": "object", "additionalProperties": {"type": "string"}})
+ENVIRONMENT = form.mapping_of(FieldType(form.scalar, {"type": ["string", "number", "boolean"]}))
 
 _MAPPING = form.record(
-    Runner,
+    RunnerConfig,
     {
-        "preset": Key(form.one_of(*PRESETS), "The agent program that this is a variant of."),
-        "command": Key(form.ARGV, "The command. It gets the prompt on stdin, and its stdout is the reply."),
-        "args": Key(form.ARGV, "Further arguments: allowed tools, model, budget."),
-        "env": Key(ENVIRONMENT, "Further variables. `${NAME}` comes from the environment, then from secrets.env."),
-        "options": Key(form.ARGV, "The arguments that make the program unattended and restricted, and print JSON."),
-        "mcp": Key(form.ARGV, "The arguments that attach the MCP server: `{server_command}` and `{server_args}`."),
-        "files": Key(_FILES, "Files to write in the agent's workspace before a turn that runs there."),
-        "resume": Key(form.ARGV, "The arguments that continue the conversation `{session}`."),
-        "reply": Key(_SELECTOR, "Where the reply is: JMESPath over the list of JSON values on stdout."),
-        "error": Key(_SELECTOR, "Where an error is. Finding one fails the turn, even at exit status 0."),
-        "session": Key(_SELECTOR, "Where the conversation's id is."),
-        "denied": Key(_SELECTOR, "Where the tools that were denied are."),
-        "denied_pattern": Key(_PATTERN, "Finds the tools that were denied on stderr. Its first group is the tool."),
-        "id_pattern": Key(_PATTERN, "Tells the program's own conversation ids from names."),
-        "forgotten_pattern": Key(_PATTERN, "Finds the error for a conversation that the program does not know."),
-        "escape_pattern": Key(_PATTERN, "Finds what the program would act on in a prompt, and gets a backslash."),
-        "per_folder": Key(form.BOOLEAN, "The program continues a conversation only in the folder where it began."),
+        "preset": Field(form.one_of(*PRESETS), "The agent program that this is a variant of."),
+        "command": Field(form.ARGV, "The command. It gets the prompt on stdin, and its stdout is the reply."),
+        "args": Field(form.ARGV, "Further arguments: allowed tools, model, budget."),
+        "env": Field(ENVIRONMENT, "Further variables. `${NAME}` comes from the environment, then from secrets.env."),
+        "options": Field(form.ARGV, "The arguments that make the program unattended and restricted, and print JSON."),
+        "mcp": Field(form.ARGV, "The arguments that attach the MCP server: `{server_command}` and `{server_args}`."),
+        "files": Field(_FILES, "Files to write in the agent's workspace before a turn that runs there."),
+        "resume": Field(form.ARGV, "The arguments that continue the conversation `{session}`."),
+        "reply": Field(_SELECTOR, "Where the reply is: JMESPath over the list of JSON values on stdout."),
+        "error": Field(_SELECTOR, "Where an error is. Finding one fails the turn, even at exit status 0."),
+        "session": Field(_SELECTOR, "Where the conversation's id is."),
+        "denied": Field(_SELECTOR, "Where the tools that were denied are."),
+        "denied_pattern": Field(_PATTERN, "Finds the tools that were denied on stderr. Its first group is the tool."),
+        "id_pattern": Field(_PATTERN, "Tells the program's own conversation ids from names."),
+        "forgotten_pattern": Field(_PATTERN, "Finds the error for a conversation that the program does not know."),
+        "escape_pattern": Field(_PATTERN, "Finds what the program would act on in a prompt, and gets a backslash."),
+        "per_folder": Field(form.BOOLEAN, "The program continues a conversation only in the folder where it began."),
     },
 )
 
 
-def _runner(value: object) -> Runner:
-    runner: Runner = _MAPPING.read({"preset": value} if isinstance(value, str) else value)
+def _runner(value: object) -> RunnerConfig:
+    runner: RunnerConfig = _MAPPING.read({"preset": value} if isinstance(value, str) else value)
     if not runner.preset and not runner.command:
         raise ValueError("A runner needs `preset` or `command`.")
     return runner
 
 
-RUNNER = Form(_runner, {"anyOf": [{"enum": list(PRESETS)}, _MAPPING.schema]})
+RUNNER = FieldType(_runner, {"anyOf": [{"enum": list(PRESETS)}, _MAPPING.schema]})

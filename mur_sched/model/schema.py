@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from mur_sched.model.field_types import DESTINATIONS, schema_of
 from mur_sched.model.fields import FIELDS, IDLE, TIMED
 from mur_sched.model.settings import SCHEDULER
-from mur_sched.model.values import DESTINATIONS, schema_of
 
 Schema = dict[str, Any]
 

@@ -6,15 +6,15 @@ from typing import Any
 
 from msgspec import Struct
 
-from mur_sched.model import values as form
+from mur_sched.model import field_types as form
 from mur_sched.model.destinations import Destination, parse_destination
 from mur_sched.model.errors import SchedError, choices
+from mur_sched.model.field_types import Field, FieldType, Raw, Values, read_keys
 from mur_sched.model.fields import FIELDS, POWERS
-from mur_sched.model.runners import ENVIRONMENT, PRESETS, RUNNER, Runner
+from mur_sched.model.runners import ENVIRONMENT, PRESETS, RUNNER, RunnerConfig
 from mur_sched.model.text import quoted
 from mur_sched.model.times import MINUTE
 from mur_sched.model.triggers import QuietHours
-from mur_sched.model.values import Form, Key, Raw, Values, read_keys
 
 Powers = dict[str, tuple[str, ...]]  # the values allowed for each power; ANY allows all
 ANY = ("any",)
@@ -43,8 +43,8 @@ class Settings(Struct, frozen=True):
     zone: str
     zone_is_machines: bool = False  # the profile names none
     has_runner: bool = False
-    runner: str | Runner | None = None
-    runners: dict[str, Runner] = {}
+    runner: str | RunnerConfig | None = None
+    runners: dict[str, RunnerConfig] = {}
     quiet_hours: QuietHours | None = None
     defaults: Values = {}
     limits: Limits = Limits()
@@ -60,10 +60,10 @@ class Settings(Struct, frozen=True):
     on_task_complete: tuple[Destination, ...] | None = None
     on_error: tuple[Destination, ...] | None = None
 
-    def runner_for(self, name: str | None) -> Runner:
+    def runner_for(self, name: str | None) -> RunnerConfig:
         """The runner that an entry names, or else the agent's own."""
         chosen = name or self.runner
-        if isinstance(chosen, Runner):
+        if isinstance(chosen, RunnerConfig):
             return chosen
         if chosen is None:
             raise SchedError(
@@ -71,7 +71,7 @@ class Settings(Struct, frozen=True):
             )
         if chosen not in self.runners and chosen not in PRESETS:
             raise SchedError(f"There is no runner {quoted(chosen)}.", f"Choose: {choices([*self.runners, *PRESETS])}.")
-        return self.runners.get(chosen) or Runner(preset=chosen)
+        return self.runners.get(chosen) or RunnerConfig(preset=chosen)
 
 
 def _clock_time(value: object) -> int:
@@ -82,23 +82,23 @@ def _clock_time(value: object) -> int:
     return hour * 60 + int(typed[2] or 0)
 
 
-_CLOCK = Key(Form(_clock_time, {"type": "string", "examples": ["22:00"]}), "A time of day.")
+_CLOCK = Field(FieldType(_clock_time, {"type": "string", "examples": ["22:00"]}), "A time of day.")
 _QUIET_HOURS = form.record(dict, {"start": _CLOCK, "end": _CLOCK}, "start", "end")
 _TEXTS = form.list_of(form.scalar, {"type": "string"})
-_POWERS = form.record(dict, dict.fromkeys(POWERS, Key(_TEXTS, "The values allowed, or `any`.")))
+_POWERS = form.record(dict, dict.fromkeys(POWERS, Field(_TEXTS, "The values allowed, or `any`.")))
 _LIMITS = {
-    "max_entries": Key(form.number(0), "No proposal is taken while this many of the agent's own entries are live."),
-    "max_pending": Key(form.number(0), "The most proposals that may wait."),
-    "min_interval": Key(form.duration(0), "The least time between two slots of a proposal."),
+    "max_entries": Field(form.number(0), "No proposal is taken while this many of the agent's own entries are live."),
+    "max_pending": Field(form.number(0), "The most proposals that may wait."),
+    "min_interval": Field(form.duration(0), "The least time between two slots of a proposal."),
 }
 _GRANT = form.record(
     Grant,
     {
         "kind": FIELDS["kind"],
-        "within": Key(form.duration(), "The proposal's last slot is at most this far away."),
-        "max_runs": Key(form.number(1), "The proposal has at most this many slots."),
-        "max_per_day": Key(form.number(0), "The most proposals accepted under this rule in 24 hours."),
-        "allow": Key(_POWERS, "The powers that the proposal may carry."),
+        "within": Field(form.duration(), "The proposal's last slot is at most this far away."),
+        "max_runs": Field(form.number(1), "The proposal has at most this many slots."),
+        "max_per_day": Field(form.number(0), "The most proposals accepted under this rule in 24 hours."),
+        "allow": Field(_POWERS, "The powers that the proposal may carry."),
     },
     "kind",
     "within",
@@ -109,30 +109,30 @@ _DEFAULTS = (
 )
 
 SCHEDULER = {
-    "timezone": Key(form.ZONE, "The zone of entries that name none. Default: the machine's."),
-    "runner": Key(
-        Form(
+    "timezone": Field(form.ZONE, "The zone of entries that name none. Default: the machine's."),
+    "runner": Field(
+        FieldType(
             lambda value: (form.NAME if isinstance(value, str) else RUNNER).read(value),
             {"anyOf": [{"type": "string"}, RUNNER.schema]},
         ),
         "A preset, a name from `runners`, or {command: [argv, ...]}.",
     ),
-    "runners": Key(form.mapping_of(RUNNER), "Variants by name: allowed tools, model, budget."),
-    "quiet_hours": Key(_QUIET_HOURS, "Hours in which idle triggers wait."),
-    "defaults": Key(form.record(dict, {name: FIELDS[name] for name in _DEFAULTS}), "For entries that do not say."),
-    "limits": Key(form.record(Limits, _LIMITS), "Limits on proposals."),
-    "may_propose": Key(_POWERS, "The powers that a proposal may carry. Default: none."),
-    "auto_accept": Key(form.list_of(_GRANT.read, _GRANT.schema), "Standing grants. Default: none."),
-    "sandbox": Key(form.one_of("auto", "required", "off"), "Whether turns run under bubblewrap."),
-    "writable": Key(_TEXTS, "Further folders, files and sockets that a sandboxed turn may write to."),
-    "results_in_chats": Key(
+    "runners": Field(form.mapping_of(RUNNER), "Variants by name: allowed tools, model, budget."),
+    "quiet_hours": Field(_QUIET_HOURS, "Hours in which idle triggers wait."),
+    "defaults": Field(form.record(dict, {name: FIELDS[name] for name in _DEFAULTS}), "For entries that do not say."),
+    "limits": Field(form.record(Limits, _LIMITS), "Limits on proposals."),
+    "may_propose": Field(_POWERS, "The powers that a proposal may carry. Default: none."),
+    "auto_accept": Field(form.list_of(_GRANT.read, _GRANT.schema), "Standing grants. Default: none."),
+    "sandbox": Field(form.one_of("auto", "required", "off"), "Whether turns run under bubblewrap."),
+    "writable": Field(_TEXTS, "Further folders, files and sockets that a sandboxed turn may write to."),
+    "results_in_chats": Field(
         form.one_of("where-asked", "everywhere", "nowhere"),
         "Which connected chats are given results. Default: only one in the folder where the entry was asked for.",
     ),
-    "env": Key(ENVIRONMENT, "Variables for scripts and turns. `${NAME}` also reads secrets.env."),
-    "env_allow": Key(_TEXTS, "The only variables of the runtime that scripts and turns inherit."),
-    "task_queue": Key(form.text(200), "The Temporal task queue whose workers run this agent's turns and scripts."),
-    "enabled": Key(form.BOOLEAN, "False while the whole agent is paused."),
+    "env": Field(ENVIRONMENT, "Variables for scripts and turns. `${NAME}` also reads secrets.env."),
+    "env_allow": Field(_TEXTS, "The only variables of the runtime that scripts and turns inherit."),
+    "task_queue": Field(form.text(200), "The Temporal task queue whose workers run this agent's turns and scripts."),
+    "enabled": Field(form.BOOLEAN, "False while the whole agent is paused."),
 }
 
 

@@ -4,8 +4,8 @@ import re
 
 from msgspec import Struct
 
-from mur_sched.model import values as form
-from mur_sched.model.values import Form, Key
+from mur_sched.model import field_types as form
+from mur_sched.model.field_types import Field, FieldType
 
 _TEXT = form.text(4000)
 
@@ -17,7 +17,7 @@ class Tls(Struct, frozen=True):
     server_name: str | None = None
 
 
-class Temporal(Struct, frozen=True):
+class TemporalConfig(Struct, frozen=True):
     address: str
     namespace: str = "default"
     tls: Tls | bool | None = None  # None: on if there is an API key
@@ -60,26 +60,26 @@ def _tls(**values: str) -> Tls:
 _TLS = form.record(
     _tls,
     {
-        "ca_file": Key(_TEXT, "The authority that signed the server's certificate. Default: the system's."),
-        "cert_file": Key(_TEXT, "This machine's certificate, for mutual TLS."),
-        "key_file": Key(_TEXT, "The private key of `cert_file`."),
-        "server_name": Key(_TEXT, "The name in the server's certificate, if it is not the address."),
+        "ca_file": Field(_TEXT, "The authority that signed the server's certificate. Default: the system's."),
+        "cert_file": Field(_TEXT, "This machine's certificate, for mutual TLS."),
+        "key_file": Field(_TEXT, "The private key of `cert_file`."),
+        "server_name": Field(_TEXT, "The name in the server's certificate, if it is not the address."),
     },
 )
 TEMPORAL = form.record(
-    Temporal,
+    TemporalConfig,
     {
-        "address": Key(Form(_address, {"type": "string", "examples": ["localhost:7233"]}), "Its host and port."),
-        "namespace": Key(form.text(255), "The namespace of this home's runs. Default: `default`."),
-        "tls": Key(
-            Form(
+        "address": Field(FieldType(_address, {"type": "string", "examples": ["localhost:7233"]}), "Its host and port."),
+        "namespace": Field(form.text(255), "The namespace of this home's runs. Default: `default`."),
+        "tls": Field(
+            FieldType(
                 lambda value: (form.BOOLEAN if isinstance(value, str) else _TLS).read(value),
                 {"anyOf": [form.BOOLEAN.schema, _TLS.schema]},
             ),
             "True, false, or the certificates to use. Default: true if there is an API key.",
         ),
-        "api_key": Key(_TEXT, "`${NAME}` comes from the environment, then from secrets.env."),
-        "worker_timeout": Key(form.duration(5), "A worker that is silent this long is taken for dead. Default: 15s."),
+        "api_key": Field(_TEXT, "`${NAME}` comes from the environment, then from secrets.env."),
+        "worker_timeout": Field(form.duration(5), "A worker that is silent this long is taken for dead. Default: 15s."),
     },
     "address",
 )

@@ -18,7 +18,7 @@ _SUBDIVISION_FLAGS = {"".join(chr(0xE0000 + ord(c)) for c in code + "\x7f") for 
 _GLUE = {"\u200c", "\u200d", "\ufe0e", "\ufe0f", "\ufe0f\u200d"}
 
 
-def visible(text: str) -> str:
+def escape_hidden(text: str) -> str:
     """`text` with control, direction-changing and invisible characters spelled out. Emoji and CJK stay whole."""
     if text.isascii() and text.isprintable():
         return text
@@ -38,7 +38,7 @@ def _spell(match: re.Match[str]) -> str:
 
 def one_line(text: str, width: int = 0) -> str:
     """`text` made visible on a single line, shortened to `width` characters if that is given."""
-    line = visible(text.strip()).replace("\n", " ⏎ ").replace("\t", " ")
+    line = escape_hidden(text.strip()).replace("\n", " ⏎ ").replace("\t", " ")
     if not 0 < width < len(line):
         return line
     # A word is dropped rather than cut, since half of a secret would not be masked.
@@ -51,7 +51,7 @@ def quoted(value: object) -> str:
     return f"`{one_line(str(value)[:200], 80)}`"
 
 
-def cut(text: str, limit: int = MAX_MESSAGE) -> str:
+def truncate(text: str, limit: int = MAX_MESSAGE) -> str:
     """`text` within `limit` characters, with a mark where it was cut."""
     if len(text) <= limit:
         return text
@@ -64,7 +64,7 @@ def encodable(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-def folded(words: str) -> str:
+def normalise(words: str) -> str:
     """`words` without the differences of case, spacing and character width."""
     return "".join(unicodedata.normalize("NFKC", words).casefold().split())
 

@@ -86,7 +86,7 @@ def local(instant: float, zone: str) -> datetime:
     return datetime.fromtimestamp(instant, zone_named(zone))
 
 
-def stamp(instant: float, zone: str) -> datetime:
+def to_datetime(instant: float, zone: str) -> datetime:
     """The local time with a fixed offset, so that two of them compare as instants even in a repeated hour."""
     moment = local(instant, zone)
     return moment.replace(tzinfo=timezone(moment.utcoffset() or timedelta()), fold=0)

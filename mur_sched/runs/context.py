@@ -3,7 +3,7 @@
 import os
 from typing import Literal
 
-from mur_sched.model.config import Address, Channel, Config, NoChannelError, filled, references
+from mur_sched.model.config import Address, Channel, Config, NoChannelError, expand_variables, variables_in
 from mur_sched.model.destinations import AGENT_PREFIX, labels
 from mur_sched.model.entry import Routing
 from mur_sched.model.errors import NotFoundError
@@ -12,7 +12,7 @@ from mur_sched.runs.known_secrets import KnownSecrets, read_token
 from mur_sched.store.home import AgentFolder, Home
 
 
-class Secrets:
+class HomeConfig:
     """The home's config and variables, as they were when this was made."""
 
     def __init__(self, home: Home) -> None:
@@ -31,12 +31,12 @@ class Secrets:
 
     def address(self, channel: Channel) -> Address:
         """A token file is read anew each time, since another program may rotate it."""
-        url = filled(channel.url or channel.webhook or "", self.variables).strip()
+        url = expand_variables(channel.url or channel.webhook or "", self.variables).strip()
         kind: Literal["url", "webhook"] = "url" if channel.url else "webhook"
         return Address(kind, url, self._token(channel), channel.owner_id, channel.buttons, channel.api_url)
 
     def variable(self, name: str) -> str:
-        return filled(f"${{{name}}}", self.variables).strip()
+        return expand_variables(f"${{{name}}}", self.variables).strip()
 
     def _token(self, channel: Channel) -> str | None:
         if channel.token_file:
@@ -44,18 +44,20 @@ class Secrets:
         return channel.token_env and self.variable(channel.token_env)
 
 
-class Context:
+class AgentContext:
     """An agent as it is now set up. `listeners` are the embedding program's channels for every result or notice."""
 
     def __init__(
-        self, folder: AgentFolder, profile: Profile, secrets: Secrets, listeners: dict[str, str] | None = None
+        self, folder: AgentFolder, profile: Profile, secrets: HomeConfig, listeners: dict[str, str] | None = None
     ) -> None:
         self.folder, self.profile, self.secrets = folder, profile, secrets
         self.listeners = listeners or {}
         inline = [each for each in profile.destinations() if each.kind in ("webhook", "slack")]
         self.inline = {destination.label: destination for destination in inline}
         self.withheld = secrets.own_names | {
-            name for each in inline for name in (references(each.address) if each.kind == "webhook" else [each.address])
+            name
+            for each in inline
+            for name in (variables_in(each.address) if each.kind == "webhook" else [each.address])
         }
         self.mask = secrets.known.masker(profile)
         self.result_channels = labels(profile.settings.on_task_complete) or secrets.config.default_channels

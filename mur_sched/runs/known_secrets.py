@@ -6,12 +6,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from mur_sched.files import read_bytes
-from mur_sched.model.config import DESKTOP_URL, Config, filled, references
+from mur_sched.model.config import DESKTOP_URL, Config, expand_variables, variables_in
 from mur_sched.model.errors import SchedError
 from mur_sched.model.masking import Masker, is_ordinary, secrets_among, secrets_in
 from mur_sched.model.profile import Profile
 from mur_sched.model.temporal import Tls
-from mur_sched.store.home import Home, unreadable
+from mur_sched.store.home import Home, file_errors
 
 _TOKEN_BYTES = 16 << 10
 
@@ -51,13 +51,13 @@ class KnownSecrets:
                 known.update(self._in_address(f"${{{destination.address}}}"))
             elif destination.kind == "webhook":
                 known.update(self._in_address(destination.address))
-                values = (self._variables.get(name, "") for name in references(destination.address))
+                values = (self._variables.get(name, "") for name in variables_in(destination.address))
                 known.update(value for value in values if not is_ordinary(value))
         return Masker(known, self._suspected)
 
     def _in_address(self, address: str) -> list[str]:
         with suppress(SchedError):
-            return secrets_in(filled(address, self._variables))
+            return secrets_in(expand_variables(address, self._variables))
         return secrets_in(address) if "://" in address else []
 
 
@@ -70,5 +70,5 @@ def token_files(home: Home, config: Config) -> list[Path]:
 
 
 def read_token(path: Path) -> str:
-    with unreadable(path):
+    with file_errors(path):
         return read_bytes(path, _TOKEN_BYTES).decode("utf-8-sig").strip()

@@ -7,22 +7,21 @@ from collections.abc import Collection
 from contextlib import suppress
 from math import inf
 
-from mur_sched.actions.owner.session import require_owner
+from mur_sched.actions.owner.base import require_owner
 from mur_sched.execution.bugs import log_bug
 from mur_sched.model.errors import BusyError, SchedError
 from mur_sched.model.text import plural
-from mur_sched.runtime.crew import Crew
-from mur_sched.runtime.events import Event
-from mur_sched.runtime.host import Host
-from mur_sched.runtime.liaison import Liaison
-from mur_sched.runtime.lookout import Lookout
-from mur_sched.runtime.pump import Pump
-from mur_sched.runtime.recovery import take_over
-from mur_sched.runtime.roster import Roster
-from mur_sched.runtime.rounds import LostStateError, Rounds
-from mur_sched.runtime.station import Station, Survey
+from mur_sched.runtime.changes import ChangeDetector
+from mur_sched.runtime.dispatcher import Dispatcher
+from mur_sched.runtime.hooks import Event, RuntimeHooks
+from mur_sched.runtime.outbox.relay import OutboxRelay
+from mur_sched.runtime.recovery import recover_open_runs
+from mur_sched.runtime.registry import AgentRegistry
+from mur_sched.runtime.served_agent import ReloadResult, ServedAgent
+from mur_sched.runtime.temporal_executor import TemporalExecutor
+from mur_sched.runtime.tick import LostStateError, TickCommitter
 from mur_sched.store.home import AgentFolder, Home, machine_zone
-from mur_sched.store.locks import BEAT_EVERY, AgentLock, Holder
+from mur_sched.store.locks import HEARTBEAT_EVERY, AgentLock, LockInfo
 
 STOP_GRACE = 2.0  # for runs in flight, before they are interrupted
 SLEPT_AFTER = 30.0  # a gap between ticks that means the machine was asleep
@@ -35,28 +34,28 @@ class Runtime:
     """Serves the named agents, or all. With `only_run` it fires no slots, and sees just that run through."""
 
     def __init__(
-        self, home: Home, names: Collection[str] = (), host: Host | None = None, *, only_run: str | None = None
+        self, home: Home, names: Collection[str] = (), hooks: RuntimeHooks | None = None, *, only_run: str | None = None
     ) -> None:
         require_owner()
-        self._home, self._host, self._only_run = home, host or Host(), only_run
-        holder = Holder(
+        self._home, self._hooks, self._only_run = home, hooks or RuntimeHooks(), only_run
+        holder = LockInfo(
             os.getpid(),
             "visitor" if only_run else "runtime",
             os.environ.get("PATH", ""),
-            self._host.runner is not None,
-            tuple(self._host.channels),
+            self._hooks.runner is not None,
+            tuple(self._hooks.channels),
         )
-        self._roster = Roster(home, names, holder, self._station)
-        self.stations = self._roster.stations
+        self._registry = AgentRegistry(home, names, holder, self._new_agent)
+        self.agents = self._registry.agents
         self._woken, self._stopping = asyncio.Event(), asyncio.Event()
-        self._liaison = Liaison(home, self.stations, lambda: self._lookout.secrets, self._woken.set)
-        self._crew = Crew(self._host, self._liaison, self._woken.set)
-        self._pump = Pump(self._host, self._report, self._woken.set)
-        self._lookout = Lookout(home, self._look, self._found)
-        self._rounds = Rounds(self._crew, self._note_trouble)
+        self._remote = TemporalExecutor(home, self.agents, lambda: self._changes.secrets, self._woken.set)
+        self._dispatcher = Dispatcher(self._hooks, self._remote, self._woken.set)
+        self._outbox = OutboxRelay(self._hooks, self._report, self._woken.set)
+        self._changes = ChangeDetector(home, self._reload, self._on_reloaded)
+        self._committer = TickCommitter(self._dispatcher, self._record_error)
         self._is_firing = only_run is None
-        self._beaten = self._last_tick = self._databases_checked = 0.0
-        self._waiting_for_database: dict[Station, float] = {}  # until when, by the monotonic clock
+        self._last_heartbeat = self._last_tick = self._databases_checked = 0.0
+        self._waiting_for_database: dict[ServedAgent, float] = {}  # until when, by the monotonic clock
         self._held_events: list[Event] | None = None  # until `ready`, which comes first
 
     async def run(self) -> None:
@@ -69,8 +68,8 @@ class Runtime:
             while not self._stopping.is_set():
                 now = self._home.now()
                 if self._last_tick and now - self._last_tick > SLEPT_AFTER:
-                    self._crew.not_before = now + NETWORK_GRACE
-                await self._rest(self.tick())
+                    self._dispatcher.not_before = now + NETWORK_GRACE
+                await self._sleep_until(self.tick())
         finally:
             await self.close()
 
@@ -80,46 +79,46 @@ class Runtime:
         try:
             began = self._home.now()
             self.tick()
-            while not self._stopping.is_set() and (self._lookout.is_busy or self._has_unserved_slots(began)):
-                await self._rest(self._home.now() + 0.01)
+            while not self._stopping.is_set() and (self._changes.is_busy or self._has_unserved_slots(began)):
+                await self._sleep_until(self._home.now() + 0.01)
                 self.tick()
             self._is_firing = False
-            await self.settle()
-            while not self._stopping.is_set() and not all(map(self._trouble, self._crew.agents)):
-                await self._rest(self.tick())  # a run is waiting for its time, or for a worker
-                await self.settle()
-            return [trouble for name in self.stations if (trouble := self._trouble(name))]
+            await self.run_until_idle()
+            while not self._stopping.is_set() and not all(map(self._error_of, self._dispatcher.agents)):
+                await self._sleep_until(self.tick())  # a run is waiting for its time, or for a worker
+                await self.run_until_idle()
+            return [trouble for name in self.agents if (trouble := self._error_of(name))]
         finally:
             await self.close()
 
     def stop(self) -> None:
         """Start nothing more, and end soon. A second call interrupts the runs in flight at once."""
         if self._stopping.is_set():
-            self._crew.interrupt()
-        self._roster.is_wanted = False
+            self._dispatcher.interrupt()
+        self._registry.is_wanted = False
         self._stopping.set()
         self._woken.set()
 
     async def start(self, *, wait: bool = False) -> None:
         if not self._only_run:
             self._home.create()
-        refusals = await self._roster.gather(wait=wait)
+        refusals = await self._registry.lock_agents(wait=wait)
         self._held_events = [Event("error", text=str(refusal)) for refusal in refusals]
         try:
             self._poll()
-            while self._lookout.is_busy:
-                await self._lookout.wait(BEAT_EVERY)
-                self._beat()
+            while self._changes.is_busy:
+                await self._changes.wait(HEARTBEAT_EVERY)
+                self._heartbeat()
         except BaseException:
             await self.close()
             raise
-        self._lookout.is_starting = False
+        self._changes.is_starting = False
         held, self._held_events = self._held_events, None
-        entries = sum(len(station.context.profile.entries) for station in self.stations.values())
-        ready = Event("ready", text=f"{plural(len(self.stations), 'agent')}, {plural(entries, 'entry')}")
+        entries = sum(len(agent.context.profile.entries) for agent in self.agents.values())
+        ready = Event("ready", text=f"{plural(len(self.agents), 'agent')}, {plural(entries, 'entry')}")
         self._report([ready, *(event for event in held if event.event != "loaded")])
 
-    async def settle(self) -> None:
+    async def run_until_idle(self) -> None:
         """Tick until nothing is left to do at the present time."""
         self._poll()
         while not self._stopping.is_set():
@@ -128,182 +127,186 @@ class Runtime:
                 self._poll()
                 if not self._is_working:
                     return
-            await self._rest(ready_at)
+            await self._sleep_until(ready_at)
 
     async def close(self) -> None:
-        self._is_firing = self._crew.is_admitting = False
+        self._is_firing = self._dispatcher.is_admitting = False
         self._stopping.set()
         clock = asyncio.get_running_loop().time
         began = clock()
         try:
             while self._is_working and clock() < began + STOP_GRACE + 5:
                 if clock() > began + STOP_GRACE:
-                    self._crew.interrupt()
-                    if not (self._lookout.is_busy or self._crew.is_flying):
+                    self._dispatcher.interrupt()
+                    if not (self._changes.is_busy or self._dispatcher.has_active_runs):
                         break
-                await self._rest(min(self.tick(), self._home.now() + 0.05))
+                await self._sleep_until(min(self.tick(), self._home.now() + 0.05))
         finally:
-            self._crew.interrupt()
-            await self._pump.close()
-            await self._lookout.close()
-            await self._liaison.close()
-            self._rounds.close()
-            self._roster.release()
+            self._dispatcher.interrupt()
+            await self._outbox.close()
+            await self._changes.close()
+            await self._remote.close()
+            self._committer.close()
+            self._registry.release()
 
     def tick(self) -> float:
         """Do what is due, and return when something next will be."""
         now = self._home.now()
         if now < self._last_tick - 1:  # the clock was set back
-            for station in self.stations.values():
-                station.look_at = station.paused_until = 0
-            self._crew.not_before = 0
+            for agent in self.agents.values():
+                agent.reload_at = agent.retry_at = 0
+            self._dispatcher.not_before = 0
         self._last_tick = now
-        for station, until in list(self._waiting_for_database.items()):
+        for agent, until in list(self._waiting_for_database.items()):
             if time.monotonic() >= until:
-                del self._waiting_for_database[station]
-                station.paused_until = 0
+                del self._waiting_for_database[agent]
+                agent.retry_at = 0
         if (ready_at := self._next_ready(now)) <= now:
             self._serve(now)
             ready_at = self._next_ready(now)
-        if self._lookout.until_poll <= 0:
+        if self._changes.until_poll <= 0:
             self._poll()
-        self._beat()
+        self._heartbeat()
         return ready_at
 
     @property
     def _is_working(self) -> bool:
-        return self._lookout.is_busy or self._crew.is_flying or self._pump.is_sending
+        return self._changes.is_busy or self._dispatcher.has_active_runs or self._outbox.is_sending
 
     def _has_unserved_slots(self, until: float) -> bool:
-        untroubled = (station for station in self.stations.values() if not station.trouble)
-        return any(station.next_due <= until or not station.is_in_step for station in untroubled)
+        untroubled = (agent for agent in self.agents.values() if not agent.last_error)
+        return any(agent.next_due <= until or not agent.is_synced for agent in untroubled)
 
-    def _trouble(self, agent: str) -> str:
-        return self.stations[agent].trouble or (self._liaison.trouble(agent) if agent in self._crew.agents else "")
+    def _error_of(self, agent: str) -> str:
+        return self.agents[agent].last_error or (
+            self._remote.error_of(agent) if agent in self._dispatcher.agents else ""
+        )
 
     def _next_ready(self, now: float) -> float:
-        working = self._crew.agents
-        return min([self._ready_at(station, working, now) for station in self.stations.values()], default=inf)
+        working = self._dispatcher.agents
+        return min([self._ready_at(agent, working, now) for agent in self.agents.values()], default=inf)
 
-    def _ready_at(self, station: Station, working: set[str], now: float) -> float:
-        if station.is_surveying or not station.is_in_step:
+    def _ready_at(self, agent: ServedAgent, working: set[str], now: float) -> float:
+        if agent.is_reloading or not agent.is_synced:
             return inf
-        due = station.next_due if self._is_firing else inf
-        if station.name in working:
-            due = min(due, self._crew.ready_at(station.name, now))
-        return due if due > station.paused_until else station.paused_until
+        due = agent.next_due if self._is_firing else inf
+        if agent.name in working:
+            due = min(due, self._dispatcher.ready_at(agent.name, now))
+        return due if due > agent.retry_at else agent.retry_at
 
     def _serve(self, now: float) -> None:
-        working, ready = self._crew.agents, []
-        waiting = [each for each in self.stations.values() if self._ready_at(each, working, now) <= now]
-        for station in sorted(waiting, key=lambda each: each.size):  # so that none waits behind a much larger one
-            if station.is_fresh or not station.has_new_orders():
-                ready.append(station)
+        working, ready = self._dispatcher.agents, []
+        waiting = [each for each in self.agents.values() if self._ready_at(each, working, now) <= now]
+        for agent in sorted(waiting, key=lambda each: each.size):  # so that none waits behind a much larger one
+            if agent.just_reloaded or not agent.has_changed_profile_or_signals():
+                ready.append(agent)
             else:
-                self._survey(station, urgent=True)  # a pause or a touch that has returned must hold
-            station.is_fresh = False
+                self._request_reload_now(agent, urgent=True)  # a pause or a touch that has returned must hold
+            agent.just_reloaded = False
         served = []
-        for call in self._rounds.make(ready, firing=self._is_firing):
-            station = call.station
-            station.trouble, station.failing_since = "", None
-            self._crew.take_off(station.context, call.shift)
-            self._pump.wake(station, call.books.channels)
-            self._report(station.run_events(call.books.finished, call.shift.retried))
+        for call in self._committer.commit_all(ready, firing=self._is_firing):
+            agent = call.agent
+            agent.last_error, agent.failing_since = "", None
+            self._dispatcher.launch(agent.context, call.plan)
+            self._outbox.wake(agent, call.transaction.channels)
+            self._report(agent.run_events(call.transaction.finished, call.plan.retried))
             if call.needs_pruning:
-                station.prune_at = 0
+                agent.prune_at = 0
             if call.needs_pruning or call.has_spent_grant:
-                station.look_at = 0
-            served.append((station, call.due))
+                agent.reload_at = 0
+            served.append((agent, call.due))
         # Next slots come after every commit, so that working them out makes no reminder late.
-        for station, due in served:
-            station.arm_again([entry_id for _, entry_id in due], now)
+        for agent, due in served:
+            agent.arm_again([entry_id for _, entry_id in due], now)
 
     def _poll(self) -> None:
         if not self._stopping.is_set():
-            self._roster.look_for_newcomers()
+            self._registry.add_new_agents()
         with suppress(SchedError):  # the agents that need the machine's zone report that it cannot be read
-            self._roster.note_zone(machine_zone())
+            self._registry.publish_zone(machine_zone())
         self._check_databases()
-        for station in self._lookout.changed(list(self.stations.values()), self._home.now()):
+        for agent in self._changes.changed(list(self.agents.values()), self._home.now()):
             if not self._stopping.is_set():
-                self._survey(station)
-        self._crew.limit = self._lookout.secrets.config.max_parallel
+                self._request_reload_now(agent)
+        self._dispatcher.limit = self._changes.secrets.config.max_parallel
 
     def _check_databases(self) -> None:
         """A lost database would otherwise be noticed only at the agent's next slot."""
         now = self._home.now()
         if abs(now - self._databases_checked) >= _CHECK_DATABASES_EVERY:
             self._databases_checked = now
-            for station in self.stations.values():
-                if station.has_other_database():
-                    station.look_at = 0
+            for agent in self.agents.values():
+                if agent.has_other_database():
+                    agent.reload_at = 0
 
-    def _survey(self, station: Station, *, urgent: bool = False) -> None:
-        if station.lock.is_at(station.folder.lock_path):
-            self._lookout.survey(station, urgent=urgent)
+    def _request_reload_now(self, agent: ServedAgent, *, urgent: bool = False) -> None:
+        if agent.lock.is_at(agent.folder.lock_path):
+            self._changes.reload(agent, urgent=urgent)
         else:
-            self._lookout.forget(station)
-            self._crew.forget(station.name)
-            self._liaison.follow(station.name, None)
-            self._roster.drop(station)
+            self._changes.forget(agent)
+            self._dispatcher.forget(agent.name)
+            self._remote.follow(agent.name, None)
+            self._registry.drop(agent)
 
-    def _look(self, station: Station) -> Survey:
-        survey = station.survey(self._lookout.secrets, self._lookout.config_trouble)
-        if not station.is_taken_over and survey.open_runs:
-            survey.events += station.run_events(take_over(station, survey))
-        station.is_taken_over = True
-        self._liaison.report(station, survey)
-        return survey
+    def _reload(self, agent: ServedAgent) -> ReloadResult:
+        reloaded = agent.reload(self._changes.secrets, self._changes.config_trouble)
+        if not agent.is_recovered and reloaded.open_runs:
+            reloaded.events += agent.run_events(recover_open_runs(agent, reloaded))
+        agent.is_recovered = True
+        self._remote.report(agent, reloaded)
+        return reloaded
 
-    def _found(self, station: Station, survey: Survey | Exception) -> None:
+    def _on_reloaded(self, agent: ServedAgent, reloaded: ReloadResult | Exception) -> None:
         self._woken.set()
-        if self.stations.get(station.name) is not station:
+        if self.agents.get(agent.name) is not agent:
             return  # it was dropped meanwhile
-        station.is_in_step = isinstance(survey, Survey)
-        if isinstance(survey, Exception):
-            station.look_at = 0
-            self._note_trouble(station, survey)
+        agent.is_synced = isinstance(reloaded, ReloadResult)
+        if isinstance(reloaded, Exception):
+            agent.reload_at = 0
+            self._record_error(agent, reloaded)
             return
-        station.trouble, station.failing_since = "", None
-        self._liaison.follow(station.name, station.context.profile.settings.task_queue)
-        self._crew.learn(station.name, [run for run in survey.open_runs if self._only_run in (None, run.id)])
-        self._pump.wake(station, survey.channels)
-        self._report(survey.events)
-        station.is_fresh = self._ready_at(station, self._crew.agents, now := self._home.now()) <= now
+        agent.last_error, agent.failing_since = "", None
+        self._remote.follow(agent.name, agent.context.profile.settings.task_queue)
+        self._dispatcher.sync_open_runs(
+            agent.name, [run for run in reloaded.open_runs if self._only_run in (None, run.id)]
+        )
+        self._outbox.wake(agent, reloaded.channels)
+        self._report(reloaded.events)
+        agent.just_reloaded = self._ready_at(agent, self._dispatcher.agents, now := self._home.now()) <= now
 
-    def _note_trouble(self, station: Station, error: Exception) -> None:
+    def _record_error(self, agent: ServedAgent, error: Exception) -> None:
         """Nothing was committed, so nothing is lost: the agent is tried again shortly."""
         if isinstance(error, LostStateError):
-            self._survey(station, urgent=True)
+            self._request_reload_now(agent, urgent=True)
             return
         now = self._home.now()
-        station.failing_since = min(station.failing_since or now, now)
-        failing_for = now - station.failing_since
+        agent.failing_since = min(agent.failing_since or now, now)
+        failing_for = now - agent.failing_since
         if isinstance(error, BusyError) and failing_for < _HELD_TOO_LONG:
             wait = min(0.002 + failing_for / 4, 0.05)
-            station.paused_until, self._waiting_for_database[station] = now + wait, time.monotonic() + wait
+            agent.retry_at, self._waiting_for_database[agent] = now + wait, time.monotonic() + wait
             return
-        self._waiting_for_database.pop(station, None)
-        station.paused_until = now + 1
-        trouble = station.context.mask.output(str(error) if isinstance(error, SchedError) else repr(error))
-        if trouble != station.trouble:
-            station.trouble = trouble
-            self._report([Event("error", station.name, trouble)])
+        self._waiting_for_database.pop(agent, None)
+        agent.retry_at = now + 1
+        trouble = agent.context.mask.output(str(error) if isinstance(error, SchedError) else repr(error))
+        if trouble != agent.last_error:
+            agent.last_error = trouble
+            self._report([Event("error", agent.name, trouble)])
             if not isinstance(error, SchedError):
-                log_bug(error, station.context.mask.output)
+                log_bug(error, agent.context.mask.output)
 
-    def _station(self, folder: AgentFolder, lock: AgentLock) -> Station:
-        return Station(folder, lock, self._lookout.secrets, self._host, fires=self._only_run is None)
+    def _new_agent(self, folder: AgentFolder, lock: AgentLock) -> ServedAgent:
+        return ServedAgent(folder, lock, self._changes.secrets, self._hooks, fires=self._only_run is None)
 
-    def _beat(self) -> None:
-        if (now := time.monotonic()) - self._beaten >= BEAT_EVERY:
-            self._beaten = now
-            for station in self.stations.values():
-                station.lock.beat()
+    def _heartbeat(self) -> None:
+        if (now := time.monotonic()) - self._last_heartbeat >= HEARTBEAT_EVERY:
+            self._last_heartbeat = now
+            for agent in self.agents.values():
+                agent.lock.heartbeat()
 
-    async def _rest(self, until: float) -> None:
+    async def _sleep_until(self, until: float) -> None:
         """Never one long sleep: the clock may be set, or the lid shut, meanwhile."""
-        delay = max(min(until - self._home.now(), self._lookout.until_poll), 0)
+        delay = max(min(until - self._home.now(), self._changes.until_poll), 0)
         timer = asyncio.get_running_loop().call_later(delay, self._woken.set)
         try:
             await self._woken.wait()
@@ -314,5 +317,5 @@ class Runtime:
     def _report(self, events: list[Event]) -> None:
         if self._held_events is not None:
             self._held_events += events
-        elif events and self._host.on_events:
-            self._host.on_events(events)
+        elif events and self._hooks.on_events:
+            self._hooks.on_events(events)

@@ -7,17 +7,17 @@ from contextlib import suppress
 
 from msgspec import Struct
 
-from mur_sched.actions.owner.session import require_owner
+from mur_sched.actions.owner.base import require_owner
 from mur_sched.files import storage_errors, write_atomically
 from mur_sched.model.errors import SchedError, choices
 from mur_sched.model.text import quoted
 from mur_sched.service.detached import Detached
-from mur_sched.service.launch import Launch, Manager, answer_of
+from mur_sched.service.launch import LaunchSpec, Manager, output_of
 from mur_sched.service.launchd import Launchd
 from mur_sched.service.systemd import Systemd
 from mur_sched.store.home import Home
 
-_START_PATIENCE = 60
+_START_TIMEOUT = 60
 _STEADY_AFTER = 1.5  # with no agent to show a heartbeat, a process that has lived this long has started
 
 
@@ -41,10 +41,10 @@ class Service:
         self._home = home
         self._managers = {kind.kind: kind(home) for kind in (Systemd, Launchd, Detached)}
 
-    def definition(self, launch: Launch, kind: str | None = None) -> bytes:
+    def definition(self, launch: LaunchSpec, kind: str | None = None) -> bytes:
         return self._chosen(kind).definition(launch)
 
-    def install(self, launch: Launch, kind: str | None = None, *, start: bool = True) -> ServiceView:
+    def install(self, launch: LaunchSpec, kind: str | None = None, *, start: bool = True) -> ServiceView:
         """Installing the same again leaves a running service undisturbed."""
         manager = self._chosen(kind)
         if not manager.is_available():
@@ -117,12 +117,12 @@ class Service:
         return self._managers[kind]
 
     def _runtimes(self) -> dict[str, int]:
-        holders = {name: self._home.agent(name).holder() for name in self._home.names()}
+        holders = {name: self._home.agent(name).lock_info() for name in self._home.names()}
         return {name: holder.pid for name, holder in holders.items() if holder and holder.is_ticking}
 
     def _await_start(self, manager: Manager) -> None:
         began = time.monotonic()
-        while (waited := time.monotonic() - began) < _START_PATIENCE:
+        while (waited := time.monotonic() - began) < _START_TIMEOUT:
             pid = manager.pid()
             if pid in self._runtimes().values() or (pid and waited > _STEADY_AFTER and not self._home.names()):
                 return
@@ -131,6 +131,6 @@ class Service:
             time.sleep(0.1)
         said = None
         with suppress(SchedError):
-            said = answer_of(*self.log_command(5))
+            said = output_of(*self.log_command(5))
         ending = f" Its log ends:\n{said.strip()}\n" if said else ""
         raise SchedError(f"The service did not start.{ending}", "See `mur-sched service logs`.")

@@ -12,9 +12,9 @@ import msgspec
 
 from mur_sched.model import private_files
 from mur_sched.model.errors import SchedError
-from mur_sched.service.launch import STOP_PATIENCE, Launch, Manager
-from mur_sched.store.home import unreadable
-from mur_sched.store.locks import Holder, holder_of, try_lock
+from mur_sched.service.launch import STOP_TIMEOUT, LaunchSpec, Manager
+from mur_sched.store.home import file_errors
+from mur_sched.store.locks import LockInfo, read_lock_info, try_lock
 
 
 class Detached(Manager):
@@ -31,11 +31,11 @@ class Detached(Manager):
     def is_available(self) -> bool:
         return True
 
-    def definition(self, launch: Launch) -> bytes:
+    def definition(self, launch: LaunchSpec) -> bytes:
         return json.dumps(msgspec.structs.asdict(launch), indent=2).encode() + b"\n"
 
     def pid(self) -> int | None:
-        holder = holder_of(self._lock_path)
+        holder = read_lock_info(self._lock_path)
         return (holder.pid or None) if holder else None
 
     def start(self) -> None:
@@ -55,7 +55,7 @@ class Detached(Manager):
                 pass_fds=[lock.fileno()],
                 start_new_session=True,
             )
-            lock.write(msgspec.json.encode(Holder(process.pid)))
+            lock.write(msgspec.json.encode(LockInfo(process.pid)))
 
     def stop(self) -> None:
         for number in (signal.SIGTERM, signal.SIGKILL):
@@ -63,15 +63,15 @@ class Detached(Manager):
                 with suppress(ProcessLookupError):
                     os.kill(pid, number)
                     os.kill(pid, signal.SIGCONT)
-                deadline = time.monotonic() + STOP_PATIENCE
+                deadline = time.monotonic() + STOP_TIMEOUT
                 while self.pid() == pid and time.monotonic() < deadline:
                     time.sleep(0.05)
 
-    def _launch(self) -> Launch:
+    def _launch(self) -> LaunchSpec:
         if not self.file.exists():
-            return Launch.of(self.home)
-        with unreadable(self.file):
-            return msgspec.convert(json.loads(self.file.read_bytes()), Launch)
+            return LaunchSpec.of(self.home)
+        with file_errors(self.file):
+            return msgspec.convert(json.loads(self.file.read_bytes()), LaunchSpec)
 
     @property
     def _lock_path(self) -> Path:

@@ -10,22 +10,22 @@ from typing import ClassVar
 
 from msgspec import Struct
 
-from mur_sched.execution.locating import own_command
+from mur_sched.execution.commands import own_command
 from mur_sched.model import private_files
 from mur_sched.model.errors import SchedError
 from mur_sched.model.text import digest
 from mur_sched.store.home import Home
 
-STOP_PATIENCE = 60
+STOP_TIMEOUT = 60
 _LARGEST_LOG = 5 << 20
 
 
-class Launch(Struct, frozen=True):
+class LaunchSpec(Struct, frozen=True):
     argv: list[str]
     env: dict[str, str]
 
     @classmethod
-    def of(cls, home: Home, *, page: bool = False, port: int | None = None) -> "Launch":
+    def of(cls, home: Home, *, page: bool = False, port: int | None = None) -> "LaunchSpec":
         """This installation on this home, with the shell's PATH and zone. No secret is carried."""
         command = ["serve", "--run"] if page or port else ["run"]
         command += ["--port", str(port)] if port else []
@@ -60,7 +60,7 @@ class Manager(ABC):
     def is_available(self) -> bool: ...
 
     @abstractmethod
-    def definition(self, launch: Launch) -> bytes: ...
+    def definition(self, launch: LaunchSpec) -> bytes: ...
 
     @abstractmethod
     def pid(self) -> int | None: ...
@@ -91,7 +91,7 @@ class Manager(ABC):
         self.log_path.touch(mode=0o600)
 
 
-def answer_of(*argv: str) -> str | None:
+def output_of(*argv: str) -> str | None:
     """What a manager's command prints, or None if it is absent or fails."""
     with suppress(SchedError):
         return call(*argv)
@@ -101,7 +101,7 @@ def answer_of(*argv: str) -> str | None:
 def call(*argv: str) -> str:
     try:
         done = subprocess.run(
-            argv, stdin=subprocess.DEVNULL, capture_output=True, errors="replace", timeout=STOP_PATIENCE + 30
+            argv, stdin=subprocess.DEVNULL, capture_output=True, errors="replace", timeout=STOP_TIMEOUT + 30
         )
     except (OSError, subprocess.TimeoutExpired) as error:
         raise SchedError(f"`{shlex.join(argv)}` could not be run: {error}") from None

@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 from mur_sched.model.errors import SchedError
-from mur_sched.service.launch import STOP_PATIENCE, Launch, Manager, answer_of, call
+from mur_sched.service.launch import STOP_TIMEOUT, LaunchSpec, Manager, call, output_of
 
 
 class Launchd(Manager):
@@ -20,9 +20,9 @@ class Launchd(Manager):
         return Path.home() / "Library/LaunchAgents" / f"{self.name}.plist"
 
     def is_available(self) -> bool:
-        return answer_of("launchctl", "print", self._domain) is not None
+        return output_of("launchctl", "print", self._domain) is not None
 
-    def definition(self, launch: Launch) -> bytes:
+    def definition(self, launch: LaunchSpec) -> bytes:
         job = {
             "Label": self.name,
             "ProgramArguments": launch.argv,
@@ -31,7 +31,7 @@ class Launchd(Manager):
             "RunAtLoad": True,
             "KeepAlive": True,
             "ProcessType": "Interactive",  # any other type has its timers and its disk access held back
-            "ExitTimeOut": STOP_PATIENCE,
+            "ExitTimeOut": STOP_TIMEOUT,
             "StandardOutPath": str(self.log_path),
             "StandardErrorPath": str(self.log_path),
         }
@@ -53,15 +53,15 @@ class Launchd(Manager):
         """Unload it, since launchd would answer a mere signal by starting it again."""
         if self._job() is None:
             return
-        answer_of("launchctl", "bootout", f"{self._domain}/{self.name}")  # it may return before the job has ended
-        deadline = time.monotonic() + STOP_PATIENCE + 5
+        output_of("launchctl", "bootout", f"{self._domain}/{self.name}")  # it may return before the job has ended
+        deadline = time.monotonic() + STOP_TIMEOUT + 5
         while self._job() is not None:
             if time.monotonic() > deadline:
                 raise SchedError("launchd has not unloaded the service.", f"See `launchctl print {self._domain}`.")
             time.sleep(0.1)
 
     def _job(self) -> str | None:
-        return answer_of("launchctl", "print", f"{self._domain}/{self.name}")
+        return output_of("launchctl", "print", f"{self._domain}/{self.name}")
 
     @property
     def _domain(self) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mur_sched.model.errors import SchedError
 from mur_sched.model.text import quoted
-from mur_sched.service.launch import STOP_PATIENCE, Launch, Manager, answer_of, call
+from mur_sched.service.launch import STOP_TIMEOUT, LaunchSpec, Manager, call, output_of
 
 _SYSTEMCTL = ("systemctl", "--user")
 _TO_FILE = "StandardOutput=append:"
@@ -24,7 +24,7 @@ Restart=always
 RestartSec=5
 # Only the runtime is told to stop, so that runs in flight get their time to finish.
 KillMode=mixed
-TimeoutStopSec={patience}
+TimeoutStopSec={timeout}
 # A run that the kernel ends for its memory must not take the runtime with it.
 OOMPolicy=continue
 
@@ -43,9 +43,9 @@ class Systemd(Manager):
         return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "systemd/user" / self._unit
 
     def is_available(self) -> bool:
-        return answer_of(*_SYSTEMCTL, "show", "--property=Version") is not None
+        return output_of(*_SYSTEMCTL, "show", "--property=Version") is not None
 
-    def definition(self, launch: Launch) -> bytes:
+    def definition(self, launch: LaunchSpec) -> bytes:
         # systemd takes these characters in an argument, but not in the name of the program.
         argv = ["/usr/bin/env", *launch.argv] if re.search(r"""[$"'\\]""", launch.argv[0]) else launch.argv
         command = " ".join(_word(word.replace("$", "$$")) for word in argv)
@@ -54,10 +54,10 @@ class Systemd(Manager):
             if re.search(_UNPRINTABLE, log := str(self.log_path)):
                 raise SchedError(f"systemd cannot log to {quoted(log)}.", "Choose a home with a plainer path.")
             settings.append(_TO_FILE + log.replace("%", "%%"))
-        return _UNIT.format(command=command, settings="\n".join(settings), patience=STOP_PATIENCE).encode()
+        return _UNIT.format(command=command, settings="\n".join(settings), timeout=STOP_TIMEOUT).encode()
 
     def pid(self) -> int | None:
-        return int(answer_of(*_SYSTEMCTL, "show", self._unit, "--property=MainPID", "--value") or 0) or None
+        return int(output_of(*_SYSTEMCTL, "show", self._unit, "--property=MainPID", "--value") or 0) or None
 
     def start(self) -> None:
         self.prepare_log()
@@ -72,9 +72,9 @@ class Systemd(Manager):
         call(*_SYSTEMCTL, "enable", self._unit)
 
     def remove(self) -> None:
-        answer_of(*_SYSTEMCTL, "disable", self._unit)
+        output_of(*_SYSTEMCTL, "disable", self._unit)
         super().remove()
-        answer_of(*_SYSTEMCTL, "daemon-reload")
+        output_of(*_SYSTEMCTL, "daemon-reload")
 
     def log_command(self, lines: int, *, follow: bool) -> list[str]:
         if f"\n{_TO_FILE}".encode() in self.file.read_bytes():

@@ -1,15 +1,15 @@
 """What stands in for a row of the database that cannot be read, so that the other rows still work."""
 
-from mur_sched.model.facts import Facts
-from mur_sched.model.records import Decision, Item, Outcome, Run
+from mur_sched.model.progress import EntryProgress
+from mur_sched.model.records import AuditEvent, InboxItem, Outcome, Run
 
 
 def _cause(what: str, error: Exception) -> str:
     return f"{what} in state.db is damaged: {error}."
 
 
-def damaged_facts(error: Exception) -> Facts:
-    return Facts(unknown=_cause("Its record", error))
+def damaged_progress(error: Exception) -> EntryProgress:
+    return EntryProgress(unknown_reason=_cause("Its record", error))
 
 
 def damaged_run(run_id: str, entry: str, error: Exception) -> Run:
@@ -25,9 +25,9 @@ def damaged_run(run_id: str, entry: str, error: Exception) -> Run:
     )
 
 
-def damaged_item(at: float, error: Exception) -> Item:
-    return Item("notice", at, _cause("This item", error))
+def damaged_item(at: float, error: Exception) -> InboxItem:
+    return InboxItem("notice", at, _cause("This item", error))
 
 
-def damaged_decision(at: float, error: Exception) -> Decision:
-    return Decision(at, "damaged", "", "", _cause("This line of the log", error))
+def damaged_event(at: float, error: Exception) -> AuditEvent:
+    return AuditEvent(at, "damaged", "", "", _cause("This line of the log", error))

@@ -2,6 +2,7 @@
 
 import os
 import re
+import secrets
 import time
 import warnings
 from collections.abc import Callable, Collection, Iterator
@@ -14,7 +15,7 @@ from zoneinfo import ZoneInfo
 
 from msgspec.structs import replace
 
-from mur_sched.files import Version, storage_errors, version_of
+from mur_sched.files import Version, read_bytes, storage_errors, version_of, write_atomically
 from mur_sched.model import private_files
 from mur_sched.model.config import CONFIG_FORM, Config
 from mur_sched.model.destinations import NAME
@@ -24,9 +25,9 @@ from mur_sched.model.proposals import Proposal
 from mur_sched.model.settings import Settings
 from mur_sched.model.text import quoted
 from mur_sched.model.times import parse_zone
-from mur_sched.store.documents import Document, read_text
-from mur_sched.store.locks import Holder, holder_of
-from mur_sched.store.state import Database
+from mur_sched.store.database import Database
+from mur_sched.store.locks import LockInfo, read_lock_info
+from mur_sched.store.yaml.parse import Document, read_text
 
 
 class UnreadableFileError(SchedError):
@@ -34,7 +35,7 @@ class UnreadableFileError(SchedError):
 
 
 @contextmanager
-def unreadable(path: Path) -> Iterator[None]:
+def file_errors(path: Path) -> Iterator[None]:
     try:
         with storage_errors("read", path):
             yield
@@ -96,7 +97,7 @@ class Home:
     def config(self) -> Config:
         if not os.path.lexists(self.config_path):
             return Config()
-        with unreadable(self.config_path):
+        with file_errors(self.config_path):
             config: Config = CONFIG_FORM.read(Document(read_text(self.config_path)).data)
         return config
 
@@ -105,7 +106,7 @@ class Home:
             return {}
         from dotenv import dotenv_values
 
-        with unreadable(self.secrets_path):
+        with file_errors(self.secrets_path):
             found = dotenv_values(self.secrets_path, interpolate=False, encoding="utf-8-sig")
         return {name: value for name, value in found.items() if value is not None}
 
@@ -128,7 +129,7 @@ class AgentFolder:
             for folder in (self.path, self.proposals_path, self.signals_path):
                 folder.mkdir(mode=0o700, exist_ok=True)
 
-    def reopen(self) -> None:
+    def restore_permissions(self) -> None:
         """An agent can close its writable folders to their owner, which must not stop the owner's entries."""
         for folder in (self.proposals_path, self.signals_path):
             if not os.access(folder, os.R_OK | os.W_OK | os.X_OK) and os.access(self.path, os.W_OK):
@@ -137,7 +138,7 @@ class AgentFolder:
 
     def profile(self, before: Profile | None = None) -> Profile:
         version = version_of(self.profile_path)
-        with unreadable(self.profile_path):
+        with file_errors(self.profile_path):
             document = Document(read_text(self.profile_path))
         return self.profile_in(document, version, before)
 
@@ -153,7 +154,7 @@ class AgentFolder:
         return profile.settings.zone_is_machines and profile.settings.zone != machine_zone()
 
     def profile_in(self, document: Document, version: Version = None, before: Profile | None = None) -> Profile:
-        with unreadable(self.profile_path):
+        with file_errors(self.profile_path):
             profile = read_profile(
                 self.name,
                 document.data,
@@ -164,19 +165,19 @@ class AgentFolder:
             )
         return replace(profile, version=version)
 
-    def holder(self) -> Holder | None:
+    def lock_info(self) -> LockInfo | None:
         if self.database.is_relayed:  # the sandbox hides the lock too
-            from mur_sched.store.relay import Question, ask
+            from mur_sched.store.relay import QueryRequest, ask
 
             with suppress(SchedError):
-                return ask(self.database.path, Question()).holder
-        return holder_of(self.lock_path)
+                return ask(self.database.path, QueryRequest()).holder
+        return read_lock_info(self.lock_path)
 
     def runtime_is_alive(self) -> bool:
-        holder = self.holder()
+        holder = self.lock_info()
         return holder is not None and holder.is_ticking
 
-    def nudge(self) -> None:
+    def wake_runtime(self) -> None:
         """Have the runtime look at this agent again, after a change that only the database shows.
 
         The change has been made by now, so a failure here must not be reported as its failure.
@@ -222,3 +223,18 @@ def _zone_for(variable: str, version: Version) -> str:
             f"This machine's time zone cannot be read (TZ={variable}): {error}",
             "Set TZ to an IANA name, or `scheduler.timezone` in the profile.",
         ) from None
+
+
+def web_token(home: Home) -> str:
+    """Made on first use, and then kept so that browsers stay signed in."""
+    home.create()
+    path = home.web_token_path
+    if not path.exists():
+        write_atomically(path, f"{secrets.token_urlsafe(32)}\n".encode())
+    with storage_errors("protect", path):
+        path.chmod(0o600)
+    with file_errors(path):
+        token = read_bytes(path, 1 << 10).decode().strip()
+        if not re.fullmatch(r"[A-Za-z0-9_-]{24,}", token):
+            raise ValueError("A token is 24 or more letters, digits, `_` or `-`. Delete the file to get a new one.")
+    return token

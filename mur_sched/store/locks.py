@@ -14,12 +14,12 @@ from msgspec import Struct
 from mur_sched.files import storage_errors
 from mur_sched.model.errors import StorageError
 
-BEAT_EVERY = 1.5
+HEARTBEAT_EVERY = 1.5
 FROZEN_AFTER = 5.0
-_EDIT_PATIENCE = 120.0
+_EDIT_TIMEOUT = 120.0
 
 
-class Holder(Struct, frozen=True):
+class LockInfo(Struct, frozen=True):
     """The process that executes an agent's runs: a runtime, or a `fire` or `send` that found none."""
 
     pid: int = 0
@@ -36,16 +36,16 @@ class Holder(Struct, frozen=True):
 
 
 class AgentLock:
-    def __init__(self, descriptor: int, holder: Holder) -> None:
+    def __init__(self, descriptor: int, holder: LockInfo) -> None:
         self._descriptor = descriptor
         self.describe(holder)
 
-    def describe(self, holder: Holder) -> None:
+    def describe(self, holder: LockInfo) -> None:
         self._unwritten = msgspec.json.encode(holder)
-        self.beat()
+        self.heartbeat()
 
     @classmethod
-    def take(cls, path: Path, holder: Holder) -> "AgentLock | None":
+    def take(cls, path: Path, holder: LockInfo) -> "AgentLock | None":
         """The lock, unless another process has it."""
         with storage_errors("lock", path):
             descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
@@ -54,7 +54,7 @@ class AgentLock:
             return None
         return cls(descriptor, holder)
 
-    def beat(self) -> None:
+    def heartbeat(self) -> None:
         """A full disk must not keep the runtime from starting, so who it is gets written when that can be done."""
         with suppress(OSError):
             os.utime(self._descriptor)
@@ -74,17 +74,17 @@ class AgentLock:
         os.close(self._descriptor)
 
 
-def holder_of(path: Path) -> Holder | None:
+def read_lock_info(path: Path) -> LockInfo | None:
     try:
         with path.open("rb") as file:
             if not is_held(file.fileno()):
                 return None
             silent_for = abs(time.time() - os.fstat(file.fileno()).st_mtime)
-            return msgspec.structs.replace(msgspec.json.decode(file.read(), type=Holder), silent_for=silent_for)
+            return msgspec.structs.replace(msgspec.json.decode(file.read(), type=LockInfo), silent_for=silent_for)
     except OSError:
         return None
     except msgspec.DecodeError:
-        return Holder()  # it has only just taken the lock, or the disk is full
+        return LockInfo()  # it has only just taken the lock, or the disk is full
 
 
 @contextmanager
@@ -93,7 +93,7 @@ def exclusive(lock: Path, what: Path) -> Iterator[None]:
     with storage_errors("open", lock):
         descriptor = os.open(lock, os.O_RDONLY if lock.is_dir() else os.O_RDONLY | os.O_CREAT, 0o600)
     try:
-        deadline = time.monotonic() + _EDIT_PATIENCE
+        deadline = time.monotonic() + _EDIT_TIMEOUT
         while not try_lock(descriptor):
             if time.monotonic() > deadline:
                 raise StorageError(f"Another process has been editing {what} for two minutes.", "End it and try again.")

@@ -50,31 +50,31 @@ def _upgrade_to_format_2(connection: sqlite3.Connection) -> None:
     )
     for entry_id, body in connection.execute("SELECT id, CAST(facts AS BLOB) FROM entries").fetchall():
         try:
-            facts = _with_explicit_fingerprints(json.loads(body))
+            progress = _with_explicit_fingerprints(json.loads(body))
         except (ValueError, TypeError, AttributeError, SyntaxError):
             continue  # A damaged row stays as it is, and is reported when it is read.
-        connection.execute("UPDATE entries SET facts = ? WHERE id = ?", (json.dumps(facts), entry_id))
+        connection.execute("UPDATE entries SET facts = ? WHERE id = ?", (json.dumps(progress), entry_id))
 
 
-def _with_explicit_fingerprints(facts: dict[str, Any]) -> dict[str, Any]:
+def _with_explicit_fingerprints(progress: dict[str, Any]) -> dict[str, Any]:
     """Format 1 stored the `repr` of a Python tuple for the trigger, and another for the bounds."""
     from ast import literal_eval
 
-    old_timing, old_ends = facts.pop("timing", ""), facts.pop("ends", "")
+    old_timing, old_ends = progress.pop("timing", ""), progress.pop("ends", "")
     if old_timing:
         match literal_eval(old_timing):
             case (expression, zone):
-                facts["timing"] = f"cron {expression} {zone}"
+                progress["timing"] = f"cron {expression} {zone}"
             case (number,):
                 # `at` and `every` looked alike. Only `at` always had bounds, and a date is past 30 years of seconds.
                 is_one_off = bool(old_ends) and number > 10**9
-                facts["timing"] = f"at {number}" if is_one_off else f"every {number}"
+                progress["timing"] = f"at {number}" if is_one_off else f"every {number}"
             case seconds:
-                facts["timing"] = f"idle {seconds}"
+                progress["timing"] = f"idle {seconds}"
     if old_ends:
         bounds = zip(("not_after", "max_runs", "cancel_on"), literal_eval(old_ends), strict=True)
-        facts["ends"] = " ".join(f"{name}={value}" for name, value in bounds if value is not None)
-    return facts
+        progress["ends"] = " ".join(f"{name}={value}" for name, value in bounds if value is not None)
+    return progress
 
 
 def _execute_each(connection: sqlite3.Connection, script: str) -> None:

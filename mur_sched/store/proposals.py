@@ -6,15 +6,15 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from mur_sched.files import discard, dropped_files, read_bytes, version_of, write_atomically
+from mur_sched.files import discard, list_untrusted_files, read_bytes, version_of, write_atomically
 from mur_sched.model.errors import SchedError
+from mur_sched.model.field_types import Raw
 from mur_sched.model.proposals import Proposal, read_proposal
 from mur_sched.model.settings import Settings
 from mur_sched.model.text import digest, one_line
-from mur_sched.model.values import Raw
-from mur_sched.store.documents import Document, decode
 from mur_sched.store.home import AgentFolder
-from mur_sched.store.rendering import block
+from mur_sched.store.yaml.emit import block
+from mur_sched.store.yaml.parse import Document, decode
 
 MAX_BYTES = 128 << 10
 SET_ASIDE_PREFIX = ".excess-"
@@ -29,7 +29,7 @@ class ProposalFiles(Struct, frozen=True):
 
 def read_proposals(folder: AgentFolder, settings: Settings) -> ProposalFiles:
     """The work is bounded, and this process parses each file once. Call it outside any transaction."""
-    files = dropped_files(folder.proposals_path)
+    files = list_untrusted_files(folder.proposals_path)
     oldest = settings.limits.max_pending + _ROOM_FOR_OTHERS
     chosen = files[:oldest] + files[oldest:][-_NEWEST_READ:]
 

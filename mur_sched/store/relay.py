@@ -14,21 +14,21 @@ from typing import Any
 from msgspec import DecodeError, Struct, msgpack
 
 from mur_sched.model.errors import DatabaseError
-from mur_sched.store.locks import Holder
+from mur_sched.store.locks import LockInfo
 
-_PATIENCE = 60.0
+_TIMEOUT = 60.0
 
 
-class Question(Struct):
+class QueryRequest(Struct):
     """Without a query, it asks who holds the agent's lock."""
 
     query: str = ""
     arguments: Any = ()
 
 
-class Answer(Struct):
+class QueryResponse(Struct):
     rows: list[Any] = []
-    holder: Holder | None = None
+    holder: LockInfo | None = None
     error: str = ""
     remedy: str = ""
 
@@ -48,21 +48,21 @@ class RelayedConnection:
         self._path = path
 
     def execute(self, query: str, arguments: Any, /) -> Rows:
-        return Rows(tuple(row) for row in ask(self._path, Question(query, arguments)).rows)
+        return Rows(tuple(row) for row in ask(self._path, QueryRequest(query, arguments)).rows)
 
     def executemany(self, query: str, rows: Any, /) -> None:
         raise DatabaseError("The records cannot be written from inside the sandbox.")
 
 
-def ask(path: Path, question: Question) -> Answer:
+def ask(path: Path, question: QueryRequest) -> QueryResponse:
     try:
         with socket.socket(socket.AF_UNIX) as connection, short_name(path) as name:
-            connection.settimeout(_PATIENCE)
+            connection.settimeout(_TIMEOUT)
             connection.connect(name)
             connection.sendall(msgpack.encode(question))
             connection.shutdown(socket.SHUT_WR)
             with connection.makefile("rb") as stream:
-                answer = msgpack.decode(stream.read(), type=Answer)
+                answer = msgpack.decode(stream.read(), type=QueryResponse)
     except (OSError, DecodeError) as error:
         raise DatabaseError(f"The records cannot be read from inside this sandbox: {error}.", "Try again.") from None
     if answer.error:

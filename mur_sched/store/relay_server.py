@@ -13,10 +13,10 @@ from msgspec import DecodeError, msgpack
 from mur_sched.files import storage_errors
 from mur_sched.model.errors import SchedError
 from mur_sched.store.home import AgentFolder
-from mur_sched.store.relay import Answer, Question, short_name
+from mur_sched.store.relay import QueryRequest, QueryResponse, short_name
 
 _LONGEST_QUESTION = 1 << 20
-_CLIENT_PATIENCE = 5.0
+_CLIENT_TIMEOUT = 5.0
 
 
 @contextmanager
@@ -45,8 +45,8 @@ def _serve(listener: socket.socket, folder: AgentFolder) -> None:
             connection, _ = listener.accept()
             worked = 0.0
             with connection, connection.makefile("rb") as stream, suppress(OSError, DecodeError, RecursionError):
-                connection.settimeout(_CLIENT_PATIENCE)
-                question = msgpack.decode(stream.read(_LONGEST_QUESTION), type=Question)
+                connection.settimeout(_CLIENT_TIMEOUT)
+                question = msgpack.decode(stream.read(_LONGEST_QUESTION), type=QueryRequest)
                 began = time.monotonic()
                 answer = _answer(folder, question)
                 worked = time.monotonic() - began
@@ -54,13 +54,13 @@ def _serve(listener: socket.socket, folder: AgentFolder) -> None:
             time.sleep(min(worked, 1))
 
 
-def _answer(folder: AgentFolder, question: Question) -> Answer:
+def _answer(folder: AgentFolder, question: QueryRequest) -> QueryResponse:
     if not question.query:
-        return Answer(holder=folder.holder())
+        return QueryResponse(holder=folder.lock_info())
     try:
-        return Answer(folder.database.untrusted_query(question.query, question.arguments))
+        return QueryResponse(folder.database.untrusted_query(question.query, question.arguments))
     except SchedError as error:
-        return Answer(error=error.cause, remedy=error.remedy)
+        return QueryResponse(error=error.cause, remedy=error.remedy)
 
 
 def _remove_abandoned_sockets(folder: Path) -> None:

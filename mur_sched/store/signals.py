@@ -7,7 +7,7 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
-from mur_sched.files import dropped_files, read_bytes, write_atomically
+from mur_sched.files import list_untrusted_files, read_bytes, write_atomically
 from mur_sched.store.home import AgentFolder
 
 _MAX_BYTES = 8 << 10
@@ -29,7 +29,7 @@ def write_signal(folder: AgentFolder, signal: Signal) -> None:
 
 def read_signals(folder: AgentFolder) -> list[tuple[Path, Signal | None]]:
     """Oldest first, up to a limit. A file that is no signal comes with None."""
-    return [(path, _read(path)) for _, path in dropped_files(folder.signals_path)[:_MOST_AT_ONCE]]
+    return [(path, _read(path)) for _, path in list_untrusted_files(folder.signals_path)[:_MOST_AT_ONCE]]
 
 
 def _read(path: Path) -> Signal | None:

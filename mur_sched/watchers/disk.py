@@ -6,8 +6,8 @@ from argparse import Namespace
 from msgspec import Struct
 
 from mur_sched.model.errors import SchedError
-from mur_sched.watchers.memory import Memory
-from mur_sched.watchers.running import main
+from mur_sched.watchers.main import main
+from mur_sched.watchers.state import WatcherState
 
 DEFAULT_ABOVE = 90
 _MARGIN = 1.1  # of room past the limit before a disk has recovered, so that one at the limit does not flap
@@ -47,20 +47,20 @@ class Usage(Struct, frozen=True):
         return f"{100 - self.room:.0f}% full, {free} free{inodes}"
 
 
-def look(options: Namespace, memory: Memory) -> None:
+def poll(options: Namespace, memory: WatcherState) -> None:
     if options.repeat:
         memory.queue.clear()  # each run gives the present state, which an older one would contradict
     for path in dict.fromkeys(options.paths):
         usage, told = Usage.of(path), memory.levels.get(path)
         headroom = usage.headroom(options.above, options.min_free)
         if headroom <= 1 and (told is None or headroom < told / 2 or options.repeat):
-            memory.tell("Disk space", f"{path} is low: {usage}")
+            memory.enqueue("Disk space", f"{path} is low: {usage}")
             memory.levels[path] = headroom
         elif told is not None and headroom > (1 if options.repeat else _MARGIN):
             del memory.levels[path]
             if not options.repeat:  # there, silence is the all-clear
-                memory.tell("Disk space", f"{path} has room again: {usage}")
+                memory.enqueue("Disk space", f"{path} has room again: {usage}")
 
 
 if __name__ == "__main__":
-    main("disk", look)
+    main("disk", poll)

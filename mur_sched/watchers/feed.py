@@ -12,16 +12,16 @@ from urllib.parse import urljoin
 import feedparser
 
 from mur_sched.model.errors import SchedError
-from mur_sched.watchers.fetching import Page, Site, credentials, place
-from mur_sched.watchers.memory import Item, Memory
-from mur_sched.watchers.running import main
+from mur_sched.watchers.http import Fetcher, Page, credentials, redact_url
+from mur_sched.watchers.main import main
+from mur_sched.watchers.state import NewsItem, WatcherState
 
 _ACCEPT = {"Accept": "application/atom+xml, application/rss+xml, application/xml;q=0.9, */*;q=0.1"}
 _EXCERPT = 300
 
 
-def look(options: Namespace, memory: Memory) -> None:
-    site = Site(options.url, memory, options.timeout, _ACCEPT, credentials(options.token_env))
+def poll(options: Namespace, memory: WatcherState) -> None:
+    site = Fetcher(options.url, memory, options.timeout, _ACCEPT, credentials(options.token_env))
     with site.changed(options.url) as page:
         if page is None:
             return
@@ -29,7 +29,7 @@ def look(options: Namespace, memory: Memory) -> None:
         items = [_item(entry, page.url, options.edits) for entry in reversed(feed.entries)]
         if all(item.at for item in items):
             items.sort(key=lambda item: item.at or 0)
-        memory.take(f"New in {_plain(feed.feed, 'title') or place(options.url)}", items, existing=options.all)
+        memory.take(f"New in {_plain(feed.feed, 'title') or redact_url(options.url)}", items, existing=options.all)
 
 
 def _parse(page: Page) -> Any:
@@ -39,9 +39,11 @@ def _parse(page: Page) -> Any:
     try:
         feed = feedparser.parse(io.BytesIO(body), response_headers=headers)  # bare bytes may name a file
     except Exception as error:  # it is lenient, but not proof against every document
-        raise SchedError(f"The feed {place(page.url)} cannot be read ({type(error).__name__}).") from None
+        raise SchedError(f"The feed {redact_url(page.url)} cannot be read ({type(error).__name__}).") from None
     if not (feed.get("version") or feed.entries):
-        raise SchedError(f"{place(page.url)} is not an RSS or Atom feed.", "Give the feed's own URL, not its site's.")
+        raise SchedError(
+            f"{redact_url(page.url)} is not an RSS or Atom feed.", "Give the feed's own URL, not its site's."
+        )
     return feed
 
 
@@ -51,11 +53,11 @@ def _possible_character(reference: re.Match[bytes]) -> bytes:
     return b"&#xFFFD;" if 0xD800 <= number <= 0xDFFF or number > 0x10FFFF else reference[0]
 
 
-def _item(entry: Any, base: str, edits: bool) -> Item:
+def _item(entry: Any, base: str, edits: bool) -> NewsItem:
     title, summary, link = _plain(entry, "title"), _plain(entry, "summary"), _link(entry, base)
     date = entry.get("published_parsed") or dict(entry).get("updated_parsed")
     excerpt = summary if len(summary) <= _EXCERPT else summary[: _EXCERPT - 1] + "…"
-    return Item(
+    return NewsItem(
         key=entry.get("id") or entry.get("link") or f"{title}\n{summary}",
         text=" | ".join(part for part in (title[:500], link, excerpt) if part) or "(an item with no text)",
         version=[title, summary] if edits else None,
@@ -80,4 +82,4 @@ def _plain(element: Any, name: str) -> str:
 
 
 if __name__ == "__main__":
-    main("feed", look)
+    main("feed", poll)

@@ -11,9 +11,9 @@ from msgspec.structs import replace
 
 from mur_sched.model.errors import SchedError
 from mur_sched.watchers.arguments import GITHUB_TOKEN, token_variable
-from mur_sched.watchers.fetching import Page, Site, credentials, place
-from mur_sched.watchers.memory import Item, Memory
-from mur_sched.watchers.running import main
+from mur_sched.watchers.http import Fetcher, Page, credentials, redact_url
+from mur_sched.watchers.main import main
+from mur_sched.watchers.state import NewsItem, WatcherState
 
 _HEADERS = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28"}
 _NEWEST_FIRST = "state=all&sort=created&direction=desc&per_page=100"
@@ -42,11 +42,11 @@ class _Record(Struct):
     published_at: datetime | None = None
 
 
-def look(options: Namespace, memory: Memory) -> None:
+def poll(options: Namespace, memory: WatcherState) -> None:
     variable = token_variable(options)
     if not (options.token_env or os.environ.get(GITHUB_TOKEN, "").strip()):
         variable = None  # a public repository needs none
-    site = Site(options.api_url, memory, options.timeout, _HEADERS, credentials(variable))
+    site = Fetcher(options.api_url, memory, options.timeout, _HEADERS, credentials(variable))
     wants_existing = options.all and not memory.has_looked
     for kind in dict.fromkeys(options.kinds):
         url = f"{options.api_url.rstrip('/')}/repos/{options.repository}/{kind}?{_QUERIES[kind]}"
@@ -56,14 +56,14 @@ def look(options: Namespace, memory: Memory) -> None:
             items = [
                 # An old item is no news when a deletion moves it up to a page that is read.
                 item if wants_existing or memory.is_recent(item) else replace(item, text=None)
-                for item in reversed(_back_to_the_known(site, page, kind, memory))
+                for item in reversed(_unseen_records(site, page, kind, memory))
             ]
             memory.take(f"New {'pull requests' if kind == 'pulls' else kind} in {options.repository}", items)
 
 
-def _back_to_the_known(site: Site, page: Page, kind: str, memory: Memory) -> list[Item]:
+def _unseen_records(site: Fetcher, page: Page, kind: str, memory: WatcherState) -> list[NewsItem]:
     """Newest first, following the `Link` header until a page ends with something old."""
-    items: list[Item] = []
+    items: list[NewsItem] = []
     for _ in range(_MAX_PAGES):
         # A draft release is left unseen, so that it is news when it is published.
         items += [_item(kind, record) for record in _records(page) if not (kind == "releases" and record.draft)]
@@ -80,10 +80,12 @@ def _records(page: Page) -> list[_Record]:
     try:
         return msgspec.json.decode(page.body, type=list[_Record])
     except (msgspec.DecodeError, UnicodeError, RecursionError):
-        raise SchedError(f"{place(page.url)} does not answer as GitHub's API does.", "Check `--api-url`.") from None
+        raise SchedError(
+            f"{redact_url(page.url)} does not answer as GitHub's API does.", "Check `--api-url`."
+        ) from None
 
 
-def _item(kind: str, record: _Record) -> Item:
+def _item(kind: str, record: _Record) -> NewsItem:
     if kind == "releases":
         name = f" {record.name}" if record.name and record.name != record.tag_name else ""
         text, date = f"{record.tag_name}{name}{' (pre-release)' * record.prerelease}", record.published_at
@@ -92,8 +94,8 @@ def _item(kind: str, record: _Record) -> Item:
         text += f" (by {record.user.login})" if record.user else ""
     is_listed_twice = kind == "issues" and record.pull_request is not None  # GitHub counts it as an issue too
     shown = None if is_listed_twice else f"{text} | {record.html_url}"
-    return Item(f"{kind} {record.id}", shown, at=date.timestamp() if date else None)
+    return NewsItem(f"{kind} {record.id}", shown, at=date.timestamp() if date else None)
 
 
 if __name__ == "__main__":
-    main("github", look)
+    main("github", poll)

@@ -6,35 +6,35 @@ from typing import Any
 
 from mur_sched.model.errors import SchedError, choices
 from mur_sched.model.text import one_line, quoted
-from mur_sched.watchers.fetching import Site, credentials, place
-from mur_sched.watchers.memory import Item, Memory
-from mur_sched.watchers.running import main
+from mur_sched.watchers.http import Fetcher, credentials, redact_url
+from mur_sched.watchers.main import main
+from mur_sched.watchers.state import NewsItem, WatcherState
 
 
-def look(options: Namespace, memory: Memory) -> None:
+def poll(options: Namespace, memory: WatcherState) -> None:
     secret = credentials(options.token_env, options.token_header)
-    site = Site(options.url, memory, options.timeout, {"Accept": "application/json"}, secret)
+    site = Fetcher(options.url, memory, options.timeout, {"Accept": "application/json"}, secret)
     with site.changed(options.url) as page:
         if page is None:
             return
         try:
             found = _at(json.loads(page.body), options.path, "--path")  # unlike msgspec, it takes half of an emoji
         except (ValueError, RecursionError):
-            raise SchedError(f"The answer of {place(page.url)} is not JSON.") from None
-        where = f"{options.path} of {place(options.url)}" if options.path else place(options.url)
+            raise SchedError(f"The answer of {redact_url(page.url)} is not JSON.") from None
+        where = f"{options.path} of {redact_url(options.url)}" if options.path else redact_url(options.url)
         if isinstance(found, list):
             memory.take(f"New in {where}", [_item(each, options) for each in found], existing=options.all)
         else:
             shown = _shown(found, options.fields)
-            memory.take(f"New value of {where}", [Item("", _text(shown), _canonical(shown))], existing=options.all)
+            memory.take(f"New value of {where}", [NewsItem("", _text(shown), _canonical(shown))], existing=options.all)
 
 
-def _item(value: Any, options: Namespace) -> Item:
+def _item(value: Any, options: Namespace) -> NewsItem:
     shown = _shown(value, options.fields)
     own_id = value.get("id") if isinstance(value, dict) else None
     identity = _at(value, options.id, "--id") if options.id else own_id
     version = _canonical(shown) if options.edits else None
-    return Item(_canonical(shown if identity is None else identity), _text(shown), version)
+    return NewsItem(_canonical(shown if identity is None else identity), _text(shown), version)
 
 
 def _shown(value: Any, fields: list[str] | None) -> Any:
@@ -73,4 +73,4 @@ def _canonical(value: Any) -> str:
 
 
 if __name__ == "__main__":
-    main("json", look)
+    main("json", poll)

@@ -9,14 +9,15 @@ from fastapi import APIRouter, Body, Depends, Path, Query, Response
 from msgspec import Struct
 from pydantic import BaseModel
 
-from mur_sched.actions.board import Page, Paging
-from mur_sched.actions.owner import outbox, snoozing
+from mur_sched.actions.listing import ListPage, Paging
+from mur_sched.actions.owner import outbox
 from mur_sched.actions.owner.agents import describe_all
 from mur_sched.actions.owner.health import health_of
+from mur_sched.actions.owner.inbox import DEFAULT_SNOOZE, snooze_item
 from mur_sched.actions.views import plain
-from mur_sched.model.facts import State
+from mur_sched.model.progress import State
 from mur_sched.model.records import Outcome
-from mur_sched.web.site import TheSite
+from mur_sched.web.state import AppStateDependency
 
 router = APIRouter(prefix="/api")
 
@@ -70,7 +71,7 @@ def answer(value: object, status: int = 200) -> Response:
     return Response(json.dumps(plain(value)), status, media_type="application/json")
 
 
-def _listed(page: Page[Any]) -> Response:
+def _listed(page: ListPage[Any]) -> Response:
     response = answer(page.items)
     response.headers["X-Total-Count"] = str(page.total)
     if page.troubles:
@@ -79,100 +80,104 @@ def _listed(page: Page[Any]) -> Response:
 
 
 @_route("GET", "/agents", "AgentView[]")
-def list_agents(site: TheSite) -> Response:
-    return answer(describe_all(site.board.home))
+def list_agents(site: AppStateDependency) -> Response:
+    return answer(describe_all(site.queries.home))
 
 
 @_route("GET", "/health", "Health[]")
-def check_health(site: TheSite, agent: str | None = None) -> Response:
-    return answer([health_of(side) for side in site.board.readers(agent)])
+def check_health(site: AppStateDependency, agent: str | None = None) -> Response:
+    return answer([health_of(side) for side in site.queries.readers(agent)])
 
 
 @_route("GET", "/proposals", "ProposalView[]")
-def list_proposals(site: TheSite, paging: Paged, agent: str | None = None) -> Response:
+def list_proposals(site: AppStateDependency, paging: Paged, agent: str | None = None) -> Response:
     """Oldest first."""
-    return _listed(site.board.proposals(agent, paging))
+    return _listed(site.queries.proposals(agent, paging))
 
 
 @_route("GET", "/proposals/{agent}/{proposal}", "ProposalView")
-def show_proposal(site: TheSite, agent: str, proposal: str) -> Response:
-    return answer(site.board.proposal(agent, proposal))
+def show_proposal(site: AppStateDependency, agent: str, proposal: str) -> Response:
+    return answer(site.queries.proposal(agent, proposal))
 
 
 @_route("POST", "/proposals/{agent}/{proposal}/accept", "EntryView")
-def accept(site: TheSite, agent: str, proposal: str, body: Acceptance | None = None) -> Response:
+def accept(site: AppStateDependency, agent: str, proposal: str, body: Acceptance | None = None) -> Response:
     """Give the `digest` of what you showed, and nothing else can be granted. `now` fires a lapsed proposal at once."""
     body = body or Acceptance()
     return answer(site.owner(agent).accept(proposal, now=body.now, digest=body.digest)[0])
 
 
 @_route("POST", "/proposals/{agent}/{proposal}/decline", "ProposalView")
-def decline(site: TheSite, agent: str, proposal: str, body: Declining | None = None) -> Response:
+def decline(site: AppStateDependency, agent: str, proposal: str, body: Declining | None = None) -> Response:
     """The agent can read the reason."""
     return answer(site.owner(agent).decline(proposal, reason=body.reason if body else None)[0])
 
 
 @_route("POST", "/proposals/{agent}/{proposal}/supersede", "Receipt", takes="Fields")
-def supersede(site: TheSite, agent: str, proposal: str, fields: Fields, unset: Unset, accept: bool = False) -> Response:
+def supersede(
+    site: AppStateDependency, agent: str, proposal: str, fields: Fields, unset: Unset, accept: bool = False
+) -> Response:
     """Replace a proposal with one that has these fields corrected."""
     return answer(site.owner(agent).supersede(proposal, fields, unset=unset, accept=accept))
 
 
 @_route("GET", "/entries", "EntryView[]")
 def list_entries(
-    site: TheSite, paging: Paged, agent: str | None = None, state: State | None = None, search: str = ""
+    site: AppStateDependency, paging: Paged, agent: str | None = None, state: State | None = None, search: str = ""
 ) -> Response:
     """Idle triggers are included."""
-    return _listed(site.board.entries(agent, paging, state, search))
+    return _listed(site.queries.entries(agent, paging, state, search))
 
 
 @_route("POST", "/entries/{agent}", "EntryDetail", takes="Fields", status=201)
-def add(site: TheSite, agent: str, fields: Fields) -> Response:
+def add(site: AppStateDependency, agent: str, fields: Fields) -> Response:
     return answer(site.owner(agent).add(fields), 201)
 
 
 @_route("GET", "/entries/{agent}/{entry}", "EntryDetail")
-def show_entry(site: TheSite, agent: str, entry: str) -> Response:
+def show_entry(site: AppStateDependency, agent: str, entry: str) -> Response:
     """`entry` is an id, an index or a name."""
-    return answer(site.board.reader(agent).entry(entry))
+    return answer(site.queries.reader(agent).entry(entry))
 
 
 @_route("PATCH", "/entries/{agent}/{entry}", "EntryDetail", takes="Fields")
-def update(site: TheSite, agent: str, entry: str, fields: Fields, unset: Unset, reset: bool = False) -> Response:
+def update(
+    site: AppStateDependency, agent: str, entry: str, fields: Fields, unset: Unset, reset: bool = False
+) -> Response:
     """Change only the fields that are given."""
     return answer(site.owner(agent).update(entry, fields, unset=unset, reset=reset))
 
 
 @_route("DELETE", "/entries/{agent}/{entry}", "EntryView")
-def remove(site: TheSite, agent: str, entry: str) -> Response:
+def remove(site: AppStateDependency, agent: str, entry: str) -> Response:
     return answer(site.owner(agent).remove(entry))
 
 
 @_route("POST", "/entries/{agent}/{entry}/restore", "EntryDetail")
-def restore(site: TheSite, agent: str, entry: str) -> Response:
+def restore(site: AppStateDependency, agent: str, entry: str) -> Response:
     """Bring back an entry that was removed in the last 90 days, by its id or name."""
     return answer(site.owner(agent).restore(entry))
 
 
 @_route("POST", "/entries/{agent}/{entry}/pause", "EntryView")
-def pause(site: TheSite, agent: str, entry: str) -> Response:
+def pause(site: AppStateDependency, agent: str, entry: str) -> Response:
     return answer(site.owner(agent).pause(entry)[0])
 
 
 @_route("POST", "/entries/{agent}/{entry}/resume", "EntryView")
-def resume(site: TheSite, agent: str, entry: str) -> Response:
+def resume(site: AppStateDependency, agent: str, entry: str) -> Response:
     return answer(site.owner(agent).resume(entry)[0])
 
 
 @_route("POST", "/entries/{agent}/{entry}/fire", "RunView")
-async def fire(site: TheSite, agent: str, entry: str, test: bool = False) -> Response:
+async def fire(site: AppStateDependency, agent: str, entry: str, test: bool = False) -> Response:
     """Run an entry now, and answer when it has finished. This uses up no slot."""
     run_id = await asyncio.to_thread(lambda: site.owner(agent).request_firing(entry, test=test))
     return answer(await site.finished(agent, run_id))
 
 
 @_route("POST", "/entries/{agent}/{entry}/stop", "RunView")
-async def stop(site: TheSite, agent: str, entry: str) -> Response:
+async def stop(site: AppStateDependency, agent: str, entry: str) -> Response:
     """End an entry's run in flight, with all of its processes."""
     run_id = await asyncio.to_thread(lambda: site.owner(agent).request_stop(entry))
     return answer(await site.finished(agent, run_id))
@@ -180,48 +185,52 @@ async def stop(site: TheSite, agent: str, entry: str) -> Response:
 
 @_route("GET", "/next/{agent}", "Firing[]")
 def forecast(
-    site: TheSite,
+    site: AppStateDependency,
     agent: str,
     count: int | None = None,
     start: Annotated[str | None, Query(alias="from")] = None,
     until: str | None = None,
 ) -> Response:
     """`count` firings of each entry (5 by default), or all of them up to `until`, in time order."""
-    return answer(site.board.reader(agent).forecast(count, start=start, until=until))
+    return answer(site.queries.reader(agent).forecast(count, start=start, until=until))
 
 
 @_route("GET", "/runs", "RunView[]")
 def list_runs(
-    site: TheSite, paging: Paged, agent: str | None = None, entry: str | None = None, outcome: Outcome | None = None
+    site: AppStateDependency,
+    paging: Paged,
+    agent: str | None = None,
+    entry: str | None = None,
+    outcome: Outcome | None = None,
 ) -> Response:
     """Newest first. `entry` is an id."""
-    return _listed(site.board.runs(agent, paging, entry, outcome))
+    return _listed(site.queries.runs(agent, paging, entry, outcome))
 
 
 @_route("GET", "/runs/{agent}/{run}", "RunView")
-def show_run(site: TheSite, agent: str, run: str) -> Response:
-    return answer(site.board.reader(agent).run(run))
+def show_run(site: AppStateDependency, agent: str, run: str) -> Response:
+    return answer(site.queries.reader(agent).run(run))
 
 
 @_route("GET", "/inbox", "ItemView[]")
-def list_inbox(site: TheSite, paging: Paged, agent: str | None = None, unread: bool = False) -> Response:
+def list_inbox(site: AppStateDependency, paging: Paged, agent: str | None = None, unread: bool = False) -> Response:
     """Newest first."""
-    return _listed(site.board.inbox(agent, paging, unread))
+    return _listed(site.queries.inbox(agent, paging, unread))
 
 
 @_route("POST", "/inbox/{agent}/{item}/read", "", status=204)
-def mark_read(site: TheSite, agent: str, item: ItemId) -> Response:
+def mark_read(site: AppStateDependency, agent: str, item: ItemId) -> Response:
     site.owner(agent).mark_read([item])
     return Response(status_code=204)
 
 
 @_route("POST", "/inbox/{agent}/{item}/snooze", "EntryDetail")
-def snooze(site: TheSite, agent: str, item: ItemId, span: str = snoozing.DEFAULT_SPAN) -> Response:
+def snooze(site: AppStateDependency, agent: str, item: ItemId, span: str = DEFAULT_SNOOZE) -> Response:
     """Add a one-off reminder with the item's text, this long from now."""
-    return answer(snoozing.snooze(site.owner(agent), item, span))
+    return answer(snooze_item(site.owner(agent), item, span))
 
 
 @_route("POST", "/outbox/{agent}/resend", "Backlog[]")
-def resend(site: TheSite, agent: str, channel: str | None = None) -> Response:
+def resend(site: AppStateDependency, agent: str, channel: str | None = None) -> Response:
     """Send failed deliveries again, and try waiting ones now. No run is repeated."""
-    return answer(outbox.resend(site.board.home, channel, agent))
+    return answer(outbox.resend(site.queries.home, channel, agent))

@@ -12,11 +12,11 @@ from fastapi.responses import FileResponse
 from starlette.exceptions import HTTPException
 
 from mur_sched.model.errors import FieldsError, NotFoundError, SchedError, StorageError
-from mur_sched.web import api, buttons, pages
-from mur_sched.web.access import READING, RefusedError
+from mur_sched.web import api, form_routes, pages
+from mur_sched.web.auth import READING, RefusedError
 from mur_sched.web.openapi import description
 from mur_sched.web.rendering import address, redirect, render, render_bare, url
-from mur_sched.web.site import Site, TheSite
+from mur_sched.web.state import AppState, AppStateDependency
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
@@ -33,21 +33,23 @@ StaticFile = Literal["page.css", "page.js", "key.js", "icon.svg"]
 # Nothing of the home's is in these.
 _OPEN = ("/sign-in", "/worker.js", *(f"/static/{name}" for name in get_args(StaticFile)))
 
-door = APIRouter(include_in_schema=False)
+auth_router = APIRouter(include_in_schema=False)
 
 
-def build_app(site: Site) -> FastAPI:
+def build_app(site: AppState) -> FastAPI:
     app = FastAPI(openapi_url=None, redirect_slashes=False)
     app.state.site = site
-    for router in (door, api.router, pages.router, buttons.router):
+    for router in (auth_router, api.router, pages.router, form_routes.router):
         app.include_router(router)
     for kind in (SchedError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, _refusal)
-    app.middleware("http")(partial(_guarded, site))
+    app.middleware("http")(partial(_authenticate, site))
     return app
 
 
-async def _guarded(site: Site, request: Request, proceed: Callable[[Request], Awaitable[Response]]) -> Response:
+async def _authenticate(
+    site: AppState, request: Request, proceed: Callable[[Request], Awaitable[Response]]
+) -> Response:
     access, token = site.access, request.query_params.get("token")
     if f"{(path := request.scope['path'])}/".startswith(f"{access.root}/"):  # a proxy may have taken that off already
         request.scope["path"] = path.removeprefix(access.root) or "/"
@@ -62,56 +64,56 @@ async def _guarded(site: Site, request: Request, proceed: Callable[[Request], Aw
         else:
             raise RefusedError(401, "This needs the token.", "Send it as `Authorization: Bearer`; see web.token.")
     except RefusedError as error:
-        response = await asyncio.to_thread(_turned_away, request, error)
+        response = await asyncio.to_thread(_auth_error, request, error)
     response.headers.update(_HEADERS)
     return response
 
 
-@door.get("/sign-in")
+@auth_router.get("/sign-in")
 def sign_in_form(request: Request) -> Response:
     return render_bare(request, "sign-in", 200, back="", wrong=False)
 
 
-@door.post("/sign-in")
+@auth_router.post("/sign-in")
 def sign_in(
-    request: Request, site: TheSite, token: Annotated[str, Form()] = "", back: Annotated[str, Form()] = ""
+    request: Request, site: AppStateDependency, token: Annotated[str, Form()] = "", back: Annotated[str, Form()] = ""
 ) -> Response:
     """The redirect also takes the token out of the address bar."""
     if not site.access.is_token(token):
-        return _turned_away(request, RefusedError(401, "That is not the token."), back=back, wrong=True)
+        return _auth_error(request, RefusedError(401, "That is not the token."), back=back, wrong=True)
     site.access.sign_in(request, response := redirect(request, back))
     return response
 
 
-@door.post("/sign-out")
-def sign_out(request: Request, site: TheSite) -> Response:
+@auth_router.post("/sign-out")
+def sign_out(request: Request, site: AppStateDependency) -> Response:
     site.access.drop_cookies(response := redirect(request, url(request, "sign-in")))
     return response
 
 
-@door.post("/drop-cookies")
-def drop_cookies(site: TheSite) -> Response:
+@auth_router.post("/drop-cookies")
+def drop_cookies(site: AppStateDependency) -> Response:
     site.access.drop_cookies(response := Response(status_code=204))
     return response
 
 
-@door.get("/worker.js")
+@auth_router.get("/worker.js")
 def service_worker() -> Response:
     """A service worker serves only the addresses beside and below its own."""
     return FileResponse(_STATIC / "worker.js")
 
 
-@door.get("/static/{name}")
+@auth_router.get("/static/{name}")
 def static(name: StaticFile) -> Response:
     return FileResponse(_STATIC / name)
 
 
-@door.get("/openapi.json")
+@auth_router.get("/openapi.json")
 def openapi(request: Request) -> Response:
     return api.answer(description(request.app, url(request)))
 
 
-def _turned_away(request: Request, error: RefusedError, *, back: str = "", wrong: bool = False) -> Response:
+def _auth_error(request: Request, error: RefusedError, *, back: str = "", wrong: bool = False) -> Response:
     if _wants_json(request):
         response = _as_json(error, error.status)
     elif error.status == 401:

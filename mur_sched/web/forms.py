@@ -8,9 +8,9 @@ from typing import Any
 
 import msgspec
 
+from mur_sched.model.entry_input import SHORTHANDS
 from mur_sched.model.errors import SchedError
 from mur_sched.model.fields import FIELDS, IDLE, INSTANTS, PROVENANCE, ROUTES
-from mur_sched.model.requests import SHORTHANDS
 
 KEYS = FIELDS | SHORTHANDS
 TRIGGERS = {
@@ -30,18 +30,18 @@ _PLACED = {*TRIGGERS, *PROVENANCE, "message", "kind", "name", "tz", "enabled", "
 GROUPS = _GROUPS | {"How it runs": tuple(name for name in KEYS if name not in _PLACED)}
 
 
-def typed(fields: Mapping[str, Any]) -> dict[str, str]:
+def to_form(fields: Mapping[str, Any]) -> dict[str, str]:
     """Each field as a person would type it."""
     return {name: _typed(name, value) for name, value in fields.items() if name in KEYS}
 
 
-def snapshot(values: Mapping[str, str]) -> str:
+def form_baseline(values: Mapping[str, str]) -> str:
     """What the form was filled with, to be sent back beside it."""
     return json.dumps(values)
 
 
 def options(name: str) -> list[str]:
-    schema = KEYS[name].form.schema
+    schema = KEYS[name].type.schema
     return ["true", "false"] if schema.get("type") == "boolean" else schema.get("enum", [])
 
 

@@ -5,14 +5,14 @@ from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
-from mur_sched.actions.board import Paging
+from mur_sched.actions.listing import Paging
 from mur_sched.actions.owner.health import health_of
 from mur_sched.actions.week import week
 from mur_sched.model.errors import NotFoundError
-from mur_sched.model.facts import State
+from mur_sched.model.progress import State
 from mur_sched.model.records import Outcome
 from mur_sched.web.rendering import render
-from mur_sched.web.site import TheSite
+from mur_sched.web.state import AppStateDependency
 
 router = APIRouter(include_in_schema=False)
 
@@ -20,47 +20,47 @@ Offset = Annotated[int, Query(ge=0, le=10**9)]
 
 
 @router.get("/pulse")
-def pulse(site: TheSite) -> Response:
-    return Response(site.board.pulse(), media_type="text/plain")
+def pulse(site: AppStateDependency) -> Response:
+    return Response(site.queries.etag(), media_type="text/plain")
 
 
 @router.get("/")
 @router.get("/proposals")
-def proposals(request: Request, site: TheSite, agent: str = "", offset: Offset = 0) -> Response:
-    return render(request, "proposals", page=site.board.proposals(agent, Paging(offset, 20)))
+def proposals(request: Request, site: AppStateDependency, agent: str = "", offset: Offset = 0) -> Response:
+    return render(request, "proposals", page=site.queries.proposals(agent, Paging(offset, 20)))
 
 
 @router.get("/proposals/{agent}/{proposal_id}")
-def proposal(request: Request, site: TheSite, agent: str, proposal_id: str, offset: Offset = 0) -> Response:
+def proposal(request: Request, site: AppStateDependency, agent: str, proposal_id: str, offset: Offset = 0) -> Response:
     try:
-        view = site.board.proposal(agent, proposal_id)
-        against = week(site.board, agent, Paging(offset, 12), proposal=view.id)
+        view = site.queries.proposal(agent, proposal_id)
+        against = week(site.queries, agent, Paging(offset, 12), proposal=view.id)
     except NotFoundError:
-        fate = site.board.fate(agent, proposal_id)
-        if fate.state == "gone":
+        status = site.queries.proposal_status(agent, proposal_id)
+        if status.state == "gone":
             raise
-        return render(request, "answered", fate=fate)
+        return render(request, "answered", answer=status)
     return render(request, "proposal", view=view, week=against)
 
 
 @router.get("/proposals/{agent}/{proposal_id}/outcome")
-def outcome(request: Request, site: TheSite, agent: str, proposal_id: str) -> Response:
+def outcome(request: Request, site: AppStateDependency, agent: str, proposal_id: str) -> Response:
     """What became of it, for a card that stays on the screen."""
-    return render(request, "answered", fate=site.board.fate(agent, proposal_id))
+    return render(request, "answered", answer=site.queries.proposal_status(agent, proposal_id))
 
 
 @router.get("/week")
 def timeline(
-    request: Request, site: TheSite, agent: str = "", start: date | None = None, offset: Offset = 0
+    request: Request, site: AppStateDependency, agent: str = "", start: date | None = None, offset: Offset = 0
 ) -> Response:
-    return render(request, "week", week=week(site.board, agent, Paging(offset, 30), start), a_week=timedelta(7))
+    return render(request, "week", week=week(site.queries, agent, Paging(offset, 30), start), a_week=timedelta(7))
 
 
 @router.get("/entries")
 def entries(
-    request: Request, site: TheSite, agent: str = "", state: str = "", search: str = "", offset: Offset = 0
+    request: Request, site: AppStateDependency, agent: str = "", state: str = "", search: str = "", offset: Offset = 0
 ) -> Response:
-    page = site.board.entries(agent, Paging(offset, 50), state or None, search)
+    page = site.queries.entries(agent, Paging(offset, 50), state or None, search)
     return render(request, "entries", page=page, states=list(State)[::-1])
 
 
@@ -70,30 +70,32 @@ def new_entry(request: Request) -> Response:
 
 
 @router.get("/entries/{agent}/{entry}")
-def entry(request: Request, site: TheSite, agent: str, entry: str) -> Response:
-    view = site.board.reader(agent).entry(entry)
-    return render(request, "entry", view=view, runs=site.board.runs(agent, Paging(0, 5), view.id))
+def entry(request: Request, site: AppStateDependency, agent: str, entry: str) -> Response:
+    view = site.queries.reader(agent).entry(entry)
+    return render(request, "entry", view=view, runs=site.queries.runs(agent, Paging(0, 5), view.id))
 
 
 @router.get("/runs")
 def runs(
-    request: Request, site: TheSite, agent: str = "", entry: str = "", outcome: str = "", offset: Offset = 0
+    request: Request, site: AppStateDependency, agent: str = "", entry: str = "", outcome: str = "", offset: Offset = 0
 ) -> Response:
-    page = site.board.runs(agent, Paging(offset, 50), entry or None, outcome or None)
-    return render(request, "runs", page=page, outcomes=list(Outcome), titles=site.board.titles(page.items))
+    page = site.queries.runs(agent, Paging(offset, 50), entry or None, outcome or None)
+    return render(request, "runs", page=page, outcomes=list(Outcome), titles=site.queries.titles(page.items))
 
 
 @router.get("/runs/{agent}/{run_id}")
-def run(request: Request, site: TheSite, agent: str, run_id: str) -> Response:
-    view = site.board.reader(agent).run(run_id)
-    return render(request, "run", run=view, titles=site.board.titles([view]))
+def run(request: Request, site: AppStateDependency, agent: str, run_id: str) -> Response:
+    view = site.queries.reader(agent).run(run_id)
+    return render(request, "run", run=view, titles=site.queries.titles([view]))
 
 
 @router.get("/inbox")
-def inbox(request: Request, site: TheSite, agent: str = "", unread: str = "", offset: Offset = 0) -> Response:
-    return render(request, "inbox", page=site.board.inbox(agent, Paging(offset, 30), bool(unread)))
+def inbox(
+    request: Request, site: AppStateDependency, agent: str = "", unread: str = "", offset: Offset = 0
+) -> Response:
+    return render(request, "inbox", page=site.queries.inbox(agent, Paging(offset, 30), bool(unread)))
 
 
 @router.get("/health")
-def status(request: Request, site: TheSite) -> Response:
-    return render(request, "health", reports=[health_of(side) for side in site.board.readers()])
+def status(request: Request, site: AppStateDependency) -> Response:
+    return render(request, "health", reports=[health_of(side) for side in site.queries.readers()])

@@ -12,22 +12,22 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from mur_sched.model.text import one_line, plural, visible
-from mur_sched.model.wording import distance
-from mur_sched.web import forms, repeats
-from mur_sched.web.site import Site
+from mur_sched.model.describe import format_relative
+from mur_sched.model.text import escape_hidden, one_line, plural
+from mur_sched.web import forms, submissions
+from mur_sched.web.state import AppState
 
 
 def render(request: Request, template: str, status: int = 200, **values: Any) -> Response:
-    site: Site = request.app.state.site
-    tallies = [side.tally() for side in site.board.readers()]
+    site: AppState = request.app.state.site
+    tallies = [side.counts() for side in site.queries.readers()]
     return render_bare(request, template, status, tallies=tallies, **values)
 
 
 def render_bare(request: Request, template: str, status: int, **values: Any) -> Response:
     """A page that says nothing of the home."""
-    site: Site = request.app.state.site
-    now = site.board.home.now()
+    site: AppState = request.app.state.site
+    now = site.queries.home.now()
     html = _templates.get_template(f"{template}.html").render(
         url=partial(url, request),
         here=partial(address, request),
@@ -35,7 +35,7 @@ def render_bare(request: Request, template: str, status: int, **values: Any) -> 
         query=request.query_params,
         key_cookie=site.access.key_cookie,
         now=now,
-        ago=lambda moment: distance(moment.timestamp(), now),
+        ago=lambda moment: format_relative(moment.timestamp(), now),
         **values,
     )
     return HTMLResponse(html, status)
@@ -64,7 +64,7 @@ def redirect(request: Request, target: str) -> Response:
 
 def _shown(value: object) -> object:
     if isinstance(value, str) and not isinstance(value, Markup):
-        return visible(value.replace("\r\n", "\n"))
+        return escape_hidden(value.replace("\r\n", "\n"))
     return "" if value is None else value
 
 
@@ -85,12 +85,12 @@ def _across(moment: datetime, first_day: date) -> str:
 
 
 def _submission_key() -> Markup:
-    return Markup('<input type="hidden" name="{}" value="{}">').format(repeats.FIELD, secrets.token_hex(12))
+    return Markup('<input type="hidden" name="{}" value="{}">').format(submissions.FIELD, secrets.token_hex(12))
 
 
 def _with_code(text: str) -> Markup:
     """One of our own messages, with what it has in backticks set as code."""
-    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(visible(text)))))
+    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(escape_hidden(text)))))
 
 
 _templates = Environment(

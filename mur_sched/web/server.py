@@ -7,14 +7,13 @@ from contextlib import contextmanager
 
 import uvicorn
 
-from mur_sched.actions.board import Board
+from mur_sched.actions.listing import PagedQueries
 from mur_sched.model.errors import SchedError
 from mur_sched.runtime.loop import Runtime
-from mur_sched.store.home import Home
-from mur_sched.store.web_token import web_token
-from mur_sched.web.access import Access
+from mur_sched.store.home import Home, web_token
 from mur_sched.web.app import build_app
-from mur_sched.web.site import Site
+from mur_sched.web.auth import Authenticator
+from mur_sched.web.state import AppState
 
 
 class _Uvicorn(uvicorn.Server):
@@ -23,14 +22,14 @@ class _Uvicorn(uvicorn.Server):
         yield  # the command handles them, since they must stop the runtime too
 
 
-class Server:
+class WebServer:
     """Making one takes the port, so that a refusal comes before anything has started."""
 
     def __init__(self, home: Home, port: int, runtime: Runtime | None = None) -> None:
-        board, token, public_url = Board(home), web_token(home), home.config().public_url
+        board, token, public_url = PagedQueries(home), web_token(home), home.config().public_url
         self._socket, self._runtime = _listen(port), runtime
         port = self._socket.getsockname()[1]
-        self._site = Site(board, Access(token, port, public_url))
+        self._site = AppState(board, Authenticator(token, port, public_url))
         self.url = f"http://127.0.0.1:{port}/?token={token}"
         config = uvicorn.Config(
             build_app(self._site),
@@ -48,7 +47,7 @@ class Server:
         """Serve until `stop` is called."""
         if self._runtime:
             await self._runtime.start()
-        self._site.in_background(self._site.keep_up())
+        self._site.in_background(self._site.reconcile_in_background())
         jobs = [asyncio.create_task(self._uvicorn.serve([self._socket]))]
         jobs += [asyncio.create_task(self._runtime.serve())] if self._runtime else []
         try:

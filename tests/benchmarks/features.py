@@ -14,7 +14,7 @@ from mcp import Client, StdioServerParameters
 
 from mur_sched.api import Scheduler
 from mur_sched.model.times import iso
-from mur_sched.store.rendering import block
+from mur_sched.store.yaml.emit import block
 from tests.benchmarks.homes import (
     add_history,
     command,

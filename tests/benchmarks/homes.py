@@ -6,10 +6,10 @@ import time
 from statistics import median
 from zoneinfo import available_timezones
 
-from mur_sched.model.records import Item, Outcome, Run, slot_run_id
+from mur_sched.model.records import InboxItem, Outcome, Run, slot_run_id
 from mur_sched.model.times import iso, local
 from mur_sched.store.home import Home
-from mur_sched.store.rendering import block
+from mur_sched.store.yaml.emit import block
 from tests.harness import COMMAND
 
 ZONES = sorted(zone for zone in available_timezones() if zone.startswith(("America/", "Asia/", "Europe/")))
@@ -53,13 +53,13 @@ def populate(path, agents, each, due=None, seed=0):
 def add_history(path, name, ids, runs_each):
     """Past runs with their inbox items, interleaved as a runtime leaves them."""
     began = int(time.time()) - 86400 - runs_each * 3600
-    with Home(path).agent(name).database.write() as ledger:
+    with Home(path).agent(name).database.write() as queries:
         for due in range(began, began + runs_each * 3600, 3600):
             for entry in ids:
                 run = Run(slot_run_id(name, entry, due), entry, "slot", due, "finished", outcome=Outcome.OK)
                 run.started, run.finished, run.output = due, due, f"past result {entry} {due}"
-                ledger.add_run(run)
-                ledger.add_item(Item("result", due, run.output, entry, run.id))
+                queries.add_run(run)
+                queries.add_item(InboxItem("result", due, run.output, entry, run.id))
 
 
 def next_minute(at_least):
@@ -85,8 +85,8 @@ def percentile(values, share):
 
 
 def report(what, figure, ratio=None, target=None):
-    verdict = "" if target is None else f"target {target}: {'met' if ratio <= target else 'MISSED'}"
-    print(f"{what:<66}{figure:>12}  {'' if ratio is None else f'{ratio:.3g}x':>8}  {verdict}".rstrip(), flush=True)
+    evaluation = "" if target is None else f"target {target}: {'met' if ratio <= target else 'MISSED'}"
+    print(f"{what:<66}{figure:>12}  {'' if ratio is None else f'{ratio:.3g}x':>8}  {evaluation}".rstrip(), flush=True)
 
 
 def ms(seconds):

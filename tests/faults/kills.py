@@ -119,8 +119,8 @@ class Bout:
         assert self.granted <= written, f"entries are lost: {self.granted - written}"
         for name, (entry_id, status) in commands.items():
             assert status or entry_id in written, f"`{name}` succeeded, but {entry_id} is not in the profile"
-            fate = f"killed {'after' if entry_id in written else 'before'} its write" if status else "finished first"
-            self.tally[f"{name} {fate}"] += 1
+            status = f"killed {'after' if entry_id in written else 'before'} its write" if status else "finished first"
+            self.tally[f"{name} {status}"] += 1
         self.granted = set(written)
 
     def _recover(self):

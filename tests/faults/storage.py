@@ -140,7 +140,7 @@ def runtime_starts_on_a_full_disk(scene):
         assert "free space" in runtime.next_event("error")["text"]
         assert "already running" in scene.shell("run", status=1).stderr
     wait_for(lambda: scene.owner.inbox() and scene.owner.folder.runtime_is_alive())
-    assert scene.owner.folder.holder().pid == runtime.process.pid
+    assert scene.owner.folder.lock_info().pid == runtime.process.pid
 
 
 def disk_fills_midway(scene):

@@ -220,14 +220,14 @@ class Mailbox:
         self._controller.start()
         self.url = f"mailto://127.0.0.1:{self.port}?from=mur@example.com&to=owner@example.com"
 
-    async def handle_RCPT(self, server, session, envelope, address, options):
-        envelope.rcpt_tos += [address] * (address not in self.refused)
+    async def handle_RCPT(self, server, session, proposal_fields, address, options):
+        proposal_fields.rcpt_tos += [address] * (address not in self.refused)
         return self.refused.get(address, "250 OK")
 
-    async def handle_DATA(self, server, session, envelope):
+    async def handle_DATA(self, server, session, proposal_fields):
         if not self.reply:
-            self.mail.append(email.message_from_bytes(envelope.content, policy=email.policy.default))
-            self.recipients += envelope.rcpt_tos
+            self.mail.append(email.message_from_bytes(proposal_fields.content, policy=email.policy.default))
+            self.recipients += proposal_fields.rcpt_tos
         return self.reply or "250 OK"
 
     def close(self):

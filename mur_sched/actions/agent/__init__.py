@@ -4,17 +4,17 @@ import os
 from pathlib import Path
 from typing import Literal
 
-from mur_sched.actions.desk import Desk
-from mur_sched.actions.drafting import Draft, receipt_of_correction
-from mur_sched.actions.reading import Reader, Reference
+from mur_sched.actions.propose import NewProposal, receipt_of_correction
+from mur_sched.actions.reader import Reader, Reference
+from mur_sched.actions.snapshot import AgentSnapshot
 from mur_sched.actions.views import Receipt
 from mur_sched.files import discard
+from mur_sched.model.entry_input import cloned, resolve_shorthands
 from mur_sched.model.errors import SchedError, reading_field
+from mur_sched.model.field_types import Raw, Values, read_request, text
 from mur_sched.model.fields import ROUTES
-from mur_sched.model.proposals import ENVELOPE, Proposal
-from mur_sched.model.requests import cloned, resolve
+from mur_sched.model.proposals import PROPOSAL_FIELDS, Proposal
 from mur_sched.model.text import encodable
-from mur_sched.model.values import Raw, Values, read_request, text
 from mur_sched.store.signals import Signal, read_signals, write_signal
 
 
@@ -25,19 +25,29 @@ class Agent(Reader):
         A connected chat in the folder `asked_in` is given the entry's results.
         """
         fields = {name: value for name, value in request.items() if value is not None}
-        envelope = read_request({name: fields.pop(name) for name in ENVELOPE if name in fields}, ENVELOPE)
+        proposal_fields = read_request(
+            {name: fields.pop(name) for name in PROPOSAL_FIELDS if name in fields}, PROPOSAL_FIELDS
+        )
         asked = self.requests()
-        with self.desk() as desk:
-            base = _base(desk, fields.pop("clone_from", None), envelope)
-            draft = Draft(desk, resolve(fields, desk.settings, desk.now, base=base), envelope)
+        with self.snapshot() as snapshot:
+            base = _base(snapshot, fields.pop("clone_from", None), proposal_fields)
+            draft = NewProposal(
+                snapshot, resolve_shorthands(fields, snapshot.settings, snapshot.now, base=base), proposal_fields
+            )
             proposal = draft.proposal
-            if correction := desk.correction_of(proposal):
-                return receipt_of_correction(desk, correction)
-            others = [each for each in (*desk.proposals, *desk.excess) if each.entry and each.digest != proposal.digest]
+            if correction := snapshot.correction_of(proposal):
+                return receipt_of_correction(snapshot, correction)
+            others = [
+                each
+                for each in (*snapshot.proposals, *snapshot.excess)
+                if each.entry and each.digest != proposal.digest
+            ]
             others = [each for each in others if (each.id, "withdraw") not in asked]
             superseding = [each for each in others if proposal.request and each.request == proposal.request]
-            desk.require_room(proposal, -sum((entry_id, "cancel") in asked for entry_id in desk.proposed_and_live))
-            _require_short_queue(desk, [each for each in others if each not in superseding])
+            snapshot.require_room(
+                proposal, -sum((entry_id, "cancel") in asked for entry_id in snapshot.proposed_and_live)
+            )
+            _require_short_queue(snapshot, [each for each in others if each not in superseding])
             receipt = draft.receipt(superseding)
         for path in asked.get((proposal.id, "withdraw"), ()):
             discard(path)  # it would withdraw this new request too
@@ -64,9 +74,9 @@ class Agent(Reader):
             write_signal(self.folder, Signal("activity", self.home.now()))
 
     def withdraw(self, proposal_id: str) -> str:
-        with self.desk() as desk:
-            proposal = desk.proposal(proposal_id)
-            if desk.is_by_owner(proposal):
+        with self.snapshot() as snapshot:
+            proposal = snapshot.proposal(proposal_id)
+            if snapshot.is_by_owner(proposal):
                 raise SchedError(
                     f"Proposal {proposal.id} is the owner's own correction.", "Ask the owner to decline it."
                 )
@@ -74,34 +84,34 @@ class Agent(Reader):
         return proposal.id
 
     def pause(self, reference: Reference) -> str:
-        return self._steer("pause", reference)
+        return self._request_state_change("pause", reference)
 
     def cancel(self, reference: Reference) -> str:
-        return self._steer("cancel", reference)
+        return self._request_state_change("cancel", reference)
 
-    def _steer(self, request: Literal["pause", "cancel"], reference: Reference) -> str:
-        with self.desk() as desk:
-            row = desk.profile.find(reference)
-            if not desk.is_agents_own(row):
+    def _request_state_change(self, request: Literal["pause", "cancel"], reference: Reference) -> str:
+        with self.snapshot() as snapshot:
+            row = snapshot.profile.find(reference)
+            if not snapshot.is_agents_own(row):
                 raise SchedError(
                     f"Entry {row.id} was added or edited by the owner, so only the owner can {request} it.",
                     f"Ask the owner, or propose a change with `replaces: {row.id}`.",
                 )
-            if not (state := desk.state(row)).is_live:
+            if not (state := snapshot.state(row)).is_live:
                 raise SchedError(f"Entry {row.id} is {state} already.")
         write_signal(self.folder, Signal(request, self.home.now(), row.id))
         return row.id
 
 
-def _base(desk: Desk, clone_from: Reference | None, envelope: Values) -> Values:
+def _base(snapshot: AgentSnapshot, clone_from: Reference | None, proposal_fields: Values) -> Values:
     """What a request starts from: the entry that it clones, or else the one that it replaces."""
     base: Values = {}
-    if "replaces" in envelope:
-        replaced = desk.profile.find(envelope["replaces"])
-        envelope["replaces"] = replaced.id
+    if "replaces" in proposal_fields:
+        replaced = snapshot.profile.find(proposal_fields["replaces"])
+        proposal_fields["replaces"] = replaced.id
         base = cloned(replaced.values) | {name: replaced.values[name] for name in ("name",) if name in replaced.values}
     if clone_from is not None:
-        base = cloned(desk.profile.find(clone_from).values)
+        base = cloned(snapshot.profile.find(clone_from).values)
     # An address written in the profile never goes into a proposal.
     return {
         name: value
@@ -110,8 +120,8 @@ def _base(desk: Desk, clone_from: Reference | None, envelope: Values) -> Values:
     }
 
 
-def _require_short_queue(desk: Desk, others: list[Proposal]) -> None:
-    waiting, most = sum(each.state(desk.now) == "waiting" for each in others), desk.settings.limits.max_pending
+def _require_short_queue(snapshot: AgentSnapshot, others: list[Proposal]) -> None:
+    waiting, most = sum(each.state(snapshot.now) == "waiting" for each in others), snapshot.settings.limits.max_pending
     if waiting >= most:
         raise SchedError(
             f"{waiting} proposals are waiting already, and `limits.max_pending` is {most}.",

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from mur_sched.actions.agent import Agent
-from mur_sched.actions.agent.attendance import is_attended
+from mur_sched.actions.agent.prompt_origin import is_typed_by_a_person
 from mur_sched.actions.views import ItemView
-from mur_sched.model.text import cut, encodable, plural, visible
+from mur_sched.model.text import encodable, escape_hidden, plural, truncate
 from mur_sched.store.bookmarks import held_bookmark
 from mur_sched.store.home import Home
 
@@ -17,12 +17,12 @@ _MOST_COUNTED = 1000
 _ROOM = 8000  # Claude Code and Codex shorten what a hook adds at 10,000 characters
 
 
-def answer(home: Home, name: str, event: Mapping[str, Any]) -> dict[str, Any] | None:
+def handle_hook(home: Home, name: str, event: Mapping[str, Any]) -> dict[str, Any] | None:
     """What to tell the client, if anything. Inside a turn of ours, nothing happens."""
     if "MUR_RUN" in os.environ:
         return None
     agent, kind = Agent(home, name), event.get("hook_event_name")
-    attended = is_attended(event)
+    attended = is_typed_by_a_person(event)
     for source in _finished_subtask(event):
         agent.touch(source, unattended=not attended)
     if not attended:
@@ -59,13 +59,13 @@ def _take_results(agent: Agent, chat_folder: str) -> list[ItemView]:
     with held_bookmark(agent.folder, chat_folder if scope == "where-asked" else None) as bookmark:
         if bookmark is None:
             return []
-        with agent.folder.database.read() as ledger:
-            asked_here = [key for key, facts in ledger.facts().items() if facts.asked_in == chat_folder]
+        with agent.folder.database.read() as queries:
+            asked_here = [key for key, progress in queries.progress().items() if progress.asked_in == chat_folder]
             if scope == "where-asked" and not asked_here:
                 return []
-            newest = ledger.newest_item_id()
+            newest = queries.newest_item_id()
             entries = asked_here if scope == "where-asked" else None
-            items = ledger.results_not_opened(entries, bookmark.item_id, newest, _MOST_COUNTED)
+            items = queries.results_not_opened(entries, bookmark.item_id, newest, _MOST_COUNTED)
         if newest != bookmark.item_id:
             bookmark.move_to(newest)
     return agent.item_views(items)
@@ -80,6 +80,6 @@ def _quoted(name: str, results: list[ItemView]) -> str:
     if older := len(results) - len(shown):
         sections.append(f"[Left out: {plural(older, 'older result')}. The user can read `mur-sched inbox {name}`.]")
     for item in shown:
-        lines = "\n".join(f"| {visible(line)}" for line in item.text.splitlines())
-        sections += [f"[Entry {item.entry or '-'}, at {item.at.isoformat()}]", cut(lines, _ROOM // len(shown))]
+        lines = "\n".join(f"| {escape_hidden(line)}" for line in item.text.splitlines())
+        sections += [f"[Entry {item.entry or '-'}, at {item.at.isoformat()}]", truncate(lines, _ROOM // len(shown))]
     return "\n".join(sections)

@@ -8,19 +8,19 @@ from typing import Any
 
 from msgspec import Struct
 
-from mur_sched.actions import forecasts
-from mur_sched.actions.agent import Agent, answers
-from mur_sched.actions.agent.answers import Data
-from mur_sched.actions.agent.chat import Chat
+from mur_sched.actions.agent import Agent, tool_results
+from mur_sched.actions.agent.chat_scope import ChatScope
+from mur_sched.actions.agent.tool_results import Data
 from mur_sched.actions.agent.tools import DEFAULT_ROWS, INSTRUCTIONS, MOST_ROWS, Tool, tools_for
-from mur_sched.actions.agent.waiting import Waiter
-from mur_sched.actions.reading import detail
+from mur_sched.actions.agent.wait import ResultWaiter
+from mur_sched.actions.firings import DEFAULT_COUNT, forecast_window, list_firings, scheduled
+from mur_sched.actions.reader import entry_detail
+from mur_sched.model.describe import format_with_zone
 from mur_sched.model.errors import FieldsError, NotFoundError, SchedError, choices
+from mur_sched.model.field_types import Values, mapping, read_keys, read_request, to_raw
 from mur_sched.model.fields import FIELDS, POWERS
 from mur_sched.model.settings import Powers
-from mur_sched.model.text import MAX_MESSAGE, cut, quoted
-from mur_sched.model.values import Values, as_read, mapping, read_keys, read_request
-from mur_sched.model.wording import moment_and_zone
+from mur_sched.model.text import MAX_MESSAGE, quoted, truncate
 from mur_sched.store.home import UnreadableFileError
 
 _MOST_LISTED = 100
@@ -46,8 +46,8 @@ class Toolbox:
     ) -> None:
         """`folder` is where the chat is open, and where the results of what it asks for may be brought."""
         self._agent, self._scheduled, self._folder = agent, scheduled, folder
-        self._chat = Chat(agent, read_request({"reply_to": reply_to}, FIELDS).get("reply_to"))
-        self._waiter = Waiter(agent, self._chat)
+        self._chat = ChatScope(agent, read_request({"reply_to": reply_to}, FIELDS).get("reply_to"))
+        self._waiter = ResultWaiter(agent, self._chat)
 
     def tools(self) -> dict[str, Tool]:
         """By name, with the powers that the profile allows at this moment."""
@@ -87,70 +87,76 @@ class Toolbox:
             zone = (await asyncio.to_thread(self._agent.profile)).settings.zone
         except SchedError:
             zone = "UTC"
-        return moment_and_zone(self._agent.home.now(), zone)
+        return format_with_zone(self._agent.home.now(), zone)
 
     def _remind(self, **request: Any) -> Data:
-        with self._agent.desk() as desk:
+        with self._agent.snapshot() as snapshot:
             for name in request.keys() & {"replaces", "clone_from"}:
-                request[name] = self._chat.row(desk, request[name]).id
+                request[name] = self._chat.row(snapshot, request[name]).id
         pinned = {"reply_to": self._chat.reply_to} if self._chat.reply_to else {}
-        return answers.proposal(self._agent.propose(request | pinned, asked_in=self._folder))
+        return tool_results.proposal(self._agent.propose(request | pinned, asked_in=self._folder))
 
     def _list_entries(self) -> Data:
         requests = self._agent.requests()
-        with self._agent.desk() as desk:
-            rows = sorted(self._chat.rows(desk), key=lambda row: not desk.state(row).is_live)
-            listed = [answers.entry(desk.entry_view(row), requests) for row in rows[:_MOST_LISTED]]
+        with self._agent.snapshot() as snapshot:
+            rows = sorted(self._chat.rows(snapshot), key=lambda row: not snapshot.state(row).is_live)
+            listed = [tool_results.entry(snapshot.entry_view(row), requests) for row in rows[:_MOST_LISTED]]
         return {"entries": listed, **_left_off(len(rows)), "runtime_alive": self._agent.folder.runtime_is_alive()}
 
     def _show_entry(self, entry: str) -> Data:
         requests = self._agent.requests()
-        with self._agent.desk() as desk:
-            return answers.entry(detail(desk, self._chat.row(desk, entry)), requests)
+        with self._agent.snapshot() as snapshot:
+            return tool_results.entry(entry_detail(snapshot, self._chat.row(snapshot, entry)), requests)
 
     def _list_proposals(self) -> Data:
         requests = self._agent.requests()
-        with self._agent.desk() as desk:
-            proposals = self._chat.proposals(desk)
-            listed = [answers.proposal(desk.proposal_view(each), requests) for each in proposals[:_MOST_LISTED]]
+        with self._agent.snapshot() as snapshot:
+            proposals = self._chat.proposals(snapshot)
+            listed = [
+                tool_results.proposal(snapshot.proposal_view(each), requests) for each in proposals[:_MOST_LISTED]
+            ]
         return {"proposals": listed, **_left_off(len(proposals))}
 
     def _decisions(self, limit: int = MOST_ROWS) -> Data:
-        with self._agent.desk() as desk:
-            newest = self._chat.decisions(desk)[::-1][: min(limit, MOST_ROWS)]
-        return {"decisions": [answers.decision(desk.mask.fields(each), desk.settings.zone) for each in newest]}
+        with self._agent.snapshot() as snapshot:
+            newest = self._chat.decisions(snapshot)[::-1][: min(limit, MOST_ROWS)]
+        return {
+            "decisions": [tool_results.decision(snapshot.mask.fields(each), snapshot.settings.zone) for each in newest]
+        }
 
     def _forecast(self, count: int | None = None, until: str | None = None) -> Data:
         requests = self._agent.requests()
-        with self._agent.desk() as desk:
-            first, last = forecasts.window(None, until, desk.settings.zone, desk.now)
+        with self._agent.snapshot() as snapshot:
+            first, last = forecast_window(None, until, snapshot.settings.zone, snapshot.now)
             stopping = {subject for subject, request in requests if request != "withdraw"}
-            own = {row.id for row in self._chat.rows(desk) if not (row.id in stopping and desk.is_agents_own(row))}
-            timelines = [each for each in forecasts.scheduled(desk, first) if each.entry.id in own]
-        most = min(count or (_MOST_LISTED + 1 if until else forecasts.DEFAULT_COUNT), _MOST_LISTED + 1)
-        firings = forecasts.firings([(desk.agent, each) for each in timelines], first, last, most)
+            own = {
+                row.id for row in self._chat.rows(snapshot) if not (row.id in stopping and snapshot.is_agents_own(row))
+            }
+            timelines = [each for each in scheduled(snapshot, first) if each.entry.id in own]
+        most = min(count or (_MOST_LISTED + 1 if until else DEFAULT_COUNT), _MOST_LISTED + 1)
+        firings = list_firings([(snapshot.agent, each) for each in timelines], first, last, most)
         more = {"note": f"Only the first {_MOST_LISTED} are shown."} if len(firings) > _MOST_LISTED else {}
-        return {"firings": [answers.firing(each) for each in firings[:_MOST_LISTED]], **more}
+        return {"firings": [tool_results.firing(each) for each in firings[:_MOST_LISTED]], **more}
 
     def _runs(self, entry: str | None = None, limit: int = DEFAULT_ROWS, run: str | None = None) -> Data:
         if run:
-            return {"runs": [answers.run(self._chat.run(run), MAX_MESSAGE)]}
-        return {"runs": [answers.run(each) for each in self._chat.runs(entry, min(limit, MOST_ROWS))]}
+            return {"runs": [tool_results.run(self._chat.run(run), MAX_MESSAGE)]}
+        return {"runs": [tool_results.run(each) for each in self._chat.runs(entry, min(limit, MOST_ROWS))]}
 
     def _withdraw(self, proposal: str) -> Data:
-        with self._agent.desk() as desk:
-            proposal_id = self._chat.proposal(desk, proposal).id
+        with self._agent.snapshot() as snapshot:
+            proposal_id = self._chat.proposal(snapshot, proposal).id
         return self._requested("withdraw", self._agent.withdraw(proposal_id))
 
     def _pause(self, entry: str) -> Data:
-        return self._steer("pause", self._agent.pause, entry)
+        return self._request_state_change("pause", self._agent.pause, entry)
 
     def _cancel(self, entry: str) -> Data:
-        return self._steer("cancel", self._agent.cancel, entry)
+        return self._request_state_change("cancel", self._agent.cancel, entry)
 
-    def _steer(self, request: str, act: Callable[[str], str], reference: str) -> Data:
-        with self._agent.desk() as desk:
-            entry_id = self._chat.row(desk, reference).id
+    def _request_state_change(self, request: str, act: Callable[[str], str], reference: str) -> Data:
+        with self._agent.snapshot() as snapshot:
+            entry_id = self._chat.row(snapshot, reference).id
         return self._requested(request, act(entry_id))
 
     async def _wait(self, **arguments: Any) -> Data:
@@ -169,7 +175,7 @@ class Toolbox:
 def _read(tool: Tool, arguments: Mapping[str, Any] | str | None) -> Values:
     """Models fill arguments that they do not mean with null or empty text, and quote numbers and booleans."""
     try:
-        raw = mapping(as_read(json.loads(arguments) if isinstance(arguments, str) else arguments) if arguments else {})
+        raw = mapping(to_raw(json.loads(arguments) if isinstance(arguments, str) else arguments) if arguments else {})
     except (ValueError, RecursionError):
         raise SchedError("The arguments are not a flat JSON object.") from None
     given = {name: value for name, value in raw.items() if value not in (None, "")}
@@ -185,7 +191,7 @@ def _read(tool: Tool, arguments: Mapping[str, Any] | str | None) -> Values:
 def _said(error: SchedError) -> str:
     if isinstance(error, UnreadableFileError):  # its cause quotes the file, which may hold addresses
         return "A file of the owner's cannot be read. Ask the owner to run `mur-sched status`."
-    return cut(str(error), answers.EXCERPT)
+    return truncate(str(error), tool_results.EXCERPT)
 
 
 def _left_off(total: int) -> Data:

@@ -4,10 +4,10 @@ from typing import Any
 
 from msgspec import Struct
 
-from mur_sched.model import values as form
+from mur_sched.model import field_types as form
+from mur_sched.model.field_types import Field, FieldType, schema_of
 from mur_sched.model.fields import FIELDS, POWERS, ROUTES
 from mur_sched.model.settings import ANY, Powers
-from mur_sched.model.values import Form, Key, schema_of
 
 DEFAULT_ROWS, MOST_ROWS = 5, 20
 DEFAULT_WAIT, LONGEST_WAIT = 45, 600  # clients commonly give up on a call after a minute
@@ -24,7 +24,7 @@ class Tool(Struct, frozen=True):
     name: str
     description: str
     example: dict[str, Any]
-    keys: dict[str, Key] = {}
+    keys: dict[str, Field] = {}
     required: tuple[str, ...] = ()
     reads_only: bool = True
 
@@ -33,17 +33,17 @@ class Tool(Struct, frozen=True):
         return schema_of(self.keys) | {"required": list(self.required)}
 
 
-def _key(meaning: str, kind: str = "string", **schema: Any) -> Key:
+def _key(meaning: str, kind: str = "string", **schema: Any) -> Field:
     """An argument that the entry model reads. It has one plain type, since some providers take no unions."""
-    return Key(Form(lambda value: value, {"type": kind, **schema}), meaning)
+    return Field(FieldType(lambda value: value, {"type": kind, **schema}), meaning)
 
 
-def _text(meaning: str) -> Key:
-    return Key(Form(form.text(1000).read, {"type": "string"}), meaning)
+def _text(meaning: str) -> Field:
+    return Field(FieldType(form.text(1000).read, {"type": "string"}), meaning)
 
 
 _ENTRY = _text("The entry's id or name.")
-_ROWS = Key(form.number(1), f"How many, newest first. Default {DEFAULT_ROWS}, at most {MOST_ROWS}.")
+_ROWS = Field(form.number(1), f"How many, newest first. Default {DEFAULT_ROWS}, at most {MOST_ROWS}.")
 _AN_ID = "3f2a9c41d07e"
 
 _REMIND = (
@@ -71,7 +71,7 @@ _REQUEST = {
     "clone_from": _text("The id of an entry whose fields a new one starts from."),
     "dedup": _key("Do not deliver the same output again within this long, such as 1d."),
     "timeout": _key("How long one turn may take. Default 10m."),
-    "retries": _key(FIELDS["retries"].meaning, "integer", minimum=0),
+    "retries": _key(FIELDS["retries"].description, "integer", minimum=0),
 }
 _ACROSS_CHATS = {
     "name": _key("A short label for the entry."),
@@ -98,14 +98,14 @@ _READING = (
         "decisions",
         "What became of proposals: accepted, declined (with the owner's reason), superseded, lapsed.",
         {"limit": 10},
-        {"limit": Key(form.number(1), f"How many, newest first. Default and most: {MOST_ROWS}.")},
+        {"limit": Field(form.number(1), f"How many, newest first. Default and most: {MOST_ROWS}.")},
     ),
     Tool(
         "forecast",
         "The coming firings of granted entries, in time order.",
         {"until": "tomorrow"},
         {
-            "count": Key(form.number(1), "How many of each entry. Default 5, or all up to `until`."),
+            "count": Field(form.number(1), "How many of each entry. Default 5, or all up to `until`."),
             "until": _text('A time or date to look ahead to: "today", "tomorrow", or YYYY-MM-DD.'),
         },
     ),
@@ -153,7 +153,7 @@ def tools_for(powers: Powers, *, one_chat: bool) -> dict[str, Tool]:
 def _remind(powers: Powers, one_chat: bool) -> Tool:
     allowed = {name: _power(name, powers[name]) for name in POWERS if powers.get(name)}
     if "script" in allowed:
-        allowed["args"] = _key(FIELDS["args"].meaning, "array", items={"type": "string"})
+        allowed["args"] = _key(FIELDS["args"].description, "array", items={"type": "string"})
     kinds = [kind for kind in _KINDS if kind != "script" or allowed.keys() & {"script", "exec"}]
     kind = _key(" ".join(_KINDS[kind] for kind in kinds), enum=kinds)
     needs_message = not allowed.keys() & {"script", "exec", "message_file"}
@@ -167,15 +167,15 @@ def _remind(powers: Powers, one_chat: bool) -> Tool:
     )
 
 
-def _power(name: str, allowed: tuple[str, ...]) -> Key:
-    meaning = FIELDS[name].meaning + ("" if allowed == ANY else f" The owner allows: {', '.join(allowed)}.")
+def _power(name: str, allowed: tuple[str, ...]) -> Field:
+    meaning = FIELDS[name].description + ("" if allowed == ANY else f" The owner allows: {', '.join(allowed)}.")
     return _key(meaning, "array", items={"type": "string"}) if name in ROUTES else _key(meaning)
 
 
 def _wait(one_chat: bool) -> Tool:
     keys = {
-        "seconds": Key(
-            Form(form.duration(0).read, {"type": "integer", "minimum": 0}),
+        "seconds": Field(
+            FieldType(form.duration(0).read, {"type": "integer", "minimum": 0}),
             f"The longest to wait. Default {DEFAULT_WAIT}, at most {LONGEST_WAIT}. Your client may give up after 60.",
         ),
         "entry": _text("Only this entry's results. The id that `remind` gave works too."),

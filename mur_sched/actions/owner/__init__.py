@@ -1,13 +1,13 @@
 """All that a person may do."""
 
-from mur_sched.actions.owner.decisions import Decisions
-from mur_sched.actions.owner.entries import Entries
-from mur_sched.actions.owner.running import Running
-from mur_sched.actions.reading import Reader, acting_agent
+from mur_sched.actions.owner.entries import EntryActions
+from mur_sched.actions.owner.proposals import ProposalActions
+from mur_sched.actions.owner.runs import RunActions
+from mur_sched.actions.reader import Reader, acting_agent
 from mur_sched.store.home import Home
 
 
-class Owner(Entries, Decisions, Running):
+class Owner(EntryActions, ProposalActions, RunActions):
     """One agent, in its owner's hands. Making one is refused under `MUR_AGENT`."""
 
 

@@ -8,18 +8,18 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from mur_sched.actions.owner.session import Session, require_owner
-from mur_sched.actions.reading import Reader, visible_agents
+from mur_sched.actions.owner.base import OwnerBase, require_owner
+from mur_sched.actions.reader import Reader, visible_agents
 from mur_sched.model.consent import OWNER
 from mur_sched.model.destinations import parse_name
 from mur_sched.model.errors import FieldsError, SchedError, reading_field
+from mur_sched.model.field_types import Values, one_of
 from mur_sched.model.profile import Profile
 from mur_sched.model.runners import PRESETS
 from mur_sched.model.settings import SCHEDULER
 from mur_sched.model.triggers import Cron
-from mur_sched.model.values import Values, one_of
-from mur_sched.store.creating import copy_agent, create_agent, template_path
 from mur_sched.store.home import Home
+from mur_sched.store.new_agents import copy_agent, create_agent, template_path
 
 
 class AgentView(Struct, kw_only=True):
@@ -66,12 +66,12 @@ def update(
 ) -> AgentView:
     """Change an agent's runner or zone. Entries that name their own keep them."""
     # A proposal that nobody has seen yet is first shown with the new zone and runner, and not with the old ones.
-    with Session(home, name).changing(with_proposals=False) as change:
-        scheduler = _settings(runner, command, tz, one_of(*PRESETS, *change.desk.settings.runners).read)
+    with OwnerBase(home, name).editing_profile(with_proposals=False) as change:
+        scheduler = _settings(runner, command, tz, one_of(*PRESETS, *change.snapshot.settings.runners).read)
         if not scheduler:
             raise SchedError("There is nothing to change.", "Give a runner, a command or a zone.")
         change.edit.mapping("scheduler").update(scheduler)
-        change.books.decide("updated", "", OWNER, f"the agent's {' and '.join(scheduler)}")
+        change.transaction.log_event("updated", "", OWNER, f"the agent's {' and '.join(scheduler)}")
     return describe(home, name)
 
 
@@ -81,7 +81,7 @@ def _settings(runner: str | None, command: str | None, tz: str | None, read_runn
     scheduler: Values = {}
     if tz is not None:
         with reading_field("tz"):
-            scheduler["timezone"] = SCHEDULER["timezone"].form.read(tz)
+            scheduler["timezone"] = SCHEDULER["timezone"].type.read(tz)
     if runner is not None:
         with reading_field("runner"):
             scheduler["runner"] = read_runner(runner)
@@ -102,11 +102,15 @@ def describe(home: Home, name: str) -> AgentView:
     reader = Reader(home, name)
     view = AgentView(name=name, profile=str(reader.folder.profile_path), runtime_alive=reader.folder.runtime_is_alive())
     try:
-        with reader.desk() as desk:
-            runner = desk.settings.runner
+        with reader.snapshot() as snapshot:
+            runner = snapshot.settings.runner
             view.runner = runner if isinstance(runner, str | None) else runner.preset or shlex.join(runner.command)
-            view.timezone, view.entries, view.problems = desk.settings.zone, len(desk.rows), list(desk.profile.problems)
-            view.proposals, view.unread = len(desk.proposals), desk.ledger.unread_count()
+            view.timezone, view.entries, view.problems = (
+                snapshot.settings.zone,
+                len(snapshot.written_entries),
+                list(snapshot.profile.problems),
+            )
+            view.proposals, view.unread = len(snapshot.proposals), snapshot.queries.unread_count()
     except SchedError as error:
         view.problems = [str(error)]
     return reader.masker(reader.readable_profile()).fields(view)
@@ -140,7 +144,7 @@ def _import(home: Home, source: Path) -> Imported:
     imported = Imported(source.name, True, proposals=proposals)
     try:
         profile = home.agent(source.name).profile()
-        imported.entries, imported.todo = len(profile.rows), _what_to_do(profile)
+        imported.entries, imported.todo = len(profile.written_entries), _what_to_do(profile)
     except SchedError as error:
         imported.todo = [str(error)]
     return imported
@@ -153,9 +157,9 @@ def _what_to_do(profile: Profile) -> list[str]:
             f"Choose a runner: `mur-sched agent update {profile.agent} --runner claude`. "
             "Until then, its messages are delivered as plain reminders."
         )
-    if profile.rows:
+    if profile.written_entries:
         todo.append("Stop mur firing the same entries: remove them there, or stop that agent.")
-    for row in profile.rows:
+    for row in profile.written_entries:
         trigger = row.entry.trigger if row.entry else None
         if isinstance(trigger, Cron) and re.search(r"(?<![#/\d])\d", trigger.expression.split()[-1]):
             todo.append(

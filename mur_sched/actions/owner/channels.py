@@ -6,18 +6,18 @@ from contextlib import suppress
 
 from msgspec import Struct
 
+from mur_sched.actions.owner.base import require_owner
 from mur_sched.actions.owner.outbox import discard
-from mur_sched.actions.owner.session import require_owner
-from mur_sched.delivery.messages import Message, SendError
-from mur_sched.delivery.senders import sender_for
-from mur_sched.model.config import CHANNEL, CHANNEL_FORM, DESKTOP_URL, Address, Channel, references
+from mur_sched.channels.base import Message, SendError
+from mur_sched.channels.senders import sender_for
+from mur_sched.model.config import CHANNEL, CHANNEL_FORM, DESKTOP_URL, Address, Channel, variables_in
 from mur_sched.model.destinations import Destination, parse_name
 from mur_sched.model.errors import SchedError
+from mur_sched.model.field_types import Raw, Values, read_request, to_raw
 from mur_sched.model.text import one_line
-from mur_sched.model.times import stamp
-from mur_sched.model.values import Raw, Values, as_read, read_request
-from mur_sched.runs.context import Secrets
-from mur_sched.store.editing import editing
+from mur_sched.model.times import to_datetime
+from mur_sched.runs.context import HomeConfig
+from mur_sched.store.editing import edit_yaml
 from mur_sched.store.editing.secrets import save_secrets
 from mur_sched.store.home import Home, machine_zone
 
@@ -36,11 +36,11 @@ class ChannelView(Struct, kw_only=True):
 
 def list_channels(home: Home) -> list[ChannelView]:
     require_owner()
-    secrets = Secrets(home)
+    secrets = HomeConfig(home)
     return [channel_view(secrets, name) for name in secrets.config.channels]
 
 
-def channel_view(secrets: Secrets, name: str) -> ChannelView:
+def channel_view(secrets: HomeConfig, name: str) -> ChannelView:
     channel = secrets.channel(name)
     service = "webhook" if channel.webhook else Address("url", channel.url or "").service
     view = ChannelView(name=name, service=service, default=name in secrets.config.default_channels)
@@ -55,7 +55,7 @@ def channel_view(secrets: Secrets, name: str) -> ChannelView:
 def try_channel(home: Home, name: str) -> ChannelView:
     """Send a test now, past the outbox. `problem` says why it did not arrive."""
     require_owner()
-    view = channel_view(secrets := Secrets(home), name)
+    view = channel_view(secrets := HomeConfig(home), name)
     view.problem = view.problem or _try(home, secrets, secrets.channel(name))
     view.tested = True
     return view
@@ -66,13 +66,13 @@ def add_channel(home: Home, name: str, fields: Raw, *, default: bool = False, re
     require_owner()
     name, values = checked_name(home, name, replace=replace), _read(fields)
     home.create()
-    with editing(home.config_path) as edit:
-        secrets = Secrets(home)
+    with edit_yaml(home.config_path) as edit:
+        secrets = HomeConfig(home)
         checked_name(home, name, replace=replace)  # again, now that nobody else can take it
         sender_for(secrets.address(_channel(values)))
         key = "url" if "url" in values else "webhook"
         moved = {}
-        if not references(values[key]) and values[key] != DESKTOP_URL:
+        if not variables_in(values[key]) and values[key] != DESKTOP_URL:
             variable = next(each for each in _variable_names(name) if each not in secrets.variables)
             moved[variable], values[key] = values[key], f"${{{variable}}}"
         edit.mapping("channels")[name] = values
@@ -82,13 +82,13 @@ def add_channel(home: Home, name: str, fields: Raw, *, default: bool = False, re
         save_secrets(home, moved)  # first, so that a runtime never sees the channel without its address
         edit.save(result)
         _forget_secrets(home, secrets)
-    return channel_view(Secrets(home), name)
+    return channel_view(HomeConfig(home), name)
 
 
 def add_desktop(home: Home) -> ChannelView:
     """Show a test notification, and only if that works, have a desktop channel. Calling it again adds no second."""
     require_owner()
-    secrets = Secrets(home)
+    secrets = HomeConfig(home)
     known = next((name for name, each in secrets.config.channels.items() if each.url == DESKTOP_URL), None)
     if problem := _try(home, secrets, Channel(url=DESKTOP_URL)):
         raise SchedError(problem, "Choose another channel with `mur-sched channel add`.")
@@ -100,10 +100,10 @@ def add_desktop(home: Home) -> ChannelView:
 def remove_channel(home: Home, name: str, *, force: bool = False) -> ChannelView:
     """Remove a channel, the address that `add` stored for it, and what was waiting for it."""
     require_owner()
-    view = channel_view(secrets := Secrets(home), name)
+    view = channel_view(secrets := HomeConfig(home), name)
     if not force and (users := _users(home, name)):
         raise SchedError(f"The profile of {', '.join(users)} names `{name}`.", "Change that first, or use --force.")
-    with editing(home.config_path) as edit:
+    with edit_yaml(home.config_path) as edit:
         edit.mapping("channels").pop(name, None)
         if view.default:
             edit.data["default_channels"] = [each for each in edit.items("default_channels") if each != name]
@@ -133,7 +133,7 @@ def _read(fields: Raw) -> Values:
 
 def _channel(values: Values) -> Channel:
     try:
-        channel: Channel = CHANNEL_FORM.read(as_read(values))
+        channel: Channel = CHANNEL_FORM.read(to_raw(values))
     except ValueError as error:
         raise SchedError(str(error)) from None
     return channel
@@ -145,7 +145,7 @@ def _variable_names(name: str) -> Iterator[str]:
         yield f"{variable}_{os.urandom(2).hex().upper()}"
 
 
-def _forget_secrets(home: Home, before: Secrets) -> None:
+def _forget_secrets(home: Home, before: HomeConfig) -> None:
     """Drop the addresses that `add` stored and nothing refers to now. The owner's own variables stay."""
     unused = before.config.variables - home.config().variables
     save_secrets(home, {name: None for name in unused & home.secrets().keys() if name.startswith(_OUR_VARIABLES)})
@@ -160,9 +160,9 @@ def _users(home: Home, name: str) -> list[str]:
     return users
 
 
-def _try(home: Home, secrets: Secrets, channel: Channel) -> str | None:
+def _try(home: Home, secrets: HomeConfig, channel: Channel) -> str | None:
     message = Message(
-        f"test.{os.urandom(6).hex()}", "mur-sched", "notice", TEST_TEXT, stamp(home.now(), machine_zone())
+        f"test.{os.urandom(6).hex()}", "mur-sched", "notice", TEST_TEXT, to_datetime(home.now(), machine_zone())
     )
     try:
         for part in sender_for(secrets.address(channel))(message):

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from msgspec import Struct
 from msgspec.structs import replace
 
-from mur_sched.actions.owner.session import require_owner
+from mur_sched.actions.owner.base import require_owner
 from mur_sched.model.records import Delivery
-from mur_sched.runs.context import Secrets
+from mur_sched.runs.context import HomeConfig
 from mur_sched.store.home import Home
-from mur_sched.store.ledger import Ledger
+from mur_sched.store.queries import Queries
 
 DISCARDED = "The owner discarded it."
 
@@ -25,8 +25,8 @@ class Backlog(Struct):
 def resend(home: Home, channel: str | None = None, agent: str | None = None) -> list[Backlog]:
     """Queue failed deliveries again under their old keys, and have waiting ones tried now. No run is repeated."""
 
-    def requeue(ledger: Ledger, delivery: Delivery) -> None:
-        ledger.add_delivery(replace(delivery, state="pending", attempts=0, queued=home.now(), error=""))
+    def requeue(queries: Queries, delivery: Delivery) -> None:
+        queries.add_delivery(replace(delivery, state="pending", attempts=0, queued=home.now(), error=""))
 
     return _change_unsent(home, channel, agent, requeue, must_exist=True)
 
@@ -36,29 +36,31 @@ def discard(
 ) -> list[Backlog]:
     """Stop sending, and stop reporting, what has not arrived. The inbox keeps the text."""
 
-    def give_up(ledger: Ledger, delivery: Delivery) -> None:
-        ledger.save_delivery(replace(delivery, state="failed", error=DISCARDED))
+    def give_up(queries: Queries, delivery: Delivery) -> None:
+        queries.save_delivery(replace(delivery, state="failed", error=DISCARDED))
 
     return _change_unsent(home, channel, agent, give_up, must_exist=must_exist)
 
 
-def given_up(ledger: Ledger, channel: str | None = None) -> list[Delivery]:
-    return [each for each in ledger.unsent("failed", channel) if each.error != DISCARDED]
+def failed_deliveries(queries: Queries, channel: str | None = None) -> list[Delivery]:
+    return [each for each in queries.unsent("failed", channel) if each.error != DISCARDED]
 
 
 def _change_unsent(
-    home: Home, channel: str | None, agent: str | None, change: Callable[[Ledger, Delivery], None], *, must_exist: bool
+    home: Home, channel: str | None, agent: str | None, change: Callable[[Queries, Delivery], None], *, must_exist: bool
 ) -> list[Backlog]:
     require_owner()
     backlogs = []
     for folder in map(home.agent, [agent] if agent else home.names()):
-        with folder.database.write() as ledger:
-            unsent = sorted(ledger.unsent("pending", channel) + given_up(ledger, channel), key=lambda each: each.item)
+        with folder.database.write() as queries:
+            unsent = sorted(
+                queries.unsent("pending", channel) + failed_deliveries(queries, channel), key=lambda each: each.item
+            )
             for delivery in unsent:
-                change(ledger, delivery)
+                change(queries, delivery)
         if counts := Counter(delivery.channel for delivery in unsent):
-            folder.nudge()
+            folder.wake_runtime()
             backlogs += [Backlog(folder.name, *each, folder.runtime_is_alive()) for each in counts.items()]
     if channel and must_exist and not backlogs and ":" not in channel:
-        Secrets(home).channel(channel)  # a misspelt name must not pass for an empty queue
+        HomeConfig(home).channel(channel)  # a misspelt name must not pass for an empty queue
     return backlogs

@@ -8,19 +8,19 @@ import termios
 from collections.abc import Sequence
 from pathlib import Path
 
-from mur_sched.actions.owner.session import Session
+from mur_sched.actions.owner.base import OwnerBase
 from mur_sched.execution.sandbox import Sandbox
 from mur_sched.execution.sandbox.agent_programs import programs_in_use
 from mur_sched.execution.sandbox.bubblewrap import find_bubblewrap, why_unavailable
 from mur_sched.model.errors import SchedError
 from mur_sched.model.text import quoted
-from mur_sched.runs.context import Context, Secrets
-from mur_sched.runs.workplaces import workplace
+from mur_sched.runs.context import AgentContext, HomeConfig
+from mur_sched.runs.execution_context import execution_context
 
 
 class AgentShell:
-    def __init__(self, owner: Session) -> None:
-        self._place = workplace(Context(owner.folder, owner.profile(), Secrets(owner.home)))
+    def __init__(self, owner: OwnerBase) -> None:
+        self._place = execution_context(AgentContext(owner.folder, owner.profile(), HomeConfig(owner.home)))
         self._env = {**self._place.inherited, "MUR_AGENT": owner.name, "MUR_SCHED_HOME": str(self._place.home)}
 
     @property

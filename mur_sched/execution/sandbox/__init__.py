@@ -8,14 +8,14 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from types import TracebackType
 
+from mur_sched.execution.context import ExecutionContext
 from mur_sched.execution.sandbox.agent_programs import copying_login, program_files
 from mur_sched.execution.sandbox.bubblewrap import REMEDY, find_bubblewrap, isolation, why_unavailable
 from mur_sched.execution.sandbox.layout import Layout
-from mur_sched.execution.workplace import Workplace
 from mur_sched.model.errors import SchedError
 from mur_sched.model.text import one_line
 
-_INSIDE = [sys.executable, "-I", "-S", str(Path(__file__).with_name("inside.py"))]
+_INSIDE = [sys.executable, "-I", "-S", str(Path(__file__).with_name("entrypoint.py"))]
 # How programs say that they met a read-only folder, or found no socket of tmux, Docker or the service manager.
 _REFUSED = (
     r"(?i)read-only file ?system|\bEROFS\b|readonly database|(connecting to|running on) \S*tmux-"
@@ -35,7 +35,7 @@ class Sandbox:
 
     def __init__(
         self,
-        place: Workplace,
+        place: ExecutionContext,
         argv: Sequence[str],
         env: Mapping[str, str],
         *,
@@ -97,7 +97,7 @@ class Sandbox:
             )
 
 
-def _usable_bubblewrap(place: Workplace) -> str | None:
+def _usable_bubblewrap(place: ExecutionContext) -> str | None:
     if place.settings.sandbox == "off":
         return None
     program = find_bubblewrap()

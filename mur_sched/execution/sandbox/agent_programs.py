@@ -16,7 +16,7 @@ from pathlib import Path
 from msgspec import Struct
 
 from mur_sched.execution.sandbox.mounts import Mounts
-from mur_sched.execution.sandbox.places import real
+from mur_sched.execution.sandbox.paths import real
 from mur_sched.files import read_bytes, write_atomically
 from mur_sched.model.errors import StorageError
 

@@ -13,7 +13,7 @@ REMEDY = "Install bubblewrap (Linux only) and allow it user namespaces"
 _ISOLATION = ["--unshare-pid", "--die-with-parent", "--proc", "/proc", "--cap-drop", "ALL"]
 # Root keeps its hold on other users' files, which no mount yields to.
 _AS_ROOT = ["--cap-add", "CAP_DAC_OVERRIDE", "--cap-add", "CAP_FOWNER", "--cap-add", "CAP_CHOWN"]
-_PROBE_PATIENCE = 60
+_PROBE_TIMEOUT = 60
 
 
 def program_folders(path: str) -> list[str]:
@@ -33,7 +33,7 @@ def why_unavailable(program: str | None) -> str:
         return "bubblewrap is not installed"
     probe = [program, "--ro-bind", "/", "/", "--dev", "/dev", *isolation(), "--", "/bin/sh", "-c", ":"]
     try:
-        done = subprocess.run(probe, stdin=subprocess.DEVNULL, capture_output=True, timeout=_PROBE_PATIENCE)
+        done = subprocess.run(probe, stdin=subprocess.DEVNULL, capture_output=True, timeout=_PROBE_TIMEOUT)
     except (OSError, subprocess.TimeoutExpired) as error:
         raise SchedError(f"{program} could not be tried: {error}.", "Try again, or set `scheduler.sandbox`.") from None
     said = one_line(done.stderr.decode(errors="replace"), 200)

@@ -6,13 +6,13 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from mur_sched.execution.sandbox import places
+from mur_sched.execution.context import ExecutionContext
+from mur_sched.execution.sandbox import paths
 from mur_sched.execution.sandbox.agent_programs import llm_files, mount_program_folder, program_files
 from mur_sched.execution.sandbox.bubblewrap import program_folders
 from mur_sched.execution.sandbox.mounts import Mounts
-from mur_sched.execution.sandbox.places import real
-from mur_sched.execution.workplace import Workplace
-from mur_sched.model.config import filled
+from mur_sched.execution.sandbox.paths import real
+from mur_sched.model.config import expand_variables
 from mur_sched.model.private_files import PRIVATE_FILES
 from mur_sched.model.settings import SANDBOX_MARK
 
@@ -29,7 +29,7 @@ class Layout:
 
     def __init__(
         self,
-        place: Workplace,
+        place: ExecutionContext,
         argv: Sequence[str],
         env: Mapping[str, str],
         workdir: Path | None,
@@ -53,7 +53,7 @@ class Layout:
             if name in programs and real(files.folder) not in self._listed:
                 mount_program_folder(self.mounts, files, place.sandbox_state / name)
         self._protect_settings(writable, programs)
-        self._hide(socket for socket in places.control_sockets(os.environ) if socket not in self._listed)
+        self._hide(socket for socket in paths.control_sockets(os.environ) if socket not in self._listed)
         self._hide_the_home()
         self._show_the_agents_folder(writable)
 
@@ -64,13 +64,13 @@ class Layout:
 
     def _empty_the_temporary_folders(self, words: list[str]) -> None:
         """What the turn's command and environment name in them stays, read-only."""
-        named = [value for name, value in self._env.items() if name not in (*places.SOCKET_VARIABLES, "OLDPWD")]
-        needed = [self._place.home, self._home, self._folder, real(Path.home()), *places.installation()]
-        needed += places.link_targets(self._folder / "profile.yaml")
+        named = [value for name, value in self._env.items() if name not in (*paths.SOCKET_VARIABLES, "OLDPWD")]
+        needed = [self._place.home, self._home, self._folder, real(Path.home()), *paths.installation()]
+        needed += paths.link_targets(self._folder / "profile.yaml")
         text = "\n".join([*words, *named, *map(str, needed)])
-        for folder in sorted(places.temporary_folders(os.environ)):
+        for folder in sorted(paths.temporary_folders(os.environ)):
             self.mounts.stand_in(folder)
-        for folder in sorted(places.temporary_folders(os.environ)):
+        for folder in sorted(paths.temporary_folders(os.environ)):
             for name in set(re.findall(rf"(?<![\w./-]){re.escape(str(folder))}/([^/\s\"':;,)]+)", text)):
                 self._keep(folder / name)
             for path in (*needed, *(Path(word) for word in words)):  # whole paths, which may have spaces
@@ -100,11 +100,11 @@ class Layout:
         llm = llm_files(self._env)
         settings = [
             *folders_on_path,
-            *places.installation(),
-            *places.users_settings(),
+            *paths.installation(),
+            *paths.users_settings(),
             *(files.folder for files in program_files(self._env).values()),
             *(llm.folder / name for name in llm.settings),
-            *(path for folder in writable if folder.is_dir() for path in places.projects_settings(folder)),
+            *(path for folder in writable if folder.is_dir() for path in paths.projects_settings(folder)),
             *(link for link in (self._place.home, *self._place.home.parents) if link.is_symlink()),
         ]
         for path in settings:
@@ -131,7 +131,7 @@ class Layout:
         """With the parts of it that are really elsewhere, as in a folder of dotfiles."""
         home, agents = self._home, list((self._home / "agents").glob("*"))
         for agent in agents:
-            for target in places.link_targets(agent / "profile.yaml"):
+            for target in paths.link_targets(agent / "profile.yaml"):
                 if target.parent.is_dir() and self.mounts.access_to(target.parent) == "writable":
                     self.mounts.read_only(target.parent)
         private = [home / name for name in (*PRIVATE_FILES, "scripts", "agents")]
@@ -168,6 +168,6 @@ class Layout:
         return {self._home / "agents" / self._place.folder.name, self._folder}
 
 
-def listed_as_writable(place: Workplace) -> list[Path]:
+def listed_as_writable(place: ExecutionContext) -> list[Path]:
     variables = {"UID": str(os.getuid()), **place.variables}
-    return [real(place.path(filled(typed, variables))) for typed in place.settings.writable]
+    return [real(place.path(expand_variables(typed, variables))) for typed in place.settings.writable]

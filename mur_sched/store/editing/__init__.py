@@ -9,20 +9,20 @@ from typing import Any
 
 from mur_sched.files import read_bytes, version_of, write_atomically
 from mur_sched.model.errors import SchedError, StorageError
-from mur_sched.model.values import as_read
-from mur_sched.store.documents import MAX_BYTES, Document, decode
-from mur_sched.store.editing.splicing import editable, spliced
-from mur_sched.store.home import UnreadableFileError, unreadable
+from mur_sched.model.field_types import to_raw
+from mur_sched.store.home import UnreadableFileError, file_errors
 from mur_sched.store.locks import exclusive
+from mur_sched.store.yaml.parse import MAX_BYTES, Document, decode
+from mur_sched.store.yaml.patch import editable, patch_yaml
 
 
-class Edit:
+class YamlEdit:
     """A YAML file, freshly read under its lock. Change `data` in place, then `save`."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self.version = version_of(path)
-        with unreadable(path):
+        with file_errors(path):
             self._content = read_bytes(path, MAX_BYTES) if self.version else b""
             self.document = editable(decode(self._content))
         self.data = self.document.data
@@ -47,11 +47,11 @@ class Edit:
 
     def result(self) -> Document:
         """The new text, read back to prove that it says exactly what `data` does."""
-        text = spliced(self.document, self.data)
+        text = patch_yaml(self.document, self.data)
         if len(text.encode()) > MAX_BYTES:
             raise SchedError(f"{self.path} would grow past the limit of 8 MB.", "Remove or prune entries first.")
         try:
-            if (document := Document(text)).data == as_read(self.data):
+            if (document := Document(text)).data == to_raw(self.data):
                 return document
         except ValueError:
             pass
@@ -92,7 +92,7 @@ class Edit:
 
 
 @contextmanager
-def editing(path: Path, lock: Path | None = None) -> Iterator[Edit]:
+def edit_yaml(path: Path, lock: Path | None = None) -> Iterator[YamlEdit]:
     """Edits of one file run one after the other, so none is lost. The lock is on its folder, unless one is given."""
     with exclusive(lock or path.parent, path):
-        yield Edit(path)
+        yield YamlEdit(path)

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from dotenv.parser import parse_stream
 
 from mur_sched.files import storage_errors, write_atomically
-from mur_sched.store.documents import read_text
-from mur_sched.store.home import Home, unreadable
+from mur_sched.store.home import Home, file_errors
+from mur_sched.store.yaml.parse import read_text
 
 
 def save_secrets(home: Home, changes: Mapping[str, str | None]) -> None:
@@ -16,7 +16,7 @@ def save_secrets(home: Home, changes: Mapping[str, str | None]) -> None:
     if not changes:
         return
     if path.exists():
-        with unreadable(path):
+        with file_errors(path):
             text = read_text(path)
         with storage_errors("protect", path):
             path.chmod(0o600)

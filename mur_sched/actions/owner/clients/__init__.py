@@ -7,10 +7,10 @@ from typing import Any
 
 from msgspec import Struct
 
-from mur_sched.actions.owner.clients.plans import FEATURES, PLANS, Plan, any_json
-from mur_sched.actions.owner.clients.settings import SettingsFile, save
-from mur_sched.actions.owner.session import require_owner
-from mur_sched.execution.presets import SERVER
+from mur_sched.actions.owner.base import require_owner
+from mur_sched.actions.owner.clients.definitions import FEATURES, PLANS, ClientConfig, any_json
+from mur_sched.actions.owner.clients.files import SettingsFile, save
+from mur_sched.execution.runners.presets import SERVER
 from mur_sched.model.errors import SchedError, choices, suggestion
 from mur_sched.model.text import quoted
 from mur_sched.store.home import AgentFolder, Home
@@ -36,7 +36,7 @@ class Connection(Struct, kw_only=True):
     notes: list[str]
 
 
-class Link(Struct, frozen=True):
+class ClientStatus(Struct, frozen=True):
     """A client as it is connected now."""
 
     command: str
@@ -52,11 +52,11 @@ def installed_clients() -> list[str]:
 def connect(home: Home, name: str, client: str, *, write: bool = False) -> Connection:
     """`client` is one of CLIENTS, `json`, or the path of a JSON file. If any file is unreadable, none is written."""
     require_owner()
-    plan = _plan(home.agent(name), client, write)
+    plan = _config_for(home.agent(name), client, write)
     ours = {step.path: SettingsFile(step.path, blank=True) for step in plan.steps}
     for step in plan.steps:
         ours[step.path].apply(step.patch)
-    changed, notes = (set(ours), []) if client == "json" else _carry_out(plan, home.agent(name), write)
+    changed, notes = (set(ours), []) if client == "json" else _apply(plan, home.agent(name), write)
     server = _server_in(ours[plan.steps[0].path], plan)
     return Connection(
         agent=name,
@@ -70,7 +70,7 @@ def connect(home: Home, name: str, client: str, *, write: bool = False) -> Conne
     )
 
 
-def link(folder: AgentFolder, client: str) -> Link | None:
+def client_status(folder: AgentFolder, client: str) -> ClientStatus | None:
     """None unless the client's tools are this agent's. A guard is on if connecting again would not change it."""
     plan = PLANS[client](folder)
     server = _server_in(SettingsFile(plan.steps[0].path), plan)
@@ -79,10 +79,10 @@ def link(folder: AgentFolder, client: str) -> Link | None:
     guards = [step for step in plan.steps if step.feature != FEATURES[0]]
     off = [step.feature for step in guards if SettingsFile(step.path).apply(step.patch)]
     on = [step.feature for step in guards if step.feature not in off]
-    return Link(str(server.get("command")), on, off, [each for each in FEATURES[1:] if each not in (*on, *off)])
+    return ClientStatus(str(server.get("command")), on, off, [each for each in FEATURES[1:] if each not in (*on, *off)])
 
 
-def _carry_out(plan: Plan, folder: AgentFolder, write: bool) -> tuple[set[Path], list[str]]:
+def _apply(plan: ClientConfig, folder: AgentFolder, write: bool) -> tuple[set[Path], list[str]]:
     """The files that need a change, and what the owner should know."""
     paths = dict.fromkeys(step.path for step in plan.steps)
     try:
@@ -100,7 +100,7 @@ def _carry_out(plan: Plan, folder: AgentFolder, write: bool) -> tuple[set[Path],
     return changed, []
 
 
-def _plan(folder: AgentFolder, client: str, write: bool) -> Plan:
+def _config_for(folder: AgentFolder, client: str, write: bool) -> ClientConfig:
     if client in PLANS:
         return PLANS[client](folder)
     if client.endswith(".json"):
@@ -117,7 +117,7 @@ def _plan(folder: AgentFolder, client: str, write: bool) -> Plan:
     return any_json(folder, _NO_FILE)
 
 
-def _server_in(file: SettingsFile, plan: Plan) -> dict[str, Any]:
+def _server_in(file: SettingsFile, plan: ClientConfig) -> dict[str, Any]:
     servers = file.document.get(plan.servers_key)
     server = servers.get(SERVER) if isinstance(servers, dict) else None
     return server if isinstance(server, dict) else {}

@@ -3,23 +3,23 @@
 import shutil
 from collections.abc import Iterator
 
-from mur_sched.actions.desk import Desk
-from mur_sched.actions.owner.clients import CLIENTS, Link, link
+from mur_sched.actions.owner.clients import CLIENTS, ClientStatus, client_status
+from mur_sched.actions.snapshot import AgentSnapshot
 from mur_sched.actions.views import Finding
 from mur_sched.model.errors import SchedError
 from mur_sched.model.text import one_line
 
 
-def findings(desk: Desk) -> Iterator[Finding]:
+def findings(snapshot: AgentSnapshot) -> Iterator[Finding]:
     for client in CLIENTS:
         try:
-            if found := link(desk.folder, client):
-                yield _finding(desk.agent, client, found)
+            if found := client_status(snapshot.folder, client):
+                yield _finding(snapshot.agent, client, found)
         except SchedError as error:
             yield Finding(f"The guards of {client} are unknown. {error.cause}", "Check that file by hand.", wrong=False)
 
 
-def _finding(agent: str, client: str, found: Link) -> Finding:
+def _finding(agent: str, client: str, found: ClientStatus) -> Finding:
     again = f"Run `mur-sched agent connect {agent} {client} --write`."
     if not shutil.which(found.command):
         return Finding(f"{client} starts its tools with {one_line(found.command)}, which is gone.", again)

@@ -2,43 +2,43 @@
 
 from collections.abc import Iterator
 
-from mur_sched.actions.desk import Desk
-from mur_sched.actions.owner.outbox import given_up
+from mur_sched.actions.owner.outbox import failed_deliveries
+from mur_sched.actions.snapshot import AgentSnapshot
 from mur_sched.actions.views import Finding
-from mur_sched.delivery.senders import sender_for
+from mur_sched.channels.senders import sender_for
 from mur_sched.model.destinations import HOSTED_PREFIX, Destination
 from mur_sched.model.errors import SchedError
 from mur_sched.model.times import MINUTE
-from mur_sched.runs.context import Context, Secrets
+from mur_sched.runs.context import AgentContext, HomeConfig
 
 _STUCK_AFTER = MINUTE
 
 
-def findings(desk: Desk) -> Iterator[Finding]:
-    yield from _channels(desk)
-    yield from _deliveries(desk)
-    path = desk.folder.home.secrets_path
+def findings(snapshot: AgentSnapshot) -> Iterator[Finding]:
+    yield from _channels(snapshot)
+    yield from _deliveries(snapshot)
+    path = snapshot.folder.home.secrets_path
     if path.exists() and path.stat().st_mode & 0o077:
         yield Finding(f"{path} is not private.", f"Run `chmod 600 {path}`.", wrong=False)
 
 
-def _channels(desk: Desk) -> Iterator[Finding]:
-    context = Context(desk.folder, desk.profile, Secrets(desk.folder.home))
+def _channels(snapshot: AgentSnapshot) -> Iterator[Finding]:
+    context = AgentContext(snapshot.folder, snapshot.profile, HomeConfig(snapshot.folder.home))
     config = context.secrets.config
-    defaults = () if desk.settings.on_task_complete else config.default_channels
-    used = [*(Destination("channel", name) for name in defaults), *desk.profile.destinations()]
+    defaults = () if snapshot.settings.on_task_complete else config.default_channels
+    used = [*(Destination("channel", name) for name in defaults), *snapshot.profile.destinations()]
     for destination in dict.fromkeys(used):
         try:
-            desk.references.check_destination(destination)
+            snapshot.references.check_destination(destination)
         except SchedError as error:
             yield Finding(error.cause, error.remedy)
         if destination.label in config.channels or destination.label in context.inline:
             yield from _address(context, destination.label)
-    if not desk.references.own_channels:
+    if not snapshot.references.own_channels:
         yield Finding("No channel is set up, so results reach only the inbox.", "`mur-sched channel add`", wrong=False)
 
 
-def _address(context: Context, label: str) -> Iterator[Finding]:
+def _address(context: AgentContext, label: str) -> Iterator[Finding]:
     """A runtime may have variables that this shell lacks. If it lacks them too, its deliveries say so."""
     is_surely_wrong = not context.folder.runtime_is_alive()
     try:
@@ -49,9 +49,13 @@ def _address(context: Context, label: str) -> Iterator[Finding]:
         yield Finding(f"Channel {label} cannot be used from here: {error.cause}", error.remedy, is_surely_wrong)
 
 
-def _deliveries(desk: Desk) -> Iterator[Finding]:
-    stuck = [each for each in desk.ledger.unsent("pending") if each.attempts or desk.now - each.queued > _STUCK_AFTER]
-    for state, deliveries in (("stuck", stuck), ("given up", given_up(desk.ledger))):
+def _deliveries(snapshot: AgentSnapshot) -> Iterator[Finding]:
+    stuck = [
+        each
+        for each in snapshot.queries.unsent("pending")
+        if each.attempts or snapshot.now - each.queued > _STUCK_AFTER
+    ]
+    for state, deliveries in (("stuck", stuck), ("given up", failed_deliveries(snapshot.queries))):
         deliveries = [each for each in deliveries if not each.best_effort]
         for channel in sorted({each.channel for each in deliveries}):
             held = [each for each in deliveries if each.channel == channel]

@@ -4,32 +4,34 @@ import os
 import shutil
 from collections.abc import Iterator
 
-from mur_sched.actions.desk import Desk
+from mur_sched.actions.snapshot import AgentSnapshot
 from mur_sched.actions.views import Finding
-from mur_sched.execution.presets import completed
+from mur_sched.execution.runners.presets import with_preset
 from mur_sched.model.entry import Turn
 from mur_sched.model.errors import SchedError
 from mur_sched.model.text import one_line
-from mur_sched.store.locks import Holder
+from mur_sched.store.locks import LockInfo
 
 
-def findings(desk: Desk) -> Iterator[Finding]:
+def findings(snapshot: AgentSnapshot) -> Iterator[Finding]:
     """Looked for on the runtime's PATH, which under a service is not the shell's."""
-    if desk.settings.task_queue:
+    if snapshot.settings.task_queue:
         return  # its turns run on workers
-    holder = desk.folder.holder() or Holder(path=os.environ.get("PATH", ""))
-    turns = [row.entry.work for row in desk.live.values() if row.entry and isinstance(row.entry.work, Turn)]
-    names = {turn.runner for turn in turns} | ({None} if desk.settings.runner else set())
+    holder = snapshot.folder.lock_info() or LockInfo(path=os.environ.get("PATH", ""))
+    turns = [row.entry.work for row in snapshot.live.values() if row.entry and isinstance(row.entry.work, Turn)]
+    names = {turn.runner for turn in turns} | ({None} if snapshot.settings.runner else set())
     missing = set()
-    for name in names - ({None} if holder.hosts_runner or desk.folder.home.hosts_runner else set()):
+    for name in names - ({None} if holder.hosts_runner or snapshot.folder.home.hosts_runner else set()):
         try:
-            runner = completed(desk.settings.runner_for(name))
+            runner = with_preset(snapshot.settings.runner_for(name))
         except SchedError as error:
             yield Finding(error.cause, error.remedy)
             continue
         program = runner.command[0]
-        path = (desk.settings.env | runner.env).get("PATH", holder.path)
-        if not shutil.which(desk.folder.path / os.path.expanduser(program) if "/" in program else program, path=path):
+        path = (snapshot.settings.env | runner.env).get("PATH", holder.path)
+        if not shutil.which(
+            snapshot.folder.path / os.path.expanduser(program) if "/" in program else program, path=path
+        ):
             missing.add((program, path))
     for program, path in sorted(missing):
         yield Finding(

@@ -3,20 +3,20 @@
 import os
 from collections.abc import Iterator
 
-from mur_sched.actions.desk import Desk
+from mur_sched.actions.snapshot import AgentSnapshot
 from mur_sched.actions.views import Finding
 from mur_sched.execution.sandbox.bubblewrap import REMEDY, find_bubblewrap, why_unavailable
-from mur_sched.model.config import references
+from mur_sched.model.config import variables_in
 from mur_sched.model.entry import Turn
 from mur_sched.model.text import one_line
 
 _EXPOSED = "so a turn that has a shell can edit its own profile"
 
 
-def findings(desk: Desk) -> Iterator[Finding]:
+def findings(snapshot: AgentSnapshot) -> Iterator[Finding]:
     """Only where this machine runs commands as turns. Bubblewrap is looked for on the runtime's PATH."""
-    settings, holder = desk.settings, desk.folder.holder()
-    works = (row.entry.work for row in desk.live.values() if row.entry)
+    settings, holder = snapshot.settings, snapshot.folder.lock_info()
+    works = (row.entry.work for row in snapshot.live.values() if row.entry)
     if settings.task_queue or not (settings.runner or any(isinstance(work, Turn) and work.runner for work in works)):
         return
     if settings.sandbox == "off":
@@ -27,11 +27,11 @@ def findings(desk: Desk) -> Iterator[Finding]:
         else:
             yield Finding(f"There is no sandbox: {cause}, {_EXPOSED}.", f"{REMEDY}.", wrong=False)
     else:
-        yield from _absent_paths(desk)
+        yield from _absent_paths(snapshot)
 
 
-def _absent_paths(desk: Desk) -> Iterator[Finding]:
-    for typed in desk.settings.writable:
-        if not references(typed) and not (desk.folder.path / os.path.expanduser(typed)).exists():
+def _absent_paths(snapshot: AgentSnapshot) -> Iterator[Finding]:
+    for typed in snapshot.settings.writable:
+        if not variables_in(typed) and not (snapshot.folder.path / os.path.expanduser(typed)).exists():
             problem = f"`scheduler.writable` lists {one_line(typed)}, which does not exist, so no turn can write there."
             yield Finding(problem, "Make it first.", wrong=False)

@@ -2,67 +2,71 @@
 
 from collections.abc import Iterator
 
-from mur_sched.actions.desk import Desk
-from mur_sched.actions.owner.arrivals import excess_words
+from mur_sched.actions.snapshot import AgentSnapshot
+from mur_sched.actions.sync.proposals import describe_excess
 from mur_sched.actions.views import Finding
+from mur_sched.model.describe import entry_label, format_with_relative
 from mur_sched.model.errors import itemised
-from mur_sched.model.facts import State
-from mur_sched.model.review import ill_advised
+from mur_sched.model.progress import State
+from mur_sched.model.review import refused_when_typed
 from mur_sched.model.text import plural
-from mur_sched.model.wording import title, when
 
 _OVERDUE_AFTER = 10
 
 
-def findings(desk: Desk) -> Iterator[Finding]:
+def findings(snapshot: AgentSnapshot) -> Iterator[Finding]:
     for check in (_profile, _entries, _proposals):
-        yield from check(desk)
+        yield from check(snapshot)
 
 
-def _profile(desk: Desk) -> Iterator[Finding]:
-    yield from (Finding(problem, f"Edit {desk.folder.profile_path}.") for problem in desk.profile.problems)
-    if not desk.settings.enabled:
-        yield Finding("The whole agent is paused.", f"`mur-sched schedule resume {desk.agent}`", wrong=False)
+def _profile(snapshot: AgentSnapshot) -> Iterator[Finding]:
+    yield from (Finding(problem, f"Edit {snapshot.folder.profile_path}.") for problem in snapshot.profile.problems)
+    if not snapshot.settings.enabled:
+        yield Finding("The whole agent is paused.", f"`mur-sched schedule resume {snapshot.agent}`", wrong=False)
 
 
-def _entries(desk: Desk) -> Iterator[Finding]:
-    for row in desk.profile.rows:
-        view, timeline = desk.entry_view(row), desk.timeline(row)
+def _entries(snapshot: AgentSnapshot) -> Iterator[Finding]:
+    for row in snapshot.profile.written_entries:
+        view, timeline = snapshot.entry_view(row), snapshot.timeline(row)
         invalid = " is invalid" if view.state == State.INVALID else ""
         for problem in view.problems:
-            yield Finding(f"Entry {row.position} ({row.id}){invalid}: {problem}", f"Edit {desk.folder.profile_path}.")
+            yield Finding(
+                f"Entry {row.position} ({row.id}){invalid}: {problem}", f"Edit {snapshot.folder.profile_path}."
+            )
         if timeline is None:
             continue
-        name, both = title(timeline.entry), f"{desk.agent} {row.id}"
-        failures = plural(timeline.facts.failures, "failure")
-        for problem in itemised(ill_advised(row.values)):
-            yield Finding(f"Entry {row.position} ({row.id}): {problem}", f"Edit {desk.folder.profile_path}.", False)
-        if silent_until := timeline.silenced_until(desk.now):
+        name, both = entry_label(timeline.entry), f"{snapshot.agent} {row.id}"
+        failures = plural(timeline.progress.failures, "failure")
+        for problem in itemised(refused_when_typed(row.values)):
+            yield Finding(f"Entry {row.position} ({row.id}): {problem}", f"Edit {snapshot.folder.profile_path}.", False)
+        if silent_until := timeline.silenced_until(snapshot.now):
             yield Finding(
-                f"{name} is silent until {when(silent_until, timeline.entry.zone, desk.now)}: the clock was set back.",
+                f"{name} is silent until {format_with_relative(silent_until, timeline.entry.zone, snapshot.now)}: the clock was set back.",
                 f"If the clock is right now, run `mur-sched schedule resume {both}`.",
             )
-        if timeline.facts.unknown and view.state.is_live:
+        if timeline.progress.unknown_reason and view.state.is_live:
             remedy = f"If it should go on, run `mur-sched schedule resume {both}`. If not, `remove` it."
-            yield Finding(f"{name} is waiting for you. {timeline.facts.unknown}", remedy)
+            yield Finding(f"{name} is waiting for you. {timeline.progress.unknown_reason}", remedy)
         elif view.state == State.SUSPENDED:
             remedy = f"See `mur-sched schedule runs {both}`, then `mur-sched schedule resume {both}`."
             yield Finding(f"{name} is suspended after {failures} in a row.", remedy)
-        elif view.state == State.ACTIVE and timeline.facts.failures:
+        elif view.state == State.ACTIVE and timeline.progress.failures:
             yield Finding(f"{name} is failing: {failures} in a row.", f"See `mur-sched schedule runs {both}`.")
-        due = timeline.pending(desk.now) if timeline.is_armed else None
-        if due and due < desk.now - _OVERDUE_AFTER:
-            overdue = f"{name} is overdue since {when(due, timeline.entry.zone, desk.now)}."
+        due = timeline.pending(snapshot.now) if timeline.is_armed else None
+        if due and due < snapshot.now - _OVERDUE_AFTER:
+            overdue = f"{name} is overdue since {format_with_relative(due, timeline.entry.zone, snapshot.now)}."
             yield Finding(overdue, "Start a runtime, or see its log for why it cannot claim.")
 
 
-def _proposals(desk: Desk) -> Iterator[Finding]:
-    if excess := len(desk.excess) + desk.unread_files:
-        yield Finding(excess_words(desk, excess), f"Answer the waiting ones with `mur-sched review {desk.agent}`.")
-    for proposal in desk.proposals:
-        state, both = proposal.state(desk.now), f"{desk.agent} {proposal.id}"
+def _proposals(snapshot: AgentSnapshot) -> Iterator[Finding]:
+    if excess := len(snapshot.excess) + snapshot.unread_files:
+        yield Finding(
+            describe_excess(snapshot, excess), f"Answer the waiting ones with `mur-sched review {snapshot.agent}`."
+        )
+    for proposal in snapshot.proposals:
+        state, both = proposal.state(snapshot.now), f"{snapshot.agent} {proposal.id}"
         remedy = {
-            "waiting": f"Review it with `mur-sched schedule proposals {desk.agent}`.",
+            "waiting": f"Review it with `mur-sched schedule proposals {snapshot.agent}`.",
             "lapsed": f"`mur-sched schedule accept {both} --now`, or `mur-sched schedule decline {both}`.",
             "invalid": f"`mur-sched schedule decline {both}`",
         }[state]

@@ -1,0 +1,123 @@
+"""One forecast over several agents, or of a trigger that is not saved, as an agenda or a calendar needs it."""
+
+import math
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from msgspec import Struct
+
+from mur_sched.actions.firings import DEFAULT_COUNT, firing_after, forecast_window, list_firings, timelines_of
+from mur_sched.actions.reader import Reader
+from mur_sched.actions.views import Firing
+from mur_sched.model import review
+from mur_sched.model.clock_changes import ClockChange, changes_between
+from mur_sched.model.describe import trigger_words
+from mur_sched.model.entry import build_entry
+from mur_sched.model.entry_input import require_future, resolve_shorthands, timeline_from_now
+from mur_sched.model.errors import reading_field
+from mur_sched.model.field_types import Raw
+from mur_sched.model.settings import Settings
+from mur_sched.model.timeline import Timeline
+from mur_sched.model.times import DAY, END_OF_TIME, instant_at, local, parse_zone
+from mur_sched.store.home import machine_zone
+
+PREVIEW = "preview"
+
+
+class AgentSchedule(Struct):
+    """One agent's scheduled entries."""
+
+    agent: str
+    zone: str
+    timelines: list[Timeline]
+
+
+class ForecastRange(Struct, kw_only=True):
+    """How much to forecast, as it was typed."""
+
+    count: int | None = None
+    start: str | None = None
+    until: str | None = None
+    zone: str | None = None
+    fills_month: bool = False  # without an end or a count, go on to the end of the month
+
+
+class Forecast(Struct, kw_only=True):
+    zone: str  # in which typed times were read, and days are told apart
+    now: float
+    start: int
+    until: int | None
+    count: int | None
+    firings: list[Firing]
+    timelines: dict[tuple[str, str], Timeline]  # by agent and id
+    preview: str | None = None  # the unsaved trigger, in plain words
+    warnings: list[str] = []
+
+    def clock_changes(self) -> list[ClockChange]:
+        """Those in its own zone, and those that move an entry of another zone."""
+        instants: dict[str, list[int]] = {self.zone: [self.start]}
+        for firing in self.firings:
+            for zone in {self.zone, firing.zone}:
+                instants.setdefault(zone, [self.start]).append(int(firing.at.timestamp()))
+        if self.until:
+            instants[self.zone] += range(instants[self.zone][-1], self.until + DAY, DAY)[:366]
+        found = [change for zone, each in instants.items() for change in changes_between(each, zone)]
+        return sorted((each for each in found if each.instant <= (self.until or END_OF_TIME)), key=lambda c: c.instant)
+
+
+def schedule_of(side: Reader) -> AgentSchedule:
+    with side.snapshot() as snapshot:
+        return AgentSchedule(side.name, snapshot.settings.zone, timelines_of(snapshot))
+
+
+def forecast_schedules(plans: Sequence[AgentSchedule], span: ForecastRange, now: float) -> Forecast:
+    """In the zone that was asked for, else the one that all entries or all agents share, else the machine's."""
+    entries = {timeline.entry.zone for plan in plans for timeline in plan.timelines if timeline.is_armed}
+    shared = next((zones.pop() for zones in (entries, {plan.zone for plan in plans}) if len(zones) == 1), None)
+    zone = _zone(span, shared)
+    start, _ = _window(span, zone, now)
+    owned = [(plan.agent, each) for plan in plans for each in firing_after(plan.timelines, start, now)]
+    return _forecast(owned, span, zone, now)
+
+
+def forecast_trigger(request: Raw, side: Reader | None, span: ForecastRange, now: float) -> Forecast:
+    """What an entry would do if it were saved at the start of the span. Nothing is written."""
+    settings = Settings(_zone(span, side.profile().settings.zone if side else None))
+    start, _ = _window(span, settings.zone, now)
+    values = resolve_shorthands({"message": PREVIEW, **request}, settings, start)
+    entry = build_entry(PREVIEW, values, settings)
+    timeline = timeline_from_now(entry, math.ceil(start) if "every" in values and span.start else start)
+    if span.start is None:
+        require_future(timeline, now)
+    forecast = _forecast([(side.name if side else "", timeline)], span, settings.zone, now)
+    forecast.preview = trigger_words(entry.trigger, entry.zone)
+    forecast.warnings = review.warnings(timeline, settings, now)
+    return forecast
+
+
+def _forecast(owned: Sequence[tuple[str, Timeline]], span: ForecastRange, zone: str, now: float) -> Forecast:
+    start, until = _window(span, zone, now)
+    return Forecast(
+        zone=zone,
+        now=now,
+        start=math.ceil(start),
+        until=until,
+        count=span.count or (DEFAULT_COUNT if until is None else None),
+        firings=list_firings(owned, start, until, span.count),
+        timelines={(agent, timeline.entry.id): timeline for agent, timeline in owned},
+    )
+
+
+def _zone(span: ForecastRange, otherwise: str | None) -> str:
+    with reading_field("tz"):
+        return parse_zone(span.zone) if span.zone is not None else otherwise or machine_zone()
+
+
+def _window(span: ForecastRange, zone: str, now: float) -> tuple[float, int | None]:
+    start, until = forecast_window(span.start, span.until, zone, now)
+    if span.fills_month and until is None and span.count is None:
+        # In the last days of this month, the next one is wanted too.
+        day = local(min(start + (7 * DAY if span.start is None else 1), END_OF_TIME - 62 * DAY), zone)
+        following = (datetime(day.year, day.month, 1) + timedelta(32)).replace(day=1)
+        until = instant_at(following, zone) - 1
+    return start, until

@@ -1,0 +1,217 @@
+"""Every agent at once, a page at a time, for a front end that stays up. Reading from here writes nothing."""
+
+import heapq
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from itertools import islice
+from typing import Generic, TypeVar
+
+from msgspec import Struct
+
+from mur_sched.actions.owner.base import require_owner
+from mur_sched.actions.proposal_status import ProposalStatus, proposal_status
+from mur_sched.actions.reader import Reader, run_views
+from mur_sched.actions.views import EntryView, ItemView, ProposalView, RunView
+from mur_sched.files import version_of
+from mur_sched.model.errors import SchedError, StorageError
+from mur_sched.model.proposals import Proposal
+from mur_sched.model.text import digest, normalise
+from mur_sched.store.home import Home, UnreadableFileError
+
+K = TypeVar("K")
+T = TypeVar("T")
+
+
+class Paging(Struct, frozen=True):
+    offset: int
+    limit: int
+
+    @property
+    def end(self) -> int:
+        return self.offset + self.limit
+
+
+class ListPage(Struct, Generic[T]):
+    paging: Paging
+    items: list[T] = []
+    total: int = 0
+    troubles: dict[str, str] = {}  # the agents that could not be read, with why
+
+
+class AgentCounts(Struct, frozen=True):
+    agent: str
+    runtime_alive: bool
+    proposals: int = 0
+    unread: int = 0
+    is_paused: bool = False
+
+
+class CachedReader(Reader):
+    """A reader that is kept, and parses a file again only when it has changed."""
+
+    _tally: tuple[object, AgentCounts] | None = None
+
+    def inputs(self) -> list[object]:
+        """Differs once the owner or the agent has written something."""
+        folder = self.folder
+        return [version_of(path) for path in (folder.profile_path, folder.proposals_path, folder.signals_path)]
+
+    def version(self) -> list[object]:
+        return [self.name, *self.inputs(), version_of(self.folder.database.path), self.folder.runtime_is_alive()]
+
+    def counts(self) -> AgentCounts:
+        version = self.version()
+        if self._tally is None or self._tally[0] != version:
+            proposals = unread = 0
+            with suppress(SchedError), self.folder.database.read() as queries:
+                unread = queries.unread_count()
+            with suppress(SchedError), self.snapshot() as snapshot:
+                proposals = len(snapshot.proposals)
+            is_paused = not self.readable_profile().settings.enabled
+            self._tally = version, AgentCounts(self.name, self.folder.runtime_is_alive(), proposals, unread, is_paused)
+        return self._tally[1]
+
+
+class PagedQueries:
+    def __init__(self, home: Home) -> None:
+        require_owner()
+        self.home = home
+        self._readers: dict[str, CachedReader] = {}
+
+    def reader(self, agent: str) -> CachedReader:
+        if agent not in self._readers or not self.home.has(agent):
+            self._readers[agent] = CachedReader(self.home, agent)
+        return self._readers[agent]
+
+    def readers(self, agent: str | None = None) -> list[CachedReader]:
+        return [self.reader(name) for name in ([agent] if agent else self.home.names())]
+
+    def etag(self) -> str:
+        """Differs when anything shown may have, and each minute for the sake of "in 5 minutes". It parses no file."""
+        versions = [each.version() for each in self.readers()]
+        return digest([versions, version_of(self.home.config_path), self.home.now() // 60])[:16]
+
+    def proposals(self, agent: str | None, paging: Paging) -> ListPage[ProposalView]:
+        """Oldest first, so that a new one moves none of the others."""
+
+        def find(side: CachedReader) -> tuple[list[tuple[float, Proposal]], int]:
+            with side.snapshot() as snapshot:
+                return [(-each.version, each) for each in snapshot.proposals], len(snapshot.proposals)
+
+        def load(side: CachedReader, chosen: list[Proposal]) -> list[ProposalView | None]:
+            with side.snapshot() as snapshot:
+                standing = {each.digest: each for each in snapshot.proposals}
+                return [
+                    snapshot.proposal_view(found) if (found := standing.get(each.digest)) else None for each in chosen
+                ]
+
+        return self.page(agent, paging, find, load)
+
+    def proposal(self, agent: str, proposal_id: str) -> ProposalView:
+        with self.reader(agent).snapshot() as snapshot:
+            return snapshot.proposal_view(snapshot.proposal(proposal_id))
+
+    def proposal_status(self, agent: str, proposal_id: str) -> ProposalStatus:
+        with self.reader(agent).snapshot() as snapshot:
+            return proposal_status(snapshot, proposal_id)
+
+    def entries(
+        self, agent: str | None, paging: Paging, state: str | None = None, search: str = ""
+    ) -> ListPage[EntryView]:
+        """In the order of their profiles, idle triggers included."""
+        words = normalise(search)
+
+        def find(side: CachedReader) -> tuple[list[tuple[float, str]], int]:
+            with side.snapshot() as snapshot:
+                rows = [
+                    row
+                    for row in snapshot.profile.written_entries
+                    if not words
+                    or words in normalise(f"{row.id} {row.values.get('name', '')} {row.entry and row.entry.summary}")
+                    if state is None or snapshot.state(row) == state
+                ]
+            return [(0, row.id) for row in rows], len(rows)
+
+        def load(side: CachedReader, ids: list[str]) -> list[EntryView | None]:
+            with side.snapshot() as snapshot:
+                return [
+                    snapshot.entry_view(snapshot.written_entries[each]) if each in snapshot.written_entries else None
+                    for each in ids
+                ]
+
+        return self.page(agent, paging, find, load)
+
+    def runs(
+        self, agent: str | None, paging: Paging, entry: str | None = None, outcome: str | None = None
+    ) -> ListPage[RunView]:
+        """Newest first. `entry` is an id."""
+
+        def find(side: CachedReader) -> tuple[list[tuple[float, str]], int]:
+            with side.folder.database.read() as queries:
+                return queries.newest_runs(entry, outcome, paging.end)
+
+        def load(side: CachedReader, ids: list[str]) -> list[RunView | None]:
+            profile = side.readable_profile()
+            mask = side.masker(profile)
+            with side.folder.database.read() as queries:
+                runs = [run for run in map(queries.run, ids) if run]
+                views = {each.id: each for each in run_views(profile, queries, runs, mask)}
+            return [views.get(each) for each in ids]
+
+        return self.page(agent, paging, find, load)
+
+    def titles(self, runs: Iterable[RunView]) -> dict[str, str]:
+        """By run id, what its entry is called, for the entries that still exist."""
+        titles = {}
+        for run in runs:
+            side = self.reader(run.agent)
+            profile = side.readable_profile()
+            if entry := profile.entries.get(run.entry or ""):
+                titles[run.id] = side.masker(profile).known(entry.label)
+        return titles
+
+    def inbox(self, agent: str | None, paging: Paging, unread: bool = False) -> ListPage[ItemView]:
+        """Newest first."""
+
+        def find(side: CachedReader) -> tuple[list[tuple[float, int]], int]:
+            with side.folder.database.read() as queries:
+                return queries.newest_items(unread, paging.end)
+
+        def load(side: CachedReader, ids: list[int]) -> list[ItemView | None]:
+            with side.folder.database.read() as queries:
+                items = [item for item in map(queries.item, ids) if item]
+            views = {view.id: view for view in side.item_views(items)}
+            return [views.get(each) for each in ids]
+
+        return self.page(agent, paging, find, load)
+
+    def page(
+        self,
+        agent: str | None,
+        paging: Paging,
+        find: Callable[[CachedReader], tuple[Sequence[tuple[float, K]], int]],
+        load: Callable[[CachedReader, list[K]], Iterable[T | None]],
+    ) -> ListPage[T]:
+        """Merge each agent's keys, highest rank first, and load only those on the page.
+
+        `load` gives None for what has gone meanwhile. An agent that cannot be read does not hide the others.
+        """
+        page: ListPage[T] = ListPage(paging)
+        found = []
+        for side in self.readers(agent):
+            try:
+                keys, total = find(side)
+            except (UnreadableFileError, StorageError) as error:
+                if agent:
+                    raise
+                page.troubles[side.name] = str(error)
+            else:
+                found.append([(rank, side, key) for rank, key in keys[: paging.end]])
+                page.total += total
+        chosen = list(islice(heapq.merge(*found, key=lambda each: -each[0]), paging.offset, paging.end))
+        keys_of: dict[CachedReader, list[K]] = {}
+        for _, side, key in chosen:
+            keys_of.setdefault(side, []).append(key)
+        loaded = {side: iter(load(side, keys)) for side, keys in keys_of.items()}
+        page.items = [view for _, side, _ in chosen if (view := next(loaded[side])) is not None]
+        return page

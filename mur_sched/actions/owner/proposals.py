@@ -1,0 +1,147 @@
+"""The owner's answer to a proposal: accept, decline, or correct."""
+
+from collections.abc import Collection, Iterable
+from contextlib import ExitStack
+from math import inf
+
+from msgspec.structs import replace
+
+from mur_sched.actions.owner.base import OwnerBase
+from mur_sched.actions.owner.profile_edit import ProfileEdit
+from mur_sched.actions.proposal_status import can_undo
+from mur_sched.actions.propose import NewProposal
+from mur_sched.actions.snapshot import AgentSnapshot
+from mur_sched.actions.sync.proposals import close_proposal
+from mur_sched.actions.views import EntryView, ProposalView, Receipt
+from mur_sched.files import discard
+from mur_sched.model.consent import OWNER
+from mur_sched.model.entry_input import require_no_mask, resolve_shorthands, unset_fields
+from mur_sched.model.errors import SchedError
+from mur_sched.model.field_types import Raw, to_raw
+from mur_sched.model.fields import read_fields
+from mur_sched.model.profile import WrittenEntry
+from mur_sched.model.proposals import Proposal
+from mur_sched.model.records import ProposalRecord
+from mur_sched.model.review import AGENT_IS_PAUSED
+from mur_sched.model.text import truncate
+from mur_sched.runs.transaction import Transaction
+from mur_sched.store.proposals import write_proposal
+
+
+class ProposalActions(OwnerBase):
+    def accept(self, *ids: str, now: bool = False, digest: str | None = None) -> list[EntryView]:
+        """Grant all of these or none. `now` fires a lapsed one at once; `digest` is that of what was shown."""
+        from mur_sched.actions.owner.grants import grant
+
+        with self.editing_profile() as change:
+            snapshot, granted = change.snapshot, []
+            waiting = {proposal.id for proposal in snapshot.proposals}
+            for proposal_id in dict.fromkeys(typed.strip().lower() for typed in ids):
+                if proposal_id not in waiting and (live := snapshot.accepted_as(proposal_id)):
+                    granted.append(live)
+                    continue
+                proposal = snapshot.proposal(proposal_id)
+                if digest and not proposal.digest.startswith(digest):
+                    raise SchedError(f"Proposal {proposal.id} is not what was shown.", "Review it again.")
+                granted.append(grant(change, proposal, fire_now=now))
+        with self.plain_snapshot() as snapshot:
+            return [granted_view(snapshot, snapshot.written_entries[entry_id]) for entry_id in granted]
+
+    def decline(self, *ids: str, reason: str | None = None) -> list[ProposalView]:
+        """Refuse proposals. The agent can read the reason."""
+        with self.reconciling() as (transaction, snapshot):
+            proposals = [snapshot.proposal(proposal_id) for proposal_id in dict.fromkeys(ids)]
+            views = [snapshot.proposal_view(proposal) for proposal in proposals]
+            for proposal, view in zip(proposals, views, strict=True):
+                close_proposal(transaction, snapshot, proposal, "declined", OWNER, reason=truncate(reason or "", 2000))
+                view.state = "declined"
+        return views
+
+    def supersede(
+        self, proposal_id: str, changes: Raw, *, unset: Collection[str] = (), accept: bool = False
+    ) -> Receipt:
+        """Replace a proposal with a corrected one, and grant that in the same step if asked to."""
+        from mur_sched.actions.owner.grants import grant
+
+        if accept:
+            with self.editing_profile() as change:
+                old, draft, receipt = _correct(change.transaction, change.snapshot, proposal_id, changes, unset)
+                is_corrected = draft.proposal.digest != old.digest
+                grant(change, replace(draft.proposal, asked_in=old.asked_in) if is_corrected else old)
+            receipt.state, receipt.note = "accepted", "It is granted."
+            return receipt
+        with ExitStack() as if_refused:
+            with self.reconciling(exclusive=True) as (transaction, snapshot):
+                old, draft, receipt = _correct(transaction, snapshot, proposal_id, changes, unset)
+                if draft.proposal.digest == old.digest:
+                    raise SchedError("Nothing was corrected.", "Give the fields to change.")
+                if not any(each.id == draft.proposal.id for each in snapshot.files):
+                    if_refused.callback(discard, self.folder.proposals_path / f"{draft.proposal.id}.yaml")
+                draft.write(old.asked_in)
+            if_refused.pop_all()
+        return receipt
+
+
+def granted_view(snapshot: AgentSnapshot, row: WrittenEntry) -> EntryView:
+    view = snapshot.entry_view(row)
+    if not snapshot.settings.enabled:
+        view.warnings.append(AGENT_IS_PAUSED)
+    return view
+
+
+def _correct(
+    transaction: Transaction, snapshot: AgentSnapshot, proposal_id: str, changes: Raw, unset: Collection[str]
+) -> tuple[Proposal, NewProposal, Receipt]:
+    """Record the owner's correction, and return the old proposal with the new one and its receipt."""
+    old = snapshot.proposal(proposal_id)
+    if old.entry is None:
+        raise SchedError(f"Proposal {old.id} is invalid: {' '.join(old.problems)}", "Decline it, and use `add`.")
+    require_no_mask(changes, old.values, snapshot.mask)
+    values = resolve_shorthands(changes, snapshot.settings, snapshot.now, base=unset_fields(old.values, unset))
+    draft = NewProposal(snapshot, values, {"part": old.part, "replaces": old.replaces}, by_owner=True)
+    new = draft.proposal
+    receipt = draft.receipt([old] if new.digest != old.digest else [], by_owner=True)
+    if new.digest != old.digest:
+        snapshot.proposal_records[new.id] = ProposalRecord(new.digest, transaction.now, by_owner=True, base=draft.base)
+        transaction.queries.save_proposal_record(new.id, snapshot.proposal_records[new.id])
+        close_proposal(transaction, snapshot, old, "superseded", OWNER, successor=new.id)
+        transaction.log_event("proposed", new.id, OWNER, new.summary, reply_to=new.reply_to)
+    return old, draft, receipt
+
+
+def by_urgency(views: Iterable[ProposalView]) -> list[ProposalView]:
+    """The one that would fire soonest comes first. Waiting can cost the lapsed and the invalid nothing more."""
+
+    def urgency(view: ProposalView) -> tuple[float, bool, float]:
+        first = view.next[0].timestamp() if view.next else inf
+        return first, view.state == "invalid", view.proposed_at.timestamp()
+
+    return sorted(views, key=urgency)
+
+
+def undo_answer(owner: OwnerBase, proposal_id: str) -> None:
+    """An entry that the answer added is removed, and one that it changed is as it was before."""
+    with owner.editing_profile() as change:
+        snapshot, transaction = change.snapshot, change.transaction
+        if any(each.id == proposal_id for each in snapshot.proposals):
+            return
+        decision = snapshot.last_decision(proposal_id)
+        if decision is None or not can_undo(snapshot, decision):
+            raise SchedError("That answer can no longer be undone.", "Change or remove the entry instead.")
+        record = transaction.queries.proposal_records([proposal_id])[proposal_id]
+        if decision.decision == "accepted":
+            _take_back(change, decision.successor or decision.id, record)
+        proposers = [each.by for each in transaction.queries.events("proposed") if each.id == proposal_id]
+        reopened = replace(record, closed_version=None, by_owner=proposers[-1:] == [OWNER], granted=None)
+        transaction.queries.save_proposal_record(proposal_id, reopened)
+        transaction.log_event("undone", proposal_id, OWNER, decision.summary, reply_to=decision.reply_to)
+    write_proposal(owner.folder, proposal_id, record.fields or {})
+
+
+def _take_back(change: ProfileEdit, entry_id: str, record: ProposalRecord) -> None:
+    row = change.snapshot.written_entries[entry_id]
+    if record.replaced is None:
+        change.remove(row)
+    else:
+        change.rewrite(row, read_fields(to_raw(record.replaced), change.snapshot.settings.zone)[0])
+        change.transaction.progress(entry_id).void_until = int(change.now)

@@ -1,0 +1,67 @@
+"""Bringing back an entry that was removed."""
+
+from typing import TYPE_CHECKING
+
+from mur_sched.actions.snapshot import AgentSnapshot
+from mur_sched.model.consent import OWNER
+from mur_sched.model.errors import NotFoundError, SchedError
+from mur_sched.model.records import Definition
+from mur_sched.model.text import one_line, quoted
+from mur_sched.runs.retention import KEPT_FOR
+
+if TYPE_CHECKING:
+    from mur_sched.actions.owner.profile_edit import ProfileEdit
+
+_MOST_SUGGESTED = 5
+
+
+def restorable(snapshot: AgentSnapshot) -> dict[str, Definition]:
+    """By id, the one that was removed last first."""
+    removed = {
+        entry_id: progress.removed_at
+        for entry_id, progress in snapshot.progress.items()
+        if progress.removed_at
+        and snapshot.now - progress.removed_at <= KEPT_FOR
+        and entry_id not in snapshot.written_entries
+    }
+    definitions = snapshot.queries.definitions(removed)
+    return {entry_id: definitions[entry_id] for entry_id in sorted(definitions, key=lambda key: -removed[key])}
+
+
+def restore(change: "ProfileEdit", reference: str) -> str:
+    """Put the entry back as it was written, and return its id."""
+    snapshot = change.snapshot
+    entry_id, definition = _find(snapshot, str(reference).strip())
+    name = definition.fields.get("name")
+    if name and any(row.values.get("name") == name for row in snapshot.profile.written_entries):
+        raise SchedError(
+            f"Another entry is named {quoted(name)} now.",
+            f"Rename that one with `mur-sched schedule update {snapshot.agent} ENTRY --name NAME`, then try again.",
+        )
+    change.append_as_written({"id": entry_id} | definition.fields)
+    progress = change.transaction.progress(entry_id)
+    progress.void_until = int(change.now)
+    progress.owner_edited |= progress.ended is not None  # or a standing grant would prune it again at once
+    change.transaction.log_event("restored", entry_id, OWNER, _label(definition))
+    return entry_id
+
+
+def _find(snapshot: AgentSnapshot, reference: str) -> tuple[str, Definition]:
+    removed = restorable(snapshot)
+    if reference in removed:
+        return reference, removed[reference]
+    for entry_id, definition in removed.items():
+        if definition.fields.get("name") == reference:
+            return entry_id, definition
+    if any(reference in (row.id, row.values.get("name")) for row in snapshot.profile.written_entries):
+        raise SchedError(f"Entry {quoted(reference)} is in the profile, so there is nothing to restore.")
+    latest = [f"\n  {entry_id}  {_label(definition)}" for entry_id, definition in removed.items()][:_MOST_SUGGESTED]
+    raise NotFoundError(
+        f"No entry {quoted(reference)} was removed from {snapshot.agent} in the last 90 days.",
+        snapshot.mask.known(f"The last ones to be removed:{''.join(latest)}") if latest else "",
+    )
+
+
+def _label(definition: Definition) -> str:
+    texts = (definition.fields.get(name) for name in ("name", "message", "exec", "script", "message_file"))
+    return one_line(str(next(filter(None, texts), "")), 80)

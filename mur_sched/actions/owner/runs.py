@@ -1,0 +1,72 @@
+"""Asking for a run by hand, stopping one, and marking results read. Whoever holds the agent's lock executes."""
+
+from collections.abc import Iterable
+
+from mur_sched.actions.owner.base import OwnerBase
+from mur_sched.actions.reader import Reference
+from mur_sched.channels.base import Message, SendError
+from mur_sched.model.entry_input import resolve_shorthands
+from mur_sched.model.errors import SchedError
+from mur_sched.runs.claim import message_entry, request_run
+
+
+class RunActions(OwnerBase):
+    def request_firing(self, reference: Reference, *, test: bool = False) -> str:
+        """Insert a run of an entry, which uses up no slot, and return its id. A test also remembers nothing."""
+        with self.reconciling() as (transaction, _):
+            row = transaction.profile.find(reference)
+            if row.entry is None:
+                raise SchedError(f"Entry {row.position} is invalid: {' '.join(row.problems)}")
+            run = request_run(transaction, row.entry, "test" if test else "hand")
+        self.folder.wake_runtime()
+        return run.id
+
+    def request_turn(self, text: str, *, conversation: str = "main", reply_to: str | None = None) -> str:
+        """Insert a turn with this text, and return its id. It counts as activity, even if the agent has no runner."""
+        with self.transaction() as transaction:
+            settings = transaction.profile.settings
+            fields = {"message": text, "conversation": conversation, "reply_to": reply_to}
+            entry = message_entry(
+                resolve_shorthands(fields, settings, transaction.now) | {"kind": "turn"}, settings, transaction.now
+            )
+            transaction.note_activity(transaction.now)
+            run = request_run(transaction, entry, "send") if self.has_runner() else None
+        self.folder.wake_runtime()
+        if run is None:
+            raise SchedError(
+                f"{self.name} has no runner to send this to.",
+                f"Give it one with `mur-sched agent update {self.name} --runner PRESET`.",
+            )
+        return run.id
+
+    def request_stop(self, reference: Reference) -> str:
+        """Ask for an entry's run in flight to be stopped, and return its id. A run's own id works too."""
+        with self.transaction() as transaction:
+            runs = transaction.queries.open_runs()
+            run = next((run for run in runs if str(reference) in (run.id, run.entry)), None)
+            if run is None:
+                row = transaction.profile.find(reference)
+                run = next((run for run in runs if run.entry == row.id), None)
+                if run is None:
+                    raise SchedError(f"Entry {row.id} has no run in flight.", "To hold its next slots, use `pause`.")
+            run.stop_requested = True
+            transaction.save_run(run)
+        self.folder.wake_runtime()
+        return run.id
+
+    def mark_read(self, ids: Iterable[int]) -> None:
+        with self.folder.database.write() as queries:
+            queries.mark_read(ids)
+
+
+class ResultRecipient(OwnerBase):
+    def receive(self, message: Message, via: tuple[str, ...]) -> None:
+        """A turn if this agent has a runner, else a reminder. The same message twice makes one run."""
+        with self.transaction() as transaction:
+            settings = transaction.profile.settings
+            if not settings.enabled:
+                raise SendError(f"{self.name} is paused.")
+            kind = "turn" if self.has_runner() else "reminder"
+            entry = message_entry({"message": message.text, "kind": kind}, settings, transaction.now)
+            request_run(transaction, entry, "agent", key=message.key, via=(*via, message.agent))
+        self.folder.wake_runtime()

@@ -1,0 +1,93 @@
+"""Writing a proposal, for an agent that asks and for an owner who corrects."""
+
+import os
+from collections.abc import Iterator
+
+from msgspec.structs import asdict
+
+from mur_sched.actions.snapshot import AgentSnapshot
+from mur_sched.actions.views import Receipt
+from mur_sched.model.describe import format_with_zone
+from mur_sched.model.entry import build_entry
+from mur_sched.model.entry_changes import field_digests
+from mur_sched.model.entry_input import require_future, timeline_from_now, with_kind_and_zone
+from mur_sched.model.errors import FieldsError, SchedError
+from mur_sched.model.field_types import Values, to_raw
+from mur_sched.model.fields import to_profile
+from mur_sched.model.proposals import Proposal, read_proposal
+from mur_sched.model.times import iso, to_datetime
+from mur_sched.store.proposals import write_proposal
+
+
+class NewProposal:
+    """A proposal that has passed every check, and is not written yet."""
+
+    def __init__(
+        self, snapshot: AgentSnapshot, values: Values, proposal_fields: Values, *, by_owner: bool = False
+    ) -> None:
+        self._desk = snapshot
+        values = with_kind_and_zone(values, snapshot.settings)
+        build_entry("", values, snapshot.settings)
+        self._fields = to_profile(values, snapshot.settings.zone) | {
+            name: value for name, value in proposal_fields.items() if value
+        }
+        self.proposal = read_proposal(to_raw(self._fields), snapshot.settings)
+        self.base = None
+        if snapshot.changes_an_entry(self.proposal):
+            self.base = field_digests(snapshot.written_entries[proposal_fields["replaces"]].values)
+            self.proposal = snapshot.as_change(self.proposal, self.base)
+        if self.proposal.entry is None:
+            raise SchedError("\n".join(self.proposal.problems))
+        if problems := snapshot.rule_violations(self.proposal, by_owner=by_owner):
+            raise FieldsError(problems)
+        require_future(timeline_from_now(self.proposal.entry, snapshot.now), snapshot.now)
+
+    def write(self, asked_in: str | None = None) -> None:
+        snapshot = self._desk
+        circumstances = {"proposed_at": iso(int(snapshot.now), snapshot.settings.zone)}
+        if asked_in:
+            circumstances["asked_in"] = asked_in
+        write_proposal(snapshot.folder, self.proposal.id, self._fields | circumstances)
+
+    def receipt(self, superseding: list[Proposal], *, by_owner: bool = False) -> Receipt:
+        snapshot, zone = self._desk, self.proposal.values["tz"]
+        # A turn on a worker sees only the worker's home, and a runtime sent it there.
+        alive = snapshot.folder.runtime_is_alive() or bool(snapshot.settings.task_queue and "MUR_RUN" in os.environ)
+        standing_grant = not by_owner and snapshot.grant_for(self.proposal) is not None
+        view = snapshot.proposal_view(self.proposal, superseding)
+        view.proposed_at = to_datetime(int(snapshot.now), zone)
+        return Receipt(
+            **asdict(view),
+            now=format_with_zone(snapshot.now, zone),
+            runtime_alive=alive,
+            standing_grant=standing_grant,
+            note=" ".join(self._notes([] if by_owner else superseding, is_covered=standing_grant, is_alive=alive)),
+        )
+
+    def _notes(self, replaced: list[Proposal], *, is_covered: bool, is_alive: bool) -> Iterator[str]:
+        if is_covered:
+            yield "This is a request, not a schedule yet. A standing grant covers it, so the runtime will accept it."
+        else:
+            yield "This is a request, not a schedule. Nothing fires until the owner accepts it:"
+            yield f"`mur-sched schedule accept {self._desk.agent} {self.proposal.id}`."
+        if not self._desk.settings.enabled:
+            yield f"{self._desk.agent} is paused, so nothing fires until the owner resumes it as well."
+        if replaced:
+            yield f"It replaced {', '.join(each.id for each in replaced)}, which answered the same words."
+            yield "To keep both, propose each with a `part` of its own."
+        if not is_alive:
+            yield "No runtime is alive; the owner starts one with `mur-sched run`."
+
+
+def receipt_of_correction(snapshot: AgentSnapshot, correction: Proposal) -> Receipt:
+    """The answer to an agent that asks again for what the owner has corrected."""
+    note = (
+        f"The owner has corrected this request, and the correction stands as {correction.id}. Nothing was changed. "
+        "It waits for the owner to accept it. To ask for something else as well, give that a `part` of its own."
+    )
+    return Receipt(
+        **asdict(snapshot.proposal_view(correction)),
+        now=format_with_zone(snapshot.now, correction.values["tz"]),
+        runtime_alive=snapshot.folder.runtime_is_alive(),
+        note=note,
+    )

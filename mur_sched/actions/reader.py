@@ -1,0 +1,185 @@
+"""What both sides may read of one agent. Reading never moves a slot."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+
+from msgspec.structs import asdict
+
+from mur_sched.actions.firings import forecast_window, list_firings, scheduled
+from mur_sched.actions.snapshot import AgentSnapshot
+from mur_sched.actions.views import (
+    DecisionView,
+    EntryDetail,
+    EntryView,
+    Firing,
+    ItemView,
+    ProposalView,
+    RunView,
+    decision_view,
+    item_view,
+    optional_datetime,
+    run_view,
+)
+from mur_sched.model.describe import trigger_words
+from mur_sched.model.errors import NotFoundError, SchedError
+from mur_sched.model.masking import Masker
+from mur_sched.model.profile import Profile, Section, WrittenEntry
+from mur_sched.model.records import Delivery, InboxItem, Run
+from mur_sched.model.review import AGENT_IS_PAUSED
+from mur_sched.model.settings import Settings
+from mur_sched.model.text import escape_hidden, quoted
+from mur_sched.model.times import to_datetime
+from mur_sched.runs.known_secrets import KnownSecrets
+from mur_sched.store.home import Home, machine_zone
+from mur_sched.store.proposals import read_proposals
+from mur_sched.store.queries import Queries
+
+Reference = str | int
+
+
+def acting_agent() -> str | None:
+    """The agent whose turn or shell this process runs in."""
+    return os.environ.get("MUR_AGENT") or None
+
+
+def visible_agents(home: Home) -> list[str]:
+    return [name for name in home.names() if acting_agent() in (None, name)]
+
+
+class Reader:
+    def __init__(self, home: Home, name: str) -> None:
+        if acting_agent() not in (None, name):
+            raise NotFoundError(f"Agent {quoted(name)} was not found: MUR_AGENT confines this to {acting_agent()}.")
+        self.home, self.name = home, name
+        self.folder = home.agent(name)
+        self._profile: Profile | None = None
+        self._masker: tuple[object, Masker] | None = None
+
+    def profile(self) -> Profile:
+        if self._profile is None or self.folder.is_outdated(self._profile):
+            self._profile = self.folder.profile(self._profile)
+        return self._profile
+
+    def readable_profile(self) -> Profile:
+        """History stays readable while the profile is broken: that is where the notice about it is."""
+        try:
+            return self.profile()
+        except SchedError:
+            return Profile(self.name, Settings(machine_zone()))
+
+    def masker(self, profile: Profile) -> Masker:
+        version = profile.version, self.home.secrets_version()
+        if self._masker is None or self._masker[0] != version:
+            self._masker = version, KnownSecrets.read(self.home).masker(profile)
+        return self._masker[1]
+
+    @contextmanager
+    def snapshot(self) -> Iterator[AgentSnapshot]:
+        profile = self.profile()
+        files, mask = read_proposals(self.folder, profile.settings), self.masker(profile)
+        with self.folder.database.read() as queries:
+            yield AgentSnapshot(self.folder, profile, queries, self.home.now(), files, mask)
+
+    def reconcile_files(self) -> None:
+        """Only the owner's side can take in what is new."""
+
+    def entries(self, section: Section = "schedule", *, state: str | None = None) -> list[EntryView]:
+        with self.snapshot() as snapshot:
+            views = [snapshot.entry_view(row) for row in snapshot.profile.written_entries if row.section == section]
+        return [view for view in views if state in (None, view.state)]
+
+    def entry(self, reference: Reference) -> EntryDetail:
+        with self.snapshot() as snapshot:
+            return entry_detail(snapshot, snapshot.profile.find(reference))
+
+    def proposals(self) -> list[ProposalView]:
+        with self.snapshot() as snapshot:
+            return [snapshot.proposal_view(proposal) for proposal in snapshot.proposals]
+
+    def forecast(self, count: int | None = None, *, start: object = None, until: object = None) -> list[Firing]:
+        """`count` firings of each entry (5 by default), or all of them up to `until`."""
+        with self.snapshot() as snapshot:
+            first, last = forecast_window(start, until, snapshot.settings.zone, snapshot.now)
+            timelines = scheduled(snapshot, first)
+        return list_firings([(self.name, each) for each in timelines], first, last, count)
+
+    def runs(self, reference: Reference | None = None, *, limit: int | None = None) -> list[RunView]:
+        """Newest first. A removed entry's runs are still found by its id."""
+        profile = self.readable_profile()
+        with self.folder.database.read() as queries:
+            entry_id = None if reference is None else escape_hidden(str(reference))
+            if entry_id is not None and not (entry_id and queries.progress([entry_id])):
+                entry_id = self.profile().find(entry_id).id
+            return run_views(profile, queries, queries.runs(entry_id, _at_most(limit)), self.masker(profile))
+
+    def run(self, run_id: str) -> RunView:
+        profile = self.readable_profile()
+        with self.folder.database.read() as queries:
+            if (run := queries.run(run_id)) is None:
+                raise NotFoundError(f"Run {quoted(run_id)} was not found.")
+            return run_views(profile, queries, [run], self.masker(profile))[0]
+
+    def inbox(self, *, after: int = 0, unread: bool = False, limit: int | None = None) -> list[ItemView]:
+        """Oldest first. `after` is the id of an item seen before."""
+        self.reconcile_files()
+        with self.folder.database.read() as queries:
+            items = queries.items(after=after, unread=unread, limit=_at_most(limit))
+        return self.item_views(items)
+
+    def item_views(self, items: list[InboxItem]) -> list[ItemView]:
+        profile = self.readable_profile()
+        mask = self.masker(profile)
+        return [item_view(self.name, mask.fields(item), profile.settings.zone) for item in items]
+
+    def decisions(self, *, limit: int | None = None) -> list[DecisionView]:
+        """Oldest first."""
+        self.reconcile_files()
+        profile = self.readable_profile()
+        with self.folder.database.read() as queries:
+            decisions = queries.events(limit=_at_most(limit))
+        mask = self.masker(profile)
+        return [decision_view(self.name, mask.fields(each), profile.settings.zone) for each in decisions]
+
+
+def _at_most(limit: int | None) -> int:
+    """A limit that SQLite can hold."""
+    return sys.maxsize if limit is None or limit < 0 else min(limit, sys.maxsize)
+
+
+def entry_detail(snapshot: AgentSnapshot, row: WrittenEntry) -> EntryDetail:
+    view = EntryDetail(**asdict(snapshot.entry_view(row)))
+    if timeline := snapshot.timeline(row):
+        progress, zone = timeline.progress, timeline.entry.zone
+        view.schedule = trigger_words(timeline.entry.trigger, zone)
+        view.upcoming = [
+            to_datetime(slot, zone) for slot in islice(timeline.upcoming(snapshot.now), 5 if view.next else 0)
+        ]
+        view.runs, view.failures, view.alerting = progress.slots_used, progress.failures, progress.alerting
+        view.cursor, view.watermark = (
+            optional_datetime(progress.cursor, zone),
+            optional_datetime(progress.watermark or progress.since, zone),
+        )
+        if progress.last_output:
+            view.dedup_state = {
+                "output_digest": progress.last_output,
+                "delivered": optional_datetime(progress.delivered_at, zone),
+            }
+        view.asked_in = progress.asked_in
+        if view.state.is_live and not snapshot.settings.enabled:
+            view.warnings.append(AGENT_IS_PAUSED)
+        view.running = row.id in snapshot.queries.busy_entries()
+        if progress.run_count:
+            newest = run_views(snapshot.profile, snapshot.queries, snapshot.queries.runs(row.id, 1), snapshot.mask)
+            view.last_run = next(iter(newest), None)
+    return view
+
+
+def run_views(profile: Profile, queries: Queries, runs: list[Run], mask: Masker) -> list[RunView]:
+    deliveries: dict[str | None, list[Delivery]] = {}
+    for delivery in queries.deliveries_of([run.id for run in runs]):
+        deliveries.setdefault(delivery.run, []).append(delivery)
+    views = (run_view(profile.agent, run, deliveries.get(run.id, []), profile.zone_of(run.entry)) for run in runs)
+    return [mask.fields(view) for view in views]

@@ -1,0 +1,68 @@
+"""Applying the signals that the agent's side leaves. The folder is untrusted, so each right is checked here."""
+
+from msgspec.structs import replace
+
+from mur_sched.actions.snapshot import AgentSnapshot
+from mur_sched.actions.sync.hand_edits import summary_of
+from mur_sched.actions.sync.proposals import close_proposal, record_seen
+from mur_sched.model.consent import AGENT
+from mur_sched.model.describe import entry_label
+from mur_sched.model.progress import EntryProgress, State
+from mur_sched.runs.endings import account_for_change, notify_ended
+from mur_sched.runs.transaction import Transaction
+from mur_sched.store.signals import Signal
+
+
+def apply_signal(transaction: Transaction, snapshot: AgentSnapshot, signal: Signal, file: str) -> None:
+    at = min(signal.at, transaction.now)
+    if signal.type in ("activity", "touch"):
+        if not signal.unattended:
+            transaction.note_activity(at)
+        if signal.type == "touch":
+            _cancel_those_waiting_for(transaction, snapshot, signal.subject, at)
+    elif transaction.queries.mark_once(f"signal {file}", transaction.now):
+        if signal.type == "withdraw":
+            _withdraw(transaction, snapshot, signal.subject)
+        else:
+            _pause_or_cancel(transaction, snapshot, signal, at)
+
+
+def _withdraw(transaction: Transaction, snapshot: AgentSnapshot, proposal_id: str) -> None:
+    for proposal in snapshot.files:
+        if proposal.id == proposal_id and not (snapshot.is_by_owner(proposal) or snapshot.is_decided(proposal)):
+            record_seen(transaction, snapshot, proposal)
+            close_proposal(transaction, snapshot, proposal, "withdrawn", AGENT)
+
+
+def _cancel_those_waiting_for(transaction: Transaction, snapshot: AgentSnapshot, source: str, at: float) -> None:
+    for row in snapshot.live.values():
+        if row.entry and row.entry.bounds.cancel_on in ("any", source):
+            timeline = transaction.timeline(row.entry)
+            if at >= _live_since(timeline.progress, transaction.now) and timeline.progress.ended != State.CANCELLED:
+                before = replace(timeline, progress=replace(timeline.progress))
+                timeline.progress.ended = State.CANCELLED
+                transaction.log_event("cancelled", row.id, "touch", summary_of(row), reason=source)
+                account_for_change(transaction, before, timeline, "It was cancelled before a runtime reached it.", at)
+
+
+def _live_since(progress: EntryProgress, now: float) -> int:
+    """When it was granted or last resumed. A touch from before then is not meant for it."""
+    return max((instant for instant in (progress.since, progress.void_until) if instant <= now), default=0)
+
+
+def _pause_or_cancel(transaction: Transaction, snapshot: AgentSnapshot, signal: Signal, at: float) -> None:
+    row = snapshot.live.get(signal.subject)
+    if row is None or row.entry is None or not snapshot.is_agents_own(row):
+        return
+    timeline = transaction.timeline(row.entry)
+    before = replace(timeline, progress=replace(timeline.progress))
+    if signal.type == "pause":
+        timeline.progress.paused_by_agent, done = True, "paused"
+    else:
+        timeline.progress.ended, done = State.CANCELLED, "cancelled"
+    if timeline.progress == before.progress:
+        return
+    transaction.log_event(done, row.id, AGENT, summary_of(row), reply_to=row.entry.routing.reply_to)
+    undo = f"mur-sched schedule resume {transaction.agent} {row.id}"
+    notify_ended(transaction, row.entry, f"{transaction.agent} {done} {entry_label(row.entry)}.", undo)
+    account_for_change(transaction, before, timeline, f"It was {done} before a runtime reached it.", at)

@@ -1,0 +1,102 @@
+"""Every service that Apprise knows, by its URL."""
+
+import re
+import sys
+from contextlib import suppress
+from functools import partial
+from threading import Lock
+from typing import Any
+
+import apprise
+
+from mur_sched.channels.apprise_errors import capture_apprise_log
+from mur_sched.channels.base import TIMEOUT, Message, Part
+from mur_sched.channels.fan_out import FanOut
+from mur_sched.channels.splitting import split, utf8_size, utf16_size
+from mur_sched.model.config import Address
+from mur_sched.model.errors import SchedError
+from mur_sched.model.text import one_line
+
+_FORMS = "See https://appriseit.com/services/ for each service's form."
+_DISCORD_MARKUP = r"(https?://[^\s<>\[\]]+)|[\\*_~`|<>\[\]#]"
+_LOOPBACK = r"localhost|127(\.\d+){3}|\[?::1\]?"
+_RECIPIENTS = {"E-Mail": "targets", "WhatsApp": "targets", "ntfy": "topics", "Slack": "channels"}
+# After a redirect the POST becomes a GET, whose success would pass for a delivery. Apprise's icons are on GitHub.
+_ASSET = apprise.AppriseAsset(app_id="mur-sched", app_desc="mur-sched", http_redirects=False, image_url_mask="")
+_loading = Lock()  # Apprise imports its plugins on first use
+
+
+def plugin_for(url: str) -> Any:
+    """Apprise's reading of an address. Its own words for a bad one can quote the secret, so they are not passed on."""
+    plugin: Any = None
+    with _loading, capture_apprise_log(), suppress(Exception):  # each service parses its own, and may raise anything
+        plugin = apprise.Apprise.instantiate(url, asset=_ASSET)
+    if plugin is None:
+        remedy = "For a webhook of your own, the key is `webhook`, not `url`." if url.startswith("http") else _FORMS
+        raise SchedError("The address is malformed, or is of no service that Apprise can use here.", remedy)
+    if not _has_option(url, "rto"):
+        plugin.socket_read_timeout = TIMEOUT
+    if not _has_option(url, "cto"):
+        plugin.socket_connect_timeout = TIMEOUT
+    if plugin.service_name == "E-Mail" and _would_bare_password(plugin) and not _has_option(url, "mode"):
+        plugin.secure_mode = "ssl" if plugin.port == 465 else "starttls"
+    return plugin
+
+
+class AppriseSender:
+    def __init__(self, address: Address) -> None:
+        self._url = address.url
+        plugin = plugin_for(address.url)
+        self._name = str(plugin.service_name)
+        self._listed = list(_listed(plugin))
+        if self._name == "ntfy" and (not self._listed or _mistakes_host_for_topic(plugin, address.url)):
+            raise SchedError("This ntfy address has no topic.", "Write ntfy://HOST/TOPIC.")
+        if self._name in ("E-Mail", "WhatsApp") and not self._listed:
+            raise SchedError("The address names nobody to send to.", _FORMS)
+        self._recipients = FanOut(len(self._listed) or 1)
+
+    def __call__(self, message: Message) -> list[Part]:
+        plugin = plugin_for(self._url)  # one for each message: it holds state, and lanes share this sender
+        title = "" if plugin.title_maxlen <= 0 or plugin.overflow_amalgamate_title else message.title
+        if self._name == "E-Mail":
+            title += ": " + one_line(message.text.strip().partition("\n")[0], 70)
+        written = _for_discord if self._name == "Discord" else str
+        size = utf8_size if plugin.maxlen_in_bytes else utf16_size
+        limit = plugin.body_maxlen - plugin.overflow_buffer if plugin.body_maxlen > 0 else sys.maxsize
+        texts = split(message.text, limit, lambda text: size(written(text)))
+        sends = [partial(self._send, plugin, title, written(text), message.type) for text in texts]
+        return self._recipients.parts(message.key, sends)
+
+    def _send(self, plugin: Any, title: str, body: str, kind: str, recipient: int) -> None:
+        if len(self._listed) > 1:
+            _listed(plugin)[:] = [self._listed[recipient]]
+        tone = apprise.NotifyType.WARNING if kind == "notice" else apprise.NotifyType.INFO
+        with capture_apprise_log() as heard:
+            if not plugin.notify(body=body, title=title, notify_type=tone, body_format="text", overflow="split"):
+                raise heard.as_error(self._name, self._url)
+
+
+def _listed(plugin: Any) -> list[object]:
+    """The plugin's own list of its recipients, for the services whose list we know."""
+    name = _RECIPIENTS.get(str(plugin.service_name))
+    return getattr(plugin, name) if name else []
+
+
+def _has_option(url: str, name: str) -> bool:
+    return bool(re.search(f"[?&]{name}=", url, re.IGNORECASE))
+
+
+def _would_bare_password(mail: Any) -> bool:
+    """With `mailto://`, Apprise logs in without TLS."""
+    return bool(mail.password) and mail.secure_mode == "insecure" and not re.fullmatch(_LOOPBACK, mail.smtp_host)
+
+
+def _mistakes_host_for_topic(ntfy: Any, url: str) -> bool:
+    """Apprise reads `ntfy://HOST` as a topic on the public server, which anyone may read."""
+    return ntfy.mode == "cloud" and bool(re.match(r"\w+://(?!ntfy\.sh/)(localhost\b|[^/?]*[.:])", url))
+
+
+def _for_discord(text: str) -> str:
+    """Discord reads Markdown and mentions in every message."""
+    escaped = re.sub(_DISCORD_MARKUP, lambda match: match[1] or "\\" + match[0], text)
+    return re.sub("@(?=everyone|here)", "@\u200b", escaped)

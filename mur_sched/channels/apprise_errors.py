@@ -1,0 +1,103 @@
+"""Why a send by Apprise failed. It tells only its log, with parts of the address, so ours are taken out of that."""
+
+import errno
+import logging
+import re
+import smtplib
+import socket
+import ssl
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+from msgspec import Struct
+
+from mur_sched.channels.base import NoAnswerError, NoConnectionError, SendError, is_refusal
+from mur_sched.model.masking import Masker, pieces_of
+
+# WhatsApp's own codes stand where the HTTP status would: a bad token, permission, parameter or recipient.
+_WHATSAPP_REFUSALS = {0, 10, 33, 100, 190, 131008, 131009, 131026, 131030, 131031, 131047, 132000, 132001}
+# To a bot, Slack refuses with HTTP 200 and a word.
+_SLACK_REFUSALS = (
+    "invalid_auth|account_inactive|token_revoked|missing_scope|channel_not_found|not_in_channel|is_archived"
+)
+
+
+class CapturedError(Struct):
+    words: str = ""
+    answer: str = ""
+    error: BaseException | None = None
+
+    def as_error(self, service: str, url: str) -> SendError:
+        if self.error and "timed out" in str(self.error):
+            return NoAnswerError()
+        words = self.words or "The service did not take it."
+        refusal = re.search(_SLACK_REFUSALS, self.answer) if service == "Slack" else None
+        reason = refusal[0] if refusal else self.error and _reason(self.error)
+        cause = f"{words.rstrip('.')}: {reason}" if reason else words
+        kind = NoConnectionError if self.error and _is_unreached(_root(self.error)) else SendError
+        return kind(Masker(pieces_of(url)).output(cause), permanent=bool(refusal) or self._is_permanent(service))
+
+    def _is_permanent(self, service: str) -> bool:
+        if code := re.search(r"error=(\d+)\.?$", self.words):
+            # ntfy adds two digits of its own to the status.
+            return int(code[1]) in _WHATSAPP_REFUSALS if service == "WhatsApp" else is_refusal(int(code[1][:3]))
+        if answers := _smtp_answers(self.error):
+            return all(status >= 500 for status, _ in answers)
+        return self.words.startswith("SMTP recipient")  # only a copy was refused, and a retry would repeat the mail
+
+
+def _smtp_answers(error: BaseException | None) -> list[tuple[int, bytes | str]]:
+    if isinstance(error, smtplib.SMTPRecipientsRefused):
+        return list(error.recipients.values())
+    return [(error.smtp_code, error.smtp_error)] if isinstance(error, smtplib.SMTPResponseException) else []
+
+
+def _reason(error: BaseException) -> str:
+    for status, text in _smtp_answers(error):
+        return f"{status} {text.decode(errors='replace') if isinstance(text, bytes) else text}"
+    return str(_root(error))
+
+
+def _root(error: BaseException) -> BaseException:
+    return _root(error.__context__) if error.__context__ else error
+
+
+def _is_unreached(error: BaseException) -> bool:
+    is_unknown = isinstance(error, socket.gaierror | ssl.SSLCertVerificationError)
+    return is_unknown or getattr(error, "errno", None) in (errno.ECONNREFUSED, errno.EHOSTUNREACH, errno.ENETUNREACH)
+
+
+_heard: ContextVar[CapturedError | None] = ContextVar("heard", default=None)
+
+
+@contextmanager
+def capture_apprise_log() -> Iterator[CapturedError]:
+    before = _heard.set(heard := CapturedError())
+    try:
+        yield heard
+    finally:
+        _heard.reset(before)
+
+
+def _capture(record: logging.LogRecord) -> bool:
+    if (heard := _heard.get()) is None:
+        return record.levelno >= (_level_before or logging.root.level)
+    if record.levelno >= logging.WARNING and "error=" not in heard.words:
+        said = record.getMessage()
+        heard.words = said if "error=" in said else heard.words or said
+    elif str(record.msg).startswith("Response Details"):
+        heard.answer = record.getMessage()
+    if isinstance(error := sys.exception(), OSError):
+        heard.error = error
+    return False
+
+
+_log = logging.getLogger("apprise")
+_level_before = _log.level
+_log.addFilter(_capture)
+_log.setLevel(logging.DEBUG)  # an SMTP server's answer is logged no higher
+# Beneath Apprise, urllib3 logs each path, which for Slack and Discord is the secret.
+for _name in ("urllib3.connectionpool", "urllib3.connection"):
+    logging.getLogger(_name).addFilter(lambda _: _heard.get() is None)

@@ -1,0 +1,34 @@
+"""Commands that read one agent or all of them."""
+
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+import typer
+
+from mur_sched.actions.owner import reader
+from mur_sched.actions.reader import Reader, visible_agents
+from mur_sched.cli import options
+from mur_sched.cli.render.output import report_error
+from mur_sched.model.errors import StorageError
+from mur_sched.store.home import UnreadableFileError
+
+T = TypeVar("T")
+
+
+def for_each_agent(ctx: typer.Context, name: str | None, read: Callable[[Reader], Iterable[T]]) -> list[T]:
+    """One agent that cannot be read does not hide the others, but the command still ends in failure."""
+    home = options.home(ctx)
+    if name:
+        return list(read(reader(home, name)))
+    found: list[T] = []
+    for each in visible_agents(home):
+        try:
+            found += read(reader(home, each))
+        except (UnreadableFileError, StorageError) as error:
+            report_error(error)
+            ctx.call_on_close(_fail)
+    return found
+
+
+def _fail() -> None:
+    raise typer.Exit(1)

@@ -1,0 +1,127 @@
+"""Making, changing and listing agents."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from mur_sched.actions.agent import Agent
+from mur_sched.actions.owner import agents
+from mur_sched.cli import completion
+from mur_sched.cli import options as o
+from mur_sched.cli.render.output import show, style, table
+from mur_sched.model.errors import SchedError
+from mur_sched.model.text import one_line, plural
+
+Runner = Annotated[str | None, typer.Option(metavar="PRESET", help="claude, codex, gemini or llm.")]
+Command = Annotated[str | None, typer.Option(metavar="CMD", help="Any command that reads a prompt and prints a reply.")]
+Zone = Annotated[
+    str | None,
+    typer.Option(
+        metavar="ZONE", help="For entries that name none; else the machine's.", autocompletion=completion.zones
+    ),
+]
+
+
+def create(
+    ctx: typer.Context,
+    name: o.AgentName,
+    runner: Runner = None,
+    command: Command = None,
+    tz: Zone = None,
+    template: Annotated[
+        str | None, typer.Option(metavar="PROFILE", help="A profile to copy, or the name of an example.")
+    ] = None,
+    json: o.Json = False,
+) -> None:
+    """Make an agent. Without a runner it delivers reminders and runs scripts, with no model at all.
+
+    `mur-sched agent create mur --runner claude --tz Asia/Taipei`
+    """
+    view = agents.create(o.home(ctx), name, runner=runner, command=command, tz=tz, template=template)
+    show(view, json, _created)
+
+
+def update(
+    ctx: typer.Context,
+    name: o.AgentName,
+    runner: Runner = None,
+    command: Command = None,
+    tz: Zone = None,
+    json: o.Json = False,
+) -> None:
+    """Change an agent's runner or zone. Entries that name their own keep them.
+
+    `mur-sched agent update mur --runner claude`
+    """
+    view = agents.update(o.home(ctx), name, runner=runner, command=command, tz=tz)
+    show(view, json, lambda view: [f"Updated {agent_line(view)}.", *map(one_line, view.problems)])
+
+
+def list_agents(ctx: typer.Context, json: o.Json = False) -> None:
+    """List agents."""
+    show(agents.describe_all(o.home(ctx)), json, _agent_table)
+
+
+def import_agents(
+    ctx: typer.Context,
+    path: Annotated[Path, typer.Argument(metavar="PATH", help="mur's home, such as ~/.mur.")],
+    json: o.Json = False,
+) -> None:
+    """Copy the agents of a mur home. Nothing is changed there."""
+    imported = agents.import_agents(o.home(ctx), path)
+    show(imported, json, _import_report)
+    if not any(each.copied for each in imported):
+        raise SchedError("No agent was imported.")
+
+
+def touch(
+    ctx: typer.Context,
+    agent: o.AgentName,
+    source: Annotated[str | None, typer.Option(metavar="ID", help="What happened, for `cancel_on`.")] = None,
+) -> None:
+    """Report activity: idle triggers start again, and entries that wait for it with `cancel_on` end."""
+    Agent(o.home(ctx), agent).touch(source)
+
+
+def _created(view: agents.AgentView) -> Iterator[str]:
+    yield f"Created {agent_line(view)}."
+    yield f"  {one_line(view.profile)}"
+    if view.entries:
+        yield f"It has the template's {plural(view.entries, 'entry')}: see `mur-sched schedule list {view.name}`."
+    yield from map(one_line, view.problems)
+
+
+def agent_line(view: agents.AgentView) -> str:
+    work = f"turns run by {one_line(view.runner, 40)}" if view.runner else "no runner, so reminders and scripts only"
+    return f"{view.name}, in {view.timezone or 'an unknown zone'}; {work}"
+
+
+def _agent_table(views: list[agents.AgentView]) -> list[str]:
+    rows = [
+        [
+            view.name,
+            view.timezone or "-",
+            view.entries,
+            view.proposals,
+            view.unread,
+            "alive" if view.runtime_alive else "-",
+            view.runner or "-",
+        ]
+        for view in views
+    ]
+    notes = [[style(f"! {one_line(problem)}", "red") for problem in view.problems] for view in views]
+    headers = ["NAME", "ZONE", "ENTRIES", "PROPOSALS", "UNREAD", "RUNTIME", "RUNNER"]
+    return (
+        table(headers, rows, flexible="RUNNER", notes=notes)
+        if rows
+        else ["No agents. Make one with `mur-sched agent create NAME`."]
+    )
+
+
+def _import_report(imported: list[agents.Imported]) -> Iterator[str]:
+    for each in imported:
+        counts = f"{plural(each.entries, 'entry')}, {plural(each.proposals, 'proposal')}"
+        yield f"Imported {each.name}: {counts}." if each.copied else f"Skipped {one_line(each.name)}."
+        yield from (f"  - {one_line(step)}" for step in each.todo)

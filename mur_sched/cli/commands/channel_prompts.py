@@ -1,0 +1,45 @@
+"""The questions of `channel add`, asked only at a terminal."""
+
+import typer
+
+from mur_sched.actions.owner.channel_setup import TelegramPairing, email_fields, fields_for
+from mur_sched.cli.render.output import say
+from mur_sched.model.config import DESKTOP_URL
+from mur_sched.model.field_types import Values
+
+KINDS = ("desktop", "telegram", "email", "other")
+
+
+def ask_kind() -> str:
+    while (kind := typer.prompt(f"Where to ({', '.join(KINDS)})", default=KINDS[0]).strip().lower()) not in KINDS:
+        say(f"Type one of: {', '.join(KINDS)}.")
+    return str(kind)
+
+
+def ask_fields(kind: str, api_url: str | None = None) -> Values:
+    if kind == "telegram":
+        return _telegram(api_url)
+    if kind == "email":
+        return _email()
+    if kind == "desktop":
+        return {"url": DESKTOP_URL}
+    say("Give an Apprise URL (https://appriseit.com/services/), or the address of a webhook.")
+    return fields_for(typer.prompt("Address (not shown)", hide_input=True))
+
+
+def _telegram(api_url: str | None) -> Values:
+    say("In Telegram, send /newbot to @BotFather. It answers with a token.")
+    pairing = TelegramPairing(typer.prompt("Token (not shown)", hide_input=True), api_url)
+    say(f"Open {pairing.link} and press Start.", f"For a group, add the bot and send: {pairing.command}", "Waiting…")
+    return pairing.fields()
+
+
+def _email() -> Values:
+    to = typer.prompt("Send to").strip()
+    server = typer.prompt("SMTP server", default=f"smtp.{to.rpartition('@')[2]}").strip()
+    port = typer.prompt("Port", default=587, type=int)
+    if not typer.confirm("Does the server need a login?", default=True):
+        return email_fields(to=to, server=server, port=port, user="", password="")
+    user = typer.prompt("User", default=to).strip()
+    password = typer.prompt("Password, or app password (not shown)", hide_input=True)
+    return email_fields(to=to, server=server, port=port, user=user, password=password)

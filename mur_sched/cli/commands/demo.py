@@ -1,0 +1,79 @@
+"""The whole loop, through the real commands, in a home that is thrown away."""
+
+import json
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+import threading
+
+import typer
+
+from mur_sched.cli.render.output import say, style
+from mur_sched.execution.commands import own_module
+from mur_sched.model.errors import SchedError
+
+_ASKED = "remind me in a moment to take my pills"
+
+
+def demo() -> None:
+    """See a reminder proposed, corrected, reviewed, accepted, fired and read. It needs no model and keeps nothing."""
+    with tempfile.TemporaryDirectory(prefix="mur-sched-demo-") as home:
+        env = {name: value for name, value in os.environ.items() if not name.startswith("MUR_")}
+        _Demo(env | {"MUR_SCHED_HOME": home}).play()
+
+
+class _Demo:
+    def __init__(self, env: dict[str, str]) -> None:
+        self._env = env
+
+    def play(self) -> None:
+        remind = ("remind", "mur", "--message", "Take your pills 💊", "--asked-for", _ASKED)
+        self._step("An agent is a folder with a profile.", "agent", "create", "mur")
+        self._step(f"You say “{_ASKED}”. The agent gets it wrong: every day at ten.", *remind, "--cron", "0 10 * * *")
+        self._step("It corrects itself. The same words replace the first proposal.", *remind, "--in", "4s")
+        self._step("You review your own words beside the real firing time.", "schedule", "proposals", "mur")
+        proposal = json.loads(self._output("schedule", "proposals", "mur", "--json"))[0]["id"]
+        if sys.stdin.isatty() and not typer.confirm("\nAccept it?", default=True):
+            self._step("You decline, so nothing ever fires.", "schedule", "decline", "mur", proposal)
+            return
+        # Whoever reads with care answers after its time has passed, which is what --now is for.
+        accept = ("schedule", "accept", "mur", proposal, "--now")
+        self._step("You grant it. With --now it fires even if you took your time.", *accept)
+        self._fire()
+        self._step("The result is in the inbox, after the notices about the proposals.", "inbox", "mur", "--limit", "1")
+        say("", "That was the whole loop. To set up your own: mur-sched setup")
+
+    def _fire(self) -> None:
+        self._announce("The runtime fires it on the second.", ("run",))
+        with subprocess.Popen(
+            own_module("mur_sched", "run"), env=self._env, stdout=subprocess.PIPE, encoding="utf-8"
+        ) as runtime:
+            assert runtime.stdout
+            deadline = threading.Timer(15, runtime.terminate)
+            deadline.start()
+            try:
+                for line in runtime.stdout:
+                    say(line.rstrip())
+                    if "  ok" in line:
+                        return
+                raise SchedError("The runtime did not fire the reminder.")
+            finally:
+                deadline.cancel()
+                runtime.terminate()
+
+    def _step(self, story: str, *arguments: str) -> None:
+        self._announce(story, arguments)
+        if subprocess.run(
+            own_module("mur_sched", *arguments), env=self._env, stdin=subprocess.DEVNULL, check=False
+        ).returncode:
+            raise SchedError("The demo stopped at the step above.")
+
+    def _announce(self, story: str, arguments: tuple[str, ...]) -> None:
+        say("", style(f"# {story}", "cyan"), style(f"$ mur-sched {shlex.join(arguments)}", bold=True))
+
+    def _output(self, *arguments: str) -> bytes:
+        return subprocess.run(
+            own_module("mur_sched", *arguments), env=self._env, capture_output=True, check=True
+        ).stdout

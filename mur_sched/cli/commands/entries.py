@@ -1,0 +1,200 @@
+"""Commands that add, show and change entries."""
+
+from collections.abc import Iterator
+from typing import Annotated
+
+import typer
+
+from mur_sched.actions.owner import Owner, reader
+from mur_sched.actions.reader import Reader
+from mur_sched.actions.views import EntryView
+from mur_sched.cli import completion
+from mur_sched.cli import options as o
+from mur_sched.cli.all_agents import for_each_agent
+from mur_sched.cli.render.output import show, warn
+from mur_sched.cli.render.records import entry_card, entry_line, entry_table, removal_lines, warn_if_no_runtime
+from mur_sched.model.progress import State
+
+
+def add(
+    ctx: typer.Context,
+    agent: o.AgentName,
+    cron_argument: o.CronArgument = None,
+    message_argument: o.MessageArgument = None,
+    cron: o.Cron = None,
+    every: o.Every = None,
+    at: o.At = None,
+    in_: o.In = None,
+    tz: o.Tz = None,
+    stagger: o.Stagger = None,
+    late_limit: o.LateLimit = None,
+    message: o.Message = None,
+    message_file: o.MessageFile = None,
+    kind: o.Kind = None,
+    script: o.Script = None,
+    args: o.Args = None,
+    exec_: o.Exec = None,
+    workdir: o.Workdir = None,
+    runner: o.Runner = None,
+    conversation: o.Conversation = None,
+    once: o.Once = None,
+    for_: o.For = None,
+    not_after: o.NotAfter = None,
+    max_runs: o.MaxRuns = None,
+    cancel_on: o.CancelOn = None,
+    timeout: o.Timeout = None,
+    retries: o.Retries = None,
+    retry_delay: o.RetryDelay = None,
+    max_failures: o.MaxFailures = None,
+    dedup: o.Dedup = None,
+    alert: o.Alert = None,
+    deliver: o.Deliver = None,
+    on_error: o.OnError = None,
+    best_effort: o.BestEffort = None,
+    sends_to: o.SendsTo = None,
+    reply_to: o.ReplyTo = None,
+    name: o.Name = None,
+    id_: o.Id = None,
+    asked_for: o.AskedFor = None,
+    enabled: o.Enabled = None,
+    clone_from: o.CloneFrom = None,
+    json: o.Json = False,
+) -> None:
+    """Grant an entry yourself.
+
+    `mur-sched schedule add mur "0 9 * * 1-5" "Stand-up in ten minutes"`
+
+    `mur-sched schedule add mur --in 20m "Take the bread out"`
+    """
+    owner = Owner(o.home(ctx), agent)
+    show(owner.add(o.request(ctx)), json, lambda view: entry_line("Added", view, owner.home.now()))
+    warn_if_no_runtime(owner.folder)
+
+
+def list_entries(
+    ctx: typer.Context,
+    agent: o.AnyAgent = None,
+    state: Annotated[State | None, typer.Option(help="Only entries in this state.")] = None,
+    json: o.Json = False,
+) -> None:
+    """List entries, with their state and next firing.
+
+    `mur-sched schedule list mur --state active`
+    """
+
+    def read(side: Reader) -> list[EntryView]:
+        profile = side.profile()
+        for problem in profile.problems:
+            warn(f"{side.folder.profile_path}: {side.masker(profile).known(problem)}")
+        return side.entries(state=state)
+
+    views = for_each_agent(ctx, agent, read)
+    show(views, json, lambda views: entry_table(views, with_agent=not agent) if views else ["No entries."])
+
+
+def show_entry(ctx: typer.Context, agent: o.AgentName, entry: o.EntryReference, json: o.Json = False) -> None:
+    """Show an entry, with all of its state."""
+    show(reader(o.home(ctx), agent).entry(entry), json, entry_card)
+
+
+def update(
+    ctx: typer.Context,
+    agent: o.AgentName,
+    entry: o.EntryReference,
+    cron: o.Cron = None,
+    every: o.Every = None,
+    at: o.At = None,
+    in_: o.In = None,
+    tz: o.Tz = None,
+    stagger: o.Stagger = None,
+    late_limit: o.LateLimit = None,
+    after_secs: o.AfterSecs = None,
+    cooldown_secs: o.CooldownSecs = None,
+    respect_quiet_hours: o.RespectQuietHours = None,
+    message: o.Message = None,
+    message_file: o.MessageFile = None,
+    kind: o.Kind = None,
+    script: o.Script = None,
+    args: o.Args = None,
+    exec_: o.Exec = None,
+    workdir: o.Workdir = None,
+    runner: o.Runner = None,
+    conversation: o.Conversation = None,
+    once: o.Once = None,
+    for_: o.For = None,
+    not_after: o.NotAfter = None,
+    max_runs: o.MaxRuns = None,
+    cancel_on: o.CancelOn = None,
+    timeout: o.Timeout = None,
+    retries: o.Retries = None,
+    retry_delay: o.RetryDelay = None,
+    max_failures: o.MaxFailures = None,
+    dedup: o.Dedup = None,
+    alert: o.Alert = None,
+    deliver: o.Deliver = None,
+    on_error: o.OnError = None,
+    best_effort: o.BestEffort = None,
+    sends_to: o.SendsTo = None,
+    reply_to: o.ReplyTo = None,
+    name: o.Name = None,
+    asked_for: o.AskedFor = None,
+    enabled: o.Enabled = None,
+    unset: o.Unset = None,
+    reset: Annotated[bool, typer.Option("--reset", help="Clear its watermark, dedup and script state.")] = False,
+    json: o.Json = False,
+) -> None:
+    """Change only the fields that you give. The entry keeps its id and history.
+
+    `mur-sched schedule update mur 0 --cron "0 7 * * *" --unset not_after`
+    """
+    owner = Owner(o.home(ctx), agent)
+    view = owner.update(entry, o.request(ctx), unset=unset or (), reset=reset)
+    show(view, json, lambda view: entry_line("Updated", view, owner.home.now()))
+
+
+def remove(ctx: typer.Context, agent: o.AgentName, entry: o.EntryReference, json: o.Json = False) -> None:
+    """Remove an entry. For 90 days, `restore` brings it back with its history."""
+    show(Owner(o.home(ctx), agent).remove(entry), json, lambda view: removal_lines([view]))
+
+
+def restore(
+    ctx: typer.Context,
+    agent: o.AgentName,
+    entry: Annotated[
+        str, typer.Argument(metavar="ENTRY", help="Its id or name.", autocompletion=completion.removed_entries)
+    ],
+    json: o.Json = False,
+) -> None:
+    """Bring back an entry that was removed in the last 90 days, with its history. Nothing is caught up.
+
+    `mur-sched schedule restore mur pills`
+    """
+    owner = Owner(o.home(ctx), agent)
+    show(owner.restore(entry), json, lambda view: entry_line("Restored", view, owner.home.now()))
+    warn_if_no_runtime(owner.folder)
+
+
+def prune(ctx: typer.Context, agent: o.AgentName, json: o.Json = False) -> None:
+    """Remove the entries that are done, expired or cancelled."""
+    pruned = Owner(o.home(ctx), agent).prune()
+    show(pruned, json, lambda views: removal_lines(views) if views else ["Nothing to prune."])
+
+
+def pause(ctx: typer.Context, agent: o.AgentName, entry: o.AnyEntry = None, json: o.Json = False) -> None:
+    """Pause an entry, or the whole agent."""
+    owner = Owner(o.home(ctx), agent)
+    show(owner.pause(entry), json, lambda views: _after_pause_or_resume("Paused", owner, entry, views))
+
+
+def resume(ctx: typer.Context, agent: o.AgentName, entry: o.AnyEntry = None, json: o.Json = False) -> None:
+    """Resume a paused, suspended or cancelled entry, or the whole agent. Nothing is caught up."""
+    owner = Owner(o.home(ctx), agent)
+    show(owner.resume(entry), json, lambda views: _after_pause_or_resume("Resumed", owner, entry, views))
+
+
+def _after_pause_or_resume(verb: str, owner: Owner, entry: str | None, views: list[EntryView]) -> Iterator[str]:
+    if entry is not None:
+        yield from entry_line(verb, views[0], owner.home.now())
+    else:
+        yield f"{verb} {owner.name}."
+        yield from entry_table(views) if views else ()

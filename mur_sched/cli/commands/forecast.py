@@ -1,0 +1,89 @@
+"""The `next` command."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from mur_sched.actions.forecast import Forecast, ForecastRange, forecast_schedules, forecast_trigger, schedule_of
+from mur_sched.actions.owner import reader
+from mur_sched.cli import completion
+from mur_sched.cli import options as o
+from mur_sched.cli.all_agents import for_each_agent
+from mur_sched.cli.render.output import say, show, warn
+from mur_sched.model.fields import TIMED
+
+_Zone = Annotated[
+    str | None,
+    typer.Option(
+        "--tz",
+        metavar="ZONE",
+        help="The zone of the days, of typed times, and of a preview.",
+        autocompletion=completion.zones,
+    ),
+]
+
+
+def next_firings(
+    ctx: typer.Context,
+    agent: o.AnyAgent = None,
+    count_argument: Annotated[int | None, typer.Argument(metavar="[COUNT]", min=1, help="The same as --count.")] = None,
+    count: Annotated[int | None, typer.Option(min=1, help="Firings for each entry. Default: 5.")] = None,
+    start: Annotated[str | None, typer.Option("--from", metavar="TIME", help="Default: now.")] = None,
+    until: Annotated[str | None, typer.Option(metavar="TIME", help="Every firing up to this time.")] = None,
+    zone: _Zone = None,
+    calendar: Annotated[bool, typer.Option("--calendar", help="Show a month grid.")] = False,
+    ics: Annotated[bool, typer.Option("--ics", help="Print an iCalendar file.")] = False,
+    json: o.Json = False,
+    cron: o.Cron = None,
+    every: o.Every = None,
+    at: o.At = None,
+    in_: o.In = None,
+    message: o.Message = None,
+    once: o.Once = None,
+    for_: o.For = None,
+    not_after: o.NotAfter = None,
+    max_runs: o.MaxRuns = None,
+) -> None:
+    """Show the firings to come. Given a trigger, preview it: that needs no agent, and saves nothing.
+
+    `mur-sched schedule next --until tomorrow`
+
+    `mur-sched schedule next mur --calendar`
+
+    `mur-sched schedule next --until 2027-06-30 --ics > schedule.ics`
+
+    `mur-sched schedule next --cron "30 2 * * *" --tz America/New_York --from 2027-03-12`
+    """
+    home, request = o.home(ctx), o.request(ctx)
+    if calendar + ics + json > 1:
+        raise typer.BadParameter("Give only one of --calendar, --ics and --json.")
+    if request and not request.keys() & {*TIMED, "in"}:
+        raise typer.BadParameter("A preview needs a trigger: --cron, --every, --at or --in.")
+    if agent and agent.isdecimal() and count_argument is None and not home.has(agent):
+        count_argument, agent = int(agent), None
+    count = count or count_argument
+    span = ForecastRange(count=count, start=start, until=until, zone=zone, fills_month=calendar)
+    if request:
+        found = forecast_trigger(request, reader(home, agent) if agent else None, span, home.now())
+    else:
+        found = forecast_schedules(for_each_agent(ctx, agent, lambda side: [schedule_of(side)]), span, home.now())
+    _print(found, calendar=calendar, ics=ics, json=json)
+    for warning in found.warnings:
+        warn(warning)
+
+
+def _print(found: Forecast, *, calendar: bool, ics: bool, json: bool) -> None:
+    if ics:
+        from mur_sched.cli.render.ics import as_ics
+
+        sys.stdout.buffer.write(as_ics(found))
+        sys.stdout.flush()
+    elif calendar:
+        from mur_sched.cli.render.month_grid import month_grids
+
+        say(*month_grids(found))
+    else:
+        from mur_sched.cli.render.agenda import agenda
+
+        show(found.firings, json, lambda _: agenda(found))

@@ -1,0 +1,87 @@
+"""The `inbox` and `snooze` commands."""
+
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Annotated
+
+import typer
+
+from mur_sched.actions.owner import Owner
+from mur_sched.actions.owner.inbox import DEFAULT_SNOOZE, InboxFollower, mark_shown, snooze_item
+from mur_sched.actions.views import ItemView, plain
+from mur_sched.cli import options as o
+from mur_sched.cli.all_agents import for_each_agent
+from mur_sched.cli.render.layout import wrapped
+from mur_sched.cli.render.output import as_json, indented, say, show, state, style
+from mur_sched.cli.render.records import clock, entry_line, warn_if_no_runtime
+
+_FOLLOW_EVERY = 0.25
+_FOLLOW_BACK = 10
+
+
+def inbox(
+    ctx: typer.Context,
+    agent: o.AnyAgent = None,
+    limit: o.Limit = None,
+    unread: Annotated[bool, typer.Option("--unread", help="Only what is unread.")] = False,
+    follow: Annotated[bool, typer.Option("--follow", "-f", help="Show the last 10, then each as it comes.")] = False,
+    json: Annotated[bool, typer.Option("--json", help="Print JSON, and mark nothing read.")] = False,
+) -> None:
+    """Read results and notices, oldest first: the last 50, or with --json all of them.
+
+    What is unread has a dot, and is then marked read.
+    """
+    home = o.home(ctx)
+    if follow:
+        follower = InboxFollower(home, agent, back=limit or _FOLLOW_BACK, unread=unread)
+        with suppress(KeyboardInterrupt):
+            while True:
+                items = follower.new_items()
+                say(*((as_json(plain(item)) for item in items) if json else wrapped(_items(items))))
+                mark_shown(home, [] if json else items)
+                time.sleep(_FOLLOW_EVERY)
+        return
+    most = limit or (None if json else o.SHORT_LIST)
+    one_more = most and most + 1  # to learn whether any are left out
+    found = for_each_agent(ctx, agent, lambda side: side.inbox(limit=one_more, unread=unread))
+    items = sorted(found, key=lambda item: item.at)[-(most or 0) :]
+    is_shortened = limit is None and len(found) > len(items)
+    show(items, json, lambda items: _listing(items, unread=unread, is_shortened=is_shortened))
+    mark_shown(home, [] if json else items)
+
+
+def snooze(
+    ctx: typer.Context,
+    agent: o.AgentName,
+    item: Annotated[
+        int | None,
+        typer.Argument(metavar="[ITEM]", min=1, max=2**62, help="Its number in the inbox. Default: the last result."),
+    ] = None,
+    span: Annotated[str, typer.Option("--for", "--in", metavar="DURATION", help="How long.")] = DEFAULT_SNOOZE,
+    json: o.Json = False,
+) -> None:
+    """Hear an inbox item again later.
+
+    Examples: `mur-sched snooze mur`, `mur-sched snooze mur 12 --for 2h`
+    """
+    owner = Owner(o.home(ctx), agent)
+    entry = snooze_item(owner, item, span)
+    show(entry, json, lambda view: entry_line("Snoozed as", view, owner.home.now()))
+    warn_if_no_runtime(owner.folder)
+
+
+def _listing(items: list[ItemView], *, unread: bool, is_shortened: bool) -> Iterator[str]:
+    yield from _items(items)
+    if not items:
+        yield "Nothing is unread." if unread else "The inbox is empty."
+    if is_shortened:
+        yield style(f"\nThese are the last {len(items)}. For older ones, use --limit N or --unread.", dim=True)
+
+
+def _items(items: list[ItemView]) -> Iterator[str]:
+    for item in items:
+        mark = " " if item.read else style("●", "blue")
+        late = " (late)" if item.late else ""
+        yield f"{mark} {clock(item.at)}  {item.agent} {item.id}  {state(item.type)}{late}"
+        yield indented(item.text)

@@ -1,0 +1,177 @@
+"""Asking for a schedule, and answering the request."""
+
+from collections.abc import Iterator
+from typing import Annotated
+
+import typer
+
+from mur_sched.actions.views import ProposalView, Receipt
+from mur_sched.cli import options as o
+from mur_sched.cli.render.layout import wrapped
+from mur_sched.cli.render.output import show, style
+from mur_sched.cli.render.records import entry_line, proposal_card, warn_if_no_runtime
+
+
+def remind(
+    ctx: typer.Context,
+    agent: o.AgentName,
+    cron_argument: o.CronArgument = None,
+    message_argument: o.MessageArgument = None,
+    asked_for: o.AskedFor = None,
+    part: o.Part = None,
+    replaces: o.Replaces = None,
+    cron: o.Cron = None,
+    every: o.Every = None,
+    at: o.At = None,
+    in_: o.In = None,
+    tz: o.Tz = None,
+    stagger: o.Stagger = None,
+    late_limit: o.LateLimit = None,
+    message: o.Message = None,
+    message_file: o.MessageFile = None,
+    kind: o.Kind = None,
+    script: o.Script = None,
+    args: o.Args = None,
+    exec_: o.Exec = None,
+    workdir: o.Workdir = None,
+    runner: o.Runner = None,
+    conversation: o.Conversation = None,
+    once: o.Once = None,
+    for_: o.For = None,
+    not_after: o.NotAfter = None,
+    max_runs: o.MaxRuns = None,
+    cancel_on: o.CancelOn = None,
+    timeout: o.Timeout = None,
+    retries: o.Retries = None,
+    retry_delay: o.RetryDelay = None,
+    max_failures: o.MaxFailures = None,
+    dedup: o.Dedup = None,
+    alert: o.Alert = None,
+    deliver: o.Deliver = None,
+    on_error: o.OnError = None,
+    best_effort: o.BestEffort = None,
+    sends_to: o.SendsTo = None,
+    reply_to: o.ReplyTo = None,
+    name: o.Name = None,
+    clone_from: o.CloneFrom = None,
+    json: o.Json = False,
+) -> None:
+    """Propose an entry, as the agent. Nothing fires until the owner accepts it.
+
+    `mur-sched remind mur --at "tomorrow 10:00" --message "Take your pills" --asked-for "remind me tomorrow at ten"`
+    """
+    from mur_sched.actions.agent import Agent, chat_folder
+
+    show(Agent(o.home(ctx), agent).propose(o.request(ctx), asked_in=chat_folder()), json, _receipt)
+
+
+def proposals(ctx: typer.Context, agent: o.AnyAgent = None, json: o.Json = False) -> None:
+    """List the proposals that wait: your own words beside the real firing times."""
+    from mur_sched.cli.all_agents import for_each_agent
+
+    show(for_each_agent(ctx, agent, lambda side: side.proposals()), json, lambda views: _cards(views, agent))
+
+
+def accept(
+    ctx: typer.Context,
+    agent: o.AgentName,
+    ids: o.ProposalIds,
+    now: Annotated[bool, typer.Option("--now", help="Fire a lapsed proposal at once.")] = False,
+    json: o.Json = False,
+) -> None:
+    """Grant proposals: all of those named, or none.
+
+    `mur-sched schedule accept mur 3f2a9c41d07e`
+    """
+    from mur_sched.actions.owner import Owner
+
+    owner = Owner(o.home(ctx), agent)
+    views = owner.accept(*ids, now=now)
+    show(views, json, lambda views: [line for view in views for line in entry_line("Accepted", view, owner.home.now())])
+    warn_if_no_runtime(owner.folder)
+
+
+def decline(
+    ctx: typer.Context,
+    agent: o.AgentName,
+    ids: o.ProposalIds,
+    reason: Annotated[str | None, typer.Option(help="The agent can read this.")] = None,
+    json: o.Json = False,
+) -> None:
+    """Decline proposals.
+
+    `mur-sched schedule decline mur 3f2a9c41d07e --reason "too early"`
+    """
+    from mur_sched.actions.owner import Owner
+
+    views = Owner(o.home(ctx), agent).decline(*ids, reason=reason)
+    show(views, json, lambda views: [f"Declined {view.id}." for view in views])
+
+
+def supersede(
+    ctx: typer.Context,
+    agent: o.AgentName,
+    proposal: o.ProposalId,
+    cron: o.Cron = None,
+    every: o.Every = None,
+    at: o.At = None,
+    in_: o.In = None,
+    tz: o.Tz = None,
+    stagger: o.Stagger = None,
+    late_limit: o.LateLimit = None,
+    message: o.Message = None,
+    message_file: o.MessageFile = None,
+    kind: o.Kind = None,
+    script: o.Script = None,
+    args: o.Args = None,
+    exec_: o.Exec = None,
+    workdir: o.Workdir = None,
+    runner: o.Runner = None,
+    conversation: o.Conversation = None,
+    once: o.Once = None,
+    for_: o.For = None,
+    not_after: o.NotAfter = None,
+    max_runs: o.MaxRuns = None,
+    cancel_on: o.CancelOn = None,
+    timeout: o.Timeout = None,
+    retries: o.Retries = None,
+    retry_delay: o.RetryDelay = None,
+    max_failures: o.MaxFailures = None,
+    dedup: o.Dedup = None,
+    alert: o.Alert = None,
+    deliver: o.Deliver = None,
+    on_error: o.OnError = None,
+    best_effort: o.BestEffort = None,
+    sends_to: o.SendsTo = None,
+    reply_to: o.ReplyTo = None,
+    name: o.Name = None,
+    asked_for: o.AskedFor = None,
+    unset: o.Unset = None,
+    accept: Annotated[bool, typer.Option("--accept", help="Grant the corrected proposal at once.")] = False,
+    json: o.Json = False,
+) -> None:
+    """Replace a proposal with a corrected one.
+
+    `mur-sched schedule supersede mur 3f2a9c41d07e --at "tomorrow 22:00" --accept`
+    """
+    from mur_sched.actions.owner import Owner
+
+    owner = Owner(o.home(ctx), agent)
+    show(owner.supersede(proposal, o.request(ctx), unset=unset or (), accept=accept), json, _receipt)
+    if accept:
+        warn_if_no_runtime(owner.folder)
+
+
+def _receipt(receipt: Receipt) -> Iterator[str]:
+    yield from proposal_card(receipt)
+    yield f"\nIt is now {receipt.now}."
+    yield from wrapped([receipt.note], hang=0)
+
+
+def _cards(views: list[ProposalView], agent: str | None) -> Iterator[str]:
+    for view in views:
+        yield from proposal_card(view, with_agent=not agent)
+        yield ""
+    name = views[0].agent if len({view.agent for view in views}) == 1 else "NAME"
+    hint = f"Answer with `mur-sched review`, or `mur-sched schedule accept {name} ID`, `decline` or `supersede`."
+    yield style(hint, dim=True) if views else "No proposals are waiting."

@@ -1,0 +1,123 @@
+"""The `review` command: each waiting proposal in turn, answered with one key."""
+
+import re
+import shlex
+import shutil
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+
+import typer
+
+from mur_sched.actions.owner import Owner
+from mur_sched.actions.owner.base import require_owner
+from mur_sched.actions.owner.proposals import by_urgency
+from mur_sched.actions.views import ProposalView
+from mur_sched.cli import options as o
+from mur_sched.cli.all_agents import for_each_agent
+from mur_sched.cli.prompts import ask, can_ask, choose
+from mur_sched.cli.render.layout import wrapped
+from mur_sched.cli.render.output import say, show, style
+from mur_sched.cli.render.records import entry_line, proposal_card, warn_if_no_runtime
+from mur_sched.model.errors import SchedError
+from mur_sched.model.text import escape_hidden, quoted
+
+_ALWAYS = {"s": "skip", "q": "quit"}
+_CHOICES = {
+    "waiting": {"a": "accept", "d": "decline", "c": "correct", **_ALWAYS},
+    "lapsed": {"n": "fire it now", "d": "decline", "c": "correct", **_ALWAYS},
+    "invalid": {"d": "decline", **_ALWAYS},
+}
+_DOUBLE_TAP = 0.3
+
+
+def review(ctx: typer.Context, agent: o.AnyAgent = None, json: o.Json = False) -> None:
+    """Answer the waiting proposals, the most urgent first, with one key each. Without a terminal, only list them.
+
+    `mur-sched review`
+    """
+    require_owner()
+    views = by_urgency(for_each_agent(ctx, agent, lambda side: side.proposals()))
+    if json or not views or not can_ask():
+        show(views, json, _listing)
+        return
+    owners = {name: Owner(o.home(ctx), name) for name in {view.agent for view in views}}
+    answers: list[tuple[str, str]] = []
+    with suppress(EOFError):
+        for number, view in enumerate(views, 1):
+            answers.append((view.agent, _settle(owners[view.agent], view.id, number, len(views))))
+    counts = Counter(answer for _, answer in answers)
+    counts["left waiting"] += len(views) - len(answers)
+    say("", ", ".join(f"{count} {answer}" for answer, count in sorted(counts.items()) if count) + ".")
+    for name in sorted({name for name, answer in answers if answer == "accepted"}):
+        warn_if_no_runtime(owners[name].folder)
+
+
+def _listing(views: list[ProposalView]) -> Iterator[str]:
+    for view in views:
+        yield from (*proposal_card(view, with_agent=True), "")
+    if views:
+        yield "Run this in a terminal to answer, or use `mur-sched schedule accept NAME ID` and `decline NAME ID`."
+    else:
+        yield "No proposals are waiting."
+
+
+def _settle(owner: Owner, proposal_id: str, number: int, total: int) -> str:
+    """Put one proposal to the owner until it is answered, as it stands each time. Quitting raises EOFError."""
+    while view := next((each for each in owner.proposals() if each.id == proposal_id), None):
+        key = choose(_screen(view, f"{number} of {total}"), _CHOICES[view.state], quiet_for=_DOUBLE_TAP * (number > 1))
+        if key == "q":
+            raise EOFError
+        try:
+            if key != "c":
+                return _answer(owner, view, key)
+            proposal_id = _correct(owner, view)
+        except SchedError as error:
+            say(*wrapped(style(line, "red") for line in escape_hidden(str(error)).split("\n")))
+    say("", f"Proposal {proposal_id} is no longer waiting.")
+    return "gone"
+
+
+def _screen(view: ProposalView, place: str) -> Iterator[str]:
+    rule = f"── {place} · {view.agent} ".ljust(min(shutil.get_terminal_size().columns, 100), "─")
+    return wrapped(["", style(rule, dim=True), *proposal_card(view), ""])
+
+
+def _answer(owner: Owner, view: ProposalView, key: str) -> str:
+    if key == "s":
+        return "left waiting"
+    if key == "d":
+        owner.decline(view.id, reason=ask("Reason, for the agent to read (Enter for none)"))
+        say(f"Declined {view.id}.")
+        return "declined"
+    (entry,) = owner.accept(view.id, now=key == "n", digest=view.digest)
+    say(*wrapped(entry_line(style("Accepted", "green"), entry, owner.home.now())))
+    return "accepted"
+
+
+def _correct(owner: Owner, view: ProposalView) -> str:
+    """Supersede the proposal, and return the id of what stands in its place."""
+    say(style("Enter keeps a field as it is.", dim=True))
+    changes = _trigger(ask("When (tomorrow 22:00 | in 20m | every 2h | 0 9 * * 1-5)"))
+    if view.kind != "script" and (message := ask("Message")):
+        changes["message"] = message
+    changes |= _fields(ask("Other fields (tz=Asia/Taipei max_runs=3; not_after= unsets)"))
+    if not changes:
+        return view.id
+    unset = [name for name, value in changes.items() if not value]
+    return owner.supersede(view.id, {name: value for name, value in changes.items() if value}, unset=unset).id
+
+
+def _trigger(typed: str) -> dict[str, str]:
+    if named := re.fullmatch(r"(?i)(cron|every|at|in)\s+(.+)", typed):
+        return {named[1].lower(): named[2]}
+    is_cron = typed.startswith("@") or "*" in typed or re.fullmatch(r"[\d,/-]+ +[\d,/-]+( +[^\s:]+){3}", typed)
+    return {"cron" if is_cron else "at": typed} if typed else {}
+
+
+def _fields(typed: str) -> dict[str, str]:
+    try:
+        pairs = [word.split("=", 1) for word in shlex.split(typed)]
+        return {name.lstrip("-").replace("-", "_"): value for name, value in pairs}
+    except ValueError:
+        raise SchedError(f"{quoted(typed)} is not FIELD=VALUE.", "Put a value that has spaces in quotes.") from None

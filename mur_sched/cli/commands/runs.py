@@ -1,0 +1,109 @@
+"""Running by hand, and reading what happened."""
+
+from contextlib import suppress
+from typing import Annotated
+
+import typer
+
+from mur_sched.actions.owner import Owner, reader
+from mur_sched.actions.reader import Reader
+from mur_sched.actions.views import DecisionView, RunView
+from mur_sched.cli import options as o
+from mur_sched.cli.render.output import show, table
+from mur_sched.cli.render.records import clock, run_card
+from mur_sched.model.errors import SchedError
+from mur_sched.model.records import Outcome
+from mur_sched.model.text import escape_hidden, one_line
+
+
+def fire(
+    ctx: typer.Context,
+    agent: o.AgentName,
+    entry: o.EntryReference,
+    test: Annotated[bool, typer.Option("--test", help="Move no watermark, dedup or script state.")] = False,
+    json: o.Json = False,
+) -> None:
+    """Run an entry now, and wait for it. This uses up no slot, and leaves a pause alone.
+
+    `mur-sched schedule fire mur briefing --test`
+    """
+    owner = Owner(o.home(ctx), agent)
+    run = _finished(owner, owner.request_firing(entry, test=test))
+    show(run, json, run_card)
+    if not run.succeeded:
+        raise typer.Exit(1)
+
+
+def send(
+    ctx: typer.Context,
+    agent: o.AgentName,
+    text: Annotated[str, typer.Argument(metavar="TEXT")],
+    conversation: Annotated[str, typer.Option(metavar="NAME", help="`main`, `fresh`, or an id.")] = "main",
+    json: o.Json = False,
+) -> None:
+    """Give the agent a turn, and print its reply. This counts as activity."""
+    owner = Owner(o.home(ctx), agent)
+    run = _finished(owner, owner.request_turn(text, conversation=conversation))
+    show(run, json, lambda run: [escape_hidden(run.output)] if run.output else [], wrap=False)
+    if not run.succeeded:
+        raise SchedError(f"The turn's outcome is {run.outcome}: {run.error}")
+
+
+def stop(ctx: typer.Context, agent: o.AgentName, entry: o.EntryReference, json: o.Json = False) -> None:
+    """End an entry's run in flight, with all of its processes."""
+    owner = Owner(o.home(ctx), agent)
+    show(_finished(owner, owner.request_stop(entry)), json, run_card)
+
+
+def runs(
+    ctx: typer.Context, agent: o.AgentName, entry: o.AnyEntry = None, limit: o.Limit = None, json: o.Json = False
+) -> None:
+    """List runs, newest first: the last 50, or with --json all of them."""
+    side = reader(o.home(ctx), agent)
+    show(side.runs(entry, limit=limit or (None if json else o.SHORT_LIST)), json, lambda views: _run_table(views, side))
+
+
+def log(ctx: typer.Context, agent: o.AgentName, limit: o.Limit = None, json: o.Json = False) -> None:
+    """List what was proposed, decided and edited, oldest first: the last 50, or with --json all of it."""
+    side = reader(o.home(ctx), agent)
+    show(side.decisions(limit=limit or (None if json else o.SHORT_LIST)), json, _decision_table)
+
+
+def _finished(owner: Owner, run_id: str) -> RunView:
+    from mur_sched.cli.daemon import run_async
+    from mur_sched.runtime.manual import run_and_wait
+
+    return run_async(run_and_wait(owner, run_id))
+
+
+def _run_table(views: list[RunView], side: Reader) -> list[str]:
+    names = {}
+    with suppress(SchedError):  # history can be read beside a broken profile
+        names = {row.id: row.values.get("name") for row in side.profile().written_entries}
+    rows = [
+        [
+            *(clock(run.due), names.get(run.entry or "") or run.entry or "-", run.outcome or run.phase, _remarks(run)),
+            ", ".join(f"{each.channel} {each.state}" for each in run.deliveries) or "-",
+            run.error or run.output,
+        ]
+        for run in views
+    ]
+    headers = ["DUE", "ENTRY", "OUTCOME", "NOTE", "DELIVERY", "OUTPUT"]
+    return table(headers, rows, flexible="OUTPUT", optional=("DELIVERY",)) if rows else ["No runs yet."]
+
+
+def _remarks(run: RunView) -> str:
+    remarks = {
+        "late": run.late and run.outcome != Outcome.MISSED,
+        f"{run.attempts} attempts": run.attempts > 1,
+        f"{run.slots:,} slots": run.slots > 1,
+        {"hand": "by hand", "agent": "from an agent"}.get(run.cause, run.cause): run.cause != "slot",
+    }
+    return ", ".join(remark for remark, applies in remarks.items() if applies) or "-"
+
+
+def _decision_table(views: list[DecisionView]) -> list[str]:
+    rows = [[clock(each.at), each.decision, each.id or "-", each.by, each.summary] for each in views]
+    notes = [[f"↳ {one_line(each.reason)}"] if each.reason else [] for each in views]
+    headers = ["AT", "DECISION", "ID", "BY", "WHAT"]
+    return table(headers, rows, flexible="WHAT", optional=("BY",), notes=notes) if rows else ["Nothing yet."]

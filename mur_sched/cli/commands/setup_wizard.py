@@ -1,0 +1,212 @@
+"""The steps of `setup`: what each one asks, the action that it calls, and what it reports."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Literal
+
+from msgspec import Struct
+
+from mur_sched.actions.owner import Owner, agents, channels, clients, standing_grants
+from mur_sched.actions.owner.channel_setup import channel_with, fields_for, request_test_reminder, unused_name
+from mur_sched.cli.commands.agents import agent_line
+from mur_sched.cli.commands.channel_prompts import KINDS, ask_fields
+from mur_sched.cli.daemon import run_async
+from mur_sched.cli.prompts import ask, confirm, pick
+from mur_sched.cli.render.layout import wrapped
+from mur_sched.cli.render.output import say
+from mur_sched.model.destinations import parse_name
+from mur_sched.model.errors import SchedError, reading_field
+from mur_sched.model.field_types import one_of
+from mur_sched.model.text import one_line
+from mur_sched.runtime.manual import run_and_wait
+from mur_sched.service import Service
+from mur_sched.service.launch import LaunchSpec
+from mur_sched.store.home import Home
+
+_NONE = "none"
+
+State = Literal["done", "kept", "skipped", "unavailable", "failed"]
+Report = tuple[State, str, list[str]]
+
+
+class SetupOptions(Struct, frozen=True):
+    """What the flags said. None leaves it to a question."""
+
+    agent: str | None
+    client: str | None
+    runner: str | None
+    tz: str | None
+    channel: str | None
+    grant: bool | None
+    service: bool | None
+    page: bool
+    test: bool
+
+
+class StepResult(Struct):
+    step: str
+    state: State
+    text: str
+    notes: list[str]
+
+
+class SetupWizard:
+    def __init__(self, home: Home, wishes: SetupOptions, *, asks: bool, takes_defaults: bool) -> None:
+        self._home, self._wishes, self._asks, self._takes_defaults = home, wishes, asks, takes_defaults
+        self.name = wishes.agent or self._ask_name()
+        self._client = self._choose_client()
+
+    def steps(self) -> Iterator[StepResult]:
+        """Without an agent nothing can follow. Any other step may fail and leave the rest to be done."""
+        yield StepResult("agent", *self._agent())
+        rest = {"client": self._connect, "channel": self._channel, "grant": self._grant, "service": self._service}
+        for name, take in (rest | {"test": self._test}).items():
+            try:
+                yield StepResult(name, *take())
+            except SchedError as error:
+                yield StepResult(name, "failed", error.cause, [error.remedy] if error.remedy else [])
+
+    def _ask_name(self) -> str:
+        default = next(iter(self._home.names()), "mur")
+        while self._asks:
+            try:
+                return parse_name(ask("A name for your agent", default))
+            except ValueError as error:
+                say(str(error))
+        return default
+
+    def _choose_client(self) -> str:
+        if self._wishes.client is not None:
+            with reading_field("client"):
+                return str(one_of(*clients.CLIENTS, _NONE).read(self._wishes.client))
+        found = clients.installed_clients()
+        if linked := next(filter(self._is_linked, found), None):
+            return linked
+        if found and self._asks:
+            self._explain("Connecting a client adds the agent's tools, guards and hooks to its settings.")
+            return pick("Which client", [*found, _NONE])
+        return found[0] if found and self._takes_defaults else _NONE
+
+    def _is_linked(self, client: str) -> bool:
+        with suppress(SchedError):
+            return clients.client_status(self._home.agent(self.name), client) is not None
+        return False
+
+    def _explain(self, text: str) -> None:
+        if self._asks:
+            say("", *wrapped([text], hang=0))
+
+    def _agreed(self, wish: bool | None, question: str, *, default: bool) -> bool:
+        if wish is not None:
+            return wish
+        return confirm(question, default=default) if self._asks else default and self._takes_defaults
+
+    def _agent(self) -> Report:
+        if exists := self._home.has(self.name):
+            view = agents.describe(self._home, self.name)
+        else:
+            runner = self._wishes.runner or (None if self._client == _NONE else self._client)
+            view = agents.create(self._home, self.name, runner=runner, tz=self._wishes.tz)
+            self.name = view.name
+        if view.timezone is None:
+            raise SchedError(" ".join(view.problems))
+        notes = [view.profile, *view.problems]
+        if exists and (self._wishes.runner not in (None, view.runner) or self._wishes.tz not in (None, view.timezone)):
+            notes.append(f"It exists already, so give --runner and --tz to `mur-sched agent update {self.name}`.")
+        return "kept" if exists else "done", agent_line(view), notes
+
+    def _connect(self) -> Report:
+        if self._client == _NONE:
+            why = "none connected" if clients.installed_clients() else f"no {', '.join(clients.CLIENTS)} on the PATH"
+            return "skipped", why, [f"Later: mur-sched agent connect {self.name} CLIENT --write"]
+        connection = clients.connect(self._home, self.name, self._client, write=True)
+        if written := [f"Wrote {file.path}" for file in connection.files if file.changed]:
+            return "done", f"{self._client} has the tools from its next start", [*written, *connection.notes]
+        return "kept", f"{self._client} is connected", []
+
+    def _channel(self) -> Report:
+        wish, known = self._wishes.channel, self._home.config().default_channels
+        if wish is None and known:
+            return "kept", f"results go to {', '.join(known)}", []
+        if wish is None and self._asks:
+            self._explain("Results always land in the inbox. A channel also brings them to you.")
+            wish = pick("Which channel", [*KINDS, _NONE])
+        if wish == _NONE:
+            return "skipped", "none added", ["Later: mur-sched channel add"]
+        return self._desktop() if wish is None or wish == "desktop" else self._other_channel(wish)
+
+    def _desktop(self) -> Report:
+        try:
+            return "done", f"{channels.add_desktop(self._home).name}, where a notification was just shown", []
+        except SchedError as error:
+            if self._wishes.channel:
+                raise
+            why = error.cause
+        self._explain(f"The desktop cannot be reached. {one_line(why)}")
+        if self._asks and (kind := pick("Which other channel", [_NONE, *KINDS[1:]])) != _NONE:
+            return self._other_channel(kind)
+        later = "Later: mur-sched channel add"
+        notes = [later] if self._asks else [why, later]
+        return "unavailable", "the desktop cannot be reached, so results wait in the inbox", notes
+
+    def _other_channel(self, wish: str) -> Report:
+        if wish in KINDS and not self._asks:
+            raise SchedError(f"`{wish}` needs answers at a terminal.", "Give --channel a URL, or leave out --yes.")
+        fields = ask_fields(wish) if wish in KINDS else fields_for(wish)
+        wanted = wish if wish in KINDS and wish != "other" else "main"
+        if twin := channel_with(self._home, fields):
+            return "kept", f"{twin} has that address", []
+        view = channels.add_channel(self._home, unused_name(self._home, wanted), fields, default=True)
+        return "done", f"results go to {view.name} ({view.service})", []
+
+    def _grant(self) -> Report:
+        owner = Owner(self._home, self.name)
+        usual = next(each for each in standing_grants.standing_grants(owner) if each.name == "reminders")
+        undo = f"To end it: mur-sched agent grant {self.name} reminders --off"
+        if usual.on:
+            return "kept", f"accepted without asking: {usual.meaning}", [undo]
+        if self._wishes.grant is None:
+            self._explain(f"A standing grant accepts, without asking you, {usual.meaning}.")
+        if not self._agreed(self._wishes.grant, "Grant that?", default=False):
+            return (
+                "skipped",
+                "plain reminders wait for your answer",
+                [f"Later: mur-sched agent grant {self.name} reminders"],
+            )
+        standing_grants.set_standing_grants(owner, on=["reminders"])
+        return "done", f"accepted without asking: {usual.meaning}", [undo]
+
+    def _service(self) -> Report:
+        service, wishes = Service(self._home), self._wishes
+        view = service.status()
+        if view.running and not wishes.page:
+            return "kept", f"running as {view.what}", []
+        if wishes.service is None:
+            self._explain("Entries fire only while a runtime is alive.")
+        if not self._agreed(wishes.service, "Keep one running in the background?", default=True):
+            if self._home.agent(self.name).runtime_is_alive():
+                return "skipped", "a runtime of your own is alive", []
+            return "skipped", "nothing fires until a runtime is alive", ["Later: mur-sched service install"]
+        if view.installed and not wishes.page:
+            view = service.start()
+        else:
+            view = service.install(LaunchSpec.of(self._home, page=wishes.page))
+        page = ["The page's address is in `mur-sched service logs`."] if wishes.page else []
+        return "done", f"running as {view.what}", [view.advice, *page]
+
+    def _test(self) -> Report:
+        if not self._wishes.test:
+            return "skipped", "no reminder was sent", []
+        owner = Owner(self._home, self.name)
+        run = run_async(run_and_wait(owner, request_test_reminder(owner)))
+        if not run.succeeded:
+            raise SchedError(f"The reminder's outcome is {run.outcome}: {run.error}", "See `mur-sched status`.")
+        sent = [each.channel for each in run.deliveries if each.state == "sent"]
+        text = "a reminder reached " + (
+            " and ".join([*sent, "the inbox"]) if sent else "the inbox only: `mur-sched inbox`"
+        )
+        unsent = [each for each in run.deliveries if each.state != "sent"]
+        notes = [f"{each.channel}: {each.error or 'it is still being sent'}" for each in unsent]
+        if any(each.error for each in unsent):
+            return "failed", text, notes
+        return "unavailable" if unsent else "done", text, notes

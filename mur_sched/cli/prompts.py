@@ -1,0 +1,67 @@
+"""Questions on a terminal. What was typed before a choice appeared never makes it."""
+
+import os
+import select
+import sys
+import termios
+import tty
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+
+import typer
+
+from mur_sched.cli.render.output import say, style
+
+_ENDS_INPUT = (b"", b"\x04")
+
+
+def can_ask() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
+
+
+def choose(shown: Iterable[str], choices: Mapping[str, str], *, quiet_for: float = 0) -> str:
+    """Show some lines and wait for one of the keys. `quiet_for` first outlasts a double tap or a held key."""
+    menu = "  ".join(f"[{style(key, 'cyan', bold=True)}] {meaning}" for key, meaning in choices.items())
+    question = "".join(f"{line}\n" for line in shown) + f"{menu} > "
+    with _single_keys() as terminal:
+        while select.select([terminal], [], [], quiet_for)[0] and os.read(terminal, 4096):
+            pass
+        sys.stdout.write(question)
+        sys.stdout.flush()
+        # A whole read is one key, so the letters inside a paste or an arrow key's code are not answers.
+        while (key := (typed := os.read(terminal, 4096)).decode(errors="replace").strip()) not in choices:
+            if typed in _ENDS_INPUT:
+                raise EOFError
+    say(choices[key])
+    return key
+
+
+def ask(question: str, default: str = "") -> str:
+    import readline  # noqa: F401  (gives `input` its line editing)
+
+    return input(f"{question} [{default}]: " if default else f"{question}: ").strip() or default
+
+
+def pick(question: str, words: Sequence[str]) -> str:
+    """One of the words, or enough of its start to tell which. The first is the default."""
+    while True:
+        termios.tcflush(sys.stdin, termios.TCIFLUSH)
+        typed = ask(f"{question} ({', '.join(words)})", words[0]).lower()
+        if len(found := [word for word in words if word.startswith(typed)]) == 1:
+            return found[0]
+
+
+def confirm(question: str, *, default: bool) -> bool:
+    termios.tcflush(sys.stdin, termios.TCIFLUSH)
+    return typer.confirm(question, default=default)
+
+
+@contextmanager
+def _single_keys() -> Iterator[int]:
+    terminal = sys.stdin.fileno()
+    before = termios.tcgetattr(terminal)
+    try:
+        tty.setcbreak(terminal, termios.TCSAFLUSH)
+        yield terminal
+    finally:
+        termios.tcsetattr(terminal, termios.TCSADRAIN, before)

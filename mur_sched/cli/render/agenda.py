@@ -1,0 +1,110 @@
+"""A forecast as an agenda: a heading for each day, a line for each firing and clock change."""
+
+import sys
+from collections.abc import Iterator
+from datetime import date, datetime
+from heapq import merge
+from itertools import groupby
+
+from mur_sched.actions.forecast import Forecast
+from mur_sched.actions.views import Firing
+from mur_sched.cli.render.layout import cells, fitted, terminal_width
+from mur_sched.cli.render.output import style
+from mur_sched.model.clock_changes import ClockChange
+from mur_sched.model.describe import bound_words, format_instant
+from mur_sched.model.text import one_line, plural
+from mur_sched.model.timeline import Timeline
+from mur_sched.model.times import local
+
+_WIDEST_LABEL, _WIDEST_MESSAGE, _NARROWEST_MESSAGE = 24, 100, 16
+
+
+def agenda(forecast: Forecast) -> Iterator[str]:
+    yield from preface(forecast)
+    if not forecast.firings:
+        yield "Nothing is due" + (f" by {format_instant(forecast.until, forecast.zone)}." if forecast.until else ".")
+        return
+    rows, changes = _Rows(forecast), forecast.clock_changes()
+    repeating = {local(change.instant, forecast.zone).date() for change in changes if change.shift < 0}
+    items: Iterator[tuple[float, ClockChange | Firing]] = merge(
+        ((change.instant, change) for change in changes),
+        ((firing.at.timestamp(), firing) for firing in forecast.firings),
+        key=lambda item: item[0],
+    )
+    timed = ((local(instant, forecast.zone), item) for instant, item in items)
+    for day, of_day in groupby(timed, key=lambda item: item[0].date()):
+        yield _heading(day, local(forecast.now, forecast.zone).date())
+        for time, item in of_day:
+            if isinstance(item, ClockChange):
+                yield style(f"  ~ {item.words}", "yellow")
+            else:
+                yield from rows.lines(item, time, with_offset=day in repeating)
+    yield from ("", *extent(forecast))
+
+
+def preface(forecast: Forecast) -> list[str]:
+    return [f"Preview, not saved: {forecast.preview}", ""] if forecast.preview else []
+
+
+def extent(forecast: Forecast) -> Iterator[str]:
+    """What the forecast covers, so that a day which is cut short is not taken for a quiet one."""
+    until = f", up to {format_instant(forecast.until, forecast.zone)[:20]}" if forecast.until else ""
+    yield style(f"{plural(len(forecast.firings), 'firing')}{until}, in {forecast.zone} time.", dim=True)
+    goes_on = sum(firing.last for firing in forecast.firings) < len(
+        {(each.agent, each.id) for each in forecast.firings}
+    )
+    if forecast.count and goes_on:
+        yield style(f"Only the next {forecast.count:,} of each entry. For more, use --count or --until.", dim=True)
+
+
+def _heading(day: date, today: date) -> str:
+    near = {0: "  today", 1: "  tomorrow"}.get((day - today).days, "")
+    return style(f"{day:%a} {day}", bold=True) + style(near, dim=True)
+
+
+class _Rows:
+    """Columns that line up from one day to the next."""
+
+    def __init__(self, forecast: Forecast) -> None:
+        self._outlook = forecast
+        self._unseen = {(firing.agent, firing.id) for firing in forecast.firings}
+        self._labels = self._aligned_labels()
+        self._clock_width = 8 if any(firing.at.second for firing in forecast.firings) else 5
+        self._columns = terminal_width() or sys.maxsize
+
+    def lines(self, firing: Firing, time: datetime, *, with_offset: bool) -> Iterator[str]:
+        key = firing.agent, firing.id
+        timeline, text = self._outlook.timelines[key], time.isoformat(timespec="seconds")
+        clock = text[11 : 19 if time.second else 16].ljust(self._clock_width)
+        if with_offset:
+            clock += f" {text[19:]}"
+        marks = self._marks(firing, time, timeline)
+        room = self._columns - cells(f"  {clock}  {self._labels[key]}  {marks}")
+        message = fitted(one_line(firing.message[:400]), max(min(room, _WIDEST_MESSAGE), _NARROWEST_MESSAGE))
+        said = "  ".join(filter(None, [style(self._labels[key], dim=True) + message, style(marks, "yellow")]))
+        yield f"  {style(clock, 'cyan')}  {said}".rstrip()
+        if key in self._unseen:
+            self._unseen.remove(key)
+            if (bound := bound_words(timeline)) and (timeline.entry.bounds.cancel_on or not timeline.is_one_off):
+                yield style(f"  {' ' * len(clock)}  ↳ {bound}", dim=True)
+
+    def _marks(self, firing: Firing, time: datetime, timeline: Timeline) -> str:
+        marks = [] if firing.kind == "reminder" else [firing.kind]
+        if firing.at.utcoffset() != time.utcoffset():
+            day = "" if firing.at.date() == time.date() else f"{firing.at:%a} "
+            marks.append(f"{day}{firing.at:%H:%M} {firing.zone.rpartition('/')[2].replace('_', ' ')}")
+        if firing.last:
+            marks.append("once" if timeline.is_one_off else "last run")
+        return f"[{', '.join(marks)}]" if marks else ""
+
+    def _aligned_labels(self) -> dict[tuple[str, str], str]:
+        if self._outlook.preview:
+            return dict.fromkeys(self._unseen, "")
+        agents = {agent for agent, _ in self._outlook.timelines}
+        agent_width = max(map(len, agents)) + 2 if len(agents) > 1 else 0
+        names = {key: one_line(self._outlook.timelines[key].entry.name or key[1]) for key in self._unseen}
+        width = min(max(map(cells, names.values())), _WIDEST_LABEL)
+        return {
+            key: f"{key[0].ljust(agent_width) if agent_width else ''}{fitted(name, width, pad=True)}  "
+            for key, name in names.items()
+        }

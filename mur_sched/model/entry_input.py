@@ -1,0 +1,163 @@
+"""From what someone typed to the fields that are stored: `in`, `for` and `once` become plain times and bounds."""
+
+import math
+from collections.abc import Collection
+
+from msgspec.structs import replace
+
+from mur_sched.model import field_types as form
+from mur_sched.model.describe import format_instant
+from mur_sched.model.destinations import parse_name
+from mur_sched.model.entry import Entry, build_entry, default_kind
+from mur_sched.model.errors import FieldsError, SchedError, reading_field, suggestion
+from mur_sched.model.field_types import Field, Raw, Values, read_keys, to_raw
+from mur_sched.model.fields import FIELDS, PROVENANCE, TIMED, read_fields
+from mur_sched.model.masking import MASK, Masker
+from mur_sched.model.progress import EntryProgress
+from mur_sched.model.settings import Settings
+from mur_sched.model.text import quoted
+from mur_sched.model.timeline import Timeline
+from mur_sched.model.triggers import At, Cron, Every
+
+SHORTHANDS = {
+    "in": Field(form.duration(), "Once, this long from now."),
+    "for": Field(form.duration(), "End this long from now."),
+    "once": Field(form.BOOLEAN, "Only the first firing."),
+}
+
+_DISPLACED = {
+    **dict.fromkeys(TIMED, TIMED),
+    "message": ("message_file",),
+    "message_file": ("message",),
+    "script": ("exec",),
+    "exec": ("script", "args"),
+    "dedup": ("alert",),
+    "alert": ("dedup",),
+}
+
+
+def resolve_shorthands(request: Raw, settings: Settings, now: float, *, base: Values | None = None) -> Values:
+    """The values of an entry as requested, on top of those of the entry or proposal that it changes or clones."""
+    raw = {name: value for name, value in to_raw(request).items() if value is not None}
+    short, problems = read_keys({name: raw.pop(name) for name in SHORTHANDS if name in raw}, SHORTHANDS)
+    base = dict(base or {})
+    zone = base.get("tz", settings.zone)
+    given, unread = read_fields(raw, zone, now=now)
+    problems |= unread | {name: "This is written on granting." for name in PROVENANCE if name in raw}
+    for shorthand, name, start in (("in", "at", math.ceil(now)), ("for", "not_after", int(now))):
+        if shorthand in short:
+            if name in raw:
+                problems[shorthand] = f"Give `{shorthand}` or `{name}`, not both."
+            given[name] = start + short[shorthand]
+    if short.get("once") and ("not_after" in given or given.get("max_runs", 1) > 1):
+        problems["once"] = "A one-off ends with its first firing, so it takes no other end. Drop one of them."
+    if problems:
+        raise FieldsError(problems)
+    once = short.get("once")
+    if any(name in given for name in (*TIMED, "tz")) and _is_cron_one_off(base, settings, now):
+        # The old bound only said "once": it follows the trigger, and would otherwise cut the new one off.
+        del base["not_after"]
+        once = "not_after" not in given and "every" not in given if once is None else once
+    displaced = {other for name in given for other in _DISPLACED.get(name, ())}
+    values = {name: value for name, value in base.items() if name not in displaced} | given
+    return values | _once(values, settings, now) if once else values
+
+
+def require_no_mask(request: Raw, old: Values, mask: Masker) -> None:
+    """Refuse text that was edited from its masked form, since saving it would put the mask in the secret's place."""
+    for name, value in request.items():
+        if name in old and MASK in str(value) and mask.fields(old[name]) != old[name]:
+            raise FieldsError({name: f"This holds a secret, which is shown as {MASK}. Type the secret in its place."})
+
+
+def unset_fields(values: Values, names: Collection[str], known: Collection[str] = ()) -> Values:
+    """`known` are further keys that may be named, such as a misspelt one in the file."""
+    names = field_names(names)
+    for name in names:
+        if name in PROVENANCE or (name not in FIELDS and name not in known):
+            raise FieldsError({"unset": f"{quoted(name)} is not a field that can be unset.{suggestion(name, FIELDS)}"})
+    return {name: value for name, value in values.items() if name not in names}
+
+
+def field_names(typed: Collection[str]) -> set[str]:
+    """Fields named as flags, as keys, or several to a word with commas."""
+    return {name.strip().lstrip("-").replace("-", "_") for word in typed for name in word.split(",")}
+
+
+def with_id(values: Values, entry_id: str) -> Values:
+    """With the id, which also fills `{id}` in a script's path."""
+    with reading_field("id"):
+        entry_id = parse_name(entry_id)
+    script = {"script": values["script"].replace("{id}", entry_id)} if "script" in values else {}
+    return values | {"id": entry_id} | script
+
+
+def changed_fields(old: Values, new: Values) -> Values:
+    """The values that are new. A script and its arguments change together."""
+    names = {name for name in old.keys() | new.keys() if old.get(name) != new.get(name)}
+    names |= {"script", "args"} if names & {"script", "args"} else set()
+    return {name: value for name, value in new.items() if name in names}
+
+
+def cloned(values: Values) -> Values:
+    """What a copy of an entry inherits: not its identity, its pause, or the words that asked for it."""
+    own = (*PROVENANCE, "name", "enabled", "asked_for")
+    return {name: value for name, value in values.items() if name not in own}
+
+
+def with_kind_and_zone(values: Values, settings: Settings) -> Values:
+    """With `kind` and `tz` fixed, so that it means the same wherever and whenever it is read."""
+    return {"kind": default_kind(values, settings), "tz": settings.zone} | values
+
+
+def timeline_from_now(entry: Entry, now: float) -> Timeline:
+    """The timeline that the entry would have if it were granted now. One that has a start of its own keeps it."""
+    since = int(now) if entry.since is None else entry.since
+    return Timeline.of(replace(entry, since=since, enabled=True), EntryProgress(void_until=int(now)), now)
+
+
+def start_after_change(old: Values, new: Values, since: int | None, settings: Settings, now: float) -> int:
+    """The `since` of a live entry after a change. It stays, unless the entry gets another sort of trigger."""
+    if since is None:
+        return int(now)
+    if all(old.get(name) == new.get(name) for name in (*TIMED, "tz")):
+        return since
+    if "at" in new:
+        return int(now)
+    if since > now:
+        return since
+    has_same_sort_of_trigger = any(name in old and name in new for name in ("cron", "every", "after_secs"))
+    is_one_off = _is_cron_one_off(new | {"since": int(now)}, settings, now)
+    return since if has_same_sort_of_trigger and not is_one_off else int(now)
+
+
+def require_future(timeline: Timeline, now: float) -> None:
+    """Refuse what could never fire, with the present date for a model that has the year wrong."""
+    if timeline.next(now) is not None:
+        return
+    entry = timeline.entry
+    if isinstance(entry.trigger, At) and entry.trigger.instant <= now:
+        cause = f"{format_instant(entry.trigger.instant, entry.zone)} has passed"
+    elif isinstance(entry.trigger, At):
+        cause = f"{format_instant(entry.trigger.instant, entry.zone)} is outside the entry's `since` and `not_after`"
+    elif entry.bounds.not_after is not None:
+        cause = f"It ends on {format_instant(entry.bounds.not_after, entry.zone)}, before its next slot"
+    else:
+        cause = "It has no slot left"
+    raise SchedError(
+        f"{cause}, so it would never fire. It is now {format_instant(now, entry.zone)}.", "Give a later time."
+    )
+
+
+def _once(values: Values, settings: Settings, now: float) -> Values:
+    trigger = build_entry("", values, settings).trigger
+    if isinstance(trigger, Cron):
+        return {"not_after": trigger.nth(1, max(now, values.get("since", 0)), 0)}
+    return {"max_runs": 1} if isinstance(trigger, Every) or "after_secs" in values else {}
+
+
+def _is_cron_one_off(values: Values, settings: Settings, now: float) -> bool:
+    if "cron" not in values or "not_after" not in values:
+        return False
+    trigger, end = Cron(values["cron"], values.get("tz", settings.zone)), values["not_after"]
+    return bool(trigger.nth(1, min(values.get("since", now), end - 1), 0) == end)

@@ -1,0 +1,146 @@
+"""What a result amounts to: its outcome, what is delivered, and what the owner must hear."""
+
+import re
+from datetime import UTC
+
+import msgspec
+from msgspec import Struct
+
+from mur_sched.model.describe import entry_label
+from mur_sched.model.entry import Entry, Policy, Reminder, Script, Turn, Work
+from mur_sched.model.jobs import Result
+from mur_sched.model.progress import EntryProgress, State
+from mur_sched.model.records import Outcome, Run
+from mur_sched.model.text import digest, plural, truncate
+from mur_sched.model.times import DAY, HOUR, MINUTE, local
+
+_RETRY_DELAYS = (5, MINUTE, 5 * MINUTE, 15 * MINUTE)
+_MOST_CAUSES = 5  # an error that differs every time is still one trouble
+
+
+class Reply(Struct, frozen=True, gc=False):
+    text: str  # empty for silence
+    done: bool = False
+
+
+class Evaluation(Struct, frozen=True, gc=False):
+    outcome: Outcome
+    text: str = ""
+    notices: tuple[str, ...] = ()
+
+
+def read_reply(work: Work, output: str) -> Reply:
+    """The output without the words that are meant for the scheduler."""
+    if isinstance(work, Reminder):
+        return Reply(output)
+    rest, _, last = output.strip().rpartition("\n")
+    if isinstance(work, Turn):
+        done = _bare(last) == "DONE"
+        text = rest.strip() if done else output.strip()
+        return Reply("" if _bare(text).upper() == "NOTHING" else text, done)
+    signal = _json_object(last)
+    done = signal.get("done") is True
+    if signal.get("wakeAgent") is False:
+        return Reply("", done)
+    return Reply(rest.strip() if signal and signal.keys() <= {"done", "wakeAgent"} else output.strip(), done)
+
+
+def _bare(word: str) -> str:
+    return word.strip(" \t\r\n.。!*_`\"'")
+
+
+def _json_object(line: str) -> dict[str, object]:
+    try:
+        return msgspec.json.decode(line, type=dict[str, object])
+    except (msgspec.DecodeError, RecursionError):
+        return {}
+
+
+def retry_delay(policy: Policy, attempts: int) -> int | None:
+    """The wait before another attempt, if one is left. By default two retries outlast a minute's outage."""
+    if attempts > policy.retries:
+        return None
+    if policy.retry_delay:
+        return min(policy.retry_delay << min(attempts - 1, 20), max(policy.retry_delay, HOUR))
+    return _RETRY_DELAYS[min(attempts, len(_RETRY_DELAYS)) - 1]
+
+
+def evaluate_result(entry: Entry, progress: EntryProgress, run: Run, result: Result) -> Evaluation:
+    """Judge a run's last attempt, and bring `facts` up to date."""
+    if result.failure:
+        return Evaluation(result.failure, notices=_failure(entry, progress, run, result))
+    reply = read_reply(entry.work, result.output)
+    outcome, text = _deduplicate(entry, progress, reply.text, run.due + run.late)
+    notices = []
+    if progress.failures:
+        notices.append(f"{entry_label(entry)} has recovered, after {plural(progress.failures, 'failure')}.")
+        progress.failures, progress.notified_errors = 0, None
+    # A turn that is told of its gate's failure and stays silent must not hide it.
+    warning = result.warning or (f"Its gate failed: {result.gate_error}" if result.gate_error and not text else "")
+    if warning and _should_notify(progress, warning, _day_clock(entry, run)):
+        notices.append(f"{entry_label(entry)}: {truncate(warning, 3000)}")
+    if not result.gate_error:
+        progress.watermark = run.started
+    progress.has_reported = progress.has_reported or bool(reply.text)
+    if (reply.done or result.gate_done) and entry.is_bounded and run.is_scheduled:
+        if not (progress.ended or progress.has_reported):
+            notices.append(nothing_to_report(entry, progress))
+        progress.ended, progress.has_reported = progress.ended or State.DONE, True
+    return Evaluation(outcome, text, tuple(notices))
+
+
+def nothing_to_report(entry: Entry, progress: EntryProgress) -> str:
+    return f"{entry_label(entry)} has ended after {plural(progress.slots_used, 'run')}, with nothing to report."
+
+
+def _deduplicate(entry: Entry, progress: EntryProgress, text: str, now: float) -> tuple[Outcome, str]:
+    """`now` is when the run was claimed: by when it ends, a window as long as the interval would be a toss-up."""
+    policy = entry.policy
+    if not text:
+        was_alerting, progress.alerting, progress.last_output = progress.alerting, False, ""
+        return Outcome.SILENT, f"All clear: {entry_label(entry)} has nothing more to report." if was_alerting else ""
+    if policy.alert:
+        if progress.alerting and abs(now - progress.delivered_at) < policy.alert:
+            return Outcome.DUPLICATE, ""
+        progress.alerting, progress.delivered_at = True, now
+    elif policy.dedup:
+        output = digest("".join(text.split()))[:16]
+        if output == progress.last_output and abs(now - progress.delivered_at) < policy.dedup:
+            return Outcome.DUPLICATE, ""
+        progress.last_output, progress.delivered_at = output, now
+    return Outcome.OK, text
+
+
+def _failure(entry: Entry, progress: EntryProgress, run: Run, result: Result) -> tuple[str, ...]:
+    if result.failure is None or not result.failure.is_failure:
+        return ()
+    progress.failures += 1
+    notices = []
+    if _should_notify(progress, f"{result.failure} {result.error}", _day_clock(entry, run)):
+        verb = {Outcome.TIMEOUT: "timed out", Outcome.INTERRUPTED: "was interrupted"}.get(result.failure, "failed")
+        streak = f" ({progress.failures} failures in a row)" if progress.failures > 1 else ""
+        message = "" if isinstance(entry.work, Script) else f"\nIts message: {entry.summary}"
+        notices.append(f"{entry_label(entry)} {verb}{streak}: {truncate(result.error, 3000)}{message}")
+    if run.is_scheduled and not progress.ended and progress.failures >= (entry.policy.max_failures or float("inf")):
+        progress.ended = State.SUSPENDED
+        notices.append(
+            f"{entry_label(entry)} is suspended after {plural(progress.failures, 'failure')} in a row. "
+            f"Once it is mended, run `mur-sched schedule resume {run.id.partition('.')[0]} {entry.id}`."
+        )
+    return tuple(notices)
+
+
+def _day_clock(entry: Entry, run: Run) -> float:
+    """The run's due time on the wall clock, so that a daily entry's failures are always a whole day apart."""
+    return local(run.due, entry.zone).replace(tzinfo=UTC).timestamp()
+
+
+def _should_notify(progress: EntryProgress, trouble: str, now: float) -> bool:
+    """True once a day for each cause. Numbers and ids in an error do not make it another cause."""
+    shape = ["#" if re.search(r"\d", word) else word for word in trouble[:2000].split()]
+    cause = digest([re.findall(r"(?:status|HTTP|code) (\d{1,3})\b", trouble[:2000]), shape])[:12]
+    recent = {known: told for known, told in (progress.notified_errors or {}).items() if abs(now - told) < DAY}
+    if cause in recent or len(recent) >= _MOST_CAUSES:
+        return False
+    progress.notified_errors = recent | {cause: now}
+    return True

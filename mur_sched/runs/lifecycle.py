@@ -1,0 +1,165 @@
+"""A claimed run's life: started, retried, judged, recorded."""
+
+from msgspec.structs import replace
+
+from mur_sched.model.entry import Entry, Reminder, Turn
+from mur_sched.model.jobs import Job, Result
+from mur_sched.model.outcomes import evaluate_result, retry_delay
+from mur_sched.model.records import Outcome, Run
+from mur_sched.model.timeline import ON_TIME, Timeline
+from mur_sched.model.times import DAY
+from mur_sched.runs.artifacts import save_artifacts
+from mur_sched.runs.endings import NO_RUNTIME, end_if_exhausted, notify_not_run
+from mur_sched.runs.transaction import Transaction
+
+STILL_GOING = "Its last run was still going."
+
+
+def start_attempt(transaction: Transaction, run: Run) -> Job | None:
+    """Check the entry once more, and mark the run started. None means that it was closed instead."""
+    assert run.entry_snapshot
+    current = transaction.profile.entries.get(run.entry)
+    if run.stop_requested:
+        finish_without_running(transaction, run, Outcome.STOPPED)
+        return None
+    if run.is_scheduled and not (current and transaction.timeline(current).is_armed):
+        why = "The entry was paused, ended or removed before the run could start."
+        if run.cause == "slot":
+            notify_not_run(transaction, Timeline(run.entry_snapshot, transaction.progress(run.entry)), run, why)
+        finish_without_running(transaction, run, Outcome.SKIPPED, why)
+        return None
+    run.entry_snapshot = current or run.entry_snapshot
+    if run.cause == "test" and isinstance(
+        run.entry_snapshot.work, Turn
+    ):  # it must leave nothing in the real conversation
+        run.entry_snapshot = replace(run.entry_snapshot, work=replace(run.entry_snapshot.work, conversation="fresh"))
+    run.phase, run.attempts, run.started = "started", run.attempts + 1, run.started or transaction.now
+    run.queue = None if isinstance(run.entry_snapshot.work, Reminder) else transaction.profile.settings.task_queue
+    run.is_submitted = False
+    transaction.save_run(run)
+    return job_for(transaction, run)
+
+
+def job_for(transaction: Transaction, run: Run) -> Job:
+    assert run.entry_snapshot
+    entry, progress = run.entry_snapshot, transaction.progress(run.entry)
+    total = _slots_in_all(Timeline(entry, progress), run, transaction.now)
+    conversation = entry.work.conversation if isinstance(entry.work, Turn) else "fresh"
+    return Job(
+        run=run.id,
+        agent=transaction.agent,
+        entry=run.entry,
+        cause=run.cause,
+        work=entry.work,
+        due=run.due,
+        zone=entry.zone,
+        timeout=entry.policy.timeout,
+        watermark=progress.watermark or entry.since or progress.since or run.due,
+        started=run.started or transaction.now,
+        attempt=run.attempts,
+        late=run.late,
+        number=run.number,
+        total=total,
+        is_last=run.number == total,
+        is_bounded=entry.is_bounded,
+        session=None if conversation == "fresh" else transaction.queries.note(_session_key(entry)),
+        reply_to=entry.routing.reply_to,
+        sender=run.via[-1] if run.via else None,
+    )
+
+
+def _slots_in_all(timeline: Timeline, run: Run, now: float) -> int | None:
+    """How many slots the entry will have had at its end, where that is known."""
+    if not run.is_scheduled:
+        return None
+    entry, used = timeline.entry, timeline.progress.slots_used
+    if run.cause == "slot" and entry.is_bounded and timeline.last(horizon := now + 366 * DAY):
+        return used + timeline.count(horizon)
+    return used if timeline.pending(now) is None else entry.bounds.max_runs
+
+
+def record_attempt(transaction: Transaction, run: Run, result: Result) -> None:
+    """Record an attempt's result. The run is claimed again if it has a retry left, and finished otherwise."""
+    assert run.entry_snapshot
+    entry = run.entry_snapshot
+    result = result.masked(
+        transaction.context.mask, entry.work
+    )  # before anything is shortened, which could cut a secret
+    for file in result.files:
+        save_artifacts(transaction, file)
+    if result.session and isinstance(entry.work, Turn) and entry.work.conversation != "fresh":
+        transaction.queries.save_note(_session_key(entry), result.session)
+    may_retry = result.failure and result.failure.is_failure and not run.stop_requested and run.cause != "test"
+    if may_retry and (delay := retry_delay(entry.policy, run.attempts)):
+        run.phase, run.retry_at = "claimed", transaction.now + delay
+        run.output, run.error = result.output.rstrip(), result.error
+        transaction.save_run(run)
+        return
+    record_result(transaction, entry, run, result)
+    _end_entry_after(transaction, run)
+
+
+def record_result(transaction: Transaction, entry: Entry, run: Run, result: Result, *, is_new: bool = False) -> None:
+    """The outcome, the inbox item and the deliveries, in the caller's one transaction."""
+    progress = transaction.progress(run.entry)
+    # A test, and a turn that belongs to no entry, remember nothing and are judged as if they were the first.
+    memory = progress if run.entry and run.cause != "test" else replace(progress)
+    if memory is not progress:
+        memory.clear_memory()
+    evaluation = evaluate_result(entry, memory, run, result)
+    mark_finished(run, evaluation.outcome, transaction.now, result.error or result.gate_error)
+    run.output = result.output.rstrip()
+    if not is_new:
+        transaction.save_run(run)
+    elif not transaction.add_run(run):
+        return
+    if evaluation.text:
+        transaction.add_result(entry, run, evaluation.text)
+    for notice in evaluation.notices:
+        transaction.notify(notice, entry, run)
+
+
+def recover_run(transaction: Transaction, run: Run) -> None:
+    """Decide on a run that an earlier holder of the lock left unfinished."""
+    assert run.entry_snapshot
+    if run.phase == "started":
+        error = "The runtime ended while it was running."
+        record_attempt(
+            transaction,
+            run,
+            Result(error=error, failure=Outcome.STOPPED if run.stop_requested else Outcome.INTERRUPTED),
+        )
+    elif run.cause == "slot" and not run.attempts and transaction.now - run.due > ON_TIME:
+        run.late = int(transaction.now - run.due)
+        timeline = Timeline(run.entry_snapshot, transaction.progress(run.entry))
+        if run.late <= timeline.late_limit(run.due):
+            transaction.save_run(run)
+        else:
+            transaction.progress(run.entry).has_run = run.number > 1
+            notify_not_run(transaction, timeline, run, NO_RUNTIME)
+            finish_without_running(transaction, run, Outcome.MISSED)
+
+
+def finish_without_running(transaction: Transaction, run: Run, outcome: Outcome, why: str = "") -> None:
+    mark_finished(run, outcome, transaction.now, why or run.error)
+    transaction.save_run(run)
+    _end_entry_after(transaction, run)
+
+
+def mark_finished(run: Run, outcome: Outcome, now: float, error: str = "") -> None:
+    run.phase, run.outcome, run.finished, run.error, run.entry_snapshot = "finished", outcome, now, error, None
+
+
+def _end_entry_after(transaction: Transaction, run: Run) -> None:
+    if run.outcome == Outcome.STOPPED:
+        transaction.progress(run.entry).has_reported = True  # whoever stopped it knows how it went
+    entry = transaction.profile.entries.get(run.entry)
+    # A firing by hand can finish while the last slot's run is still queued, going, or waiting to be retried.
+    if entry and entry.is_bounded and entry.id not in transaction.queries.busy_entries():
+        end_if_exhausted(transaction, transaction.timeline(entry))
+
+
+def _session_key(entry: Entry) -> str:
+    """Each runner keeps conversations of its own."""
+    assert isinstance(entry.work, Turn)
+    return f"conversation {entry.work.runner or ''} {entry.work.conversation}"

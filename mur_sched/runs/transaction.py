@@ -1,0 +1,181 @@
+"""One transaction on an agent's records. Every run, result and notice is written here, with known secrets masked."""
+
+import os
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, suppress
+from functools import lru_cache
+
+from msgspec.structs import replace
+
+from mur_sched.model.destinations import AGENT_PREFIX
+from mur_sched.model.entry import Entry, Routing
+from mur_sched.model.errors import StorageError
+from mur_sched.model.progress import EntryProgress, progress_for
+from mur_sched.model.records import AuditEvent, Delivery, InboxItem, Run
+from mur_sched.model.text import encodable, truncate
+from mur_sched.model.timeline import Timeline
+from mur_sched.model.times import MINUTE
+from mur_sched.runs.context import AgentContext
+from mur_sched.store.database import LOCK_TIMEOUT
+from mur_sched.store.queries import Queries
+
+FLOOD_WINDOW = 10 * MINUTE
+FLOOD_LIMIT = 20  # notices to channels in one window; the inbox has them all
+
+_DEFAULT_ROUTING = Routing()
+
+
+class Transaction:
+    def __init__(self, queries: Queries, context: AgentContext, now: float) -> None:
+        self.queries, self.context, self.now = queries, context, round(now, 3)
+        self.agent, self.profile = context.folder.name, context.profile
+        self.finished: list[Run] = []
+        self.channels: set[str] = set()  # those that now have something to send
+        self.on_commit: list[Callable[[], None]] = []  # what must wait for the commit
+        self._mask = lru_cache(1)(context.mask.known)  # a run's output and its inbox item are mostly one text
+        self._stored: dict[str, EntryProgress | None] = {}
+        self._progress: dict[str, EntryProgress] = {}
+        self._activity: float | None = None
+
+    # Facts
+
+    def load_progress(self, ids: Collection[str] | None = None) -> dict[str, EntryProgress]:
+        """Read many entries' facts in one query, ahead of their use."""
+        found = self.queries.progress(ids)
+        self._stored = dict.fromkeys(self.profile.entries if ids is None else ids) | found | self._stored
+        return found
+
+    def progress(self, entry_id: str) -> EntryProgress:
+        """Change them in place; they are saved when the transaction ends."""
+        if entry_id not in self._progress:
+            self._progress[entry_id] = replace(self._as_stored(entry_id) or EntryProgress())
+        return self._progress[entry_id]
+
+    def timeline(self, entry: Entry, changed_at: float | None = None) -> Timeline:
+        """The entry's slots, with its facts brought in step with it. Any change counts from now, or `changed_at`."""
+        progress = self._progress.get(entry.id) or self._as_stored(entry.id)
+        self._progress[entry.id] = progress = progress_for(entry, progress, changed_at or self.now)
+        return Timeline(entry, progress, self.activity)
+
+    @property
+    def activity(self) -> float:
+        if self._activity is None:
+            self._activity = self.queries.activity(self.now)
+        return self._activity
+
+    def note_activity(self, at: float) -> None:
+        self._activity = max(self.activity, min(at, self.now))
+        self.queries.save_activity(self._activity)
+
+    def _as_stored(self, entry_id: str) -> EntryProgress | None:
+        if entry_id not in self._stored:
+            self._stored[entry_id] = self.queries.progress([entry_id]).get(entry_id)
+        return self._stored[entry_id]
+
+    def save_progress(self) -> dict[str, EntryProgress]:
+        """Write those that have changed, and return them. Ask for facts again after this, to change them further."""
+        changed = {key: progress for key, progress in self._progress.items() if progress != self._stored[key]}
+        if changed:
+            self.queries.save_progress(changed)
+        self._stored |= changed
+        self._progress = {}
+        return changed
+
+    # Runs and decisions
+
+    def add_run(self, run: Run) -> bool:
+        """False, with nothing written, if this run has been recorded before."""
+        if not self.queries.add_run(self._masked(run)):
+            return False
+        self.progress(run.entry).run_count += 1
+        if run.phase == "finished":
+            self.finished.append(run)
+        return True
+
+    def save_run(self, run: Run) -> None:
+        self.queries.save_run(self._masked(run))
+        if run.phase == "finished":
+            self.finished.append(run)
+
+    def _masked(self, run: Run) -> Run:
+        run.output, run.error = self._mask(run.output), run.error and self._mask(encodable(run.error))
+        return run
+
+    def log_event(self, decision: str, subject: str, by: str, summary: str = "", **details: str | None) -> None:
+        masked = {name: self._mask(encodable(text)) for name, text in {"summary": summary, **details}.items() if text}
+        self.queries.add_event(AuditEvent(self.now, decision, subject, by, **masked))
+
+    # The inbox and the outbox
+
+    def add_result(self, entry: Entry, run: Run, text: str) -> None:
+        routing = entry.routing
+        item = InboxItem(
+            "result", self.now, text, run.entry or None, run.id, routing.reply_to, late=run.late, via=run.via
+        )
+        # The answer to `send` is printed where it was asked for.
+        self._add_to_inbox(item, () if run.cause == "send" else self.context.for_results(routing), routing.best_effort)
+
+    def notify(
+        self,
+        text: str,
+        entry: Entry | None = None,
+        run: Run | None = None,
+        *,
+        once: str | None = None,
+        proposal: str | None = None,
+        is_abridged: bool = False,
+        avoid: Collection[str] = (),
+    ) -> bool:
+        """Tell the owner. With `once`, only the first time that this key is given."""
+        if once and not self.queries.mark_once(once, self.now):
+            return False
+        routing = entry.routing if entry else _DEFAULT_ROUTING
+        item = InboxItem("notice", self.now, encodable(text), reply_to=routing.reply_to)
+        item.proposal, item.is_abridged = proposal, is_abridged
+        item.entry = entry.id or None if entry else None
+        item.run, item.via = (run.id, run.via) if run else (None, ())
+        # Only a run knows which agents led to it, so no other notice may start a turn.
+        channels = tuple(
+            channel
+            for channel in self.context.for_notices(routing)
+            if channel not in avoid and (run or not channel.startswith(AGENT_PREFIX))
+        )
+        told = self._count_notice() if channels else 0
+        self._add_to_inbox(item, channels if told <= FLOOD_LIMIT else (), routing.best_effort)
+        if told == FLOOD_LIMIT + 1:
+            more = f"There are many more notices. For ten minutes they go only to `mur-sched inbox {self.agent}`."
+            self._add_to_inbox(InboxItem("notice", self.now, more, via=item.via), channels, best_effort=True)
+        return True
+
+    def _count_notice(self) -> int:
+        began, count = self.queries.note("notices", (0, 0))
+        began, count = (began, count + 1) if 0 <= self.now - began < FLOOD_WINDOW else (self.now, 1)
+        self.queries.save_note("notices", (began, count))
+        return int(count)
+
+    def _add_to_inbox(self, item: InboxItem, channels: tuple[str, ...], best_effort: bool) -> None:
+        item.text = truncate(self._mask(item.text))
+        item_id = self.queries.add_item(item)
+        if listener := self.context.listeners.get(item.type):
+            channels = (*channels, listener)
+        for channel in channels:
+            if channel.startswith(AGENT_PREFIX) and channel.removeprefix(AGENT_PREFIX) in (self.agent, *item.via):
+                continue  # it has passed through that agent already
+            key = f"{self.agent}.{item_id}.{os.urandom(6).hex()}"
+            self.queries.add_delivery(Delivery(key, item_id, channel, item.run, best_effort, queued=self.now))
+            self.channels.add(channel)
+
+
+@contextmanager
+def open_transaction(
+    context: AgentContext, timeout: float = LOCK_TIMEOUT, *, exclusive: bool = False
+) -> Iterator[Transaction]:
+    """The time is read once the database is ours, since the wait for it can be long."""
+    with context.folder.database.write(timeout, exclusive=exclusive) as queries:
+        transaction = Transaction(queries, context, context.folder.home.now())
+        yield transaction
+        transaction.save_progress()
+    for step in transaction.on_commit:
+        # The change is committed, and must not be reported as refused. A file that is left over is removed later.
+        with suppress(StorageError):
+            step()

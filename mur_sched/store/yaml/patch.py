@@ -1,0 +1,150 @@
+"""The least change to a YAML text that makes it say something new. Comments, order and quoting stay as they are."""
+
+import re
+from typing import Any
+
+from mur_sched.store.yaml.emit import block, inline, needs_block
+from mur_sched.store.yaml.parse import Document, Node
+
+_DASH = re.compile(r"^ *-(?=\s|$)", re.MULTILINE)
+_BLOCK_HEADER = re.compile(r"[|>][\d+-]*")
+
+
+def editable(text: str) -> Document:
+    """The document with its layout, in a form that says the same when lines are added after it."""
+    document = Document(text, layout=True)
+    last = _last_leaf(document.root)
+    if text.endswith("\n") or last.end < len(text) or not (header := _BLOCK_HEADER.match(text, last.start)):
+        return document
+    if last.value.endswith("\n"):
+        return document
+    # The line break that the file lacks would become part of this value.
+    stripping = header[0].replace("+", "").replace("-", "") + "-"
+    return Document(f"{text[: header.start()]}{stripping}{text[header.end() :]}\n", layout=True)
+
+
+def patch_yaml(document: Document, data: dict[str, Any]) -> str:
+    """`data` is the document's own data, changed in place. Lists may lose items anywhere and gain them at the end."""
+    splicer = _Patcher(document.text if document.text.endswith("\n") or not document.text else document.text + "\n")
+    if document.root.value is None:
+        return splicer.text + block(data)
+    splicer.rewrite(document.root, data, in_flow=False)
+    return splicer.result() if splicer.splices else document.text
+
+
+def _last_leaf(node: Node) -> Node:
+    return _last_leaf(node.children[-1]) if node.children and not node.is_flow else node
+
+
+class _Patcher:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self.splices: list[tuple[int, int, str]] = []
+
+    def result(self) -> str:
+        parts, position = [], 0
+        # The sort is stable, so at one spot what is added to an inner mapping precedes what is added to an outer one.
+        for start, end, replacement in sorted(self.splices, key=lambda splice: splice[0]):
+            parts += [self.text[position:start], replacement]
+            position = max(position, end)
+        return "".join([*parts, self.text[position:]])
+
+    def rewrite(self, node: Node, new: Any, *, in_flow: bool) -> None:
+        if node.children and (new is node.value or (isinstance(new, dict) and isinstance(node.value, dict))):
+            self._rewrite_children(node, node.children, new)
+        elif new != (type(node.value)() if node.children == [] else node.value):
+            self._replace(node, new, in_flow=in_flow)
+
+    def _rewrite_children(self, node: Node, children: list[Node], new: Any) -> None:
+        kept: dict[int, Any] = {}
+        added: Any
+        if isinstance(new, dict):
+            own = {child.key.value: index for index, child in enumerate(children) if child.key}
+            kept = {
+                index: new.get(key, children[index].value) for key, index in own.items() if key in new or key == "<<"
+            }
+            inherited = node.merged or {}
+            added = {key: item for key, item in new.items() if key not in own and inherited.get(key, self) != item}
+        else:
+            for index, child in enumerate(children):
+                if len(kept) < len(new) and new[len(kept)] is child.value:
+                    kept[index] = child.value
+            added = new[len(kept) :]
+        for index, value in kept.items():
+            self.rewrite(children[index], value, in_flow=node.is_flow)
+        if added or len(kept) < len(children):
+            (self._edit_flow if node.is_flow else self._edit_block)(node, children, set(kept), added)
+
+    def _edit_flow(self, node: Node, children: list[Node], kept: set[int], added: Any) -> None:
+        starts = [(child.key or child).start for child in children]
+        last_kept = max(kept, default=-1)
+        self.splices += [(starts[index], starts[index + 1], "") for index in range(last_kept) if index not in kept]
+        addition = (", " if kept and added else "") + inline(added)[1:-1]
+        self.splices.append((children[last_kept].end if kept else starts[0], children[-1].end, addition))
+
+    def _edit_block(self, node: Node, children: list[Node], kept: set[int], added: Any) -> None:
+        starts = self._starts(node, children)
+        # The first child can share its line with an outer list's dash, which must stay.
+        shares_line = bool(self.text[self._line_start(starts[0]) : starts[0]].strip())
+        if not kept and (shares_line or not (added or node.key)):
+            anew = block(added, self._column(starts[0])).lstrip(" ") if added else f"{inline(added)}\n"
+            self.splices.append((starts[0], self._past_line(node), anew))
+            return
+        leading = min(kept) if shares_line else 0
+        self.splices.append((starts[0], starts[leading], ""))
+        for index in range(leading, len(children)):
+            if index not in kept:
+                self.splices.append((self._line_start(starts[index]), self._past_line(children[index]), ""))
+        if added:
+            end = self._past_line(node)
+            self.splices.append((end, end, block(added, self._column(starts[0]))))
+        elif not kept and node.key:
+            colon = self._past_colon(node.key)
+            self.splices.append((colon, colon, f" {inline(added)}"))
+
+    def _replace(self, node: Node, new: Any, *, in_flow: bool) -> None:
+        if node.key is None:
+            self.splices.append((node.start, self._end(node), inline(new)))
+            return
+        colon = self._past_colon(node.key)
+        if needs_block(new) and not in_flow:
+            end = self._past_line(node)
+            self.splices += [(colon, self._end(node), ""), (end, end, block(new, self._column(node.key.start) + 2))]
+        else:
+            self.splices.append((colon, max(self._end(node), colon), f" {inline(new)}"))
+
+    def _starts(self, node: Node, children: list[Node]) -> list[int]:
+        """Where each child's key or dash is."""
+        starts: list[int] = []
+        position = self._line_start(node.start)
+        for child in children:
+            if child.key:
+                starts.append(child.key.start)
+            elif not starts and self.text[node.start] == "-":  # it may follow an outer list's dash
+                starts.append(node.start)
+            else:
+                dash = _DASH.search(self.text, position)
+                starts.append(dash.end() - 1 if dash else child.start)
+            position = child.end
+        return starts
+
+    def _end(self, node: Node) -> int:
+        """A block scalar's own end lies past the blank lines after it, which only `|+` makes part of its value."""
+        end, last = node.end, _last_leaf(node)
+        if (header := _BLOCK_HEADER.match(self.text, last.start)) and "+" in header[0]:
+            return self.text.rfind("\n", 0, end)
+        while end > node.start and self.text[end - 1] in " \n":
+            end -= 1
+        return end
+
+    def _past_line(self, node: Node) -> int:
+        return self.text.index("\n", self._end(node)) + 1
+
+    def _past_colon(self, key: Node) -> int:
+        return self.text.index(":", key.end) + 1
+
+    def _line_start(self, position: int) -> int:
+        return self.text.rfind("\n", 0, position) + 1
+
+    def _column(self, position: int) -> int:
+        return position - self._line_start(position)

@@ -1,0 +1,72 @@
+"""Gathering the proposals and signals that a job left on its worker, to travel back with its result.
+
+Jobs of one agent share its folders, so a file cannot be traced to one of them. A job takes a copy of all that was
+written while it ran, and the last job that could have written a file removes it.
+"""
+
+from contextlib import suppress
+from math import inf
+from pathlib import Path
+from typing import Literal
+
+from mur_sched.files import discard, list_untrusted_files, read_bytes
+from mur_sched.model.jobs import Artifact
+from mur_sched.model.text import one_line
+from mur_sched.runs.context import AgentContext
+from mur_sched.store.proposals import MAX_BYTES
+from mur_sched.store.yaml.emit import block
+from mur_sched.store.yaml.parse import Document, decode
+from mur_sched.temporal.orphans import JobLock, end_orphans, job_locks
+
+Kind = Literal["proposal", "signal"]
+
+_ROOM = 700 << 10  # what a payload has left beside the longest output
+_MOST = 200
+
+
+def collect_artifacts(context: AgentContext, own: JobLock) -> tuple[tuple[Artifact, ...], str]:
+    """The files, with any that a dead worker left, and a warning that names those which could not be taken."""
+    folder = context.folder
+    own.path.unlink(missing_ok=True)
+    others = job_locks(folder.home.path, folder.name)
+    if dead := [marker for marker in others if not marker.is_held]:
+        end_orphans(folder.home.path)
+    since = min(marker.began for marker in (own, *dead))
+    shared_since = min((marker.began for marker in others if marker.is_held), default=inf)
+    files, refusals, room = list[Artifact](), [], _ROOM
+    # A runtime on the worker's own home reads these folders itself.
+    for kind, version, path in [] if folder.lock_info() else _written(context, since):
+        try:
+            content = _masked(read_bytes(path, MAX_BYTES, follow_links=False), context)
+            if (room := room - len(content)) < 0 or len(files) >= _MOST:
+                raise ValueError(f"One result carries at most {_MOST} files, and {_ROOM >> 10} KB of them.")
+        except FileNotFoundError:
+            continue
+        except (OSError, ValueError) as error:
+            refusals.append(f"{one_line(str(path))} stayed on its worker: {error}")
+            continue
+        files.append(Artifact(kind, context.mask.known(one_line(path.name)), version, content))
+        with suppress(FileNotFoundError):
+            if path.lstat().st_mtime_ns == version < shared_since:
+                discard(path)
+    for marker in dead:
+        marker.path.unlink(missing_ok=True)
+    return tuple(files), "\n".join(refusals[:5])
+
+
+def _written(context: AgentContext, since: int) -> list[tuple[Kind, int, Path]]:
+    """Proposals come first, since a signal may withdraw one."""
+    folders: dict[Kind, Path] = {"proposal": context.folder.proposals_path, "signal": context.folder.signals_path}
+    return [
+        (kind, at, path) for kind, folder in folders.items() for at, path in list_untrusted_files(folder) if at >= since
+    ]
+
+
+def _masked(content: bytes, context: AgentContext) -> bytes:
+    text = decode(content)
+    if context.mask.known(text) == text:
+        return content
+    if not text.startswith("{"):  # a mask at the start of a bare YAML value would read as an alias
+        fields = Document(text, limit=MAX_BYTES, untrusted=True).data.items()
+        text = block({name: context.mask.known(value) if isinstance(value, str) else value for name, value in fields})
+    return context.mask.known(text).encode()

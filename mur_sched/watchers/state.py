@@ -1,0 +1,129 @@
+"""What a watcher has seen, and the news that the owner has not had yet.
+
+News joins a queue in `MUR_STATE` when it is first seen, and each run prints the head of that queue. It leaves the queue
+only when a later run finds that the watermark is the start of the run that printed it, which means that all of that run
+succeeded. So neither a failed turn nor a source that has dropped the item meanwhile can lose it.
+"""
+
+import os
+from collections.abc import Iterable, Iterator
+from itertools import groupby
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from mur_sched.model.errors import SchedError
+from mur_sched.model.text import digest, escape_hidden
+
+MAX_PRINTED = 12_000  # of the 16,000 characters that are delivered, since masking can lengthen a text
+MAX_LINE = 8_000
+MAX_QUEUED = 4_000_000  # characters
+MAX_GONE = 10_000  # remembered items that the source no longer lists
+
+
+class NewsItem(Struct, frozen=True):
+    key: str
+    text: str | None  # None for what is only to be remembered
+    version: object = None  # another version of a known item is news again
+    at: float | None = None
+
+
+class RateLimit(Struct, frozen=True):
+    """A server's request to be left alone."""
+
+    until: float = 0
+    strikes: int = 0
+    had_token: bool = False
+
+
+class WatcherState(Struct):
+    source: str = ""
+    since: float = 0  # the watermark when this source was first watched
+    has_looked: bool = False
+    seen: dict[str, str] = {}  # digests of key and version, the least recently listed first
+    validators: dict[str, dict[str, str]] = {}  # headers for a conditional request, by a digest of its URL
+    hold: RateLimit = RateLimit()
+    levels: dict[str, float] = {}  # of the disks that are low, when the owner was last told
+    queue: list[tuple[str, str]] = []  # heading and line
+    printed: int = 0
+    printed_by: float | None = None
+
+    @classmethod
+    def load(cls, path: Path, source: object, watermark: float) -> "WatcherState":
+        """Without the news that has been delivered. Another `source` starts afresh, but keeps the news that has not."""
+        try:
+            memory = msgspec.json.decode(path.read_bytes(), type=cls) if path.exists() else cls()
+        except msgspec.DecodeError:
+            raise SchedError(f"{path} is damaged.", "Clear it with `mur-sched schedule update --reset`.") from None
+        if memory.printed_by == watermark:
+            del memory.queue[: memory.printed]
+        memory.printed, memory.printed_by = 0, None
+        if memory.source != digest(source):
+            return cls(digest(source), watermark, queue=memory.queue)
+        return memory
+
+    def save(self, path: Path) -> None:
+        content = msgspec.json.encode(self)
+        if path.exists() and path.read_bytes() == content:
+            return
+        with (draft := path.with_suffix(".tmp")).open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+
+    def knows(self, item: NewsItem) -> bool:
+        return _short(item.key) in self.seen
+
+    def is_recent(self, item: NewsItem) -> bool:
+        return item.at is not None and item.at >= int(self.since)
+
+    def enqueue(self, heading: str, text: str) -> None:
+        self.queue.append((_flat(heading[:1000], 200), _flat(text, MAX_LINE)))
+
+    def take(self, heading: str, items: Iterable[NewsItem], *, existing: bool = True) -> None:
+        """Queue the news among `items`. Without `existing`, a first look takes only what is dated since `since`."""
+        room = MAX_QUEUED - sum(len(part) for news in self.queue for part in news)
+        listed = {_short(item.key): item for item in items}
+        for key, item in listed.items():
+            version = "" if item.version is None else _short(item.version)
+            is_changed = key in self.seen and bool(version) and self.seen[key] not in ("", version)
+            is_new = key not in self.seen and (existing or self.has_looked or self.is_recent(item))
+            if item.text is not None and (is_new or is_changed):
+                if room <= 0:
+                    self.validators.clear()  # it stays unseen, and the next look must fetch it again
+                    continue
+                self.enqueue(heading, item.text)
+                room -= len(self.queue[-1][1]) + len(self.queue[-1][0])
+            self.seen.pop(key, None)
+            self.seen[key] = version
+        for key in [key for key in self.seen if key not in listed][:-MAX_GONE]:
+            del self.seen[key]
+        self.has_looked = True
+
+    def pending_lines(self, started: float) -> Iterator[str]:
+        """The lines to print: as much of the queue as one message holds."""
+        room, last_heading = MAX_PRINTED, ""
+        for heading, line in self.queue:
+            room -= len(line) + 3 + (len(heading) + 2) * (heading != last_heading)
+            if room < 0:
+                break
+            self.printed, self.printed_by, last_heading = self.printed + 1, started, heading
+        for heading, news in groupby(self.queue[: self.printed], key=lambda each: each[0]):
+            yield f"{heading}:"
+            yield from (f"- {line}" for _, line in news)  # so that no remote text can be a control line
+        if waiting := len(self.queue) - self.printed:
+            yield f"({waiting:,} more will follow in the next runs.)"
+
+
+def _short(value: object) -> str:
+    return digest(value)[:16]
+
+
+def _flat(text: str, limit: int) -> str:
+    line = escape_hidden(" ".join(text.split()))
+    if len(line) > limit:
+        line = f"{line[: limit - 50]} [… cut here, of {len(line):,} characters]"
+    # Masking hides a key up to its end mark. Without one, it would take the other items too.
+    return f"{line} -----END" if "PRIVATE KEY-----" in line else line

@@ -1,0 +1,138 @@
+"""What the page's forms do. Each makes one call, and sends the visitor on to a page."""
+
+import asyncio
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Depends, Form, Request, Response
+
+from mur_sched.actions.owner import outbox
+from mur_sched.actions.owner.inbox import snooze_item
+from mur_sched.actions.owner.proposals import undo_answer
+from mur_sched.web import forms
+from mur_sched.web.api import ItemId
+from mur_sched.web.rendering import redirect, url
+from mur_sched.web.state import AppStateDependency
+
+router = APIRouter(include_in_schema=False)
+
+
+async def _fields(request: Request) -> dict[str, str]:
+    return {name: value for name, value in (await request.form()).items() if isinstance(value, str)}
+
+
+Fields = Annotated[dict[str, str], Depends(_fields)]
+Text = Annotated[str, Form()]
+Switch = Annotated[bool, Form()]
+
+
+@router.post("/proposals/{agent}/{proposal_id}/accept")
+def accept(
+    request: Request,
+    site: AppStateDependency,
+    agent: str,
+    proposal_id: str,
+    form: Fields,
+    digest: Annotated[str, Form(min_length=64)],
+    now: Switch = False,
+) -> Response:
+    """On a proposal's own page this also gets the editor's fields. If any was changed, nothing is granted yet."""
+    if any(forms.changes(form)):
+        return correct(request, site, agent, proposal_id, form)
+    site.owner(agent).accept(proposal_id, now=now, digest=digest)
+    return _to_its_own_page(request, agent, proposal_id)
+
+
+@router.post("/proposals/{agent}/{proposal_id}/decline")
+def decline(request: Request, site: AppStateDependency, agent: str, proposal_id: str, reason: Text = "") -> Response:
+    site.owner(agent).decline(proposal_id, reason=reason)
+    return _to_its_own_page(request, agent, proposal_id)
+
+
+@router.post("/proposals/{agent}/{proposal_id}/undo")
+def undo(request: Request, site: AppStateDependency, agent: str, proposal_id: str) -> Response:
+    undo_answer(site.owner(agent), proposal_id)
+    return _to_its_own_page(request, agent, proposal_id)
+
+
+def _to_its_own_page(request: Request, agent: str, proposal_id: str) -> Response:
+    """Never to the list, where another proposal's Accept could be under the finger."""
+    return redirect(request, url(request, "proposals", agent, proposal_id))
+
+
+@router.post("/proposals/{agent}/{proposal_id}/correct")
+def correct(request: Request, site: AppStateDependency, agent: str, proposal_id: str, form: Fields) -> Response:
+    given, unset = forms.changes(form)
+    receipt = site.owner(agent).supersede(proposal_id, given, unset=unset)
+    return _to_its_own_page(request, agent, receipt.id)
+
+
+@router.post("/entries/new")
+def add(request: Request, site: AppStateDependency, form: Fields) -> Response:
+    view = site.owner(form.get("agent", "")).add(forms.changes(form)[0])
+    return redirect(request, url(request, "entries", view.agent, view.id))
+
+
+@router.post("/entries/{agent}/{entry}/edit")
+def edit(request: Request, site: AppStateDependency, agent: str, entry: str, form: Fields) -> Response:
+    given, unset = forms.changes(form)
+    return redirect(request, url(request, "entries", agent, site.owner(agent).update(entry, given, unset=unset).id))
+
+
+@router.post("/entries/{agent}/{entry}/fire")
+async def fire(request: Request, site: AppStateDependency, agent: str, entry: str, test: Switch = False) -> Response:
+    run_id = await asyncio.to_thread(lambda: site.owner(agent).request_firing(entry, test=test))
+    site.run_and_wait(agent, run_id)
+    return redirect(request, url(request, "runs", agent, run_id))
+
+
+@router.post("/entries/{agent}/{entry}/stop")
+@router.post("/runs/{agent}/{entry}/stop")
+async def stop(request: Request, site: AppStateDependency, agent: str, entry: str) -> Response:
+    run_id = await asyncio.to_thread(lambda: site.owner(agent).request_stop(entry))
+    site.run_and_wait(agent, run_id)
+    return redirect(request, url(request, "runs", agent, run_id))
+
+
+@router.post("/entries/{agent}/{entry}/{verb}")
+def change_entry_state(
+    request: Request,
+    site: AppStateDependency,
+    agent: str,
+    entry: str,
+    verb: Literal["pause", "resume", "remove"],
+    back: Text = "",
+) -> Response:
+    getattr(site.owner(agent), verb)(entry)
+    return redirect(request, back or url(request, "entries"))
+
+
+@router.post("/inbox/read")
+def mark_all_read(
+    request: Request, site: AppStateDependency, newest: Annotated[float, Form()], agent: Text = "", back: Text = ""
+) -> Response:
+    """`newest` is the time of the newest item that was shown. What came later stays unread."""
+    for side in site.queries.readers(agent):
+        site.owner(side.name).mark_read([item.id for item in side.inbox(unread=True) if item.at.timestamp() <= newest])
+    return redirect(request, back)
+
+
+@router.post("/inbox/{agent}/{item}/read")
+def mark_read(request: Request, site: AppStateDependency, agent: str, item: ItemId, back: Text = "") -> Response:
+    site.owner(agent).mark_read([item])
+    return redirect(request, back)
+
+
+@router.post("/inbox/{agent}/{item}/snooze")
+def snooze(
+    request: Request, site: AppStateDependency, agent: str, item: ItemId, span: Annotated[str, Form()], back: Text = ""
+) -> Response:
+    snooze_item(site.owner(agent), item, span)
+    return redirect(request, back)
+
+
+@router.post("/outbox/{agent}/resend")
+def resend(
+    request: Request, site: AppStateDependency, agent: str, channel: Annotated[str, Form()], back: Text = ""
+) -> Response:
+    outbox.resend(site.queries.home, channel, agent)
+    return redirect(request, back)

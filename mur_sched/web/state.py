@@ -1,0 +1,79 @@
+"""What the routes share: the agents, who may enter, and the work that outlives a request."""
+
+import asyncio
+from collections.abc import Coroutine
+from contextlib import suppress
+from typing import Annotated, Any, TypeVar
+
+from fastapi import Depends, Request
+
+from mur_sched.actions.listing import PagedQueries
+from mur_sched.actions.owner import Owner
+from mur_sched.actions.views import RunView
+from mur_sched.model.errors import SchedError, StorageError
+from mur_sched.runtime.manual import run_and_wait
+from mur_sched.web.auth import Authenticator
+from mur_sched.web.submissions import Submissions
+
+T = TypeVar("T")
+
+
+class AppState:
+    def __init__(self, board: PagedQueries, access: Authenticator) -> None:
+        self.queries, self.access = board, access
+        self.submissions = Submissions()
+        self._tasks: set[asyncio.Task[Any]] = set()
+
+    def owner(self, agent: str) -> Owner:
+        """For changes only: an owner's reads also take in what is new, which a GET must not."""
+        return Owner(self.queries.home, agent)
+
+    def run_and_wait(self, agent: str, run_id: str) -> asyncio.Task[RunView]:
+        """The run goes on whether or not the visitor waits for it."""
+        return self.in_background(run_and_wait(self.owner(agent), run_id))
+
+    async def finished(self, agent: str, run_id: str) -> RunView:
+        await asyncio.wait([task := self.run_and_wait(agent, run_id)])
+        if task.cancelled():
+            raise StorageError(f"The server stopped before run {run_id} had finished.", "Look it up in the history.")
+        return task.result()
+
+    def in_background(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+        self._tasks.add(task := asyncio.create_task(work))
+        task.add_done_callback(self._forget)
+        return task
+
+    def _forget(self, task: asyncio.Task[Any]) -> None:
+        self._tasks.discard(task)
+        with suppress(SchedError, asyncio.CancelledError):  # the run stays queued, and the health page says why
+            task.result()
+
+    async def reconcile_in_background(self) -> None:
+        """Take in new proposals, signals and hand edits where no runtime does, as any command of the owner's would."""
+        seen: dict[str, object] = {}
+
+        def look() -> None:
+            for side in self.queries.readers():
+                if (inputs := side.inputs()) != seen.get(side.name) and not side.folder.runtime_is_alive():
+                    seen[side.name] = inputs
+                    self.owner(side.name).reconcile_files()
+
+        while True:
+            with suppress(SchedError):
+                await asyncio.to_thread(look)
+            await asyncio.sleep(1)
+
+    def close(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+
+    async def closed(self) -> None:
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+
+
+async def app_state_of(request: Request) -> AppState:
+    site: AppState = request.app.state.site
+    return site
+
+
+AppStateDependency = Annotated[AppState, Depends(app_state_of)]
