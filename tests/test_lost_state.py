@@ -8,6 +8,7 @@ from contextlib import closing
 import pytest
 
 from mur_sched.actions.owner.health import health
+from mur_sched.model.errors import NotFoundError
 from tests.harness import Handle, at
 
 
@@ -171,7 +172,7 @@ def test_entry_that_a_step_has_silenced_is_reported_until_it_is_resumed(world, a
     world.tick()
     world.tick("10m")
 
-    (notice,) = [text for text in agent.notices() if "set back" in text]
+    (notice,) = [text for text in agent.notices() if "will be silent" in text]
     assert "hourly" in notice and "daily" not in notice
     assert ["hourly" in problem and "silent until" in problem for problem in wrong(world)] == [True]
     agent.resume()
@@ -201,3 +202,50 @@ def test_idle_trigger_is_not_held_back_by_activity_from_the_future(world, agent,
     world.tick("10m")
 
     assert agent.results() == ["idle"]
+
+
+def test_what_fired_while_the_clock_was_ahead_is_named(world, agent):
+    agent.add(name="daily", cron="0 15 * * *", message="Daily")
+    agent.add(name="once", in_="3h", message="Once")
+    world.tick("8h")
+
+    world.tick("2026-09-01T08:00:30Z")
+    world.stop()
+    world.tick("1m")
+
+    (notice,) = agent.notices()
+    assert "will not fire again" in notice and "daily" in notice and "once" in notice
+
+
+def test_ordinary_pause_and_resume_releases_nothing_that_waits_after_a_loss(world, agent):
+    agent.add(name="timer", in_="1h", message="Slow build", cancel_on="build")
+    agent.folder.database.path.unlink()
+
+    agent.pause()
+    agent.resume()
+    assert agent.entry("timer").state == "paused"
+
+    agent.resume()
+    assert agent.entry("timer").state == "active"
+
+
+def test_restore_after_a_loss_names_the_loss(agent):
+    agent.add(name="bins", every="1w", message="Bins")
+    agent.remove("bins")
+    agent.folder.database.path.unlink()
+    agent.entries()
+
+    with pytest.raises(NotFoundError, match=r"state\.db was lost"):
+        agent.restore("bins")
+
+
+def test_loss_of_a_database_that_kept_no_last_commit_is_noticed(world, agent):
+    agent.add(in_="10s", message="Once")
+    world.tick("10s")
+    world.stop()
+    agent.folder.database.path.unlink()
+    (agent.folder.path / "last-commit").unlink()
+
+    world.tick("1m")
+
+    assert agent.results() == [] and "was lost" in agent.notices()[0]

@@ -116,3 +116,12 @@ def test_text_edited_from_its_masked_form_does_not_overwrite_the_secret(world, a
 
     agent.update(0, every="2h")
     assert SECRET in agent.profile_path.read_text()
+
+
+def test_names_with_accents_and_titles_are_ordinary_words(world, agent):
+    world.write("secrets.env", 'DOCTOR="Dr. Müller"\n')
+    agent.add(in_="1m", message="Call Dr. Müller")
+
+    world.tick("1m")
+
+    assert agent.results() == ["Call Dr. Müller"]

@@ -54,7 +54,7 @@ def test_owner_hears_when_a_standing_grant_puts_other_words_in_a_reminders_place
     trusted.propose(replaces=entry, message="Buy milk")
     world.tick()
 
-    assert "Its message: Call the clinic" in trusted.notices()[0]
+    assert "Call the clinic  →  Buy milk" in trusted.notices()[0]
 
 
 @pytest.mark.parametrize("repeat", ["by the tool", "as a file"])
@@ -185,3 +185,41 @@ def test_owners_own_entries_leave_the_agent_all_of_its_room(agent):
 
     with pytest.raises(SchedError, match="1 live entries that it proposed"):
         agent.propose(every="1h", message="second")
+
+
+@pytest.mark.parametrize("refusal", ["removed", "declined", "corrected"])
+@pytest.mark.parametrize("variation", [{}, {"at": "2026-09-01T10:01"}, {"asked_for": None}], ids=str)
+def test_standing_grant_does_not_take_what_the_owner_has_just_turned_down(world, trusted, clock, refusal, variation):
+    first = trusted.propose(**ASK)
+    if refusal == "removed":
+        world.tick()
+        trusted.remove(first.id)
+    elif refusal == "declined":
+        trusted.decline(first.id)
+    else:
+        trusted.supersede(first.id, {"at": "2026-09-01T22:00"}, accept=True)
+    clock.advance("1m")
+
+    again = trusted.propose(**ASK | variation)
+    world.tick()
+
+    assert [(each.id, each.state) for each in trusted.proposals()] == [(again.id, "waiting")]
+
+
+def test_same_words_are_a_new_request_on_another_day(world, trusted):
+    trusted.decline(trusted.propose(in_="10m", message="Tea", asked_for="remind me in ten minutes").id)
+    world.tick("25h")
+
+    assert trusted.propose(in_="10m", message="Tea", asked_for="remind me in ten minutes").standing_grant
+
+
+def test_review_says_that_a_change_resumes_a_paused_entry(agent):
+    agent.add(name="pills", cron="0 9 * * *", message="Pills", enabled=False)
+
+    assert "accepting this resumes it" in agent.propose(replaces="pills", message="Vitamins").warnings[0]
+
+
+def test_workdir_that_holds_every_project_is_warned_of(agent):
+    wide, narrow = (agent.add(every="1d", kind="turn", message="x", workdir=folder) for folder in ("~", "~/work"))
+
+    assert [any("all of your files" in each for each in entry.warnings) for entry in (wide, narrow)] == [True, False]

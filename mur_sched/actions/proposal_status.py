@@ -26,7 +26,7 @@ def proposal_status(snapshot: AgentSnapshot, proposal_id: str) -> ProposalStatus
     status = ProposalStatus(agent=snapshot.agent, id=proposal_id, state="gone")
     standing = {each.id: each for each in (*snapshot.proposals, *snapshot.excess)}
     replaced = {old.id: (old, new) for old, new in snapshot.superseded}
-    decision = snapshot.last_decision(proposal_id)
+    decision = snapshot.history.last_decision(proposal_id)
     if proposal := standing.get(proposal_id):
         status.state, status.summary, status.problems = (
             proposal.state(snapshot.now),

@@ -5,6 +5,7 @@ The sandbox hides channels, other agents and scripts. In there they are taken on
 
 import os
 from functools import cached_property
+from pathlib import Path
 
 from mur_sched.execution.commands import check_arguments, script_command, script_path, token_sent
 from mur_sched.model.config import Config, NoChannelError
@@ -70,6 +71,15 @@ class ReferenceChecker:
         variable, address = sent
         unencrypted = ", without encryption" if address.startswith("http://") else ""
         return [f"It sends the value of {variable}, if that is set, to {one_line(address)}{unencrypted}."]
+
+    def wide_workdir(self, values: Values) -> list[str]:
+        """For a review: the sandbox guards the settings of the `workdir` itself, and not of projects further down."""
+        if "workdir" not in values or values.get("kind") != "turn":
+            return []
+        workdir = os.path.realpath(self._folder.path / os.path.expanduser(values["workdir"]))
+        if not Path.home().resolve().is_relative_to(workdir):
+            return []
+        return ["Its `workdir` holds all of your files, so a turn can change any project's scripts and hooks."]
 
     def absent_paths(self, values: Values) -> list[str]:
         """Warnings only: they may be made before the first run, or be on a worker."""

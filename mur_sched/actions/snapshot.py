@@ -7,6 +7,7 @@ from itertools import islice
 
 from msgspec.structs import replace
 
+from mur_sched.actions.decision_history import DecisionHistory
 from mur_sched.actions.references import ReferenceChecker
 from mur_sched.actions.views import EntryView, ProposalView, entry_view
 from mur_sched.model import review
@@ -31,7 +32,6 @@ from mur_sched.store.home import AgentFolder
 from mur_sched.store.proposals import ProposalFiles
 from mur_sched.store.queries import Queries
 
-_CLOSINGS = ("accepted", "declined", "superseded", "withdrawn", "undone", "cleared")
 _FILE_TIME_GRAIN_NS = 20_000_000
 
 
@@ -45,6 +45,7 @@ class AgentSnapshot:
         self.agent, self.settings = folder.name, profile.settings
         self.files, self.unread_files = files.proposals, files.unread
         self.references = ReferenceChecker(folder, self.settings)
+        self.history = DecisionHistory(queries, now)
         self.progress = queries.progress()
         self._activity = queries.activity(now)
 
@@ -121,7 +122,7 @@ class AgentSnapshot:
         found = [proposal for proposal in (*self.proposals, *self.excess) if proposal.id == typed]
         if found:
             return max(found, key=lambda proposal: proposal.entry is not None)
-        status = self.last_decision(typed)
+        status = self.history.last_decision(typed)
         if status:
             cause = f"was {status.decision}" + (f" by {status.successor}." if status.decision == "superseded" else ".")
         else:
@@ -130,14 +131,9 @@ class AgentSnapshot:
             f"Proposal {quoted(proposal_id)} {cause}", f"See `mur-sched schedule proposals {self.agent}`."
         )
 
-    def last_decision(self, proposal_id: str) -> AuditEvent | None:
-        """The last decision on a proposal, if there has been one."""
-        return self._last_decisions.get(proposal_id)
-
     def accepted_as(self, proposal_id: str) -> str | None:
         """The live entry that this proposal has become, so that accepting it again is no error."""
-        accepted = (each for each in self._closing_events if each.decision == "accepted" and each.id == proposal_id)
-        entry_id = next((each.successor for each in accepted if each.successor), proposal_id)
+        entry_id = self.history.entry_of(proposal_id)
         return entry_id if entry_id in self.live and "added_by" in self.live[entry_id].values else None
 
     def rule_violations(self, proposal: Proposal, *, by_owner: bool = False) -> dict[str, str]:
@@ -232,7 +228,9 @@ class AgentSnapshot:
             return None
         if proposal.replaces and replaced and replaced.added_by != STANDING_GRANT:
             return None  # what the owner granted in person, only the owner changes
-        if self._owners_objection(proposal) or not self._has_room(proposal):
+        if self._owners_objection(proposal) or self._was_removed(proposal):
+            return None
+        if self.history.resembles_a_recent_refusal(proposal) or not self._has_room(proposal):
             return None
         return covering_grant(proposal, self.settings, self.references.own_channels, self.granted_today, self.now)
 
@@ -276,6 +274,8 @@ class AgentSnapshot:
         found = review.end_of_repeat(present, changed, self.now) if present else []
         if values.get("enabled") is False:
             found.append("The entry is paused, and stays paused after this change.")
+        elif self.settings.enabled and self.state(row) in (State.PAUSED, State.SUSPENDED):
+            found.append(f"The entry is {self.state(row)}, and accepting this resumes it.")
         return found
 
     def _has_room(self, proposal: Proposal, also_accepted: int = 0) -> bool:
@@ -308,41 +308,18 @@ class AgentSnapshot:
 
     def _owners_objection(self, proposal: Proposal) -> AuditEvent | None:
         """The owner's earlier word against this very proposal, or their correction of its request that still stands."""
-        status = self.last_decision(proposal.id)
+        status = self.history.last_decision(proposal.id)
         if status and status.by == OWNER and status.decision != "accepted":
             return status
-        corrected = self._corrected.get(proposal.request)
+        corrected = self.history.correction_of(proposal)
         if corrected and corrected.successor != proposal.id and self.accepted_as(corrected.successor):
             return corrected
         return None
 
-    @cached_property
-    def _last_decisions(self) -> dict[str, AuditEvent]:
-        return {each.id: each for each in self._closing_events}
-
-    @cached_property
-    def _corrected(self) -> dict[str, AuditEvent]:
-        """By request, the owner's last correction."""
-        corrections = (each for each in self._closing_events if each.decision == "superseded" and each.by == OWNER)
-        return {each.request: each for each in corrections if each.request}
-
-    @cached_property
-    def _closing_events(self) -> list[AuditEvent]:
-        return self.queries.events(*_CLOSINGS, limit=2000)
-
-    @cached_property
-    def _declined(self) -> dict[str, AuditEvent]:
-        declined = (each for each in self._closing_events if each.decision == "declined")
-        return {key: each for each in declined for key in (each.id, each.request) if key}
-
-    @cached_property
-    def _replaced(self) -> dict[str, dict[str, str]]:
-        replaced: dict[str, dict[str, str]] = {}
-        for each in (each for each in self._closing_events if each.decision == "superseded"):
-            replaced.setdefault(each.successor, {})[each.id] = each.summary
-        for old, new in self.superseded:
-            replaced.setdefault(new.id, {})[old.id] = old.summary
-        return replaced
+    def _was_removed(self, proposal: Proposal) -> bool:
+        """It was granted before, and the owner removed its entry before that had ended."""
+        progress = self.progress.get(proposal.id)
+        return progress is not None and progress.removed_at is not None and not progress.ended
 
     @cached_property
     def _named(self) -> dict[str, str]:
@@ -353,20 +330,25 @@ class AgentSnapshot:
         return {review.duplicate_key(row.entry): row.id for row in self.live.values() if row.entry}
 
     def _earlier_versions(self, proposal: Proposal, superseding: Iterable[Proposal]) -> list[str]:
-        earlier = self._replaced.get(proposal.id, {}) | {old.id: old.summary for old in superseding}
+        replaced_now = [old for old, new in self.superseded if new.id == proposal.id]
+        earlier = dict(self.history.versions_replaced_by(proposal.id))
+        earlier |= {old.id: old.summary for old in (*replaced_now, *superseding)}
         return [f"{key}  {summary}" for key, summary in earlier.items() if key != proposal.id][-3:]
 
     def _history_warnings(self, proposal: Proposal) -> list[str]:
         assert proposal.entry
         found = review.changeable_files(proposal.entry) + self.references.tokens_sent(proposal.values)
+        found += self.references.wide_workdir(proposal.values)
         overruling = None if self.is_by_owner(proposal) else self._owners_objection(proposal)
         if overruling and overruling.decision == "superseded":
             found.append(f"The owner has corrected this request before, as {overruling.successor}.")
         twin = proposal.id if proposal.id in self.live else self._duplicates.get(review.duplicate_key(proposal.entry))
-        if twin and twin != proposal.replaces:
+        if twin == proposal.id and not self.is_agents_own(self.live[twin]):
+            found.append(f"This was granted before, and the owner has edited entry {twin} since. That edit stands.")
+        elif twin and twin != proposal.replaces:
             effect = "accepting it changes nothing" if twin == proposal.id else "both would fire"
             found.append(f"This is a twin of the live entry {twin}: {effect}.")
-        if declined := self._declined.get(proposal.id) or self._declined.get(proposal.request):
+        if declined := self.history.decline_of(proposal):
             reason = f": {one_line(declined.reason)}" if declined.reason else "."
             found.append(
                 f"This request was declined before, on {format_instant(declined.at, self.settings.zone)}{reason}"

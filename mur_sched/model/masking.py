@@ -22,8 +22,9 @@ _ELLIPSIS = "…"
 
 _NAMES_A_SECRET = r"(?i)(^|_)(token|secret|password|passwd|pass|(api|access|secret|private)_?key)$"
 _MAY_NAME_A_SECRET = r"(?i)(^|_)key$"
-_WORD = r"(?:[a-z]{1,14}|[A-Z][a-z]{1,13}|[A-Z]{1,14}|[^\x00-\x7f]{1,14})"
-_WORDS = rf"{_WORD}(?:[ _./-]{_WORD})?"
+_SMALL_LETTER = r"[a-zß-öø-ž]"
+_WORD = rf"(?:{_SMALL_LETTER}{{1,14}}|[A-ZÀ-ÖØ-ž]{_SMALL_LETTER}{{1,13}}|[A-Z]{{1,14}}|[^\x00-\x7f]{{1,14}})"
+_WORDS = rf"{_WORD}(?:(?:[ _./-]|\. ){_WORD})?"
 
 # A run of characters that words do not have: a digit, or a capital after a small letter.
 _RANDOM = r"(?=[\w.~+/=-]{0,200}?(?:\d|(?-i:[a-z][A-Z])))"

@@ -59,6 +59,13 @@ def truncate(text: str, limit: int = MAX_MESSAGE) -> str:
     return text[: limit - len(mark)] + mark
 
 
+def shortened_list(lines: list[str], most: int = 20) -> list[str]:
+    """The first lines of a list in a notice, and a count of the rest."""
+    if len(lines) <= most:
+        return lines
+    return [*lines[:most], f"- and {len(lines) - most:,} more"]
+
+
 def encodable(text: str) -> str:
     """`text` without the lone surrogates that a file's name or a Python runner can bring, and UTF-8 cannot hold."""
     return text.encode(errors="replace").decode()

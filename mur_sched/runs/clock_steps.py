@@ -2,13 +2,11 @@
 
 from mur_sched.model.describe import entry_label, format_instant
 from mur_sched.model.outcomes import retry_delay
-from mur_sched.model.text import plural
+from mur_sched.model.text import plural, shortened_list
 from mur_sched.model.timeline import Timeline
-from mur_sched.model.times import DAY
+from mur_sched.model.times import DAY, MINUTE
 from mur_sched.model.triggers import Idle
 from mur_sched.runs.transaction import Transaction
-
-_MOST_NAMED = 20
 
 
 def shorten_waits(transaction: Transaction) -> None:
@@ -34,13 +32,15 @@ def reset_future_cursor(transaction: Transaction, timeline: Timeline) -> None:
     # A start that is written in the profile cannot be moved from here. Its floor stays, so that it is reported.
     if progress.void_until > now + DAY and progress.since <= now:
         progress.void_until = now
-    if progress.cursor > now + DAY and not progress.ended:
-        transaction.notify(
-            f"{entry_label(entry)} last ran for {format_instant(progress.cursor, entry.zone)}, but the clock says "
-            f"{format_instant(transaction.now, entry.zone)}. Its cursor is reset to the present. Check this machine's clock.",
-            entry,
-        )
+    if progress.cursor > now + DAY and not progress.ended and timeline.pending(now) is not None:
+        last_slot = format_instant(progress.cursor, entry.zone)
         progress.cursor = now - entry.delay
+        if not timeline.silenced_until(now):
+            transaction.notify(
+                f"{entry_label(entry)} last ran for {last_slot}, but the clock says {format_instant(now, entry.zone)}. "
+                "It goes on from the present. Check this machine's clock.",
+                entry,
+            )
 
 
 def notify_silenced(transaction: Transaction, timelines: list[Timeline]) -> None:
@@ -53,8 +53,24 @@ def notify_silenced(transaction: Transaction, timelines: list[Timeline]) -> None
     if lines:
         count = plural(len(lines), "entry")
         heading = f"This machine's clock was set back. So that nothing runs twice, {count} will be silent:"
-        more = [f"- and {len(lines) - _MOST_NAMED:,} more"] if len(lines) > _MOST_NAMED else []
         remedy = (
             f"If the clock is right now, go on from the present with: mur-sched schedule resume {transaction.agent}"
         )
-        transaction.notify("\n".join([heading, *lines[:_MOST_NAMED], *more, remedy]))
+        transaction.notify("\n".join([heading, *shortened_list(lines), remedy]))
+
+
+def has_fired_early(timeline: Timeline, now: float) -> bool:
+    """Its last slot is still to come by this clock. No other slot is hidden, or it would count as silenced."""
+    return timeline.progress.cursor - now > MINUTE and not timeline.silenced_until(now)
+
+
+def notify_fired_early(transaction: Transaction, timelines: list[Timeline]) -> None:
+    lines = []
+    for timeline in timelines:
+        entry = timeline.entry
+        slot = timeline.progress.cursor + entry.delay
+        if transaction.queries.mark_once(f"early {entry.id} {slot}", transaction.now):
+            lines.append(f"- {entry_label(entry)}, for {format_instant(slot, entry.zone)}")
+    if lines:
+        heading = "This machine's clock was set back. These were due while it was ahead, and will not fire again then:"
+        transaction.notify("\n".join([heading, *shortened_list(lines)]))

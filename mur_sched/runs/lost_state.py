@@ -6,13 +6,12 @@ from mur_sched.model.entry import Entry, Reminder
 from mur_sched.model.profile import WrittenEntry
 from mur_sched.model.progress import State
 from mur_sched.model.records import Outcome
-from mur_sched.model.text import one_line
+from mur_sched.model.text import one_line, shortened_list
 from mur_sched.model.triggers import At
 from mur_sched.runs.lifecycle import mark_finished
 from mur_sched.runs.transaction import Transaction
 
 _LOST = "Its record was lost with state.db."
-_MOST_NAMED = 20
 
 
 def recover_lost_state(transaction: Transaction) -> bool:
@@ -108,5 +107,4 @@ def _close_unfinished_work(transaction: Transaction) -> None:
 
 
 def _listed(entries: list[Entry]) -> list[str]:
-    lines = [f"- {entry.id}  {one_line(entry.summary, 300)}" for entry in entries[:_MOST_NAMED]]
-    return lines + ([f"- and {len(entries) - _MOST_NAMED:,} more"] if len(entries) > _MOST_NAMED else [])
+    return shortened_list([f"- {entry.id}  {one_line(entry.summary, 300)}" for entry in entries])

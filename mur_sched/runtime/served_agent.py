@@ -26,7 +26,13 @@ from mur_sched.model.settings import Settings
 from mur_sched.model.text import digest, plural
 from mur_sched.model.timeline import Timeline
 from mur_sched.model.times import DAY, HOUR, MINUTE
-from mur_sched.runs.clock_steps import notify_silenced, reset_future_cursor, shorten_waits
+from mur_sched.runs.clock_steps import (
+    has_fired_early,
+    notify_fired_early,
+    notify_silenced,
+    reset_future_cursor,
+    shorten_waits,
+)
 from mur_sched.runs.context import AgentContext, HomeConfig
 from mur_sched.runs.endings import end_if_exhausted, end_of_paused
 from mur_sched.runs.lost_state import recover_lost_state
@@ -272,18 +278,21 @@ class ServedAgent:
         transaction.load_progress()
         busy = transaction.queries.busy_entries()
         shorten_waits(transaction)
-        ahead_of_the_clock = []
+        silenced, fired_early = [], []
         for entry in transaction.profile.entries.values():
             timeline = transaction.timeline(entry)
             reset_future_cursor(transaction, timeline)
             if timeline.silenced_until(transaction.now):
-                ahead_of_the_clock.append(timeline)
+                silenced.append(timeline)
+            elif has_fired_early(timeline, transaction.now):
+                fired_early.append(timeline)
             if entry.id not in busy:
                 end_if_exhausted(transaction, timeline)
             if (end := end_of_paused(timeline)) and end > transaction.now:
                 self._reload_by(end)
             self._arm(timeline, transaction.now)
-        notify_silenced(transaction, ahead_of_the_clock)
+        notify_silenced(transaction, silenced)
+        notify_fired_early(transaction, fired_early)
 
     def _no_profile(self) -> Profile:
         return Profile(self.name, Settings("UTC"))

@@ -77,6 +77,7 @@ class Database:
         """
         if self.is_relayed:
             raise DatabaseError("The records cannot be written from inside the sandbox.")
+        self._note_loss_of_format_1()
         with self._errors("write"), closing(self._connect(timeout)) as connection:
             connection.execute("PRAGMA journal_mode = TRUNCATE")
             connection.execute("BEGIN EXCLUSIVE" if exclusive else "BEGIN IMMEDIATE")
@@ -110,6 +111,11 @@ class Database:
         copy = copy or sqlite3.connect(":memory:")
         self._migrate(copy)
         return copy
+
+    def _note_loss_of_format_1(self) -> None:
+        """Format 1 kept no `last-commit`. But each commit left its date on the journal, which stays behind."""
+        if not self.path.exists() and not self._last_commit_path.exists() and self.journal_path.exists():
+            write_last_commit(self._last_commit_path, LastCommit(1, self.journal_path.stat().st_mtime))
 
     def _check_for_lost_commits(self, connection: sqlite3.Connection) -> tuple[int, float | None]:
         """The number of commits so far and, while a loss has not been dealt with, the time of the last lost one."""

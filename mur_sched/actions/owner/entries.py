@@ -191,7 +191,10 @@ class EntryActions(OwnerBase):
                 view.warnings += snapshot.references.absent_paths(row.values) + snapshot.references.tokens_sent(
                     row.values
                 )
+                view.warnings += snapshot.references.wide_workdir(row.values)
                 view.warnings = list(dict.fromkeys(view.warnings))
+            if not view.state.is_live:
+                view.warnings = [warning for warning in view.warnings if warning != review.AGENT_IS_PAUSED]
         return snapshot.mask.fields(view)
 
 
@@ -212,7 +215,9 @@ def _resume_agent(change: "ProfileEdit") -> None:
     for row in snapshot.written_entries.values():
         progress = change.transaction.progress(row.id)
         if was_paused or progress.unknown_reason:
-            progress.void_until, progress.unknown_reason = int(change.now), ""
+            progress.void_until = int(change.now)
+        if not was_paused:  # the end of an ordinary pause says nothing of an entry that may have been cancelled
+            progress.unknown_reason = ""
         _end_silence(change, row)
 
 

@@ -17,7 +17,6 @@ from mur_sched.model.progress import State
 from mur_sched.model.proposals import Proposal
 from mur_sched.model.text import quoted
 from mur_sched.model.triggers import At
-from mur_sched.runs.endings import notify_ended
 
 
 class ProposalLapsedError(SchedError):
@@ -127,4 +126,4 @@ def _notify_replaced(change: ProfileEdit, proposal: Proposal) -> None:
     if old and old.entry and proposal.entry and old.entry.work != proposal.entry.work:
         heading = f"{change.snapshot.agent} replaced {entry_label(old.entry)} under a standing grant."
         changes = change.snapshot.proposal_view(proposal).changes
-        notify_ended(change.transaction, old.entry, "\n".join([heading, *changes]))
+        change.transaction.notify("\n".join([heading, *changes]), old.entry)

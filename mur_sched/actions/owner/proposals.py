@@ -125,7 +125,7 @@ def undo_answer(owner: OwnerBase, proposal_id: str) -> None:
         snapshot, transaction = change.snapshot, change.transaction
         if any(each.id == proposal_id for each in snapshot.proposals):
             return
-        decision = snapshot.last_decision(proposal_id)
+        decision = snapshot.history.last_decision(proposal_id)
         if decision is None or not can_undo(snapshot, decision):
             raise SchedError("That answer can no longer be undone.", "Change or remove the entry instead.")
         record = transaction.queries.proposal_records([proposal_id])[proposal_id]

@@ -55,6 +55,11 @@ def _find(snapshot: AgentSnapshot, reference: str) -> tuple[str, Definition]:
             return entry_id, definition
     if any(reference in (row.id, row.values.get("name")) for row in snapshot.profile.written_entries):
         raise SchedError(f"Entry {quoted(reference)} is in the profile, so there is nothing to restore.")
+    if snapshot.queries.events("state lost", since=snapshot.now - KEPT_FOR, limit=1):
+        raise NotFoundError(
+            f"No removed entry {quoted(reference)} is known. Those removed before state.db was lost are lost with it.",
+            "Add it again.",
+        )
     latest = [f"\n  {entry_id}  {_label(definition)}" for entry_id, definition in removed.items()][:_MOST_SUGGESTED]
     raise NotFoundError(
         f"No entry {quoted(reference)} was removed from {snapshot.agent} in the last 90 days.",

@@ -28,7 +28,9 @@ _OPTIONS = {
 def worker(
     ctx: typer.Context,
     agents: Annotated[list[str] | None, typer.Argument(metavar="[NAME]...", help="Default: all.")] = None,
-    task_queue: Annotated[list[str] | None, typer.Option(metavar="QUEUE", help=_OPTIONS["task_queue"].description)] = None,
+    task_queue: Annotated[
+        list[str] | None, typer.Option(metavar="QUEUE", help=_OPTIONS["task_queue"].description)
+    ] = None,
     max_parallel: Annotated[
         int | None,
         typer.Option(min=1, max=10_000, metavar="N", help="Runs at once from each queue. Default: as in config.yaml."),
