@@ -20,9 +20,9 @@ from mur_sched.actions.agent.toolbox import Answer, Toolbox
 from mur_sched.actions.owner import Owner, agents
 from mur_sched.actions.views import EntryDetail, EntryView, Firing, ItemView, ProposalView, Receipt, RunView, plain
 from mur_sched.channels.base import Message, SendError
+from mur_sched.errors import FieldsError, NotFoundError, SchedError
 from mur_sched.execution.context import HostedRunner, TurnRequest
 from mur_sched.model.destinations import HOSTED_PREFIX
-from mur_sched.model.errors import FieldsError, NotFoundError, SchedError
 from mur_sched.runtime.hooks import Event, RuntimeHooks
 from mur_sched.runtime.loop import Runtime
 from mur_sched.runtime.manual import run_and_wait
@@ -123,10 +123,10 @@ class Scheduler:
 
     async def drain(self, *names: str) -> None:
         """Handle what is due, sends included, and return."""
-        troubles = await Runtime(self.home, names, self._hooks).drain()
+        problems = await Runtime(self.home, names, self._hooks).drain()
         await asyncio.gather(*self._callbacks, return_exceptions=True)
-        if troubles:
-            raise SchedError("\n".join(troubles))
+        if problems:
+            raise SchedError("\n".join(problems))
 
     async def fire(self, name: str, entry: str | int, *, test: bool = False) -> RunView:
         """Run an entry now, using up no slot."""
@@ -138,7 +138,8 @@ class Scheduler:
             if event.event == "error":
                 log.error("%s: %s", event.agent or "mur-sched", event.text)
             elif event.proposal and self._on_proposal:
-                self._callbacks.add(task := asyncio.ensure_future(self._on_proposal(event.proposal)))
+                task = asyncio.ensure_future(self._on_proposal(event.proposal))
+                self._callbacks.add(task)
                 task.add_done_callback(self._callback_done)
 
     def _callback_done(self, task: "asyncio.Future[None]") -> None:
@@ -149,7 +150,8 @@ class Scheduler:
 
 def _awaited(callback: Callback[T]) -> Callable[[T], Awaitable[None]]:
     async def call(argument: T) -> None:
-        if inspect.isawaitable(answer := callback(argument)):
+        answer = callback(argument)
+        if inspect.isawaitable(answer):
             await answer
 
     return call

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from mur_sched.model.errors import StorageError
+from mur_sched.errors import StorageError
 
 Version = tuple[int, int, int] | None
 

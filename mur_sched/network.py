@@ -8,7 +8,7 @@ from typing import Any
 
 import httpx
 
-from mur_sched.model.errors import SchedError
+from mur_sched.errors import SchedError
 
 
 def http_client(headers: Mapping[str, str] | None = None, **options: Any) -> httpx.Client:
@@ -24,6 +24,7 @@ def retry_after(response: httpx.Response, now: float) -> float:
     with suppress(ValueError):
         return max(float(header), 0) if math.isfinite(float(header)) else 0
     with suppress(ValueError, OverflowError):
-        if date := parsedate_tz(header):  # with no zone, it is in UTC
+        date = parsedate_tz(header)
+        if date:  # with no zone, it is in UTC
             return max(mktime_tz(date) - now, 0)
     return 0

@@ -105,16 +105,11 @@ class World:
         self.call(self.runtime.run_until_idle())
 
     def step(self, moment=None):
-        """The same, without waiting for runs to finish."""
-
-        async def step():
-            for _ in range(10):
-                self.runtime.tick()
-                await asyncio.sleep(0.02)
-
+        """The same, without waiting for runs or sends to finish."""
         self._move(moment)
         self.start()
-        self.call(step())
+        self.call(self.runtime.run_until_idle(wait_for_runs=False))
+        self.call(asyncio.sleep(0))
 
     def stop(self):
         if self.runtime:

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule
 
 from mur_sched.actions.owner.standing_grants import set_standing_grants
-from mur_sched.model.errors import SchedError
+from mur_sched.errors import SchedError
 from tests.harness import Clock, World
 
 REPEATS = [{"cron": cron} for cron in ("*/20 * * * *", "30 1 * * *", "0 0-3 * * *", "15,45 1,2 * * *")]

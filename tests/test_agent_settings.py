@@ -2,7 +2,7 @@ import pytest
 
 from mur_sched.actions.owner import agents
 from mur_sched.actions.owner.health import health
-from mur_sched.model.errors import SchedError
+from mur_sched.errors import SchedError
 
 
 def test_a_new_runner_takes_over_hand_written_entries_and_keeps_comments(world, agent):

@@ -11,7 +11,7 @@ import pytest
 from mur_sched.actions.agent.hooks import handle_hook
 from mur_sched.actions.owner.clients import CLIENTS, connect, installed_clients
 from mur_sched.actions.owner.health import health
-from mur_sched.model.errors import SchedError
+from mur_sched.errors import SchedError
 from tests.harness import contents, put
 
 PROMPT = {"hook_event_name": "UserPromptSubmit", "prompt": "Hello"}

@@ -8,7 +8,6 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from mur_sched.model.cron import parse_cron
-from mur_sched.model.describe import trigger_words
 from mur_sched.model.triggers import Cron
 from tests.harness import at
 
@@ -148,7 +147,7 @@ def test_days_and_their_plain_words_agree(expression, dates, words):
     found = firings(expression, "UTC", "2026-09-01T12:00+00:00", len(dates))
 
     assert [f"{each:%m-%d}" for each in found] == dates
-    assert trigger_words(Cron(expression, "UTC"), "UTC").startswith(words)
+    assert Cron(expression, "UTC").describe("UTC").startswith(words)
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import pytest
 from mur_sched.actions.owner import outbox
 from mur_sched.actions.owner.health import health
 from mur_sched.channels.base import SendError
-from mur_sched.model.errors import FieldsError
+from mur_sched.errors import FieldsError
 from tests.harness import wait_for
 from tests.standins import channels
 from tests.standins.channels import Slack, configure

@@ -9,7 +9,7 @@ from mur_sched.actions.owner.channel_setup import email_fields
 from mur_sched.actions.owner.channels import add_channel, list_channels, remove_channel
 from mur_sched.actions.owner.inbox import snooze_item
 from mur_sched.channels.apprise import plugin_for
-from mur_sched.model.errors import SchedError
+from mur_sched.errors import SchedError
 from tests.harness import at
 from tests.standins import channels
 from tests.standins.channels import BOT_TOKEN, OWNER, Mailbox, Telegram, configure

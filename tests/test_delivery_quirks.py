@@ -12,13 +12,14 @@ from aiosmtpd.smtp import AuthResult
 from apprise.plugins.slack import NotifySlack
 from apprise.plugins.whatsapp import NotifyWhatsApp
 
-from mur_sched.actions.owner.channel_setup import TelegramPairing, email_fields
+from mur_sched.actions.owner.channel_setup import email_fields
 from mur_sched.actions.owner.channels import list_channels, try_channel
 from mur_sched.channels.apprise import plugin_for
-from mur_sched.channels.senders import sender_for
+from mur_sched.channels.opening import open_channel
+from mur_sched.channels.telegram_pairing import TelegramPairing
 from mur_sched.channels.webhooks import SlackWebhook
+from mur_sched.errors import SchedError
 from mur_sched.model.config import Address
-from mur_sched.model.errors import SchedError
 from tests.standins import channels
 from tests.standins.channels import BOT_TOKEN, Endpoint, Mailbox, Slack, Telegram, WhatsApp, configure, refusal
 from tests.standins.tls_front import make_certificates
@@ -109,7 +110,7 @@ def test_slacks_web_address_is_known_under_either_key(world, agent):
     configure(world.path, one=f'{{url: "{url}"}}', two=f'{{webhook: "{url}"}}')
 
     assert [view.service for view in list_channels(world.home)] == ["slack", "slack"]
-    assert isinstance(sender_for(Address("webhook", url)), SlackWebhook)
+    assert isinstance(open_channel(Address("webhook", url)), SlackWebhook)
 
 
 def test_full_mailbox_does_not_repeat_the_mail_to_the_others(world, agent, serve):
@@ -231,4 +232,4 @@ def test_proxy_in_the_environment_works_or_is_named(shell, serve, scheme, status
 
 def test_host_that_no_resolver_takes_is_malformed():
     with pytest.raises(SchedError, match="malformed"):
-        sender_for(Address("webhook", "http://a..b/hook"))
+        open_channel(Address("webhook", "http://a..b/hook"))

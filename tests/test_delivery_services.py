@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 
 from mur_sched.actions.owner.channels import add_desktop, list_channels
 from mur_sched.channels.splitting import split, utf8_size, utf16_size
-from mur_sched.model.errors import SchedError
+from mur_sched.errors import SchedError
 from tests.harness import wait_for
 from tests.standins import channels
 from tests.standins.channels import Discord, Mailbox, Slack, Telegram, WhatsApp, configure, refusal

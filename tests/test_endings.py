@@ -8,8 +8,8 @@ import pytest
 from mur_sched.actions.owner.health import health
 from mur_sched.actions.owner.inbox import snooze_item
 from mur_sched.actions.owner.standing_grants import set_standing_grants
+from mur_sched.errors import SchedError
 from mur_sched.files import version_of
-from mur_sched.model.errors import SchedError
 from tests.harness import at
 
 PILL = "Take the blue pill with a full glass of water, and not within two hours of the white one"

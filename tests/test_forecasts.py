@@ -8,8 +8,8 @@ from mur_sched.actions.forecast import ForecastRange, forecast_schedules, foreca
 from mur_sched.actions.owner import Owner, agents
 from mur_sched.cli.render.agenda import agenda
 from mur_sched.cli.render.month_grid import month_grids
+from mur_sched.errors import SchedError
 from mur_sched.model.clock_changes import changes_between
-from mur_sched.model.errors import SchedError
 from mur_sched.store.home import Home
 from tests.harness import COMMAND, at
 from tests.terminal import on_terminal, rest_of
@@ -80,10 +80,10 @@ def test_the_calendar_fills_its_month_and_puts_each_day_under_its_weekday(world,
 
     lines = list(month_grids(forecast(world, agent, fills_month=True)))
 
-    rows = [line.split("│")[1:-1] for line in lines if line.startswith("│")]
+    weekdays, *rows = [line.split("│")[1:-1] for line in lines if line.startswith("│")]
     assert lines[0].strip() == "September 2026"
     assert len({cell_len(line) for line in lines if line[:1] in tuple("│┌├└")}) == 1
-    assert rows[0][1].strip() == "1 today"
+    assert (weekdays[1].strip(), rows[0][1].strip()) == ("Tue", "1 today")
     assert sum(row[0].startswith("09:00 週會") for row in rows) == 4
     assert rows[-1][2].strip() == "288× poll"
 

@@ -3,7 +3,7 @@
 import pytest
 
 from mur_sched.actions.owner.standing_grants import set_standing_grants, standing_grants
-from mur_sched.model.errors import SchedError
+from mur_sched.errors import SchedError
 from mur_sched.store.signals import Signal, write_signal
 from tests.harness import at
 

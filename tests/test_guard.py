@@ -5,7 +5,7 @@ import typer
 from typer.testing import CliRunner
 
 from mur_sched.cli.root import app
-from mur_sched.model.errors import SchedError
+from mur_sched.errors import SchedError
 from tests.harness import contents
 
 READS = ("list", "idle-list", "next", "runs", "log", "proposals")

@@ -7,7 +7,7 @@ from contextlib import ExitStack, closing
 import pytest
 
 from mur_sched.actions.owner.health import health
-from mur_sched.model.errors import SchedError
+from mur_sched.errors import SchedError
 from tests.harness import put, wait_for
 
 

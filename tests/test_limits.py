@@ -2,7 +2,7 @@
 
 import pytest
 
-from mur_sched.model.errors import SchedError
+from mur_sched.errors import SchedError
 
 ENTRY = "  - {every: 1h, message: x}\n"
 BOMB = "a0: &a0 [xxxxxxxx]\n" + "".join(f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]\n" for n in range(1, 12))

@@ -8,7 +8,7 @@ from contextlib import closing
 import pytest
 
 from mur_sched.actions.owner.health import health
-from mur_sched.model.errors import NotFoundError
+from mur_sched.errors import NotFoundError
 from tests.harness import Handle, at
 
 

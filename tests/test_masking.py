@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 from mur_sched.actions.agent.toolbox import Toolbox
-from mur_sched.model.errors import SchedError
+from mur_sched.errors import SchedError
 from mur_sched.model.masking import Masker
 from mur_sched.store.home import web_token
 from tests.harness import put

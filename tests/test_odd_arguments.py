@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from mur_sched.actions.owner import agents
-from mur_sched.model.errors import SchedError
+from mur_sched.actions.owner.mur_import import import_agents
+from mur_sched.errors import SchedError
 from mur_sched.store.home import Home
 
 NOBODY = "~nobody-at-all/x"
@@ -14,7 +14,7 @@ NOBODY = "~nobody-at-all/x"
 def test_folder_of_a_user_who_does_not_exist_is_not_found(world):
     assert Home(NOBODY).names() == []
     with pytest.raises(SchedError, match="holds no agents"):
-        agents.import_agents(world.home, Path(NOBODY))
+        import_agents(world.home, Path(NOBODY))
     with pytest.raises(SchedError, match="was not found"):
         world.create("mur", template=NOBODY)
 

@@ -5,7 +5,7 @@ import pytest
 from mur_sched.actions.owner import agents
 from mur_sched.actions.owner.proposals import undo_answer
 from mur_sched.actions.owner.standing_grants import set_standing_grants
-from mur_sched.model.errors import SchedError
+from mur_sched.errors import SchedError
 from tests.harness import Handle, put
 
 ASK = {"at": "2026-09-01T10:00", "message": "Pills", "asked_for": "pills at ten tonight"}

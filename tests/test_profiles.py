@@ -9,8 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
-from mur_sched.actions.owner import agents
-from mur_sched.model.errors import SchedError
+from mur_sched.actions.owner.mur_import import import_agents
+from mur_sched.errors import SchedError
 from mur_sched.model.field_types import to_raw
 from mur_sched.store.yaml.emit import block, inline
 from mur_sched.store.yaml.parse import Document
@@ -200,13 +200,13 @@ def test_import_copies_a_mur_home_and_says_what_is_left_to_do(world, tmp_path):
     (source / "schedule-proposals" / "a.yaml").write_text("cron: 0 10 1 9 *\nmessage: 吃藥\nproposed_at: 2026-09-01\n")
     (source / "identity.key").write_text("private")
 
-    (imported,) = agents.import_agents(world.home, tmp_path / "mur")
+    (imported,) = import_agents(world.home, tmp_path / "mur")
 
     assert (imported.entries, imported.proposals) == (1, 1)
     assert [step.split()[0] for step in imported.todo] == ["Choose", "Stop", "Check"]
     assert not (world.path / "agents" / "old" / "identity.key").exists()
     assert Handle(world, "old").proposals()[0].state == "waiting"
-    assert not agents.import_agents(world.home, tmp_path / "mur")[0].copied
+    assert not import_agents(world.home, tmp_path / "mur")[0].copied
 
 
 TEXT = st.text(st.characters(codec="utf-8")) | st.sampled_from(

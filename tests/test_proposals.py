@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from mur_sched.model.errors import SchedError
+from mur_sched.errors import SchedError
 from mur_sched.model.records import ProposalRecord
 from tests.harness import at
 

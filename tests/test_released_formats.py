@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from mur_sched.model.errors import SchedError
+from mur_sched.errors import SchedError
 from mur_sched.store.database import MIGRATIONS
 from tests.harness import Handle, at, contents
 

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from mur_sched.model.errors import SchedError
+from mur_sched.errors import SchedError
 from tests.harness import at, is_gone, wait_for
 
 

@@ -13,8 +13,8 @@ import psutil
 import pytest
 
 from mur_sched.actions.owner.health import health
+from mur_sched.errors import SchedError
 from mur_sched.execution.sandbox.bubblewrap import why_unavailable
-from mur_sched.model.errors import SchedError
 from mur_sched.store.relay import QueryRequest, ask
 from mur_sched.store.relay_server import serving_records
 from tests.harness import COMMAND, Shell, put, wait_for

@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from mur_sched.model.errors import SchedError
+from mur_sched.errors import SchedError
 from mur_sched.watchers import disk
 from mur_sched.watchers.arguments import read_arguments
 from mur_sched.watchers.state import MAX_GONE, MAX_QUEUED, NewsItem, WatcherState

@@ -30,7 +30,7 @@ def test_a_broken_profile_hides_no_other_agent(world, agent):
     agent.add(every="1h", message="other")
     world.create("broken").write_profile("lifecycle: [")
     page = PagedQueries(world.home).entries(None, ALL, search="water THE")
-    assert ([each.message for each in page.items], list(page.troubles)) == (["Water the Plants"], ["broken"])
+    assert ([each.message for each in page.items], list(page.problems)) == (["Water the Plants"], ["broken"])
 
 
 def test_the_pulse_changes_with_the_home_and_not_with_reading(world, agent):

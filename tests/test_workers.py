@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from mur_sched.actions.owner import Owner
-from mur_sched.model.errors import SchedError
+from mur_sched.errors import SchedError
 from mur_sched.store.home import Home
 from tests.cluster import Cluster, Server, what_is_missing
 from tests.harness import COMMAND, is_gone, wait_for

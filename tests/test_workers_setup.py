@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from mur_sched.model.errors import SchedError
+from mur_sched.errors import SchedError
 from mur_sched.model.temporal import TemporalConfig, Tls
 from mur_sched.runs.context import HomeConfig
 from tests.cluster import Cluster, free_port

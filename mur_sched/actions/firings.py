@@ -8,12 +8,11 @@ from msgspec.structs import replace
 
 from mur_sched.actions.snapshot import AgentSnapshot
 from mur_sched.actions.views import Firing
-from mur_sched.model.errors import FieldsError, SchedError, reading_field
+from mur_sched.errors import FieldsError, SchedError, reading_field
 from mur_sched.model.field_types import to_raw
 from mur_sched.model.progress import State
 from mur_sched.model.timeline import Timeline
 from mur_sched.model.times import DAY, END_OF_TIME, BareDate, parse_instant, to_datetime
-from mur_sched.model.triggers import Cron
 
 MAX_ROWS = 100_000
 DEFAULT_COUNT = 5
@@ -44,7 +43,9 @@ def scheduled(snapshot: AgentSnapshot, start: float) -> list[Timeline]:
 
 def timelines_of(snapshot: AgentSnapshot) -> list[Timeline]:
     """For showing: their entries have known secrets masked."""
-    timelines = (snapshot.timeline(row) for row in snapshot.profile.written_entries if row.section == "schedule")
+    timelines = (
+        snapshot.timeline(written) for written in snapshot.profile.written_entries if written.section == "schedule"
+    )
     return [replace(timeline, entry=snapshot.mask.fields(timeline.entry)) for timeline in timelines if timeline]
 
 
@@ -61,7 +62,8 @@ def firing_after(timelines: Iterable[Timeline], start: float, now: float) -> lis
 
 def _as_of(timeline: Timeline, start: float, now: float) -> Timeline:
     entry = timeline.entry
-    if isinstance(entry.trigger, Cron) and not entry.bounds.max_runs and start < (entry.since or 0) <= now:
+    was_added_since = start < (entry.since or 0) <= now
+    if was_added_since and entry.trigger.follows_the_calendar and not entry.bounds.max_runs:
         entry = replace(entry, since=None)
     return Timeline.of(entry, None, start)
 
@@ -99,7 +101,8 @@ def _rows(timeline: Timeline, start: float, end: int, most: int) -> int:
         found = timeline.count(min(start + span, end)) - passed
         if found >= most or end <= start + span:
             return min(found, most)
-        if isinstance(timeline.entry.trigger, Cron) and found * (end - start) / span > margin * most:
+        estimate = found * (end - start) / span
+        if timeline.entry.trigger.follows_the_calendar and estimate > margin * most:
             return most
     return min(timeline.count(end) - passed, most)
 

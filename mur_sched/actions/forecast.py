@@ -9,17 +9,16 @@ from msgspec import Struct
 from mur_sched.actions.firings import DEFAULT_COUNT, firing_after, forecast_window, list_firings, timelines_of
 from mur_sched.actions.reader import Reader
 from mur_sched.actions.views import Firing
+from mur_sched.errors import reading_field
 from mur_sched.model import review
 from mur_sched.model.clock_changes import ClockChange, changes_between
-from mur_sched.model.describe import trigger_words
 from mur_sched.model.entry import build_entry
 from mur_sched.model.entry_input import require_future, resolve_shorthands, timeline_from_now
-from mur_sched.model.errors import reading_field
 from mur_sched.model.field_types import Raw
 from mur_sched.model.settings import Settings
 from mur_sched.model.timeline import Timeline
 from mur_sched.model.times import DAY, END_OF_TIME, instant_at, local, parse_zone
-from mur_sched.store.home import machine_zone
+from mur_sched.store.machine_zone import machine_zone
 
 PREVIEW = "preview"
 
@@ -65,32 +64,34 @@ class Forecast(Struct, kw_only=True):
         return sorted((each for each in found if each.instant <= (self.until or END_OF_TIME)), key=lambda c: c.instant)
 
 
-def schedule_of(side: Reader) -> AgentSchedule:
-    with side.snapshot() as snapshot:
-        return AgentSchedule(side.name, snapshot.settings.zone, timelines_of(snapshot))
+def schedule_of(agent_reader: Reader) -> AgentSchedule:
+    with agent_reader.snapshot() as snapshot:
+        return AgentSchedule(agent_reader.name, snapshot.settings.zone, timelines_of(snapshot))
 
 
-def forecast_schedules(plans: Sequence[AgentSchedule], span: ForecastRange, now: float) -> Forecast:
+def forecast_schedules(schedules: Sequence[AgentSchedule], span: ForecastRange, now: float) -> Forecast:
     """In the zone that was asked for, else the one that all entries or all agents share, else the machine's."""
-    entries = {timeline.entry.zone for plan in plans for timeline in plan.timelines if timeline.is_armed}
-    shared = next((zones.pop() for zones in (entries, {plan.zone for plan in plans}) if len(zones) == 1), None)
-    zone = _zone(span, shared)
+    entry_zones = {
+        timeline.entry.zone for schedule in schedules for timeline in schedule.timelines if timeline.is_armed
+    }
+    zones = entry_zones if len(entry_zones) == 1 else {schedule.zone for schedule in schedules}
+    zone = _zone(span, zones.pop() if len(zones) == 1 else None)
     start, _ = _window(span, zone, now)
-    owned = [(plan.agent, each) for plan in plans for each in firing_after(plan.timelines, start, now)]
+    owned = [(schedule.agent, each) for schedule in schedules for each in firing_after(schedule.timelines, start, now)]
     return _forecast(owned, span, zone, now)
 
 
-def forecast_trigger(request: Raw, side: Reader | None, span: ForecastRange, now: float) -> Forecast:
+def forecast_trigger(request: Raw, agent_reader: Reader | None, span: ForecastRange, now: float) -> Forecast:
     """What an entry would do if it were saved at the start of the span. Nothing is written."""
-    settings = Settings(_zone(span, side.profile().settings.zone if side else None))
+    settings = Settings(_zone(span, agent_reader.profile().settings.zone if agent_reader else None))
     start, _ = _window(span, settings.zone, now)
     values = resolve_shorthands({"message": PREVIEW, **request}, settings, start)
     entry = build_entry(PREVIEW, values, settings)
     timeline = timeline_from_now(entry, math.ceil(start) if "every" in values and span.start else start)
     if span.start is None:
         require_future(timeline, now)
-    forecast = _forecast([(side.name if side else "", timeline)], span, settings.zone, now)
-    forecast.preview = trigger_words(entry.trigger, entry.zone)
+    forecast = _forecast([(agent_reader.name if agent_reader else "", timeline)], span, settings.zone, now)
+    forecast.preview = entry.trigger.describe(entry.zone)
     forecast.warnings = review.warnings(timeline, settings, now)
     return forecast
 

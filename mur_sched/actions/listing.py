@@ -10,10 +10,12 @@ from msgspec import Struct
 
 from mur_sched.actions.owner.base import require_owner
 from mur_sched.actions.proposal_status import ProposalStatus, proposal_status
+from mur_sched.actions.proposal_views import proposal_view
 from mur_sched.actions.reader import Reader, run_views
 from mur_sched.actions.views import EntryView, ItemView, ProposalView, RunView
+from mur_sched.errors import SchedError, StorageError
 from mur_sched.files import version_of
-from mur_sched.model.errors import SchedError, StorageError
+from mur_sched.model.profile import WrittenEntry
 from mur_sched.model.proposals import Proposal
 from mur_sched.model.text import digest, normalise
 from mur_sched.store.home import Home, UnreadableFileError
@@ -35,7 +37,7 @@ class ListPage(Struct, Generic[T]):
     paging: Paging
     items: list[T] = []
     total: int = 0
-    troubles: dict[str, str] = {}  # the agents that could not be read, with why
+    problems: dict[str, str] = {}  # the agents that could not be read, with why
 
 
 class AgentCounts(Struct, frozen=True):
@@ -49,7 +51,7 @@ class AgentCounts(Struct, frozen=True):
 class CachedReader(Reader):
     """A reader that is kept, and parses a file again only when it has changed."""
 
-    _tally: tuple[object, AgentCounts] | None = None
+    _counts: tuple[object, AgentCounts] | None = None
 
     def inputs(self) -> list[object]:
         """Differs once the owner or the agent has written something."""
@@ -61,15 +63,15 @@ class CachedReader(Reader):
 
     def counts(self) -> AgentCounts:
         version = self.version()
-        if self._tally is None or self._tally[0] != version:
+        if self._counts is None or self._counts[0] != version:
             proposals = unread = 0
             with suppress(SchedError), self.folder.database.read() as queries:
                 unread = queries.unread_count()
             with suppress(SchedError), self.snapshot() as snapshot:
                 proposals = len(snapshot.proposals)
             is_paused = not self.readable_profile().settings.enabled
-            self._tally = version, AgentCounts(self.name, self.folder.runtime_is_alive(), proposals, unread, is_paused)
-        return self._tally[1]
+            self._counts = version, AgentCounts(self.name, self.folder.runtime_is_alive(), proposals, unread, is_paused)
+        return self._counts[1]
 
 
 class PagedQueries:
@@ -94,22 +96,21 @@ class PagedQueries:
     def proposals(self, agent: str | None, paging: Paging) -> ListPage[ProposalView]:
         """Oldest first, so that a new one moves none of the others."""
 
-        def find(side: CachedReader) -> tuple[list[tuple[float, Proposal]], int]:
-            with side.snapshot() as snapshot:
+        def find(agent_reader: CachedReader) -> tuple[list[tuple[float, Proposal]], int]:
+            with agent_reader.snapshot() as snapshot:
                 return [(-each.version, each) for each in snapshot.proposals], len(snapshot.proposals)
 
-        def load(side: CachedReader, chosen: list[Proposal]) -> list[ProposalView | None]:
-            with side.snapshot() as snapshot:
+        def load(agent_reader: CachedReader, chosen: list[Proposal]) -> list[ProposalView | None]:
+            with agent_reader.snapshot() as snapshot:
                 standing = {each.digest: each for each in snapshot.proposals}
-                return [
-                    snapshot.proposal_view(found) if (found := standing.get(each.digest)) else None for each in chosen
-                ]
+                still_standing = [standing.get(each.digest) for each in chosen]
+                return [proposal_view(snapshot, each) if each else None for each in still_standing]
 
         return self.page(agent, paging, find, load)
 
     def proposal(self, agent: str, proposal_id: str) -> ProposalView:
         with self.reader(agent).snapshot() as snapshot:
-            return snapshot.proposal_view(snapshot.proposal(proposal_id))
+            return proposal_view(snapshot, snapshot.proposal(proposal_id))
 
     def proposal_status(self, agent: str, proposal_id: str) -> ProposalStatus:
         with self.reader(agent).snapshot() as snapshot:
@@ -121,19 +122,19 @@ class PagedQueries:
         """In the order of their profiles, idle triggers included."""
         words = normalise(search)
 
-        def find(side: CachedReader) -> tuple[list[tuple[float, str]], int]:
-            with side.snapshot() as snapshot:
-                rows = [
-                    row
-                    for row in snapshot.profile.written_entries
-                    if not words
-                    or words in normalise(f"{row.id} {row.values.get('name', '')} {row.entry and row.entry.summary}")
-                    if state is None or snapshot.state(row) == state
-                ]
-            return [(0, row.id) for row in rows], len(rows)
+        def matches(written: WrittenEntry) -> bool:
+            summary = written.entry.summary if written.entry else ""
+            return words in normalise(f"{written.id} {written.values.get('name', '')} {summary}")
 
-        def load(side: CachedReader, ids: list[str]) -> list[EntryView | None]:
-            with side.snapshot() as snapshot:
+        def find(agent_reader: CachedReader) -> tuple[list[tuple[float, str]], int]:
+            with agent_reader.snapshot() as snapshot:
+                rows = [written for written in snapshot.profile.written_entries if not words or matches(written)]
+                if state is not None:
+                    rows = [written for written in rows if snapshot.state(written) == state]
+            return [(0, written.id) for written in rows], len(rows)
+
+        def load(agent_reader: CachedReader, ids: list[str]) -> list[EntryView | None]:
+            with agent_reader.snapshot() as snapshot:
                 return [
                     snapshot.entry_view(snapshot.written_entries[each]) if each in snapshot.written_entries else None
                     for each in ids
@@ -146,14 +147,14 @@ class PagedQueries:
     ) -> ListPage[RunView]:
         """Newest first. `entry` is an id."""
 
-        def find(side: CachedReader) -> tuple[list[tuple[float, str]], int]:
-            with side.folder.database.read() as queries:
+        def find(agent_reader: CachedReader) -> tuple[list[tuple[float, str]], int]:
+            with agent_reader.folder.database.read() as queries:
                 return queries.newest_runs(entry, outcome, paging.end)
 
-        def load(side: CachedReader, ids: list[str]) -> list[RunView | None]:
-            profile = side.readable_profile()
-            mask = side.masker(profile)
-            with side.folder.database.read() as queries:
+        def load(agent_reader: CachedReader, ids: list[str]) -> list[RunView | None]:
+            profile = agent_reader.readable_profile()
+            mask = agent_reader.masker(profile)
+            with agent_reader.folder.database.read() as queries:
                 runs = [run for run in map(queries.run, ids) if run]
                 views = {each.id: each for each in run_views(profile, queries, runs, mask)}
             return [views.get(each) for each in ids]
@@ -164,23 +165,24 @@ class PagedQueries:
         """By run id, what its entry is called, for the entries that still exist."""
         titles = {}
         for run in runs:
-            side = self.reader(run.agent)
-            profile = side.readable_profile()
-            if entry := profile.entries.get(run.entry or ""):
-                titles[run.id] = side.masker(profile).known(entry.label)
+            agent_reader = self.reader(run.agent)
+            profile = agent_reader.readable_profile()
+            entry = profile.entries.get(run.entry or "")
+            if entry:
+                titles[run.id] = agent_reader.masker(profile).known(entry.label)
         return titles
 
     def inbox(self, agent: str | None, paging: Paging, unread: bool = False) -> ListPage[ItemView]:
         """Newest first."""
 
-        def find(side: CachedReader) -> tuple[list[tuple[float, int]], int]:
-            with side.folder.database.read() as queries:
+        def find(agent_reader: CachedReader) -> tuple[list[tuple[float, int]], int]:
+            with agent_reader.folder.database.read() as queries:
                 return queries.newest_items(unread, paging.end)
 
-        def load(side: CachedReader, ids: list[int]) -> list[ItemView | None]:
-            with side.folder.database.read() as queries:
+        def load(agent_reader: CachedReader, ids: list[int]) -> list[ItemView | None]:
+            with agent_reader.folder.database.read() as queries:
                 items = [item for item in map(queries.item, ids) if item]
-            views = {view.id: view for view in side.item_views(items)}
+            views = {view.id: view for view in agent_reader.item_views(items)}
             return [views.get(each) for each in ids]
 
         return self.page(agent, paging, find, load)
@@ -198,20 +200,21 @@ class PagedQueries:
         """
         page: ListPage[T] = ListPage(paging)
         found = []
-        for side in self.readers(agent):
+        for agent_reader in self.readers(agent):
             try:
-                keys, total = find(side)
+                keys, total = find(agent_reader)
             except (UnreadableFileError, StorageError) as error:
                 if agent:
                     raise
-                page.troubles[side.name] = str(error)
+                page.problems[agent_reader.name] = str(error)
             else:
-                found.append([(rank, side, key) for rank, key in keys[: paging.end]])
+                found.append([(rank, agent_reader, key) for rank, key in keys[: paging.end]])
                 page.total += total
         chosen = list(islice(heapq.merge(*found, key=lambda each: -each[0]), paging.offset, paging.end))
         keys_of: dict[CachedReader, list[K]] = {}
-        for _, side, key in chosen:
-            keys_of.setdefault(side, []).append(key)
-        loaded = {side: iter(load(side, keys)) for side, keys in keys_of.items()}
-        page.items = [view for _, side, _ in chosen if (view := next(loaded[side])) is not None]
+        for _, agent_reader, key in chosen:
+            keys_of.setdefault(agent_reader, []).append(key)
+        loaded = {agent_reader: iter(load(agent_reader, keys)) for agent_reader, keys in keys_of.items()}
+        views = [next(loaded[agent_reader]) for _, agent_reader, _ in chosen]
+        page.items = [view for view in views if view is not None]
         return page

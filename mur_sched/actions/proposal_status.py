@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from mur_sched.actions.proposal_views import proposal_view
 from mur_sched.actions.snapshot import AgentSnapshot
 from mur_sched.actions.views import EntryView, ProposalView
 from mur_sched.model.consent import OWNER
@@ -27,17 +28,20 @@ def proposal_status(snapshot: AgentSnapshot, proposal_id: str) -> ProposalStatus
     standing = {each.id: each for each in (*snapshot.proposals, *snapshot.excess)}
     replaced = {old.id: (old, new) for old, new in snapshot.superseded}
     decision = snapshot.history.last_decision(proposal_id)
-    if proposal := standing.get(proposal_id):
-        status.state, status.summary, status.problems = (
-            proposal.state(snapshot.now),
-            proposal.summary,
-            list(proposal.problems),
-        )
+    proposal = standing.get(proposal_id)
+    if proposal:
+        status.state = proposal.state(snapshot.now)
+        status.summary = proposal.summary
+        status.problems = list(proposal.problems)
     elif proposal_id in replaced:  # which no command has recorded yet
         old, new = replaced[proposal_id]
-        status.state, status.summary, status.successor_id = "superseded", old.summary, new.id
+        status.state = "superseded"
+        status.summary = old.summary
+        status.successor_id = new.id
     elif decision and decision.decision != "undone":
-        status.state, status.by, status.summary = decision.decision, decision.by, decision.summary
+        status.state = decision.decision
+        status.by = decision.by
+        status.summary = decision.summary
         status.can_undo = can_undo(snapshot, decision)
         if decision.decision == "superseded":
             status.successor_id = decision.successor
@@ -46,7 +50,7 @@ def proposal_status(snapshot: AgentSnapshot, proposal_id: str) -> ProposalStatus
         ):
             status.entry = snapshot.entry_view(row)
     if status.successor_id in standing:
-        status.successor = snapshot.proposal_view(standing[status.successor_id])
+        status.successor = proposal_view(snapshot, standing[status.successor_id])
     return snapshot.mask.fields(status)
 
 

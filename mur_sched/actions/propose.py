@@ -5,16 +5,17 @@ from collections.abc import Iterator
 
 from msgspec.structs import asdict
 
+from mur_sched.actions.proposal_rules import rule_violations, standing_grant_for
+from mur_sched.actions.proposal_views import proposal_view
 from mur_sched.actions.snapshot import AgentSnapshot
 from mur_sched.actions.views import Receipt
-from mur_sched.model.describe import format_with_zone
-from mur_sched.model.entry import build_entry
+from mur_sched.commands import Command
+from mur_sched.errors import FieldsError, SchedError
 from mur_sched.model.entry_changes import field_digests
-from mur_sched.model.entry_input import require_future, timeline_from_now, with_kind_and_zone
-from mur_sched.model.errors import FieldsError, SchedError
-from mur_sched.model.field_types import Values, to_raw
-from mur_sched.model.fields import to_profile
-from mur_sched.model.proposals import Proposal, read_proposal
+from mur_sched.model.entry_input import require_future, timeline_from_now
+from mur_sched.model.field_types import Values
+from mur_sched.model.proposals import Proposal, make_proposal
+from mur_sched.model.time_text import format_with_zone
 from mur_sched.model.times import iso, to_datetime
 from mur_sched.store.proposals import write_proposal
 
@@ -22,39 +23,35 @@ from mur_sched.store.proposals import write_proposal
 class NewProposal:
     """A proposal that has passed every check, and is not written yet."""
 
-    def __init__(
-        self, snapshot: AgentSnapshot, values: Values, proposal_fields: Values, *, by_owner: bool = False
-    ) -> None:
-        self._desk = snapshot
-        values = with_kind_and_zone(values, snapshot.settings)
-        build_entry("", values, snapshot.settings)
-        self._fields = to_profile(values, snapshot.settings.zone) | {
-            name: value for name, value in proposal_fields.items() if value
-        }
-        self.proposal = read_proposal(to_raw(self._fields), snapshot.settings)
+    def __init__(self, snapshot: AgentSnapshot, values: Values, own_values: Values, *, by_owner: bool = False) -> None:
+        """`own_values` are those of `part` and `replaces`."""
+        self._snapshot = snapshot
+        self.proposal, self._fields = make_proposal(values, own_values, snapshot.settings)
         self.base = None
         if snapshot.changes_an_entry(self.proposal):
-            self.base = field_digests(snapshot.written_entries[proposal_fields["replaces"]].values)
+            self.base = field_digests(snapshot.written_entries[own_values["replaces"]].values)
             self.proposal = snapshot.as_change(self.proposal, self.base)
         if self.proposal.entry is None:
             raise SchedError("\n".join(self.proposal.problems))
-        if problems := snapshot.rule_violations(self.proposal, by_owner=by_owner):
+        problems = rule_violations(snapshot, self.proposal, by_owner=by_owner)
+        if problems:
             raise FieldsError(problems)
         require_future(timeline_from_now(self.proposal.entry, snapshot.now), snapshot.now)
 
     def write(self, asked_in: str | None = None) -> None:
-        snapshot = self._desk
+        snapshot = self._snapshot
         circumstances = {"proposed_at": iso(int(snapshot.now), snapshot.settings.zone)}
         if asked_in:
             circumstances["asked_in"] = asked_in
         write_proposal(snapshot.folder, self.proposal.id, self._fields | circumstances)
 
     def receipt(self, superseding: list[Proposal], *, by_owner: bool = False) -> Receipt:
-        snapshot, zone = self._desk, self.proposal.values["tz"]
+        snapshot = self._snapshot
+        zone = self.proposal.values["tz"]
         # A turn on a worker sees only the worker's home, and a runtime sent it there.
         alive = snapshot.folder.runtime_is_alive() or bool(snapshot.settings.task_queue and "MUR_RUN" in os.environ)
-        standing_grant = not by_owner and snapshot.grant_for(self.proposal) is not None
-        view = snapshot.proposal_view(self.proposal, superseding)
+        standing_grant = not by_owner and standing_grant_for(snapshot, self.proposal) is not None
+        view = proposal_view(snapshot, self.proposal, superseding)
         view.proposed_at = to_datetime(int(snapshot.now), zone)
         return Receipt(
             **asdict(view),
@@ -69,14 +66,14 @@ class NewProposal:
             yield "This is a request, not a schedule yet. A standing grant covers it, so the runtime will accept it."
         else:
             yield "This is a request, not a schedule. Nothing fires until the owner accepts it:"
-            yield f"`mur-sched schedule accept {self._desk.agent} {self.proposal.id}`."
-        if not self._desk.settings.enabled:
-            yield f"{self._desk.agent} is paused, so nothing fires until the owner resumes it as well."
+            yield f"`{Command.ACCEPT.step(self._snapshot.agent, self.proposal.id)}`."
+        if not self._snapshot.settings.enabled:
+            yield f"{self._snapshot.agent} is paused, so nothing fires until the owner resumes it as well."
         if replaced:
             yield f"It replaced {', '.join(each.id for each in replaced)}, which answered the same words."
             yield "To keep both, propose each with a `part` of its own."
         if not is_alive:
-            yield "No runtime is alive; the owner starts one with `mur-sched run`."
+            yield f"No runtime is alive; the owner starts one with `{Command.RUN.step()}`."
 
 
 def receipt_of_correction(snapshot: AgentSnapshot, correction: Proposal) -> Receipt:
@@ -86,7 +83,7 @@ def receipt_of_correction(snapshot: AgentSnapshot, correction: Proposal) -> Rece
         "It waits for the owner to accept it. To ask for something else as well, give that a `part` of its own."
     )
     return Receipt(
-        **asdict(snapshot.proposal_view(correction)),
+        **asdict(proposal_view(snapshot, correction)),
         now=format_with_zone(snapshot.now, correction.values["tz"]),
         runtime_alive=snapshot.folder.runtime_is_alive(),
         note=note,

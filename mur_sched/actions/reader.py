@@ -1,4 +1,4 @@
-"""What both sides may read of one agent. Reading never moves a slot."""
+"""What both sides may read of one agent. Nothing here writes."""
 
 import os
 import sys
@@ -8,7 +8,8 @@ from itertools import islice
 
 from msgspec.structs import asdict
 
-from mur_sched.actions.firings import forecast_window, list_firings, scheduled
+from mur_sched.actions.firings import DEFAULT_COUNT, forecast_window, list_firings, scheduled
+from mur_sched.actions.proposal_views import proposal_view
 from mur_sched.actions.snapshot import AgentSnapshot
 from mur_sched.actions.views import (
     DecisionView,
@@ -23,8 +24,7 @@ from mur_sched.actions.views import (
     optional_datetime,
     run_view,
 )
-from mur_sched.model.describe import trigger_words
-from mur_sched.model.errors import NotFoundError, SchedError
+from mur_sched.errors import NotFoundError, SchedError
 from mur_sched.model.masking import Masker
 from mur_sched.model.profile import Profile, Section, WrittenEntry
 from mur_sched.model.records import Delivery, InboxItem, Run
@@ -33,7 +33,8 @@ from mur_sched.model.settings import Settings
 from mur_sched.model.text import escape_hidden, quoted
 from mur_sched.model.times import to_datetime
 from mur_sched.runs.known_secrets import KnownSecrets
-from mur_sched.store.home import Home, machine_zone
+from mur_sched.store.home import Home
+from mur_sched.store.machine_zone import machine_zone
 from mur_sched.store.proposals import read_proposals
 from mur_sched.store.queries import Queries
 
@@ -53,7 +54,8 @@ class Reader:
     def __init__(self, home: Home, name: str) -> None:
         if acting_agent() not in (None, name):
             raise NotFoundError(f"Agent {quoted(name)} was not found: MUR_AGENT confines this to {acting_agent()}.")
-        self.home, self.name = home, name
+        self.home = home
+        self.name = name
         self.folder = home.agent(name)
         self._profile: Profile | None = None
         self._masker: tuple[object, Masker] | None = None
@@ -79,16 +81,18 @@ class Reader:
     @contextmanager
     def snapshot(self) -> Iterator[AgentSnapshot]:
         profile = self.profile()
-        files, mask = read_proposals(self.folder, profile.settings), self.masker(profile)
+        files = read_proposals(self.folder, profile.settings)
+        mask = self.masker(profile)
         with self.folder.database.read() as queries:
             yield AgentSnapshot(self.folder, profile, queries, self.home.now(), files, mask)
 
-    def reconcile_files(self) -> None:
-        """Only the owner's side can take in what is new."""
-
     def entries(self, section: Section = "schedule", *, state: str | None = None) -> list[EntryView]:
         with self.snapshot() as snapshot:
-            views = [snapshot.entry_view(row) for row in snapshot.profile.written_entries if row.section == section]
+            views = [
+                snapshot.entry_view(written)
+                for written in snapshot.profile.written_entries
+                if written.section == section
+            ]
         return [view for view in views if state in (None, view.state)]
 
     def entry(self, reference: Reference) -> EntryDetail:
@@ -97,7 +101,7 @@ class Reader:
 
     def proposals(self) -> list[ProposalView]:
         with self.snapshot() as snapshot:
-            return [snapshot.proposal_view(proposal) for proposal in snapshot.proposals]
+            return [proposal_view(snapshot, proposal) for proposal in snapshot.proposals]
 
     def forecast(self, count: int | None = None, *, start: object = None, until: object = None) -> list[Firing]:
         """`count` firings of each entry (5 by default), or all of them up to `until`."""
@@ -118,13 +122,13 @@ class Reader:
     def run(self, run_id: str) -> RunView:
         profile = self.readable_profile()
         with self.folder.database.read() as queries:
-            if (run := queries.run(run_id)) is None:
+            run = queries.run(run_id)
+            if run is None:
                 raise NotFoundError(f"Run {quoted(run_id)} was not found.")
             return run_views(profile, queries, [run], self.masker(profile))[0]
 
     def inbox(self, *, after: int = 0, unread: bool = False, limit: int | None = None) -> list[ItemView]:
         """Oldest first. `after` is the id of an item seen before."""
-        self.reconcile_files()
         with self.folder.database.read() as queries:
             items = queries.items(after=after, unread=unread, limit=_at_most(limit))
         return self.item_views(items)
@@ -136,7 +140,6 @@ class Reader:
 
     def decisions(self, *, limit: int | None = None) -> list[DecisionView]:
         """Oldest first."""
-        self.reconcile_files()
         profile = self.readable_profile()
         with self.folder.database.read() as queries:
             decisions = queries.events(limit=_at_most(limit))
@@ -149,31 +152,30 @@ def _at_most(limit: int | None) -> int:
     return sys.maxsize if limit is None or limit < 0 else min(limit, sys.maxsize)
 
 
-def entry_detail(snapshot: AgentSnapshot, row: WrittenEntry) -> EntryDetail:
-    view = EntryDetail(**asdict(snapshot.entry_view(row)))
-    if timeline := snapshot.timeline(row):
-        progress, zone = timeline.progress, timeline.entry.zone
-        view.schedule = trigger_words(timeline.entry.trigger, zone)
-        view.upcoming = [
-            to_datetime(slot, zone) for slot in islice(timeline.upcoming(snapshot.now), 5 if view.next else 0)
-        ]
-        view.runs, view.failures, view.alerting = progress.slots_used, progress.failures, progress.alerting
-        view.cursor, view.watermark = (
-            optional_datetime(progress.cursor, zone),
-            optional_datetime(progress.watermark or progress.since, zone),
-        )
-        if progress.last_output:
-            view.dedup_state = {
-                "output_digest": progress.last_output,
-                "delivered": optional_datetime(progress.delivered_at, zone),
-            }
-        view.asked_in = progress.asked_in
-        if view.state.is_live and not snapshot.settings.enabled:
-            view.warnings.append(AGENT_IS_PAUSED)
-        view.running = row.id in snapshot.queries.busy_entries()
-        if progress.run_count:
-            newest = run_views(snapshot.profile, snapshot.queries, snapshot.queries.runs(row.id, 1), snapshot.mask)
-            view.last_run = next(iter(newest), None)
+def entry_detail(snapshot: AgentSnapshot, written: WrittenEntry) -> EntryDetail:
+    view = EntryDetail(**asdict(snapshot.entry_view(written)))
+    timeline = snapshot.timeline(written)
+    if timeline is None:
+        return view
+    progress, zone = timeline.progress, timeline.entry.zone
+    view.schedule = timeline.entry.trigger.describe(zone)
+    if view.next:
+        view.upcoming = [to_datetime(slot, zone) for slot in islice(timeline.upcoming(snapshot.now), DEFAULT_COUNT)]
+    view.runs = progress.slots_used
+    view.failures = progress.failures
+    view.alerting = progress.alerting
+    view.cursor = optional_datetime(progress.cursor, zone)
+    view.watermark = optional_datetime(progress.watermark or progress.since, zone)
+    view.asked_in = progress.asked_in
+    view.running = written.id in snapshot.queries.busy_entries()
+    if progress.last_output:
+        delivered = optional_datetime(progress.delivered_at, zone)
+        view.dedup_state = {"output_digest": progress.last_output, "delivered": delivered}
+    if view.state.is_live and not snapshot.settings.enabled:
+        view.warnings.append(AGENT_IS_PAUSED)
+    if progress.run_count:
+        newest = run_views(snapshot.profile, snapshot.queries, snapshot.queries.runs(written.id, 1), snapshot.mask)
+        view.last_run = newest[0] if newest else None
     return view
 
 

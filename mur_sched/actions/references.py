@@ -7,13 +7,15 @@ import os
 from functools import cached_property
 from pathlib import Path
 
+from mur_sched.commands import Command, Remedy
+from mur_sched.errors import SchedError
 from mur_sched.execution.commands import check_arguments, script_command, script_path, token_sent
 from mur_sched.model.config import Config, NoChannelError
-from mur_sched.model.destinations import Destination, labels
+from mur_sched.model.destinations import Destination
 from mur_sched.model.entry import WATCHER_PREFIX
-from mur_sched.model.errors import SchedError
 from mur_sched.model.field_types import Values
 from mur_sched.model.fields import ROUTES
+from mur_sched.model.routing import Router
 from mur_sched.model.settings import SANDBOX_MARK, Settings
 from mur_sched.model.text import one_line
 from mur_sched.store.home import AgentFolder, UnreadableFileError
@@ -23,7 +25,9 @@ _PATHS = ("message_file", "workdir")
 
 class ReferenceChecker:
     def __init__(self, folder: AgentFolder, settings: Settings) -> None:
-        self._folder, self._home, self._settings = folder, folder.home, settings
+        self._folder = folder
+        self._home = folder.home
+        self._settings = settings
 
     @cached_property
     def _in_sandbox(self) -> Config | None:
@@ -36,18 +40,20 @@ class ReferenceChecker:
         try:
             return self._in_sandbox or self._home.config()
         except UnreadableFileError:  # its cause may quote an address, and the agent reads these problems
-            raise SchedError("config.yaml cannot be read.", "The owner sees why with `mur-sched status`.") from None
+            raise SchedError(
+                "config.yaml cannot be read.", Remedy("The owner sees why with {}.", Command.STATUS.step())
+            ) from None
 
     @cached_property
     def channels(self) -> set[str]:
-        holder = self._folder.lock_info()
-        return {*self._config.channels, *self._home.hosted_channels, *(holder.hosts_channels if holder else ())}
+        lock_info = self._folder.lock_info()
+        return {*self._config.channels, *self._home.hosted_channels, *(lock_info.hosts_channels if lock_info else ())}
 
     @cached_property
     def own_channels(self) -> tuple[str, ...]:
-        """Where the agent's results and notices go anyway, so that naming them is no power."""
-        results = labels(self._settings.on_task_complete) or self._config.default_channels
-        return (*results, *(labels(self._settings.on_error) or ()))
+        # The config is read only if it is needed, so that a broken one stops no proposal that it has no bearing on.
+        default_channels = () if self._settings.on_task_complete else self._config.default_channels
+        return Router(self._settings, default_channels).own_channels
 
     def problems(self, values: Values, entry_id: str = "") -> dict[str, str]:
         problems = {}
@@ -105,8 +111,10 @@ class ReferenceChecker:
             self._settings.runner_for(value)
         elif name == "script":
             self._check_script(value, entry_id)
+        elif name == "sends_to":
+            self.check_destination(Destination("agent", value))
         else:
-            for destination in [Destination("agent", value)] if name == "sends_to" else value:
+            for destination in value:
                 self.check_destination(destination)
 
     def _check_script(self, script: str, entry_id: str) -> None:

@@ -6,8 +6,9 @@ from typing import Any, Literal
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from mur_sched.model.describe import bound_words, trigger_text
-from mur_sched.model.errors import itemised
+from mur_sched.commands import Remedy, Step
+from mur_sched.errors import itemised
+from mur_sched.model.describe import bound_words
 from mur_sched.model.fields import TIMED, to_display
 from mur_sched.model.profile import WrittenEntry
 from mur_sched.model.progress import State
@@ -16,7 +17,6 @@ from mur_sched.model.records import AuditEvent, Cause, Delivery, DeliveryState, 
 from mur_sched.model.review import action, refused_when_typed
 from mur_sched.model.timeline import Timeline
 from mur_sched.model.times import to_datetime
-from mur_sched.model.triggers import Idle
 
 
 class EntryView(Struct, kw_only=True):
@@ -150,13 +150,20 @@ class Finding(Struct):
     problem: str
     remedy: str
     wrong: bool = True  # otherwise it is only worth knowing
+    steps: tuple[Step, ...] = ()  # the commands that the remedy names
+
+    @classmethod
+    def of(cls, problem: str, remedy: Remedy, *, wrong: bool = True) -> "Finding":
+        return cls(problem, remedy.text, wrong, remedy.steps)
 
 
 def plain(value: object) -> Any:
     """A view as JSON data. Its `fields` stand beside its other keys."""
     if isinstance(value, Struct):
         data = asdict(value)
-        data = dict.fromkeys(TIMED) | data.pop("fields") | data if "fields" in data else data
+        if "fields" in data:
+            fields = data.pop("fields")
+            data = dict.fromkeys(TIMED) | fields | data
         return {key: item if isinstance(item, str | int | None) else plain(item) for key, item in data.items()}
     if isinstance(value, list | tuple):
         return [plain(item) for item in value]
@@ -169,31 +176,33 @@ def optional_datetime(instant: float | None, zone: str) -> datetime | None:
     return to_datetime(instant, zone) if instant else None
 
 
-def entry_view(agent: str, row: WrittenEntry, timeline: Timeline | None, zone: str, now: float) -> EntryView:
+def entry_view(agent: str, written: WrittenEntry, timeline: Timeline | None, zone: str, now: float) -> EntryView:
     view = EntryView(
         agent=agent,
-        id=row.id,
-        index=row.position,
+        id=written.id,
+        index=written.position,
         state=State.INVALID,
-        kind=row.values.get("kind"),
-        message=row.values.get("message"),
-        fields=to_display(row.values, zone),
-        problems=list(row.problems),
-        warnings=list(itemised(refused_when_typed(row.values))),
-        trigger=row.values.get("cron", ""),
-        summary=row.values.get("message", ""),
+        kind=written.values.get("kind"),
+        message=written.values.get("message"),
+        fields=to_display(written.values, zone),
+        problems=list(written.problems),
+        warnings=list(itemised(refused_when_typed(written.values))),
+        trigger=written.values.get("cron", ""),
+        summary=written.values.get("message", ""),
     )
     if timeline:
         entry = timeline.entry
-        view.state, view.kind, view.summary = timeline.state(now), entry.work.kind, entry.summary
+        view.state = timeline.state(now)
+        view.kind = entry.work.kind
+        view.summary = entry.summary
         view.next = optional_datetime(timeline.next(now), entry.zone) if view.state == State.ACTIVE else None
-        view.trigger, view.bound = trigger_text(entry.trigger, entry.zone), bound_words(timeline)
+        view.trigger = entry.trigger.label(entry.zone)
+        view.bound = bound_words(timeline)
         view.action = action(entry)
         view.fields["tz"] = entry.zone
         if timeline.progress.unknown_reason and view.state.is_live:
             view.warnings.append(f"{timeline.progress.unknown_reason} It waits until you resume it.")
-        if isinstance(entry.trigger, Idle):
-            view.fields = {"cooldown_secs": entry.trigger.cooldown_secs, "respect_quiet_hours": True} | view.fields
+        view.fields = entry.trigger.implied_fields | view.fields
     return view
 
 

@@ -1,4 +1,4 @@
-"""Seven days of firings, a lane for each entry, with waiting proposals laid against them."""
+"""Seven days of firings, a row for each entry, with waiting proposals laid against them."""
 
 from collections.abc import Iterator, Sequence
 from datetime import date, datetime, time, timedelta
@@ -7,12 +7,11 @@ from msgspec import Struct
 
 from mur_sched.actions.firings import scheduled
 from mur_sched.actions.listing import CachedReader, ListPage, PagedQueries, Paging
-from mur_sched.model.describe import trigger_text
+from mur_sched.errors import SchedError
 from mur_sched.model.entry_input import timeline_from_now
-from mur_sched.model.errors import SchedError
 from mur_sched.model.timeline import Timeline
 from mur_sched.model.times import MINUTE, instant_at, local, to_datetime
-from mur_sched.store.home import machine_zone
+from mur_sched.store.machine_zone import machine_zone
 
 _GRAIN = 40 * MINUTE  # firings closer than this would be drawn on top of each other
 _NEAR = 10 * MINUTE
@@ -46,21 +45,25 @@ class _Grid(Struct, frozen=True):
     start: float
     end: int
 
-    def find(self, side: CachedReader) -> tuple[list[tuple[float, Timeline]], int]:
+    def find(self, agent_reader: CachedReader) -> tuple[list[tuple[float, Timeline]], int]:
         """The timelines that fire in it, soonest first."""
-        with side.snapshot() as snapshot:
+        with agent_reader.snapshot() as snapshot:
             timelines = scheduled(snapshot, max(self.start, snapshot.now))
-        ranked = [(-slot, each) for each in timelines if (slot := each.next(self.start)) and slot <= self.end]
+        ranked: list[tuple[float, Timeline]] = []
+        for timeline in timelines:
+            slot = timeline.next(self.start)
+            if slot and slot <= self.end:
+                ranked.append((-slot, timeline))
         return sorted(ranked, key=lambda each: -each[0]), len(ranked)
 
-    def lane(self, agent: str, lane_id: str, timeline: Timeline, against: Sequence[datetime] = ()) -> WeekRow:
+    def row(self, agent: str, row_id: str, timeline: Timeline, against: Sequence[datetime] = ()) -> WeekRow:
         entry = timeline.entry
         return WeekRow(
             agent=agent,
-            id=lane_id,
+            id=row_id,
             title=entry.label,
             kind=entry.work.kind,
-            trigger=trigger_text(entry.trigger, entry.zone),
+            trigger=entry.trigger.label(entry.zone),
             count=timeline.count(self.end) - timeline.count(self.start),
             marks=[to_datetime(slot, self.zone) for slot in _thinned(timeline, self.start, self.end)],
             near=any(_fires_near(timeline, mark.timestamp(), self.now) for mark in against),
@@ -68,12 +71,17 @@ class _Grid(Struct, frozen=True):
 
 
 def week(
-    board: PagedQueries, agent: str | None, paging: Paging, first_day: date | None = None, proposal: str | None = None
+    paged_queries: PagedQueries,
+    agent: str | None,
+    paging: Paging,
+    first_day: date | None = None,
+    proposal: str | None = None,
 ) -> Week:
     """What is still to fire. For one `proposal`, it is the week of its first firing, across all agents."""
-    now, zone = board.home.now(), _zone(board.readers(agent))
+    now = paged_queries.home.now()
+    zone = _zone(paged_queries.readers(agent))
     today = local(now, zone).date()
-    proposed = _proposed(board.readers(agent), proposal)
+    proposed = _proposed(paged_queries.readers(agent), proposal)
     if first_day is None and proposal and proposed:
         _, _, timeline = proposed[0]
         first = local(timeline.next(now) or now, zone).date()
@@ -81,40 +89,40 @@ def week(
     first_day = min(max(first_day or today, today), date(9999, 12, 1))
     begins, ends = (instant_at(datetime.combine(first_day + timedelta(n), time()), zone) - 1 for n in (0, 7))
     grid = _Grid(zone, now, max(begins, now), ends)
-    lanes = [grid.lane(*each) for each in proposed]
-    against = lanes[0].marks if proposal and lanes else []
+    rows = [grid.row(*each) for each in proposed]
+    against = rows[0].marks if proposal and rows else []
 
-    def load(side: CachedReader, timelines: list[Timeline]) -> list[WeekRow]:
-        return [grid.lane(side.name, each.entry.id, each, against) for each in timelines]
+    def load(agent_reader: CachedReader, timelines: list[Timeline]) -> list[WeekRow]:
+        return [grid.row(agent_reader.name, each.entry.id, each, against) for each in timelines]
 
     return Week(
         zone=zone,
         days=[first_day + timedelta(n) for n in range(7)],
         now=to_datetime(now, zone),
-        proposed=[each for each in lanes if each.count or proposal],
-        scheduled=board.page(None if proposal else agent, paging, grid.find, load),
+        proposed=[each for each in rows if each.count or proposal],
+        scheduled=paged_queries.page(None if proposal else agent, paging, grid.find, load),
     )
 
 
-def _zone(sides: list[CachedReader]) -> str:
+def _zone(agent_readers: list[CachedReader]) -> str:
     """That of the agents, if they share one."""
-    zones = {side.readable_profile().settings.zone for side in sides}
+    zones = {agent_reader.readable_profile().settings.zone for agent_reader in agent_readers}
     return zones.pop() if len(zones) == 1 else machine_zone()
 
 
-def _proposed(sides: list[CachedReader], only: str | None) -> list[tuple[str, str, Timeline]]:
+def _proposed(agent_readers: list[CachedReader], only: str | None) -> list[tuple[str, str, Timeline]]:
     """Each with its agent and its own id, not that of an entry which it replaces."""
     found = []
-    for side in sides:
+    for agent_reader in agent_readers:
         try:
-            with side.snapshot() as snapshot:
+            with agent_reader.snapshot() as snapshot:
                 proposals = [snapshot.proposal(only)] if only else snapshot.proposals[:_MOST_PROPOSALS]
         except SchedError:
             if only:
                 raise
             continue  # the page of entries says why
         found += [
-            (side.name, each.id, timeline_from_now(snapshot.mask.fields(each.entry), snapshot.now))
+            (agent_reader.name, each.id, timeline_from_now(snapshot.mask.fields(each.entry), snapshot.now))
             for each in proposals
             if each.entry
         ]

@@ -10,11 +10,11 @@ from typing import Any
 import apprise
 
 from mur_sched.channels.apprise_errors import capture_apprise_log
-from mur_sched.channels.base import TIMEOUT, Message, Part
+from mur_sched.channels.base import TIMEOUT, Channel, Message, Part
 from mur_sched.channels.fan_out import FanOut
 from mur_sched.channels.splitting import split, utf8_size, utf16_size
+from mur_sched.errors import SchedError
 from mur_sched.model.config import Address
-from mur_sched.model.errors import SchedError
 from mur_sched.model.text import one_line
 
 _FORMS = "See https://appriseit.com/services/ for each service's form."
@@ -43,7 +43,7 @@ def plugin_for(url: str) -> Any:
     return plugin
 
 
-class AppriseSender:
+class AppriseSender(Channel):
     def __init__(self, address: Address) -> None:
         self._url = address.url
         plugin = plugin_for(address.url)
@@ -55,8 +55,8 @@ class AppriseSender:
             raise SchedError("The address names nobody to send to.", _FORMS)
         self._recipients = FanOut(len(self._listed) or 1)
 
-    def __call__(self, message: Message) -> list[Part]:
-        plugin = plugin_for(self._url)  # one for each message: it holds state, and lanes share this sender
+    def parts(self, message: Message) -> list[Part]:
+        plugin = plugin_for(self._url)  # one for each message: it holds state, and all agents share this channel
         title = "" if plugin.title_maxlen <= 0 or plugin.overflow_amalgamate_title else message.title
         if self._name == "E-Mail":
             title += ": " + one_line(message.text.strip().partition("\n")[0], 70)

@@ -40,10 +40,12 @@ class CapturedError(Struct):
         return kind(Masker(pieces_of(url)).output(cause), permanent=bool(refusal) or self._is_permanent(service))
 
     def _is_permanent(self, service: str) -> bool:
-        if code := re.search(r"error=(\d+)\.?$", self.words):
+        code = re.search(r"error=(\d+)\.?$", self.words)
+        if code:
             # ntfy adds two digits of its own to the status.
             return int(code[1]) in _WHATSAPP_REFUSALS if service == "WhatsApp" else is_refusal(int(code[1][:3]))
-        if answers := _smtp_answers(self.error):
+        answers = _smtp_answers(self.error)
+        if answers:
             return all(status >= 500 for status, _ in answers)
         return self.words.startswith("SMTP recipient")  # only a copy was refused, and a retry would repeat the mail
 
@@ -74,7 +76,8 @@ _heard: ContextVar[CapturedError | None] = ContextVar("heard", default=None)
 
 @contextmanager
 def capture_apprise_log() -> Iterator[CapturedError]:
-    before = _heard.set(heard := CapturedError())
+    heard = CapturedError()
+    before = _heard.set(heard)
     try:
         yield heard
     finally:
@@ -82,14 +85,16 @@ def capture_apprise_log() -> Iterator[CapturedError]:
 
 
 def _capture(record: logging.LogRecord) -> bool:
-    if (heard := _heard.get()) is None:
+    heard = _heard.get()
+    if heard is None:
         return record.levelno >= (_level_before or logging.root.level)
     if record.levelno >= logging.WARNING and "error=" not in heard.words:
         said = record.getMessage()
         heard.words = said if "error=" in said else heard.words or said
     elif str(record.msg).startswith("Response Details"):
         heard.answer = record.getMessage()
-    if isinstance(error := sys.exception(), OSError):
+    error = sys.exception()
+    if isinstance(error, OSError):
         heard.error = error
     return False
 

@@ -1,6 +1,7 @@
-"""What a channel is given, and how it says no."""
+"""What a channel is, what it is given, and how it says no."""
 
-from collections.abc import Awaitable, Callable
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable, Sequence
 from datetime import datetime
 from typing import Literal
 
@@ -9,6 +10,7 @@ from msgspec import Struct
 from mur_sched.model.times import MINUTE, format_duration
 
 TIMEOUT = 10.0  # for a service to connect, and again to answer
+CHOICES = {"accept": "Accept", "decline": "Decline"}
 
 
 class Message(Struct, frozen=True):
@@ -24,7 +26,7 @@ class Message(Struct, frozen=True):
     reply_to: str | None = None
     proposal: str | None = None  # the one that a notice asks the owner to review
     late: int = 0  # seconds
-    seal: str | None = None  # stands for the proposal as it now waits, if `text` shows all of it
+    approval_token: str | None = None  # stands for the proposal as it now waits, if `text` shows all of it
 
     @property
     def title(self) -> str:
@@ -34,12 +36,61 @@ class Message(Struct, frozen=True):
 
     @property
     def lateness(self) -> str:
-        return f"{format_duration(self.late if self.late < MINUTE else self.late - self.late % MINUTE)} late"
+        seconds = self.late if self.late < MINUTE else self.late // MINUTE * MINUTE
+        return f"{format_duration(seconds)} late"
+
+    @property
+    def choices(self) -> dict[str, str]:
+        """What the owner may answer to it: a label for each verb."""
+        return CHOICES if self.approval_token else {}
 
 
 HostedChannel = Callable[[Message], Awaitable[None]]
 Part = Callable[[], None]  # one blocking request, which raises SendError if it fails
-Sender = Callable[[Message], list[Part]]  # the same message always has the same parts, so a retry can skip some
+
+
+class Channel(ABC):
+    """Making one contacts nobody. It raises SchedError, without quoting the address, if that is malformed."""
+
+    @abstractmethod
+    def parts(self, message: Message) -> list[Part]:
+        """The requests that send it. The same message always has the same parts, so a retry can skip some."""
+
+
+class Choice(Struct, frozen=True):
+    """Someone's answer to a message's choices. Only `user` is vouched for by the service: the rest can be forged."""
+
+    user: str
+    verb: str
+    approval_token: str
+
+
+class ChoiceListener(ABC):
+    """Hears the answers that come through one account of a service. Each method blocks."""
+
+    pause: float = 0  # how long to wait before asking again
+
+    @abstractmethod
+    def receive(self) -> Sequence[Choice]:
+        """Wait a while for new answers, and give each once. Raises SendError."""
+
+    @abstractmethod
+    def reply(self, choice: Choice, text: str, *, is_done: bool, is_spent: bool) -> None:
+        """Tell whoever answered what came of it. Once the choices `is_spent`, they are no longer offered."""
+
+
+class InteractiveChannel(Channel):
+    """A channel that offers a message's choices, and hears the answers."""
+
+    owner: str | None  # the user whose answers count. Without one, no choices are offered.
+
+    @property
+    @abstractmethod
+    def account(self) -> str:
+        """Equal for channels that have to share one listener. It may be a secret."""
+
+    @abstractmethod
+    def listener(self) -> ChoiceListener: ...
 
 
 class SendError(Exception):
@@ -60,6 +111,14 @@ class NoAnswerError(SendError):
 
 class NoConnectionError(SendError):
     """The service was not reached, so any other message would have fared the same."""
+
+
+class ListenerConflictError(SendError):
+    """Another program takes this account's answers. `advice` tells the owner what to do about that."""
+
+    def __init__(self, cause: str, advice: str) -> None:
+        super().__init__(cause)
+        self.advice = advice
 
 
 def is_refusal(status: int) -> bool:

@@ -5,22 +5,23 @@ import subprocess
 import sys
 from functools import partial
 
-from mur_sched.channels.base import TIMEOUT, Message, NoAnswerError, Part, SendError
+from mur_sched.channels.base import TIMEOUT, Channel, Message, NoAnswerError, Part, SendError
 from mur_sched.model.text import escape_hidden, truncate
 
 _LIMIT = 1000  # a bubble shows little, and the inbox has it all
 _APPLESCRIPT = "on run argv\ndisplay notification (item 2 of argv) with title (item 1 of argv)\nend run"
 
 
-def desktop(message: Message) -> list[Part]:
-    text = truncate(escape_hidden(message.text), _LIMIT)
-    if sys.platform == "darwin":
-        command = ["osascript", "-e", _APPLESCRIPT, "--", message.title, text]
-    else:
-        # The server reads markup in a body, and notify-send reads backslash escapes.
-        body = html.escape(text, quote=False).replace("\\", "\\\\")
-        command = ["notify-send", "--app-name=mur-sched", "--", message.title, body]
-    return [partial(_show, command)]
+class Desktop(Channel):
+    def parts(self, message: Message) -> list[Part]:
+        text = truncate(escape_hidden(message.text), _LIMIT)
+        if sys.platform == "darwin":
+            command = ["osascript", "-e", _APPLESCRIPT, "--", message.title, text]
+        else:
+            # The server reads markup in a body, and notify-send reads backslash escapes.
+            body = html.escape(text, quote=False).replace("\\", "\\\\")
+            command = ["notify-send", "--app-name=mur-sched", "--", message.title, body]
+        return [partial(_show, command)]
 
 
 def _show(command: list[str]) -> None:

@@ -20,7 +20,8 @@ class FanOut:
         return [partial(self._to_all, key, part, send, part == len(sends)) for part, send in enumerate(sends, 1)]
 
     def _to_all(self, key: str, part: int, send: Callable[[int], None], is_last: bool) -> None:
-        served, errors = self._served.setdefault(key, set()), []
+        served = self._served.setdefault(key, set())
+        errors = []
         for recipient in range(self._count):
             try:
                 if (part, recipient) not in served:
@@ -29,7 +30,8 @@ class FanOut:
             except SendError as error:
                 errors.append(error)
         # A refusal ends the delivery, so it waits until the others have had all of the text.
-        if passing := [error for error in errors if not error.permanent]:
+        passing = [error for error in errors if not error.permanent]
+        if passing:
             raise max(passing, key=lambda error: error.retry_after)
         if errors and is_last:
             raise errors[0]

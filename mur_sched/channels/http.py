@@ -11,7 +11,7 @@ import httpx
 import msgspec
 
 from mur_sched.channels.base import TIMEOUT, NoAnswerError, NoConnectionError, SendError, is_refusal
-from mur_sched.model.errors import SchedError
+from mur_sched.errors import SchedError
 from mur_sched.network import http_client, retry_after
 
 _is_ours = ContextVar("is_ours", default=False)
@@ -40,7 +40,8 @@ def check_url(url: str) -> None:
 @contextmanager
 def stream_post(url: str, body: object, headers: dict[str, str], *, wait: float = 0) -> Iterator[httpx.Response]:
     """The answer, unread, whatever its status. A redirect is not followed: it would take the text somewhere else."""
-    content, headers = msgspec.json.encode(body), {"Content-Type": "application/json", **headers}
+    content = msgspec.json.encode(body)
+    headers = {"Content-Type": "application/json", **headers}
     before = _is_ours.set(True)
     try:
         with _client().stream("POST", url, content=content, headers=headers, timeout=TIMEOUT + wait) as response:

@@ -6,16 +6,16 @@ from functools import partial
 
 from msgspec.structs import asdict
 
-from mur_sched.channels.base import Message, Part
+from mur_sched.channels.base import Channel, Message, Part
 from mur_sched.channels.http import check_url, post_json
 from mur_sched.channels.splitting import split
+from mur_sched.errors import SchedError
 from mur_sched.model.config import Address
-from mur_sched.model.errors import SchedError
 
 _SLACK_LIMIT = 4000
 
 
-class Webhook:
+class Webhook(Channel):
     def __init__(self, address: Address) -> None:
         check_url(address.url)
         if address.token is not None and not re.fullmatch("[!-~]+", address.token):
@@ -23,17 +23,17 @@ class Webhook:
         self._url = address.url
         self._headers = {"Authorization": f"Bearer {address.token}"} if address.token else {}
 
-    def __call__(self, message: Message) -> list[Part]:
-        body = {name: value for name, value in asdict(message).items() if name != "seal"}
+    def parts(self, message: Message) -> list[Part]:
+        body = {name: value for name, value in asdict(message).items() if name != "approval_token"}
         return [partial(post_json, self._url, body, self._headers | {"Idempotency-Key": message.key})]
 
 
-class SlackWebhook:
+class SlackWebhook(Channel):
     def __init__(self, address: Address) -> None:
         check_url(address.url)
         self._url = address.url
 
-    def __call__(self, message: Message) -> list[Part]:
+    def parts(self, message: Message) -> list[Part]:
         escaped = partial(html.escape, quote=False)  # `<!channel>` would wake everyone
         parts = split(message.text, _SLACK_LIMIT, lambda text: len(escaped(text)))
         return [partial(post_json, self._url, {"text": escaped(part), "mrkdwn": False}, {}) for part in parts]

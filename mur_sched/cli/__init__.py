@@ -9,7 +9,7 @@ def main() -> None:
     gc.disable()
     from mur_sched.cli.render.output import report_error
     from mur_sched.cli.root import app
-    from mur_sched.model.errors import SchedError
+    from mur_sched.errors import SchedError
 
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]

@@ -9,7 +9,7 @@ from mur_sched.actions.owner import reader
 from mur_sched.actions.reader import Reader, visible_agents
 from mur_sched.cli import options
 from mur_sched.cli.render.output import report_error
-from mur_sched.model.errors import StorageError
+from mur_sched.errors import StorageError
 from mur_sched.store.home import UnreadableFileError
 
 T = TypeVar("T")

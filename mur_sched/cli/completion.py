@@ -7,7 +7,7 @@ from contextlib import suppress
 import typer
 
 from mur_sched.actions.reader import Reader, visible_agents
-from mur_sched.model.errors import SchedError
+from mur_sched.errors import SchedError
 from mur_sched.store.home import Home
 
 _PLAIN_WORD = r"\w[\w./+-]*"
@@ -21,8 +21,8 @@ def entries(ctx: typer.Context) -> list[str]:
     def read(home: Home) -> list[str]:
         return [
             word
-            for row in _reader(ctx, home).profile().written_entries
-            for word in (row.values.get("name", ""), row.id)
+            for written in _reader(ctx, home).profile().written_entries
+            for word in (written.values.get("name", ""), written.id)
         ]
 
     return _offered(ctx, read)

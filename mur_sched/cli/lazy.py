@@ -1,15 +1,18 @@
 """Command groups that import and build only the command that was typed."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from importlib import import_module
 from typing import Any
 
 import typer
 from typer.core import TyperCommand, TyperGroup
 
+# By name: `module:function` under `cli/commands`, or what makes a further group.
+Members = dict[str, str | Callable[[], typer.Typer]]
+
 
 class _PlainHelp:
-    """The same help on a terminal and in a pipe, with no markup to eat the stars of a cron expression."""
+    """Typer's own help reads markup, which would eat the stars of a cron expression."""
 
     def format_help(self, ctx: Any, formatter: Any) -> None:
         from mur_sched.cli.render.help import write_help
@@ -27,30 +30,33 @@ class _Command(_PlainHelp, TyperCommand):
 
 
 class _Commands(Mapping[str, Any]):
-    def __init__(self, places: dict[str, str]) -> None:
-        self._places = places
+    def __init__(self, members: Members) -> None:
+        self._members = members
         self._built: dict[str, Any] = {}
 
     def __getitem__(self, name: str) -> Any:
         if name not in self._built:
-            module, _, attribute = self._places[name].partition(":")
-            target = getattr(import_module(f"mur_sched.cli.{module}"), attribute)
-            if not isinstance(app := target, typer.Typer):
-                app = typer.Typer(add_completion=False, rich_markup_mode=None)
-                app.command(name, cls=_Command)(target)
+            member = self._members[name]
+            app = _single_command(name, member) if isinstance(member, str) else member()
             self._built[name] = typer.main.get_command(app)
             self._built[name].name = name
         return self._built[name]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._places)
+        return iter(self._members)
 
     def __len__(self) -> int:
-        return len(self._places)
+        return len(self._members)
 
 
-def group(summary: str, places: dict[str, str], *, completion: bool = False) -> typer.Typer:
-    """`places` maps each command's name to `module:attribute` in this package: a function, or another group."""
+def _single_command(name: str, place: str) -> typer.Typer:
+    module, _, function = place.partition(":")
+    app = typer.Typer(add_completion=False, rich_markup_mode=None)
+    app.command(name, cls=_Command)(getattr(import_module(f"mur_sched.cli.commands.{module}"), function))
+    return app
+
+
+def group(summary: str, places: Members, *, completion: bool = False) -> typer.Typer:
 
     class LazyGroup(_PlainHelp, TyperGroup):
         def __init__(self, **settings: Any) -> None:
@@ -63,7 +69,8 @@ def group(summary: str, places: dict[str, str], *, completion: bool = False) -> 
         def resolve_command(self, ctx: Any, args: list[str]) -> Any:
             if args[0] not in places and not ctx.resilient_parsing:
                 below = [name for name in places if args[0] in getattr(self.commands[name], "commands", ())]
-                if meant := " or ".join(f"`{ctx.command_path} {name} {args[0]}`" for name in below):
+                meant = " or ".join(f"`{ctx.command_path} {name} {args[0]}`" for name in below)
+                if meant:
                     ctx.fail(f"No such command {args[0]!r}. Did you mean {meant}?")
             return super().resolve_command(ctx, args)
 

@@ -29,7 +29,10 @@ def choose(shown: Iterable[str], choices: Mapping[str, str], *, quiet_for: float
         sys.stdout.write(question)
         sys.stdout.flush()
         # A whole read is one key, so the letters inside a paste or an arrow key's code are not answers.
-        while (key := (typed := os.read(terminal, 4096)).decode(errors="replace").strip()) not in choices:
+        key = ""
+        while key not in choices:
+            typed = os.read(terminal, 4096)
+            key = typed.decode(errors="replace").strip()
             if typed in _ENDS_INPUT:
                 raise EOFError
     say(choices[key])
@@ -47,7 +50,8 @@ def pick(question: str, words: Sequence[str]) -> str:
     while True:
         termios.tcflush(sys.stdin, termios.TCIFLUSH)
         typed = ask(f"{question} ({', '.join(words)})", words[0]).lower()
-        if len(found := [word for word in words if word.startswith(typed)]) == 1:
+        found = [word for word in words if word.startswith(typed)]
+        if len(found) == 1:
             return found[0]
 
 

@@ -1,78 +1,102 @@
 """Every command, and where it is defined."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from mur_sched.cli.lazy import group
+from mur_sched.cli.lazy import Members, group
+from mur_sched.commands import Command
+
+# In the order of the help. Each is `module:function` under `cli/commands`.
+_DEFINED_IN = {
+    Command.SETUP: "setup:setup",
+    Command.CREATE_AGENT: "agents:create",
+    Command.UPDATE_AGENT: "agents:update",
+    Command.LIST_AGENTS: "agents:list_agents",
+    Command.IMPORT_AGENTS: "agents:import_agents",
+    Command.SEND: "runs:send",
+    Command.TOUCH: "agents:touch",
+    Command.CONNECT: "connect:connect",
+    Command.HOOK: "connect:hook",
+    Command.GRANT: "grant:grant",
+    Command.SHELL: "shell:shell",
+    Command.ADD: "entries:add",
+    Command.LIST: "entries:list_entries",
+    Command.SHOW: "entries:show_entry",
+    Command.UPDATE: "entries:update",
+    Command.REMOVE: "entries:remove",
+    Command.RESTORE: "entries:restore",
+    Command.PRUNE: "entries:prune",
+    Command.NEXT: "forecast:next_firings",
+    Command.PAUSE: "entries:pause",
+    Command.RESUME: "entries:resume",
+    Command.STOP: "runs:stop",
+    Command.FIRE: "runs:fire",
+    Command.RUNS: "runs:runs",
+    Command.LOG: "runs:log",
+    Command.PROPOSALS: "proposals:proposals",
+    Command.ACCEPT: "proposals:accept",
+    Command.DECLINE: "proposals:decline",
+    Command.SUPERSEDE: "proposals:supersede",
+    Command.IDLE_ADD: "idle:idle_add",
+    Command.IDLE_LIST: "idle:idle_list",
+    Command.IDLE_REMOVE: "idle:idle_remove",
+    Command.REMIND: "proposals:remind",
+    Command.REVIEW: "review:review",
+    Command.RUN: "runtime:run",
+    Command.INBOX: "inbox:inbox",
+    Command.SNOOZE: "inbox:snooze",
+    Command.STATUS: "status:status",
+    Command.ADD_CHANNEL: "channels:add",
+    Command.LIST_CHANNELS: "channels:list_channels",
+    Command.TEST_CHANNEL: "channels:send_test",
+    Command.REMOVE_CHANNEL: "channels:remove",
+    Command.RESEND: "channels:resend",
+    Command.DISCARD: "channels:discard",
+    Command.MCP: "mcp:mcp",
+    Command.SERVE: "web:serve",
+    Command.INSTALL_SERVICE: "service:install",
+    Command.UNINSTALL_SERVICE: "service:uninstall",
+    Command.START_SERVICE: "service:start",
+    Command.STOP_SERVICE: "service:stop",
+    Command.SERVICE_STATUS: "service:status",
+    Command.SERVICE_LOGS: "service:logs",
+    Command.WORKER: "worker:worker",
+    Command.SCHEMA: "schema:schema",
+    Command.DEMO: "demo:demo",
+}
+_GROUP_SUMMARIES = {
+    "agent": "Make agents, talk to them, and connect them.",
+    "schedule": "Add, list and change entries, and answer proposals. ENTRY is an id, an index from 0, or a name.",
+    "channel": "Where results and notices go, besides the inbox.",
+    "service": "Keep the runtime alive in the background: under systemd or launchd, else as a plain process.",
+}
+
+
+def _group_named(name: str) -> typer.Typer:
+    members: Members = {command.verb: place for command, place in _DEFINED_IN.items() if command.group == name}
+    if name == "agent":
+        members["schedule"] = partial(_group_named, "schedule")  # as mur spells it
+    return group(_GROUP_SUMMARIES[name], members)
+
+
+def _top_level() -> Members:
+    members: Members = {}
+    for command, place in _DEFINED_IN.items():
+        if command.group:
+            members[command.group] = partial(_group_named, command.group)
+        else:
+            members[command.verb] = place
+    return members
+
 
 app = group(
     "An agent proposes a schedule, you grant it, a runtime fires it, and the result reaches you.\n\n"
     "`mur-sched demo`\n\n`mur-sched setup`",
-    {
-        "setup": "commands.setup:setup",
-        "agent": "root:agent",
-        "schedule": "root:schedule",
-        "remind": "commands.proposals:remind",
-        "review": "commands.review:review",
-        "run": "commands.runtime:run",
-        "inbox": "commands.inbox:inbox",
-        "snooze": "commands.inbox:snooze",
-        "status": "commands.status:status",
-        "channel": "commands.channels:channel",
-        "mcp": "commands.mcp:mcp",
-        "serve": "commands.web:serve",
-        "service": "commands.service:service",
-        "worker": "commands.worker:worker",
-        "schema": "commands.schema:schema",
-        "demo": "commands.demo:demo",
-    },
+    _top_level(),
     completion=True,
-)
-
-agent = group(
-    "Make agents, talk to them, and connect them.",
-    {
-        "create": "commands.agents:create",
-        "update": "commands.agents:update",
-        "list": "commands.agents:list_agents",
-        "import": "commands.agents:import_agents",
-        "send": "commands.runs:send",
-        "touch": "commands.agents:touch",
-        "connect": "commands.connect:connect",
-        "hook": "commands.connect:hook",
-        "grant": "commands.grant:grant",
-        "shell": "commands.shell:shell",
-        "schedule": "root:schedule",
-    },
-)
-
-schedule = group(
-    "Add, list and change entries, and answer proposals. ENTRY is an id, an index from 0, or a name.",
-    {
-        "add": "commands.entries:add",
-        "list": "commands.entries:list_entries",
-        "show": "commands.entries:show_entry",
-        "update": "commands.entries:update",
-        "remove": "commands.entries:remove",
-        "restore": "commands.entries:restore",
-        "prune": "commands.entries:prune",
-        "next": "commands.forecast:next_firings",
-        "pause": "commands.entries:pause",
-        "resume": "commands.entries:resume",
-        "stop": "commands.runs:stop",
-        "fire": "commands.runs:fire",
-        "runs": "commands.runs:runs",
-        "log": "commands.runs:log",
-        "proposals": "commands.proposals:proposals",
-        "accept": "commands.proposals:accept",
-        "decline": "commands.proposals:decline",
-        "supersede": "commands.proposals:supersede",
-        "idle-add": "commands.idle:idle_add",
-        "idle-list": "commands.idle:idle_list",
-        "idle-remove": "commands.idle:idle_remove",
-    },
 )
 
 

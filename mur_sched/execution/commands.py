@@ -5,8 +5,8 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from mur_sched.errors import SchedError, choices
 from mur_sched.model.entry import WATCHER_PREFIX
-from mur_sched.model.errors import SchedError, choices
 from mur_sched.model.text import quoted
 
 WATCHERS = ("disk", "feed", "github", "json")
@@ -23,7 +23,8 @@ def own_command(home: Path, *arguments: str) -> list[str]:
 
 def script_command(name: str, scripts: Path) -> list[str]:
     if name.startswith(WATCHER_PREFIX):
-        if (watcher := name.removeprefix(WATCHER_PREFIX)) not in WATCHERS:
+        watcher = name.removeprefix(WATCHER_PREFIX)
+        if watcher not in WATCHERS:
             known = choices(WATCHER_PREFIX + each for each in WATCHERS)
             raise SchedError(f"There is no watcher {quoted(name)}.", f"Choose: {known}.")
         return own_module(f"mur_sched.watchers.{watcher}")

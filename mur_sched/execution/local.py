@@ -6,14 +6,15 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
+from mur_sched.errors import SchedError
 from mur_sched.execution.bugs import log_bug
 from mur_sched.execution.context import ExecutionContext
+from mur_sched.execution.runners.base import runner_for
 from mur_sched.execution.scripts import run_script
-from mur_sched.execution.turns import run_turn
 from mur_sched.model.entry import Reminder, Script, Turn
-from mur_sched.model.errors import SchedError
-from mur_sched.model.jobs import Job, Result, prompt_for
+from mur_sched.model.jobs import Job, Result
 from mur_sched.model.outcomes import read_reply
+from mur_sched.model.prompt import prompt_for
 from mur_sched.model.records import Outcome
 from mur_sched.model.text import MAX_MESSAGE, truncate
 from mur_sched.model.times import format_duration
@@ -22,9 +23,9 @@ _CLOCK_STEP = 1.0
 _FROZEN_AFTER = 0.1
 
 
-async def execute(job: Job, place: ExecutionContext) -> Result:
+async def execute(job: Job, context: ExecutionContext) -> Result:
     """Never raises. Cancelling it ends the job's processes, and gives an interrupted result with what they printed."""
-    attempt = asyncio.create_task(_attempt(job, place))
+    attempt = asyncio.create_task(_attempt(job, context))
     timeout = f"It was still running after {format_duration(job.timeout)}, its `timeout`, and was ended."
     ending = Result(error=timeout, failure=Outcome.TIMEOUT)
     try:
@@ -39,14 +40,15 @@ async def execute(job: Job, place: ExecutionContext) -> Result:
     if isinstance(error, SchedError | OSError):
         return Result(error=str(error), failure=Outcome.FAILED)
     if error:
-        log_bug(error, place.mask)
+        log_bug(error, context.mask)
     return result_of(attempt, ending)
 
 
 async def _wait_for(attempt: "asyncio.Task[Result]", seconds: float) -> None:
     """Time in which this process was frozen does not count: the child may have finished, unseen, in that time."""
     while seconds > 0 and not attempt.done():
-        step, began = min(seconds, _CLOCK_STEP), time.monotonic()
+        step = min(seconds, _CLOCK_STEP)
+        began = time.monotonic()
         await asyncio.wait([attempt], timeout=step)
         was_frozen = time.monotonic() - began > step + _FROZEN_AFTER
         seconds = max(seconds - step, _FROZEN_AFTER) if was_frozen else seconds - step
@@ -56,7 +58,8 @@ def result_of(task: "asyncio.Task[Result]", if_cancelled: Result) -> Result:
     """What an attempt amounts to, however it ended. `if_cancelled` says why it was ended, if it was."""
     if task.cancelled():
         return if_cancelled
-    if error := task.exception():
+    error = task.exception()
+    if error:
         return Result(error=f"{type(error).__name__}: {error}", failure=Outcome.FAILED)
     result = task.result()
     if result.failure != Outcome.INTERRUPTED or not task.cancelling():
@@ -65,23 +68,23 @@ def result_of(task: "asyncio.Task[Result]", if_cancelled: Result) -> Result:
     return replace(result, error=said, failure=if_cancelled.failure)
 
 
-async def _attempt(job: Job, place: ExecutionContext) -> Result:
+async def _attempt(job: Job, context: ExecutionContext) -> Result:
     work = job.work
     if isinstance(work, Script):
-        return await run_script(work, job, place)
-    message = _message(work, place)
+        return await run_script(work, job, context)
+    message = _message(work, context)
     if isinstance(work, Reminder):
         return Result(message)
     if work.gate is None:
-        return await run_turn(work, message, prompt_for(job, message, place.clock()), job, place)
-    gate = await _gate(work.gate, job, place)
+        return await runner_for(work, message, job, context).ask(prompt_for(job, message, context.clock()))
+    gate = await _gate(work.gate, job, context)
     news = read_reply(work.gate, gate.output)
     if not gate.failure and not news.text:
         return Result(gate_done=news.done)
     if _is_being_ended():
         return replace(gate, failure=Outcome.INTERRUPTED)
-    shown = Result(truncate(place.mask(news.text)), place.mask(gate.error), gate.failure)
-    result = await run_turn(work, message, prompt_for(job, message, place.clock(), shown), job, place)
+    shown = Result(truncate(context.mask(news.text)), context.mask(gate.error), gate.failure)
+    result = await runner_for(work, message, job, context).ask(prompt_for(job, message, context.clock(), shown))
     return replace(result, gate_error=gate.error, gate_done=news.done and not gate.failure)
 
 
@@ -90,17 +93,17 @@ def _is_being_ended() -> bool:
     return task is not None and task.cancelling() > 0
 
 
-async def _gate(gate: Script, job: Job, place: ExecutionContext) -> Result:
+async def _gate(gate: Script, job: Job, context: ExecutionContext) -> Result:
     try:
-        return await run_script(gate, job, place)
+        return await run_script(gate, job, context)
     except SchedError as error:
         return Result(error=str(error), failure=Outcome.FAILED)
 
 
-def _message(work: Reminder | Turn, place: ExecutionContext) -> str:
+def _message(work: Reminder | Turn, context: ExecutionContext) -> str:
     if work.message_file is None:
         return work.message
-    path = place.path(work.message_file)
+    path = context.path(work.message_file)
     if not path.is_file():
         raise SchedError(f"The message file {path} does not exist, or is not a plain file.")
     try:

@@ -43,7 +43,8 @@ def _members(home: str, runs: Collection[str], sessions: set[int]) -> "set[Proce
     """The sessions that they are found in join `sessions`, which finds the rest even after those have ended."""
     import psutil
 
-    everyone, found = [each for each in psutil.process_iter() if each.pid != os.getpid()], set()
+    everyone = [each for each in psutil.process_iter() if each.pid != os.getpid()]
+    found = set()
     for process in everyone:
         with suppress(psutil.Error, OSError):
             env = process.environ()

@@ -10,9 +10,9 @@ from typing import cast
 
 from msgspec import Struct
 
+from mur_sched.errors import SchedError
 from mur_sched.execution.process_trees import kill_run_processes
 from mur_sched.execution.threads import in_background
-from mur_sched.model.errors import SchedError
 from mur_sched.model.jobs import Result
 from mur_sched.model.records import Outcome
 
@@ -49,7 +49,9 @@ def _ending(text: str, limit: int = 4000) -> str:
 
 class _Stream:
     def __init__(self) -> None:
-        self.head, self.tail, self.size = bytearray(), b"", 0
+        self.head = bytearray()
+        self.tail = b""
+        self.size = 0
 
     def add(self, data: bytes) -> None:
         self.size += len(data)
@@ -68,7 +70,8 @@ class _Stream:
 class _Child(asyncio.SubprocessProtocol):
     def __init__(self) -> None:
         self.streams = {1: _Stream(), 2: _Stream()}
-        self.exited, self.closed = asyncio.Event(), asyncio.Event()
+        self.exited = asyncio.Event()
+        self.closed = asyncio.Event()
 
     def pipe_data_received(self, fd: int, data: bytes | str) -> None:
         self.streams[fd].add(cast(bytes, data))

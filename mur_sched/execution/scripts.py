@@ -15,16 +15,14 @@ from mur_sched.model.records import Outcome
 from mur_sched.model.times import iso
 
 
-async def run_script(script: Script, job: Job, place: ExecutionContext) -> Result:
-    argv = (
-        [*script_command(script.script, place.scripts), *script.args]
-        if script.script
-        else ["bash", "-c", script.exec or ""]
-    )
-    with _state_folder(job, place) as state:
+async def run_script(script: Script, job: Job, context: ExecutionContext) -> Result:
+    argv = ["bash", "-c", script.exec or ""]
+    if script.script:
+        argv = [*script_command(script.script, context.scripts), *script.args]
+    with _state_folder(job, context) as state:
         own = {"MUR_STATE": str(state), "MUR_STARTED": iso(job.started, job.zone), "PYTHONUTF8": "1"}
-        env = place.environment(job) | own
-        cwd = place.path(script.workdir) if script.workdir else state
+        env = context.environment(job) | own
+        cwd = context.path(script.workdir) if script.workdir else state
         ended = await run_process(argv, stdin=None, env=env, cwd=cwd)
     if ended.was_ended:
         return ended.as_cut_short()
@@ -37,9 +35,9 @@ async def run_script(script: Script, job: Job, place: ExecutionContext) -> Resul
 
 
 @contextmanager
-def _state_folder(job: Job, place: ExecutionContext) -> Iterator[Path]:
-    """The script's own folder. A test gets a copy, so that it cannot use up the news."""
-    state = place.script_state / job.entry
+def _state_folder(job: Job, context: ExecutionContext) -> Iterator[Path]:
+    """The script's own folder. A test gets a copy, so that the next real run reports the same things again."""
+    state = context.script_state / job.entry
     state.mkdir(mode=0o700, parents=True, exist_ok=True)
     if job.cause != "test":
         yield state

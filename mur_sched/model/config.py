@@ -6,14 +6,15 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from mur_sched.model import field_types as form
-from mur_sched.model.errors import NotFoundError, SchedError, choices, suggestion
+from mur_sched.commands import Command, Remedy
+from mur_sched.errors import NotFoundError, SchedError, choices, suggestion
+from mur_sched.model import field_types
 from mur_sched.model.field_types import Field
 from mur_sched.model.temporal import TEMPORAL, TemporalConfig
 from mur_sched.model.text import quoted
 
 _REFERENCE = r"\$\{([A-Za-z_]\w*)\}"
-_TEXT = form.text(4000)
+_TEXT = field_types.text(4000)
 _SERVICES = {"tgram": "telegram", "mailto": "email", "mailtos": "email", "ntfys": "ntfy", "jsons": "json"}
 _HOSTS = {"hooks.slack.com": "slack", "discord.com": "discord", "discordapp.com": "discord", "ntfy.sh": "ntfy"}
 
@@ -24,11 +25,11 @@ class NoChannelError(NotFoundError):
     def __init__(self, name: str, known: Collection[str]) -> None:
         super().__init__(
             f"There is no channel {quoted(name)}.{suggestion(name, known)} Channels: {choices(known)}.",
-            "Make one with `mur-sched channel add`.",
+            Remedy("Make one with {}.", Command.ADD_CHANNEL.step()),
         )
 
 
-class Channel(Struct, frozen=True):
+class ChannelConfig(Struct, frozen=True):
     """An Apprise URL, or our own JSON webhook."""
 
     url: str | None = None
@@ -69,7 +70,7 @@ class Address(Struct, frozen=True):
 
 class Config(Struct, frozen=True):
     default_channels: tuple[str, ...] = ()
-    channels: dict[str, Channel] = {}
+    channels: dict[str, ChannelConfig] = {}
     max_parallel: int = 32
     public_url: str | None = None
     temporal: TemporalConfig | None = None
@@ -77,21 +78,23 @@ class Config(Struct, frozen=True):
     @property
     def variables(self) -> set[str]:
         """The names of the variables that hold this home's own secrets, which no child process inherits."""
-        return {name for channel in self.channels.values() for name in channel.variables} | set(
-            self.temporal.variables if self.temporal else ()
-        )
+        names = {name for channel in self.channels.values() for name in channel.variables}
+        if self.temporal:
+            names.update(self.temporal.variables)
+        return names
 
 
-def _channel(**values: Any) -> Channel:
+def _channel(**values: Any) -> ChannelConfig:
     if ("url" in values) == ("webhook" in values):
         raise ValueError("A channel needs either `url` or `webhook`.")
     if len(values.keys() & {"url", "token_env", "token_file"}) > 1:
         raise ValueError("A `webhook` takes one of `token_env` and `token_file`. A `url` holds its own token.")
-    return Channel(**values)
+    return ChannelConfig(**values)
 
 
 def _variable(value: object) -> str:
-    if not (match := re.fullmatch(rf"{_REFERENCE}|([A-Za-z_]\w*)", form.scalar(value).strip())):
+    match = re.fullmatch(rf"{_REFERENCE}|([A-Za-z_]\w*)", field_types.scalar(value).strip())
+    if not match:
         raise ValueError("This takes the name of a variable, such as OPS_TOKEN, not the token itself.")
     return match[1] or match[2]
 
@@ -100,22 +103,26 @@ CHANNEL = {
     "url": Field(_TEXT, "Any Apprise URL, or desktop://. `${NAME}` comes from the environment, then from secrets.env."),
     "webhook": Field(_TEXT, "A URL that gets JSON by POST."),
     "token_env": Field(
-        form.FieldType(_variable, {"type": "string"}), "The variable that holds the webhook's bearer token."
+        field_types.FieldType(_variable, {"type": "string"}), "The variable that holds the webhook's bearer token."
     ),
     "token_file": Field(_TEXT, "The file that holds the webhook's bearer token."),
-    "owner_id": Field(form.number(1), "The Telegram user whose taps count. Default: that of a private chat."),
-    "buttons": Field(form.BOOLEAN, "Whether proposals on Telegram carry Accept and Decline buttons. Default: true."),
+    "owner_id": Field(field_types.number(1), "The Telegram user whose taps count. Default: that of a private chat."),
+    "buttons": Field(
+        field_types.BOOLEAN, "Whether proposals on Telegram carry Accept and Decline buttons. Default: true."
+    ),
     "api_url": Field(_TEXT, "A Telegram Bot API server of your own."),
 }
-CHANNEL_FORM = form.record(_channel, CHANNEL)
+CHANNEL_TYPE = field_types.record(_channel, CHANNEL)
 CONFIG = {
-    "default_channels": Field(form.list_of(form.NAME.read, {"type": "string"}), "Where results go by default."),
-    "channels": Field(form.mapping_of(CHANNEL_FORM), "Destinations outside the inbox, by name."),
-    "max_parallel": Field(form.number(1), "How many turns and scripts a runtime runs at once."),
-    "public_url": Field(_TEXT, "Where `mur-sched serve` is reached from outside. Notices link to it."),
+    "default_channels": Field(
+        field_types.list_of(field_types.NAME.read, {"type": "string"}), "Where results go by default."
+    ),
+    "channels": Field(field_types.mapping_of(CHANNEL_TYPE), "Destinations outside the inbox, by name."),
+    "max_parallel": Field(field_types.number(1), "How many turns and scripts a runtime runs at once."),
+    "public_url": Field(_TEXT, "Where the web page is reached from outside. Notices link to it."),
     "temporal": Field(TEMPORAL, "The Temporal server, for agents with a `task_queue`."),
 }
-CONFIG_FORM = form.record(Config, CONFIG)
+CONFIG_TYPE = field_types.record(Config, CONFIG)
 
 
 def variables_in(text: str) -> list[str]:
@@ -124,6 +131,7 @@ def variables_in(text: str) -> list[str]:
 
 def expand_variables(text: str, variables: Mapping[str, str]) -> str:
     """`text` with each `${NAME}` replaced."""
-    if missing := [name for name in variables_in(text) if name not in variables]:
+    missing = [name for name in variables_in(text) if name not in variables]
+    if missing:
         raise SchedError(f"${{{missing[0]}}} is not set.", "Set it in the environment or in secrets.env.")
     return re.sub(_REFERENCE, lambda match: variables[match[1]], text)

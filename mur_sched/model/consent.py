@@ -10,8 +10,9 @@ from mur_sched.model.fields import POWERS, ROUTES
 from mur_sched.model.proposals import Proposal
 from mur_sched.model.settings import ANY, Grant, Powers, Settings
 from mur_sched.model.text import digest, quoted
-from mur_sched.model.times import MINUTE, format_duration
-from mur_sched.model.triggers import Cron, Every
+from mur_sched.model.timeline import Timeline
+from mur_sched.model.times import format_duration
+from mur_sched.model.triggers import ClockTrigger
 
 AGENT, OWNER, STANDING_GRANT = "agent", "owner", "standing-grant"
 
@@ -22,16 +23,17 @@ def disallowed_powers(values: Values, allowed: Powers, own_channels: Collection[
     for power in POWERS:
         if power not in values or allowed.get(power) == ANY:
             continue
+        permitted = list(allowed.get(power, ()))
+        asked = [values[power]]
         if power in ROUTES:
+            permitted += own_channels
             # An empty list is a power too: it would keep results or failures from the owner's channels.
-            asked = [name for name in labels(values[power]) or ["[]"] if name not in own_channels]
-        else:
-            asked = [values[power]]
-        if beyond := [value for value in asked if value not in allowed.get(power, ())]:
-            permitted = [*allowed.get(power, ()), *(own_channels if power in ROUTES else ())]
+            asked = list(labels(values[power]) or ["[]"])
+        refused = [value for value in asked if value not in permitted]
+        if refused:
             only = f" Allowed: {', '.join(permitted)}." if permitted else ""
             problems[power] = (
-                f"The owner has not allowed {quoted(beyond[0])} in proposals.{only} "
+                f"The owner has not allowed {quoted(refused[0])} in proposals.{only} "
                 "Leave it out, or ask the owner to list it under `scheduler.may_propose`."
             )
     return problems
@@ -39,16 +41,14 @@ def disallowed_powers(values: Values, allowed: Powers, own_channels: Collection[
 
 def too_frequent(entry: Entry, settings: Settings, now: float) -> dict[str, str]:
     least = settings.limits.min_interval
-    if not isinstance(entry.trigger, Cron | Every) or (isinstance(entry.trigger, Cron) and least <= MINUTE):
+    trigger = entry.trigger
+    if not isinstance(trigger, ClockTrigger) or least <= trigger.resolution:
         return {}
-    if (gap := entry.trigger.shortest_gap(now)) >= least or timeline_from_now(entry, now).is_one_off:
+    gap = trigger.shortest_gap(now)
+    if gap >= least or timeline_from_now(entry, now).is_one_off:
         return {}
-    return {
-        "cron" if isinstance(entry.trigger, Cron) else "every": (
-            f"It would fire every {format_duration(gap)}, and `limits.min_interval` is {format_duration(least)}. "
-            "Ask for a longer interval."
-        )
-    }
+    cause = f"It would fire every {format_duration(gap)}, and `limits.min_interval` is {format_duration(least)}."
+    return {trigger.field: f"{cause} Ask for a longer interval."}
 
 
 def grant_key(grant: Grant) -> str:
@@ -64,22 +64,30 @@ def covering_grant(
         return None
     timeline = timeline_from_now(proposal.entry, now)
     for grant in settings.auto_accept:
-        last = timeline.last(now + grant.within + 1)  # `in` rounds up to the second
-        if (
-            grant.kind == proposal.entry.work.kind
-            and last is not None
-            and timeline.count(last) * (1 + proposal.values.get("retries", 0)) <= (grant.max_runs or float("inf"))
-            and _longest_run(proposal.values) <= grant.within
-            and not disallowed_powers(proposal.values, grant.allow, own_channels)
-            # Arguments can point a script elsewhere, so naming the script does not allow them.
-            and ("args" not in proposal.values or grant.allow.get("script") == ANY)
-            and used_today.get(grant_key(grant), 0) < grant.max_per_day
-        ):
+        is_used_up = used_today.get(grant_key(grant), 0) >= grant.max_per_day
+        if is_used_up or grant.kind != proposal.entry.work.kind:
+            continue
+        if _ends_in_time(grant, timeline, proposal.values, now) and _allows(grant, proposal.values, own_channels):
             return grant
     return None
+
+
+def _ends_in_time(grant: Grant, timeline: Timeline, values: Values, now: float) -> bool:
+    last_slot = timeline.last(now + grant.within + 1)  # `in` rounds up to the second
+    if last_slot is None or _longest_run(values) > grant.within:
+        return False
+    attempts = timeline.count(last_slot) * (1 + int(values.get("retries", 0)))
+    return grant.max_runs is None or attempts <= grant.max_runs
+
+
+def _allows(grant: Grant, values: Values, own_channels: Collection[str]) -> bool:
+    if "args" in values and grant.allow.get("script") != ANY:
+        return False  # arguments can point a script elsewhere, so naming the script does not allow them
+    return not disallowed_powers(values, grant.allow, own_channels)
 
 
 def _longest_run(values: Values) -> int:
     """How far the agent's own choices let one run go on past its slot. The owner's defaults do not count."""
     retries, timeout, delay = (int(values.get(name, 0)) for name in ("retries", "timeout", "retry_delay"))
-    return (1 + retries) * timeout + delay * ((1 << min(retries, 32)) - 1)
+    all_delays = delay * ((1 << min(retries, 32)) - 1)  # each is twice the one before
+    return (1 + retries) * timeout + all_delays

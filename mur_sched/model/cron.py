@@ -45,6 +45,15 @@ class Pattern(Struct, frozen=True, gc=False):
     days: tuple[str, ...]  # `day month weekday` for croniter; a date matches if it matches any of them
     follows_real_time: bool
 
+    @property
+    def fires_every_day(self) -> bool:
+        return self.days == ("* * *",)
+
+    @property
+    def repeats_weekly(self) -> bool:
+        _, _, day, month, weekday = self.fields
+        return day == "*" and month == "*" and "#" not in weekday and "l" not in weekday
+
     def first_day(self, start: date) -> date | None:
         return min(filter(None, [_first_day(days, start) for days in self.days]), default=None)
 

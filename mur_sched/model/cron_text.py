@@ -1,4 +1,4 @@
-"""A cron expression in plain words. They come from the values that fire, not from how those were spelled."""
+"""A cron expression in plain words, and warnings about it. The words come from the values that fire."""
 
 from collections.abc import Callable, Sequence
 from itertools import groupby
@@ -23,10 +23,38 @@ def cron_words(pattern: Pattern) -> str:
     return ", ".join(filter(None, (_times(pattern), days)))
 
 
+def cron_warnings(pattern: Pattern, *, is_bounded: bool) -> list[str]:
+    minute, hour, day, month, weekday = pattern.fields
+    warnings = []
+    if len(pattern.days) > 1:
+        first_in_month = f"{weekday if weekday.isalnum() else 1}#1"
+        warnings.append(
+            f"It fires on day {day} OR on weekday {weekday}, not only when both hold. "
+            f"For the first such weekday of a month, write `{minute} {hour} * {month} {first_in_month}`."
+        )
+    warnings += _uneven_steps(minute, size=60, unit="m", period="hour")
+    warnings += _uneven_steps(hour, size=24, unit="h", period="day")
+    if day.startswith("*/") and day != "*/1":
+        warnings.append(f"`{day}` gives uneven steps: it starts again each month. For a steady interval, use `every`.")
+    if day.isdigit() and month.isalnum() and weekday == "*" and not is_bounded:
+        warnings.append("It names one date, and repeats every year. For a one-off, use `once` or `at`.")
+    return warnings
+
+
+def _uneven_steps(field: str, *, size: int, unit: str, period: str) -> list[str]:
+    start, _, step = field.partition("/")
+    runs_to_the_end = start.isdigit() or start in ("*", f"0-{size - 1}")
+    if not (runs_to_the_end and step.isdigit() and size % int(step)):
+        return []
+    advice = f"For a steady interval, use `every: {step}{unit}`."
+    return [f"`{field}` gives uneven steps: it starts again each {period}. {advice}"]
+
+
 def _times(pattern: Pattern) -> str:
     if len(pattern.times) <= 6:
         return "at " + _and([f"{time // HOUR:02}:{time % HOUR // MINUTE:02}" for time in pattern.times])
-    minutes, hours = numbers(0, pattern.fields[0]), numbers(1, pattern.fields[1])
+    minutes = numbers(0, pattern.fields[0])
+    hours = numbers(1, pattern.fields[1])
     step = 60 // len(minutes)
     if list(minutes) == list(range(0, 60, step)):
         each = {1: "every minute", 60: "every hour on the hour"}.get(step, f"every {step} minutes")
@@ -41,7 +69,8 @@ def _times(pattern: Pattern) -> str:
 
 def _days(day: str, month: str, weekday: str) -> str:
     months = "" if "*" in expand(3, month)[0] else _spans(numbers(3, month), _MONTHS.__getitem__)
-    days, weekdays = _days_of_month(day), _weekdays(weekday)
+    days = _days_of_month(day)
+    weekdays = _weekdays(weekday)
     if days:
         return f"on {days} of {months or 'the month'}" + (f", if that is a {weekdays}" if weekdays else "")
     if weekdays:

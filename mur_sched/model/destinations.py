@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from mur_sched.commands import Command
 from mur_sched.model.text import digest, quoted
 
 AGENT_PREFIX = "agent:"
@@ -52,7 +53,7 @@ def parse_destination(value: object) -> Destination:
     if target not in ("agent", "webhook", "slack"):
         raise ValueError(
             f"The target {quoted(target)} is unsupported. Use agent, webhook or slack, "
-            "or name a channel made with `mur-sched channel add`."
+            f"or name a channel made with `{Command.ADD_CHANNEL.step()}`."
         )
     address = value.get(_ADDRESS_KEYS[target])
     if not isinstance(address, str):

@@ -6,13 +6,13 @@ from typing import Any, ClassVar
 
 from msgspec import Struct
 
+from mur_sched.errors import FieldsError
 from mur_sched.model.destinations import labels
-from mur_sched.model.errors import FieldsError
 from mur_sched.model.field_types import Values
-from mur_sched.model.fields import IDLE, ROUTES, TIMED
+from mur_sched.model.fields import IDLE, ONLY_FOR_CLOCK, ROUTES, TIMED
 from mur_sched.model.settings import Settings
 from mur_sched.model.times import MINUTE
-from mur_sched.model.triggers import At, Cron, Every, Idle, Trigger
+from mur_sched.model.triggers import AnyTrigger, At, Cron, Every, Idle
 
 WATCHER_PREFIX = "watch:"
 
@@ -88,7 +88,7 @@ class Routing(Value, frozen=True):
 
 class Entry(Value, frozen=True):
     id: str
-    trigger: Trigger
+    trigger: AnyTrigger
     work: Work
     zone: str
     bounds: Bounds = Bounds()
@@ -106,7 +106,7 @@ class Entry(Value, frozen=True):
 
     @property
     def is_bounded(self) -> bool:
-        return isinstance(self.trigger, At) or self.bounds != _NO_BOUNDS
+        return self.trigger.only_slot is not None or self.bounds != _NO_BOUNDS
 
     @property
     def label(self) -> str:
@@ -132,7 +132,8 @@ def build_entry(entry_id: str, values: Values, settings: Settings) -> Entry:
     kind = values.get("kind") or default_kind(values, settings)
     if settings.defaults:
         values = _defaults_that_apply(values, kind, settings.defaults) | values
-    if problems := _trigger_conflicts(values) | _work_conflicts(values, kind):
+    problems = _trigger_conflicts(values) | _work_conflicts(values, kind)
+    if problems:
         raise FieldsError(problems)
     if "alert" in values and reports_news_once(values):
         values = values | {"alert": None}  # it would hold back news that the watcher never repeats
@@ -158,7 +159,7 @@ def _defaults_that_apply(values: Values, kind: str, defaults: Values) -> Values:
     """A default is for the entries that could have said it themselves."""
     unfit = set(_NOT_FOR_KIND[kind])
     if "after_secs" in values:
-        unfit.update(_ONLY_FOR_SLOTS)
+        unfit.update(ONLY_FOR_CLOCK)
     if "alert" in values:
         unfit.add("dedup")
     if "dedup" in values or reports_news_once(values):
@@ -175,7 +176,7 @@ def reports_news_once(values: Values) -> bool:
 
 @lru_cache(maxsize=256)
 def interned(part: Any) -> Any:
-    """Most entries have the same keys, policy and routing, and can hold one copy between them."""
+    """Most entries have the same bounds, policy and routing, and can hold one copy between them."""
     return part
 
 
@@ -183,7 +184,7 @@ def _only(values: Values, part: type[Struct]) -> Values:
     return {name: values[name] for name in part.__struct_fields__ if name in values}
 
 
-def _trigger(values: Values, zone: str, settings: Settings) -> Trigger:
+def _trigger(values: Values, zone: str, settings: Settings) -> AnyTrigger:
     if "cron" in values:
         return Cron(values["cron"], zone)
     if "every" in values:
@@ -212,11 +213,10 @@ def _trigger_conflicts(values: Values) -> dict[str, str]:
     if len(triggers) > 1:
         return {triggers[1]: f"An entry has one trigger, and this has `{triggers[0]}` too. Drop one of them."}
     if "after_secs" in values:
-        return {name: "An idle trigger has no slots to move." for name in _ONLY_FOR_SLOTS if name in values}
+        return {name: "An idle trigger has no slots to move." for name in ONLY_FOR_CLOCK if name in values}
     return {name: "Only an idle trigger takes this." for name in IDLE if name in values}
 
 
-_ONLY_FOR_SLOTS = ("stagger", "late_limit")
 _NOT_FOR_KIND = {
     "reminder": ("script", "args", "exec", "workdir", "runner", "conversation"),
     "script": ("message", "message_file", "runner", "conversation"),

@@ -1,6 +1,6 @@
 """A proposal to change an entry. It applies only what the agent changed, and undoes no later edit of the owner's."""
 
-from mur_sched.model.errors import FieldsError
+from mur_sched.errors import FieldsError
 from mur_sched.model.field_types import Values
 from mur_sched.model.fields import PROVENANCE, ROUTES, TIMED, WORK
 from mur_sched.model.text import digest
@@ -18,7 +18,8 @@ def field_digests(values: Values) -> FieldDigests:
 
 def apply_change(proposed: Values, base: FieldDigests, current: Values) -> Values:
     """The entry's values with the change applied. `base` is the entry as it was when the change was proposed."""
-    wanted, present = field_digests(proposed), field_digests(current)
+    wanted = field_digests(proposed)
+    present = field_digests(current)
     changed = {name for name in _differing(base, wanted) if not _is_left_out_address(name, proposed, current)}
     edited_since = _differing(base, present) & _differing(wanted, present)
     touched = changed.union(*(group for group in _GROUPS if not changed.isdisjoint(group)))

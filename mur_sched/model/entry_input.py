@@ -5,26 +5,20 @@ from collections.abc import Collection
 
 from msgspec.structs import replace
 
-from mur_sched.model import field_types as form
-from mur_sched.model.describe import format_instant
+from mur_sched.errors import FieldsError, SchedError, reading_field, suggestion
 from mur_sched.model.destinations import parse_name
 from mur_sched.model.entry import Entry, build_entry, default_kind
-from mur_sched.model.errors import FieldsError, SchedError, reading_field, suggestion
-from mur_sched.model.field_types import Field, Raw, Values, read_keys, to_raw
-from mur_sched.model.fields import FIELDS, PROVENANCE, TIMED, read_fields
+from mur_sched.model.field_types import Raw, Values, read_keys, to_raw
+from mur_sched.model.fields import FIELDS, PROVENANCE, SHORTHANDS, TIMED, read_fields
 from mur_sched.model.masking import MASK, Masker
 from mur_sched.model.progress import EntryProgress
 from mur_sched.model.settings import Settings
 from mur_sched.model.text import quoted
+from mur_sched.model.time_text import format_instant
 from mur_sched.model.timeline import Timeline
-from mur_sched.model.triggers import At, Cron, Every
+from mur_sched.model.triggers import Cron
 
-SHORTHANDS = {
-    "in": Field(form.duration(), "Once, this long from now."),
-    "for": Field(form.duration(), "End this long from now."),
-    "once": Field(form.BOOLEAN, "Only the first firing."),
-}
-
+# Giving the field on the left takes those on the right away from the entry that is changed or cloned.
 _DISPLACED = {
     **dict.fromkeys(TIMED, TIMED),
     "message": ("message_file",),
@@ -38,29 +32,41 @@ _DISPLACED = {
 
 def resolve_shorthands(request: Raw, settings: Settings, now: float, *, base: Values | None = None) -> Values:
     """The values of an entry as requested, on top of those of the entry or proposal that it changes or clones."""
-    raw = {name: value for name, value in to_raw(request).items() if value is not None}
-    short, problems = read_keys({name: raw.pop(name) for name in SHORTHANDS if name in raw}, SHORTHANDS)
     base = dict(base or {})
-    zone = base.get("tz", settings.zone)
-    given, unread = read_fields(raw, zone, now=now)
-    problems |= unread | {name: "This is written on granting." for name in PROVENANCE if name in raw}
+    given, once = _read_request(request, base.get("tz", settings.zone), now)
+
+    is_retimed = any(name in given for name in (*TIMED, "tz"))
+    if is_retimed and _is_cron_one_off(base, settings, now):
+        # The old bound only said "once": it follows the trigger, and would otherwise cut the new one off.
+        del base["not_after"]
+        if once is None:
+            once = "not_after" not in given and "every" not in given
+
+    displaced = {other for name in given for other in _DISPLACED.get(name, ())}
+    values = {name: value for name, value in base.items() if name not in displaced} | given
+    if once:
+        trigger = build_entry("", values, settings).trigger
+        values |= trigger.bound_for_once(max(now, values.get("since", 0)))
+    return values
+
+
+def _read_request(request: Raw, zone: str, now: float) -> tuple[Values, bool | None]:
+    """The fields that were given, with `in` and `for` as times, and what was said of `once`."""
+    raw = {name: value for name, value in to_raw(request).items() if value is not None}
+    shorthands, problems = read_keys({name: raw.pop(name) for name in SHORTHANDS if name in raw}, SHORTHANDS)
+    given, unreadable = read_fields(raw, zone, now=now)
+    problems |= unreadable
+    problems |= {name: "This is written on granting." for name in PROVENANCE if name in raw}
     for shorthand, name, start in (("in", "at", math.ceil(now)), ("for", "not_after", int(now))):
-        if shorthand in short:
+        if shorthand in shorthands:
             if name in raw:
                 problems[shorthand] = f"Give `{shorthand}` or `{name}`, not both."
-            given[name] = start + short[shorthand]
-    if short.get("once") and ("not_after" in given or given.get("max_runs", 1) > 1):
+            given[name] = start + shorthands[shorthand]
+    if shorthands.get("once") and ("not_after" in given or given.get("max_runs", 1) > 1):
         problems["once"] = "A one-off ends with its first firing, so it takes no other end. Drop one of them."
     if problems:
         raise FieldsError(problems)
-    once = short.get("once")
-    if any(name in given for name in (*TIMED, "tz")) and _is_cron_one_off(base, settings, now):
-        # The old bound only said "once": it follows the trigger, and would otherwise cut the new one off.
-        del base["not_after"]
-        once = "not_after" not in given and "every" not in given if once is None else once
-    displaced = {other for name in given for other in _DISPLACED.get(name, ())}
-    values = {name: value for name, value in base.items() if name not in displaced} | given
-    return values | _once(values, settings, now) if once else values
+    return given, shorthands.get("once")
 
 
 def require_no_mask(request: Raw, old: Values, mask: Masker) -> None:
@@ -136,10 +142,11 @@ def require_future(timeline: Timeline, now: float) -> None:
     if timeline.next(now) is not None:
         return
     entry = timeline.entry
-    if isinstance(entry.trigger, At) and entry.trigger.instant <= now:
-        cause = f"{format_instant(entry.trigger.instant, entry.zone)} has passed"
-    elif isinstance(entry.trigger, At):
-        cause = f"{format_instant(entry.trigger.instant, entry.zone)} is outside the entry's `since` and `not_after`"
+    only_slot = entry.trigger.only_slot
+    if only_slot is not None and only_slot <= now:
+        cause = f"{format_instant(only_slot, entry.zone)} has passed"
+    elif only_slot is not None:
+        cause = f"{format_instant(only_slot, entry.zone)} is outside the entry's `since` and `not_after`"
     elif entry.bounds.not_after is not None:
         cause = f"It ends on {format_instant(entry.bounds.not_after, entry.zone)}, before its next slot"
     else:
@@ -149,15 +156,9 @@ def require_future(timeline: Timeline, now: float) -> None:
     )
 
 
-def _once(values: Values, settings: Settings, now: float) -> Values:
-    trigger = build_entry("", values, settings).trigger
-    if isinstance(trigger, Cron):
-        return {"not_after": trigger.nth(1, max(now, values.get("since", 0)), 0)}
-    return {"max_runs": 1} if isinstance(trigger, Every) or "after_secs" in values else {}
-
-
 def _is_cron_one_off(values: Values, settings: Settings, now: float) -> bool:
     if "cron" not in values or "not_after" not in values:
         return False
-    trigger, end = Cron(values["cron"], values.get("tz", settings.zone)), values["not_after"]
+    trigger = Cron(values["cron"], values.get("tz", settings.zone))
+    end = values["not_after"]
     return bool(trigger.nth(1, min(values.get("since", now), end - 1), 0) == end)

@@ -1,6 +1,6 @@
-"""The forms that a value takes in a file or a request.
+"""The types that a value can have in a file or a request.
 
-Files are read with every scalar left as text, and the form of its key decides what it means. So `no`, `0123` and
+Files are read with every scalar left as text, and the type of its key decides what it means. So `no`, `0123` and
 `22:00` mean the same quoted or not, and flags, tool calls and files all share one parser.
 """
 
@@ -14,9 +14,9 @@ from typing import Any
 
 from msgspec import Struct
 
+from mur_sched.errors import FieldsError, itemised, suggestion
 from mur_sched.model.cron import parse_cron
 from mur_sched.model.destinations import Destination, labels, parse_destination, parse_name
-from mur_sched.model.errors import FieldsError, itemised, suggestion
 from mur_sched.model.text import MAX_MESSAGE, one_line, quoted
 from mur_sched.model.times import format_duration, parse_duration, parse_zone
 
@@ -45,6 +45,8 @@ class FieldType(Struct, frozen=True):
     read: Callable[[Any], Any]
     schema: dict[str, Any]
     write: Callable[[Any], Any] | None = None
+    placeholder: str = "TEXT"  # what stands for a value in help
+    is_list: bool = False
 
 
 class Field(Struct, frozen=True):
@@ -107,7 +109,8 @@ def scalar(value: object) -> str:
 
 def text(limit: int = MAX_MESSAGE) -> FieldType:
     def read(value: object) -> str:
-        if len(words := scalar(value)) > limit:
+        words = scalar(value)
+        if len(words) > limit:
             raise ValueError(f"This has {len(words):,} characters, past the limit of {limit:,}.")
         if not words.strip():
             raise ValueError("This is empty. Give it some text, or leave it out.")
@@ -122,25 +125,27 @@ def number(least: int) -> FieldType:
             raise ValueError(f"{quoted(value)} is not a whole number of {least} or more.")
         return int(float(typed))
 
-    return FieldType(read, {"type": "integer", "minimum": least})
+    return FieldType(read, {"type": "integer", "minimum": least}, placeholder="N")
 
 
 def duration(least: int = 1, *, write: Callable[[int], object] = format_duration) -> FieldType:
     def read(value: object) -> int:
-        if (seconds := parse_duration(scalar(value))) < least:
+        seconds = parse_duration(scalar(value))
+        if seconds < least:
             raise ValueError(f"{quoted(value)} is too short. The least is {format_duration(least)}.")
         return seconds
 
-    return FieldType(read, {"type": ["string", "integer"], "examples": ["30s", "5m", "1h30m", "2d"]}, write)
+    return FieldType(read, {"type": ["string", "integer"], "examples": ["30s", "5m", "1h30m", "2d"]}, write, "DURATION")
 
 
 def one_of(*words: str) -> FieldType:
     def read(value: object) -> str:
-        if (word := scalar(value).strip().lower()) not in words:
+        word = scalar(value).strip().lower()
+        if word not in words:
             raise ValueError(f"{quoted(value)} is not one of {', '.join(words)}.")
         return sys.intern(word)
 
-    return FieldType(read, {"enum": list(words)})
+    return FieldType(read, {"enum": list(words)}, placeholder="|".join(words))
 
 
 def list_of(read: Callable[[Any], Any], item_schema: dict[str, Any]) -> FieldType:
@@ -158,11 +163,12 @@ def mapping(value: object) -> Raw:
     return value
 
 
-def mapping_of(form: FieldType) -> FieldType:
+def mapping_of(item_type: FieldType) -> FieldType:
     def read(value: object) -> Values:
-        return _strictly(mapping(value), dict.fromkeys(mapping(value), Field(form, "")))
+        raw = mapping(value)
+        return _strictly(raw, dict.fromkeys(raw, Field(item_type, "")))
 
-    return FieldType(read, {"type": "object", "additionalProperties": form.schema})
+    return FieldType(read, {"type": "object", "additionalProperties": item_type.schema})
 
 
 def record(build: Callable[..., Any], keys: Mapping[str, Field], *required: str) -> FieldType:
@@ -170,7 +176,8 @@ def record(build: Callable[..., Any], keys: Mapping[str, Field], *required: str)
 
     def read(value: object) -> Any:
         values = _strictly(mapping(value), keys)
-        if missing := [name for name in required if name not in values]:
+        missing = [name for name in required if name not in values]
+        if missing:
             raise ValueError(f"This needs `{missing[0]}`.")
         return build(**values)
 
@@ -190,13 +197,15 @@ def schema_of(keys: Mapping[str, Field]) -> dict[str, Any]:
 
 
 def _boolean(value: object) -> bool:
-    if (word := scalar(value).strip().lower()) not in _TRUTH:
+    word = scalar(value).strip().lower()
+    if word not in _TRUTH:
         raise ValueError(f"{quoted(value)} is neither true nor false.")
     return _TRUTH[word]
 
 
 def _cron(value: object) -> str:
-    parse_cron(expression := " ".join(scalar(value).split()))
+    expression = " ".join(scalar(value).split())
+    parse_cron(expression)
     return expression
 
 
@@ -205,7 +214,8 @@ def _argv(value: object) -> tuple[str, ...]:
 
 
 def _script(value: object) -> str:
-    path = PurePath(name := text(1000).read(value).strip())
+    name = text(1000).read(value).strip()
+    path = PurePath(name)
     if path.is_absolute() or name.startswith("~") or ".." in path.parts:
         raise ValueError(f"{quoted(value)} leaves the scripts folder. Name a file inside it, such as check.sh.")
     return str(name)
@@ -219,13 +229,24 @@ def _destinations(value: object) -> tuple[Destination, ...]:
 
 BOOLEAN = FieldType(_boolean, {"type": "boolean"})
 NAME = FieldType(lambda value: parse_name(scalar(value)), {"type": ["string", "number"]})
-ZONE = FieldType(lambda value: parse_zone(scalar(value)), {"type": "string", "examples": ["Asia/Taipei"]})
-CRON = FieldType(_cron, {"type": "string", "examples": ["0 9 * * 1-5"]})
-TIME = FieldType(scalar, {"type": "string", "examples": ["2027-03-04T10:00:00+08:00"]})  # read once the zone is known
-ARGV = FieldType(_argv, {"type": ["array", "string"], "items": {"type": ["string", "number", "boolean"]}}, list)
-SCRIPT = FieldType(_script, {"type": "string"})
+ZONE = FieldType(
+    lambda value: parse_zone(scalar(value)), {"type": "string", "examples": ["Asia/Taipei"]}, placeholder="ZONE"
+)
+CRON = FieldType(_cron, {"type": "string", "examples": ["0 9 * * 1-5"]}, placeholder="CRON")
+# It stays text until the entry's zone is known: see `read_fields`.
+TIME = FieldType(scalar, {"type": "string", "examples": ["2027-03-04T10:00:00+08:00"]}, placeholder="TIME")
+ARGV = FieldType(
+    _argv,
+    {"type": ["array", "string"], "items": {"type": ["string", "number", "boolean"]}},
+    list,
+    placeholder="ARGS",
+    is_list=True,
+)
+SCRIPT = FieldType(_script, {"type": "string"}, placeholder="FILE")
 DESTINATIONS = FieldType(
     _destinations,
     {"type": ["array", "string"], "items": {"type": ["string", "object"]}},
     lambda destinations: list(labels(destinations) or ()),
+    placeholder="CHANNEL",
+    is_list=True,
 )

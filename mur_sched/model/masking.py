@@ -82,7 +82,8 @@ def is_ordinary(value: str) -> bool:
 
 def secrets_among(stored: Mapping[str, str], environment: Mapping[str, str]) -> tuple[set[str], set[str]]:
     """The known secrets and the suspected ones, among the values of secrets.env and of the environment."""
-    known, suspected = set(), set()
+    known = set()
+    suspected = set()
     for name, value in stored.items():
         if re.search(_NAMES_A_SECRET, name) or "hook" in name.lower() or not is_ordinary(value):
             known.add(value)
@@ -101,7 +102,8 @@ def _any_hint() -> re.Pattern[str]:
 
 class Masker:
     def __init__(self, known: Iterable[str] = (), suspected: Iterable[str] = ()) -> None:
-        self._known, self._suspected = _spellings(known), _spellings(suspected)
+        self._known = _spellings(known)
+        self._suspected = _spellings(suspected)
         self._known_as_json = [msgspec.json.encode(secret[:_SHORTEST])[1:-1] for secret in self._known]
 
     def known(self, text: str) -> str:

@@ -6,16 +6,18 @@ from datetime import UTC
 import msgspec
 from msgspec import Struct
 
+from mur_sched.commands import Command
+from mur_sched.model.daily_notices import was_told_today
 from mur_sched.model.describe import entry_label
 from mur_sched.model.entry import Entry, Policy, Reminder, Script, Turn, Work
 from mur_sched.model.jobs import Result
 from mur_sched.model.progress import EntryProgress, State
 from mur_sched.model.records import Outcome, Run
 from mur_sched.model.text import digest, plural, truncate
-from mur_sched.model.times import DAY, HOUR, MINUTE, local
+from mur_sched.model.times import HOUR, MINUTE, local
 
 _RETRY_DELAYS = (5, MINUTE, 5 * MINUTE, 15 * MINUTE)
-_MOST_CAUSES = 5  # an error that differs every time is still one trouble
+_MOST_CAUSES = 5  # in a day, or an error that is worded differently each time would give a notice each time
 
 
 class Reply(Struct, frozen=True, gc=False):
@@ -66,7 +68,7 @@ def retry_delay(policy: Policy, attempts: int) -> int | None:
 
 
 def evaluate_result(entry: Entry, progress: EntryProgress, run: Run, result: Result) -> Evaluation:
-    """Judge a run's last attempt, and bring `facts` up to date."""
+    """Decide the outcome of a run's last attempt, and bring `progress` up to date."""
     if result.failure:
         return Evaluation(result.failure, notices=_failure(entry, progress, run, result))
     reply = read_reply(entry.work, result.output)
@@ -74,7 +76,8 @@ def evaluate_result(entry: Entry, progress: EntryProgress, run: Run, result: Res
     notices = []
     if progress.failures:
         notices.append(f"{entry_label(entry)} has recovered, after {plural(progress.failures, 'failure')}.")
-        progress.failures, progress.notified_errors = 0, None
+        progress.failures = 0
+        progress.notified_errors = None
     # A turn that is told of its gate's failure and stays silent must not hide it.
     warning = result.warning or (f"Its gate failed: {result.gate_error}" if result.gate_error and not text else "")
     if warning and _should_notify(progress, warning, _day_clock(entry, run)):
@@ -85,7 +88,8 @@ def evaluate_result(entry: Entry, progress: EntryProgress, run: Run, result: Res
     if (reply.done or result.gate_done) and entry.is_bounded and run.is_scheduled:
         if not (progress.ended or progress.has_reported):
             notices.append(nothing_to_report(entry, progress))
-        progress.ended, progress.has_reported = progress.ended or State.DONE, True
+        progress.ended = progress.ended or State.DONE
+        progress.has_reported = True
     return Evaluation(outcome, text, tuple(notices))
 
 
@@ -94,20 +98,24 @@ def nothing_to_report(entry: Entry, progress: EntryProgress) -> str:
 
 
 def _deduplicate(entry: Entry, progress: EntryProgress, text: str, now: float) -> tuple[Outcome, str]:
-    """`now` is when the run was claimed: by when it ends, a window as long as the interval would be a toss-up."""
+    """`now` is when the run was claimed. Its end varies, so a window as long as the interval would hold by chance."""
     policy = entry.policy
     if not text:
-        was_alerting, progress.alerting, progress.last_output = progress.alerting, False, ""
-        return Outcome.SILENT, f"All clear: {entry_label(entry)} has nothing more to report." if was_alerting else ""
+        all_clear = f"All clear: {entry_label(entry)} has nothing more to report." if progress.alerting else ""
+        progress.alerting = False
+        progress.last_output = ""
+        return Outcome.SILENT, all_clear
     if policy.alert:
         if progress.alerting and abs(now - progress.delivered_at) < policy.alert:
             return Outcome.DUPLICATE, ""
-        progress.alerting, progress.delivered_at = True, now
+        progress.alerting = True
+        progress.delivered_at = now
     elif policy.dedup:
         output = digest("".join(text.split()))[:16]
         if output == progress.last_output and abs(now - progress.delivered_at) < policy.dedup:
             return Outcome.DUPLICATE, ""
-        progress.last_output, progress.delivered_at = output, now
+        progress.last_output = output
+        progress.delivered_at = now
     return Outcome.OK, text
 
 
@@ -121,11 +129,12 @@ def _failure(entry: Entry, progress: EntryProgress, run: Run, result: Result) ->
         streak = f" ({progress.failures} failures in a row)" if progress.failures > 1 else ""
         message = "" if isinstance(entry.work, Script) else f"\nIts message: {entry.summary}"
         notices.append(f"{entry_label(entry)} {verb}{streak}: {truncate(result.error, 3000)}{message}")
-    if run.is_scheduled and not progress.ended and progress.failures >= (entry.policy.max_failures or float("inf")):
+    has_failed_too_often = entry.policy.max_failures and progress.failures >= entry.policy.max_failures
+    if has_failed_too_often and run.is_scheduled and not progress.ended:
         progress.ended = State.SUSPENDED
         notices.append(
             f"{entry_label(entry)} is suspended after {plural(progress.failures, 'failure')} in a row. "
-            f"Once it is mended, run `mur-sched schedule resume {run.id.partition('.')[0]} {entry.id}`."
+            f"Once it is mended, run `{Command.RESUME.step(run.agent, entry.id)}`."
         )
     return tuple(notices)
 
@@ -135,12 +144,19 @@ def _day_clock(entry: Entry, run: Run) -> float:
     return local(run.due, entry.zone).replace(tzinfo=UTC).timestamp()
 
 
-def _should_notify(progress: EntryProgress, trouble: str, now: float) -> bool:
-    """True once a day for each cause. Numbers and ids in an error do not make it another cause."""
-    shape = ["#" if re.search(r"\d", word) else word for word in trouble[:2000].split()]
-    cause = digest([re.findall(r"(?:status|HTTP|code) (\d{1,3})\b", trouble[:2000]), shape])[:12]
-    recent = {known: told for known, told in (progress.notified_errors or {}).items() if abs(now - told) < DAY}
-    if cause in recent or len(recent) >= _MOST_CAUSES:
+def _should_notify(progress: EntryProgress, error: str, now: float) -> bool:
+    """True once a day for each cause."""
+    cause = _cause_of(error[:2000])
+    notified = progress.notified_errors or {}
+    today = {known: told_at for known, told_at in notified.items() if was_told_today(told_at, now)}
+    if cause in today or len(today) >= _MOST_CAUSES:
         return False
-    progress.notified_errors = recent | {cause: now}
+    progress.notified_errors = today | {cause: now}
     return True
+
+
+def _cause_of(error: str) -> str:
+    """Numbers and ids in an error do not make it another cause, but a status code does."""
+    statuses = re.findall(r"(?:status|HTTP|code) (\d{1,3})\b", error)
+    words = ["#" if re.search(r"\d", word) else word for word in error.split()]
+    return digest([statuses, words])[:12]

@@ -1,46 +1,46 @@
-"""A profile, parsed once: its settings, and a row for each entry whether or not it is valid."""
+"""A profile, parsed once: its settings, and each of its entries whether or not it is valid."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
-from typing import Any, Literal
+from collections.abc import Callable, Iterator, Mapping
+from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from mur_sched.commands import Command, Remedy
+from mur_sched.errors import FieldsError, NotFoundError, SchedError, itemised, nearest, suggestion
 from mur_sched.model.destinations import Destination
-from mur_sched.model.entry import Entry, build_entry, interned
-from mur_sched.model.errors import FieldsError, NotFoundError, SchedError, itemised, suggestion
+from mur_sched.model.entry import Entry, build_entry
 from mur_sched.model.field_types import Raw, Values
-from mur_sched.model.fields import TIMED, WORK, read_fields
+from mur_sched.model.fields import ROUTES, TIMED, WORK, read_fields
 from mur_sched.model.settings import Settings, read_settings, section
 from mur_sched.model.text import digest, quoted
 
 MAX_ENTRIES = 10_000
-
 Section = Literal["schedule", "idle_triggers"]
 SECTIONS: tuple[Section, ...] = ("schedule", "idle_triggers")
+_NO_PROBLEMS: Mapping[str, str] = {}  # shared, since a profile can have 10,000 entries
 
 
 class WrittenEntry(Struct, frozen=True, gc=False):
-    """One item of a profile's lists. `entry` is None when it is invalid."""
+    """One item of a profile's lists, as it is written. `entry` is None when it is invalid."""
 
     id: str
     section: Section
     position: int
-    names: tuple[str, ...]  # apart from `contents`, since most rows can share them and a dict for each is large
-    contents: tuple[Any, ...]
+    values: Values  # the fields that could be read
     entry: Entry | None
-    problems: tuple[str, ...]
+    problems_by_field: Mapping[str, str]  # under "", what is wrong with it as a whole
     digest: str  # of what is written, to tell a hand edit
-    family: str | None = None  # the id that it would have, had an earlier twin not taken it
+    base_id: str | None = None  # the id that it would have, if an earlier entry just like it had not taken that
 
     @property
     def added_by(self) -> str | None:
-        return self.entry.added_by if self.entry else self.values.get("added_by")
+        return self.values.get("added_by")
 
     @property
-    def values(self) -> Values:
-        return dict(zip(self.names, self.contents, strict=True))
+    def problems(self) -> tuple[str, ...]:
+        return tuple(f"{name}: {problem}" if name else problem for name, problem in self.problems_by_field.items())
 
 
 class Profile(Struct, frozen=True):
@@ -48,26 +48,30 @@ class Profile(Struct, frozen=True):
     settings: Settings
     written_entries: tuple[WrittenEntry, ...] = ()
     entries: dict[str, Entry] = {}  # the valid ones, by id
-    problems: tuple[str, ...] = ()
+    problems_by_key: dict[str, str] = {}  # outside the entries, under keys such as `scheduler.limits`
     version: object = None  # of the file that this was read from
 
+    @property
+    def problems(self) -> tuple[str, ...]:
+        return itemised(self.problems_by_key)
+
     def find(self, reference: str | int, within: Section = "schedule") -> WrittenEntry:
-        """The row with this id, name, or index in one of the lists."""
+        """The entry with this id, else with this name, else with this index in one of the lists."""
         typed = str(reference).strip()
         found = (
-            [row for row in self.written_entries if row.id == typed]
-            or [row for row in self.written_entries if row.values.get("name") == typed]
-            or [row for row in self.written_entries if row.section == within and str(row.position) == typed]
+            [each for each in self.written_entries if each.id == typed]
+            or [each for each in self.written_entries if each.values.get("name") == typed]
+            or [each for each in self.written_entries if each.section == within and str(each.position) == typed]
         )
         if len(found) > 1:
-            indexes = ", ".join(str(row.position) for row in found)
+            indexes = ", ".join(str(each.position) for each in found)
             raise SchedError(f"{quoted(typed)} names {len(found)} entries.", f"Give an index: {indexes}.")
         if not found:
-            names = (row.values["name"] for row in self.written_entries if "name" in row.values)
-            listing = "list" if within == "schedule" else "idle-list"
+            names = [each.values["name"] for each in self.written_entries if "name" in each.values]
+            listing = Command.LIST if within == "schedule" else Command.IDLE_LIST
             raise NotFoundError(
                 f"Entry {quoted(typed)} of {self.agent} was not found.{suggestion(typed, names)}",
-                f"See `mur-sched schedule {listing} {self.agent}`.",
+                Remedy("See {}.", listing.step(self.agent)),
             )
         return found[0]
 
@@ -76,9 +80,12 @@ class Profile(Struct, frozen=True):
         return entry.zone if entry else self.settings.zone
 
     def destinations(self) -> Iterator[Destination]:
-        yield from (*(self.settings.on_task_complete or ()), *(self.settings.on_error or ()))
-        for values in (self.settings.defaults, *(row.values for row in self.written_entries)):
-            yield from (*values.get("deliver", ()), *values.get("on_error", ()))
+        """All that it names anywhere."""
+        yield from self.settings.on_task_complete or ()
+        yield from self.settings.on_error or ()
+        for values in (self.settings.defaults, *(each.values for each in self.written_entries)):
+            for name in ROUTES:
+                yield from values.get(name, ())
 
 
 def read_profile(
@@ -98,23 +105,20 @@ def read_profile(
     items = [(name, position, item) for name in SECTIONS for position, item in enumerate(listed(document, name))]
     if len(items) > MAX_ENTRIES:
         raise ValueError(f"It has {len(items):,} entries, past the limit of {MAX_ENTRIES:,}.")
-    no_zone = "scheduler.timezone" in problems
-    reusable = before.written_entries if before and before.settings == settings and not no_zone else ()
-    known = {(row.section, row.digest): row for row in reusable if "id" in row.names and not row.problems}
-    rows = []
+
+    has_zone = "scheduler.timezone" not in problems
+    reusable = _reusable_entries(before) if before and before.settings == settings and has_zone else {}
+    written_entries = []
     for name, position, item in items:
-        written = digest(item)[:12]
-        row = known.get((name, written)) or _row(name, item, written, settings, line_of(item), no_zone)
-        rows.append(replace(row, position=position))
-    rows = _with_distinct_ids(rows)
-    problems |= _misspelt_sections(document)
-    return Profile(
-        agent,
-        settings,
-        tuple(rows),
-        {row.id: row.entry for row in rows if row.entry},
-        itemised(problems),
-    )
+        item_digest = digest(item)[:12]
+        written = reusable.get((name, item_digest))
+        if written is None:
+            written = _read_entry(item, name, item_digest, settings, line_of(item), has_zone=has_zone)
+        written_entries.append(replace(written, position=position))
+    written_entries = _with_distinct_ids(written_entries)
+
+    valid_entries = {each.id: each.entry for each in written_entries if each.entry}
+    return Profile(agent, settings, tuple(written_entries), valid_entries, problems | _misspelt_sections(document))
 
 
 def listed(document: Raw, name: Section) -> list[object]:
@@ -124,30 +128,43 @@ def listed(document: Raw, name: Section) -> list[object]:
     return items
 
 
-def _row(
-    name: Section, item: object, written: str, settings: Settings, line: int | None, no_zone: bool
+def _reusable_entries(before: Profile) -> dict[tuple[Section, str], WrittenEntry]:
+    """A derived id depends on the other entries, and a problem names its line, so those are read again."""
+    return {
+        (each.section, each.digest): each
+        for each in before.written_entries
+        if "id" in each.values and not each.problems_by_field
+    }
+
+
+def _read_entry(
+    item: object, within: Section, item_digest: str, settings: Settings, line: int | None, *, has_zone: bool
 ) -> WrittenEntry:
     if not isinstance(item, dict):
         problem = "This entry is not a mapping. Give it a trigger and a message, or remove it."
-        return WrittenEntry(written, name, 0, (), (), None, (problem,), written)
+        return WrittenEntry(item_digest, within, 0, {}, None, {"": problem}, item_digest)
+
     values, problems = read_fields(item, settings.zone)
     entry_id = values.get("id") or _derived_id(item)
-    # A reminder that repeats is seen and removed; one that never fires is not.
-    unbounded = problems.pop("not_after", None)
-    if no_zone and "tz" not in values:
+    # This alone leaves the entry valid: a reminder that repeats is seen and removed, and one that never fires is not.
+    unreadable_end = problems.pop("not_after", None)
+    if not has_zone and "tz" not in values:
         problems["tz"] = "The profile's `scheduler.timezone` cannot be read. Mend it, or give this entry a `tz`."
-    if (item.get("after_secs") is not None) != (name == "idle_triggers"):
+    is_idle = item.get("after_secs") is not None
+    if is_idle != (within == "idle_triggers"):
         problems["after_secs"] = "Each item of `idle_triggers` needs this, and no item of `schedule` takes it."
+
     entry = None
-    try:
-        entry = None if problems else build_entry(entry_id, values, settings)
-    except FieldsError as error:
-        problems = error.problems
-    if unbounded:
-        problems["not_after"] = f"{unbounded} Until it is mended, the entry has no such bound."
-    where = f" (entry at line {line})" if line else ""
-    described = tuple(problem + where for problem in itemised(problems))
-    return WrittenEntry(entry_id, name, 0, interned(tuple(values)), tuple(values.values()), entry, described, written)
+    if not problems:
+        try:
+            entry = build_entry(entry_id, values, settings)
+        except FieldsError as error:
+            problems = error.problems
+    if unreadable_end:
+        problems["not_after"] = f"{unreadable_end} Until it is mended, the entry has no such bound."
+    if line:
+        problems = {name: f"{problem} (entry at line {line})" for name, problem in problems.items()}
+    return WrittenEntry(entry_id, within, 0, values, entry, problems or _NO_PROBLEMS, item_digest)
 
 
 def _derived_id(item: Raw) -> str:
@@ -155,31 +172,37 @@ def _derived_id(item: Raw) -> str:
     return digest({key: item[key] for key in identity if item.get(key) is not None})[:12]
 
 
-def _with_distinct_ids(rows: list[WrittenEntry]) -> list[WrittenEntry]:
-    """Twins that were written without ids each get their own; one id written twice makes both invalid."""
-    written = Counter(row.id for row in rows if "id" in row.names)
-    taken, twins = set(written), Counter[str]()
+def _with_distinct_ids(written_entries: list[WrittenEntry]) -> list[WrittenEntry]:
+    """Identical entries that were written without ids each get their own. One id written twice makes both invalid."""
+    times_written = Counter(each.id for each in written_entries if "id" in each.values)
+    taken = set(times_written)
+    copies: Counter[str] = Counter()
     distinct = []
-    for row in rows:
-        if "id" in row.names:
-            if written[row.id] > 1:
-                problem = f"id: `{row.id}` is written on {written[row.id]} entries. Give each its own."
-                row = replace(row, entry=None, problems=(*row.problems, problem))
-        else:
-            derived = row.id
-            while row.id in taken:
-                twins[derived] += 1
-                own = digest([derived, twins[derived]])[:12]
-                row = replace(row, id=own, family=derived, entry=row.entry and replace(row.entry, id=own))
-            taken.add(row.id)
-        distinct.append(row)
+    for written in written_entries:
+        if "id" not in written.values:
+            base_id = written.id
+            while written.id in taken:
+                copies[base_id] += 1
+                written = _renamed(written, digest([base_id, copies[base_id]])[:12], base_id)
+            taken.add(written.id)
+        elif times_written[written.id] > 1:
+            problem = f"`{written.id}` is written on {times_written[written.id]} entries. Give each its own."
+            written = replace(written, entry=None, problems_by_field={**written.problems_by_field, "id": problem})
+        distinct.append(written)
     return distinct
+
+
+def _renamed(written: WrittenEntry, new_id: str, base_id: str) -> WrittenEntry:
+    entry = replace(written.entry, id=new_id) if written.entry else None
+    return replace(written, id=new_id, base_id=base_id, entry=entry)
 
 
 def _misspelt_sections(document: Raw) -> dict[str, str]:
     """Keys that are not ours are ignored, unless they look like entries that would silently never fire."""
     misplaced: dict[str, str] = {key: key for key in SECTIONS if document.get(key)}
     for key, value in section(document, "lifecycle").items():
-        if key not in SECTIONS and isinstance(value, list) and (near := suggestion(key, SECTIONS)):
-            misplaced[f"lifecycle.{key}"] = near.split("`")[1]
+        if key not in SECTIONS and isinstance(value, list):
+            meant = nearest(key, SECTIONS)
+            if meant:
+                misplaced[f"lifecycle.{key}"] = meant
     return {key: f"Nothing here fires. Entries go under `lifecycle.{meant}`." for key, meant in misplaced.items()}

@@ -1,4 +1,4 @@
-"""What has happened to an entry. The profile holds intent; these are the facts."""
+"""How far an entry has got. The profile says what should happen, and this says what has."""
 
 from enum import StrEnum
 
@@ -72,41 +72,60 @@ class EntryProgress(Struct, omit_defaults=True, gc=False, rename=_STORED_NAMES):
 
     def clear_memory(self) -> None:
         """Clear the memory between runs."""
-        self.watermark, self.last_output, self.delivered_at, self.alerting = None, "", 0, False
-        self.failures, self.notified_errors = 0, None
+        self.watermark = None
+        self.last_output = ""
+        self.delivered_at = 0
+        self.alerting = False
+        self.failures = 0
+        self.notified_errors = None
 
     def resume(self, now: float) -> None:
-        self.ended, self.paused_by_agent, self.unknown_reason = None, False, ""
-        self.failures, self.void_until = 0, int(now)
+        self.ended = None
+        self.paused_by_agent = False
+        self.unknown_reason = ""
+        self.failures = 0
+        self.void_until = int(now)
 
     def start_afresh(self, since: int) -> None:
         self.clear_memory()
         self.resume(since)
-        self.slots_used, self.has_run, self.has_reported, self.owner_edited = 0, False, False, False
+        self.slots_used = 0
+        self.has_run = False
+        self.has_reported = False
+        self.owner_edited = False
 
     def grant(self, start: int, *, was_live: bool) -> None:
         """Start afresh as an accepted proposal."""
         # A live entry keeps its watermark, or a watcher would skip what happened since its last run.
         watermark = self.watermark if was_live else None
         self.start_afresh(start)
-        self.watermark, self.cursor = watermark, min(self.cursor, start)
+        self.watermark = watermark
+        self.cursor = min(self.cursor, start)
 
 
-def progress_for(entry: Entry, progress: EntryProgress | None, now: float) -> EntryProgress:
-    """The facts, in step with the entry as it is now written. A changed trigger catches nothing up."""
-    progress = replace(progress) if progress else EntryProgress()
-    timing, ends = entry.trigger.fingerprint, entry.bounds.fingerprint
-    if entry.since is not None and (entry.since != progress.since or not progress.trigger_fingerprint):
-        progress.since, progress.ended, progress.paused_by_agent = entry.since, None, False
-    elif timing != progress.trigger_fingerprint:
+def progress_for(entry: Entry, stored: EntryProgress | None, now: float) -> EntryProgress:
+    """A copy of the stored progress, in step with the entry as it is now written. No change catches anything up."""
+    progress = replace(stored) if stored else EntryProgress()
+    is_new = not progress.trigger_fingerprint
+    has_new_trigger = entry.trigger.fingerprint != progress.trigger_fingerprint
+    has_new_bounds = entry.bounds.fingerprint != progress.bounds_fingerprint
+
+    if entry.since is not None and (is_new or entry.since != progress.since):  # it was granted, or granted anew
+        progress.since = entry.since
+        progress.ended = None
+        progress.paused_by_agent = False
+    elif has_new_trigger:
         progress.void_until = int(now)
         progress.since = int(now) if entry.since is None else entry.since
     elif progress.was_disabled and entry.enabled:
         progress.void_until = int(now)
-    if progress.ended in (State.DONE, State.EXPIRED) and (timing, ends) != (
-        progress.trigger_fingerprint,
-        progress.bounds_fingerprint,
-    ):
-        progress.ended, progress.void_until = None, int(now)
-    progress.trigger_fingerprint, progress.bounds_fingerprint, progress.was_disabled = timing, ends, not entry.enabled
+
+    if progress.ended in (State.DONE, State.EXPIRED) and (has_new_trigger or has_new_bounds):
+        progress.ended = None
+        progress.void_until = int(now)
+
+    if has_new_trigger or has_new_bounds:
+        progress.trigger_fingerprint = entry.trigger.fingerprint
+        progress.bounds_fingerprint = entry.bounds.fingerprint
+    progress.was_disabled = not entry.enabled
     return progress

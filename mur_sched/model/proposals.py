@@ -7,24 +7,18 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from mur_sched.model import field_types as form
+from mur_sched.errors import FieldsError, itemised
+from mur_sched.model import field_types
 from mur_sched.model.describe import entry_headline
 from mur_sched.model.entry import Entry, build_entry
 from mur_sched.model.entry_input import timeline_from_now, with_kind_and_zone
-from mur_sched.model.errors import FieldsError, itemised
-from mur_sched.model.field_types import Field, Raw, Values, read_keys
-from mur_sched.model.fields import IDLE, PROVENANCE, ROUTES, read_fields
+from mur_sched.model.field_types import Raw, Values, read_keys, to_raw
+from mur_sched.model.fields import IDLE, PROPOSAL_FIELDS, PROVENANCE, ROUTES, read_fields, to_profile
 from mur_sched.model.settings import Settings
 from mur_sched.model.text import MAX_MESSAGE, digest, normalise, one_line
 from mur_sched.model.times import parse_instant
 
 ProposalState = Literal["waiting", "lapsed", "invalid"]
-
-PROPOSAL_FIELDS = {
-    "part": Field(form.text(200), "A label that keeps apart several things asked for in one sentence."),
-    "replaces": Field(form.NAME, "The id of the entry that this changes or resumes."),
-}
-
 
 _CIRCUMSTANCES = ("proposed_at", "asked_in")  # when and where it was asked, which are no part of what is asked
 _LONGEST_PATH = 4096
@@ -79,53 +73,79 @@ class Proposal(Struct, frozen=True):
     def state(self, now: float) -> ProposalState:
         if self.entry is None:
             return "invalid"
-        return "lapsed" if self.entry.is_bounded and timeline_from_now(self.entry, now).next(now) is None else "waiting"
+        if self.entry.is_bounded and timeline_from_now(self.entry, now).next(now) is None:
+            return "lapsed"
+        return "waiting"
 
     def refused(self, problems: Iterable[str]) -> "Proposal":
         return replace(self, entry=None, problems=(*self.problems, *problems))
 
 
 def read_proposal(raw: Raw, settings: Settings, *, file: str = "", version: int = 0) -> Proposal:
-    """Never raises: what is wrong with untrusted input is listed, not hidden."""
+    """From a file. Never raises: what is wrong with untrusted input is listed, not hidden."""
     asked = {name: value for name, value in raw.items() if name not in _CIRCUMSTANCES and value is not None}
-    content = digest(asked)
-    too_long = {name: value for name, value in asked.items() if isinstance(value, str) and len(value) > MAX_MESSAGE}
+    proposal = Proposal(digest(asked), file, version)
+    too_long = _overlong_values(asked)
     if too_long:  # refused before any field is parsed, which for some is slow
-        limit = f"characters, past the limit of {MAX_MESSAGE:,}."
-        lengths = {one_line(name, 80): f"This has {len(value):,} {limit}" for name, value in too_long.items()}
-        return Proposal(content, file, version, problems=itemised(lengths))
-    proposal_fields, problems = read_keys(
-        {name: asked.pop(name) for name in PROPOSAL_FIELDS if name in asked}, PROPOSAL_FIELDS
+        return proposal.refused(itemised(too_long))
+
+    own_fields = {name: asked.pop(name) for name in PROPOSAL_FIELDS if name in asked}
+    own_values, problems = read_keys(own_fields, PROPOSAL_FIELDS)
+    values, unreadable = read_fields(asked, settings.zone)
+    problems |= unreadable | _not_for_proposals(asked, values)
+    folder = raw.get("asked_in")
+    proposal = replace(
+        proposal,
+        values=with_kind_and_zone(values, settings),
+        claimed_time=_claimed_time(raw, settings),
+        asked_in=folder if isinstance(folder, str) and len(folder) <= _LONGEST_PATH else None,
+        **own_values,
     )
-    values, unread = read_fields(asked, settings.zone)
-    problems |= unread
-    problems |= {name: "Only the owner's side writes this." for name in (*PROVENANCE, *IDLE) if name in asked}
+    if problems:
+        return proposal.refused(itemised(problems))
+    try:
+        return replace(proposal, entry=_entry_of(proposal, settings), raw=raw)
+    except FieldsError as error:
+        return proposal.refused(itemised(error.problems))
+
+
+def make_proposal(values: Values, own_values: Values, settings: Settings) -> tuple[Proposal, Values]:
+    """From a request that has been parsed: the proposal that `read_proposal` would give, and what its file holds."""
+    values = with_kind_and_zone(values, settings)
+    own_values = {name: value for name, value in own_values.items() if value}
+    file_fields = to_profile(values, settings.zone) | own_values
+    raw = to_raw(file_fields)
+    proposal = Proposal(digest(raw), file="", version=0, values=values, raw=raw, **own_values)
+    entry = _entry_of(proposal, settings)
+    problems = _not_for_proposals(raw, values)
+    if problems:
+        return proposal.refused(itemised(problems)), file_fields
+    return replace(proposal, entry=entry), file_fields
+
+
+def _entry_of(proposal: Proposal, settings: Settings) -> Entry:
+    return build_entry(proposal.replaces or proposal.id, proposal.values, settings)
+
+
+def _overlong_values(asked: Raw) -> dict[str, str]:
+    return {
+        one_line(name, 80): f"This has {len(value):,} characters, past the limit of {MAX_MESSAGE:,}."
+        for name, value in asked.items()
+        if isinstance(value, str) and len(value) > MAX_MESSAGE
+    }
+
+
+def _not_for_proposals(asked: Raw, values: Values) -> dict[str, str]:
+    problems = {name: "Only the owner's side writes this." for name in (*PROVENANCE, *IDLE) if name in asked}
     for name in ROUTES:
         if any(destination.kind != "channel" for destination in values.get(name, ())):
             problems[name] = "A proposal names channels, never addresses."
-    values, entry = with_kind_and_zone(values, settings), None
-    try:
-        entry = None if problems else build_entry(proposal_fields.get("replaces", content[:12]), values, settings)
-    except FieldsError as error:
-        problems = error.problems
-    folder = raw.get("asked_in")
-    return Proposal(
-        content,
-        file,
-        version,
-        values,
-        entry,
-        itemised(problems),
-        **proposal_fields,
-        claimed_time=_claimed(raw, settings),
-        asked_in=folder if isinstance(folder, str) and len(folder) <= _LONGEST_PATH else None,
-        raw=raw if entry else {},
-    )
+    return problems
 
 
-def _claimed(raw: Raw, settings: Settings) -> int | None:
+def _claimed_time(raw: Raw, settings: Settings) -> int | None:
     try:
-        return parse_instant(form.scalar(raw.get("proposed_at")), settings.zone)
+        return parse_instant(field_types.scalar(raw.get("proposed_at")), settings.zone)
     except ValueError:
         return None
 
@@ -138,13 +158,22 @@ def split_superseded(
     That is the owner's correction if there is one, and otherwise the newest.
     """
     proposals = list(oldest_first)
+    # An invalid proposal, or one without the owner's words, can only be superseded by a copy of itself.
+    requests = [each.request if each.entry and each.request else each.digest for each in proposals]
+    winners: dict[str, Proposal] = {}
+    for request, proposal in zip(requests, proposals, strict=True):
+        earlier = winners.get(request)
+        if earlier is None or is_by_owner(proposal) or not is_by_owner(earlier):
+            winners[request] = proposal
 
-    def request(proposal: Proposal) -> str:
-        return (proposal.entry and proposal.request) or proposal.digest
-
-    winner = {request(proposal): proposal for proposal in sorted(proposals, key=is_by_owner)}
-    standing = [proposal for proposal in proposals if winner[request(proposal)] is proposal]
-    return standing, [(each, winner[request(each)]) for each in proposals if winner[request(each)] is not each]
+    standing = []
+    superseded = []
+    for request, proposal in zip(requests, proposals, strict=True):
+        if winners[request] is proposal:
+            standing.append(proposal)
+        else:
+            superseded.append((proposal, winners[request]))
+    return standing, superseded
 
 
 def within_limit(
@@ -158,7 +187,8 @@ def within_limit(
         return proposals, []
     states = [proposal.state(now) for proposal in proposals]
     counts = Counter(state for proposal, state in zip(proposals, states, strict=True) if is_known(proposal))
-    taken, excess = [], []
+    taken = []
+    excess = []
     for proposal, state in zip(proposals, states, strict=True):
         if is_known(proposal):
             taken.append(proposal)

@@ -1,4 +1,4 @@
-"""What the database keeps besides facts: runs, inbox items, deliveries and decisions."""
+"""What the database keeps besides each entry's progress."""
 
 from enum import StrEnum
 from typing import Any, Literal
@@ -51,7 +51,7 @@ class Run(Struct, omit_defaults=True, gc=False, rename=_RUN_NAMES):
     retry_at: float = 0
     stop_requested: bool = False
     queue: str | None = None  # the task queue of its latest attempt, if that was for a worker
-    is_submitted: bool = False  # the Temporal server is known to have taken that attempt
+    is_submitted: bool = False  # the queue's server is known to have taken that attempt
     via: tuple[str, ...] = ()  # the agents whose results led here
     started: float | None = None
     finished: float | None = None
@@ -62,12 +62,16 @@ class Run(Struct, omit_defaults=True, gc=False, rename=_RUN_NAMES):
     slots: int = 1
 
     @property
+    def agent(self) -> str:
+        return self.id.partition(".")[0]
+
+    @property
     def is_scheduled(self) -> bool:
         return self.cause in ("slot", "idle")
 
     @property
     def is_remote(self) -> bool:
-        """It is in Temporal's hands, and outlives the runtime."""
+        """It has been started for a worker, and outlives the runtime."""
         return self.phase == "started" and self.queue is not None
 
 
@@ -101,6 +105,7 @@ class Delivery(Struct, omit_defaults=True, gc=False):
     queued: float = 0
     attempts: int = 0
     parts_sent: int = 0
+    is_discarded: bool = False  # by the owner, so that it is no longer reported as failed
     error: str = ""
 
 
@@ -148,3 +153,16 @@ class Definition(Struct, gc=False):
 def slot_run_id(agent: str, entry: str, due: int) -> str:
     """The time comes first so that a burst lands on a few pages of the index, however long the history."""
     return f"{agent}.{due}.{entry}"
+
+
+class QueueReport(Struct, frozen=True, omit_defaults=True):
+    """A runtime's last look at an agent's task queue, kept in the agent's database for `status`."""
+
+    pid: int = 0
+    queue: str = ""
+    problem: str = ""
+    remedy: str = ""
+    told: str = ""  # the problem that the owner last heard of, until they hear of its end
+
+
+QUEUE_NOTE = "task queue"

@@ -4,7 +4,7 @@ import re
 
 from msgspec import Struct
 
-from mur_sched.model import field_types as form
+from mur_sched.model import field_types
 from mur_sched.model.field_types import Field, FieldType
 from mur_sched.model.text import quoted
 
@@ -37,7 +37,8 @@ def _selector(value: object) -> str:
     import jmespath
 
     try:
-        if expression := form.scalar(value).strip():
+        expression = field_types.scalar(value).strip()
+        if expression:
             jmespath.compile(expression)
     except (jmespath.exceptions.JMESPathError, RecursionError):
         raise ValueError(f"{quoted(value)} is not a JMESPath expression, such as `[-1].result`.") from None
@@ -46,34 +47,38 @@ def _selector(value: object) -> str:
 
 def _pattern(value: object) -> str:
     try:
-        return re.compile(form.scalar(value)).pattern
+        return re.compile(field_types.scalar(value)).pattern
     except (re.error, OverflowError, RecursionError) as error:
         raise ValueError(f"{quoted(value)} is not a regular expression: {error}.") from None
 
 
 def _files(value: object) -> dict[str, str]:
-    for name in form.mapping(value):
+    for name in field_types.mapping(value):
         if not name or name.startswith("/") or ".." in name.split("/"):
             raise ValueError(f"{quoted(name)} leaves the workspace. Name a file inside it.")
-    return {name: form.scalar(text) for name, text in form.mapping(value).items()}
+    return {name: field_types.scalar(text) for name, text in field_types.mapping(value).items()}
 
 
 _SELECTOR = FieldType(_selector, {"type": "string"})
 _PATTERN = FieldType(_pattern, {"type": "string"})
 _FILES = FieldType(_files, {"type": "object", "additionalProperties": {"type": "string"}})
-ENVIRONMENT = form.mapping_of(FieldType(form.scalar, {"type": ["string", "number", "boolean"]}))
+ENVIRONMENT = field_types.mapping_of(FieldType(field_types.scalar, {"type": ["string", "number", "boolean"]}))
 
-_MAPPING = form.record(
+_MAPPING = field_types.record(
     RunnerConfig,
     {
-        "preset": Field(form.one_of(*PRESETS), "The agent program that this is a variant of."),
-        "command": Field(form.ARGV, "The command. It gets the prompt on stdin, and its stdout is the reply."),
-        "args": Field(form.ARGV, "Further arguments: allowed tools, model, budget."),
+        "preset": Field(field_types.one_of(*PRESETS), "The agent program that this is a variant of."),
+        "command": Field(field_types.ARGV, "The command. It gets the prompt on stdin, and its stdout is the reply."),
+        "args": Field(field_types.ARGV, "Further arguments: allowed tools, model, budget."),
         "env": Field(ENVIRONMENT, "Further variables. `${NAME}` comes from the environment, then from secrets.env."),
-        "options": Field(form.ARGV, "The arguments that make the program unattended and restricted, and print JSON."),
-        "mcp": Field(form.ARGV, "The arguments that attach the MCP server: `{server_command}` and `{server_args}`."),
+        "options": Field(
+            field_types.ARGV, "The arguments that make the program unattended and restricted, and print JSON."
+        ),
+        "mcp": Field(
+            field_types.ARGV, "The arguments that attach the MCP server: `{server_command}` and `{server_args}`."
+        ),
         "files": Field(_FILES, "Files to write in the agent's workspace before a turn that runs there."),
-        "resume": Field(form.ARGV, "The arguments that continue the conversation `{session}`."),
+        "resume": Field(field_types.ARGV, "The arguments that continue the conversation `{session}`."),
         "reply": Field(_SELECTOR, "Where the reply is: JMESPath over the list of JSON values on stdout."),
         "error": Field(_SELECTOR, "Where an error is. Finding one fails the turn, even at exit status 0."),
         "session": Field(_SELECTOR, "Where the conversation's id is."),
@@ -82,7 +87,9 @@ _MAPPING = form.record(
         "id_pattern": Field(_PATTERN, "Tells the program's own conversation ids from names."),
         "forgotten_pattern": Field(_PATTERN, "Finds the error for a conversation that the program does not know."),
         "escape_pattern": Field(_PATTERN, "Finds what the program would act on in a prompt, and gets a backslash."),
-        "per_folder": Field(form.BOOLEAN, "The program continues a conversation only in the folder where it began."),
+        "per_folder": Field(
+            field_types.BOOLEAN, "The program continues a conversation only in the folder where it began."
+        ),
     },
 )
 

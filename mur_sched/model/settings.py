@@ -6,11 +6,12 @@ from typing import Any
 
 from msgspec import Struct
 
-from mur_sched.model import field_types as form
+from mur_sched.commands import Command, Remedy
+from mur_sched.errors import SchedError, choices
+from mur_sched.model import field_types
 from mur_sched.model.destinations import Destination, parse_destination
-from mur_sched.model.errors import SchedError, choices
 from mur_sched.model.field_types import Field, FieldType, Raw, Values, read_keys
-from mur_sched.model.fields import FIELDS, POWERS
+from mur_sched.model.fields import DEFAULTS, FIELDS, POWERS
 from mur_sched.model.runners import ENVIRONMENT, PRESETS, RUNNER, RunnerConfig
 from mur_sched.model.text import quoted
 from mur_sched.model.times import MINUTE
@@ -67,7 +68,8 @@ class Settings(Struct, frozen=True):
             return chosen
         if chosen is None:
             raise SchedError(
-                "This agent has no runner.", "Give it one with `mur-sched agent update NAME --runner PRESET`."
+                "This agent has no runner.",
+                Remedy("Give it one with {}.", Command.UPDATE_AGENT.step("NAME", "--runner", "PRESET")),
             )
         if chosen not in self.runners and chosen not in PRESETS:
             raise SchedError(f"There is no runner {quoted(chosen)}.", f"Choose: {choices([*self.runners, *PRESETS])}.")
@@ -75,64 +77,68 @@ class Settings(Struct, frozen=True):
 
 
 def _clock_time(value: object) -> int:
-    typed = re.fullmatch(r"(\d{1,2})(?:[:.]([0-5]\d)(?::00)?)?\s*([ap]m)?", form.scalar(value).strip().lower())
+    """Minutes after midnight."""
+    typed = re.fullmatch(r"(\d{1,2})(?:[:.]([0-5]\d)(?::00)?)?\s*([ap]m)?", field_types.scalar(value).strip().lower())
     if not typed or int(typed[1]) > (12 if typed[3] else 24):
         raise ValueError(f"{quoted(value)} is not a time of day. Write it like 22:00.")
-    hour = int(typed[1]) % 12 + 12 * (typed[3] == "pm") if typed[3] else int(typed[1]) % 24
-    return hour * 60 + int(typed[2] or 0)
+    hour = int(typed[1])
+    minute = int(typed[2] or 0)
+    half_of_day = typed[3]
+    if half_of_day:
+        hour = hour % 12 + (12 if half_of_day == "pm" else 0)
+    return hour % 24 * 60 + minute
 
 
 _CLOCK = Field(FieldType(_clock_time, {"type": "string", "examples": ["22:00"]}), "A time of day.")
-_QUIET_HOURS = form.record(dict, {"start": _CLOCK, "end": _CLOCK}, "start", "end")
-_TEXTS = form.list_of(form.scalar, {"type": "string"})
-_POWERS = form.record(dict, dict.fromkeys(POWERS, Field(_TEXTS, "The values allowed, or `any`.")))
+_QUIET_HOURS = field_types.record(dict, {"start": _CLOCK, "end": _CLOCK}, "start", "end")
+_TEXTS = field_types.list_of(field_types.scalar, {"type": "string"})
+_POWERS = field_types.record(dict, dict.fromkeys(POWERS, Field(_TEXTS, "The values allowed, or `any`.")))
 _LIMITS = {
-    "max_entries": Field(form.number(0), "No proposal is taken while this many of the agent's own entries are live."),
-    "max_pending": Field(form.number(0), "The most proposals that may wait."),
-    "min_interval": Field(form.duration(0), "The least time between two slots of a proposal."),
+    "max_entries": Field(
+        field_types.number(0), "No proposal is taken while this many of the agent's own entries are live."
+    ),
+    "max_pending": Field(field_types.number(0), "The most proposals that may wait."),
+    "min_interval": Field(field_types.duration(0), "The least time between two slots of a proposal."),
 }
-_GRANT = form.record(
+_GRANT = field_types.record(
     Grant,
     {
         "kind": FIELDS["kind"],
-        "within": Field(form.duration(), "The proposal's last slot is at most this far away."),
-        "max_runs": Field(form.number(1), "The proposal has at most this many slots."),
-        "max_per_day": Field(form.number(0), "The most proposals accepted under this rule in 24 hours."),
+        "within": Field(field_types.duration(), "The proposal's last slot is at most this far away."),
+        "max_runs": Field(field_types.number(1), "The proposal has at most this many slots."),
+        "max_per_day": Field(field_types.number(0), "The most proposals accepted under this rule in 24 hours."),
         "allow": Field(_POWERS, "The powers that the proposal may carry."),
     },
     "kind",
     "within",
 )
-_DEFAULTS = (
-    *("stagger", "late_limit", "timeout", "retries", "retry_delay", "max_failures", "dedup", "alert"),
-    *("runner", "conversation", "workdir", "deliver", "on_error", "best_effort"),
-)
-
 SCHEDULER = {
-    "timezone": Field(form.ZONE, "The zone of entries that name none. Default: the machine's."),
+    "timezone": Field(field_types.ZONE, "The zone of entries that name none. Default: the machine's."),
     "runner": Field(
         FieldType(
-            lambda value: (form.NAME if isinstance(value, str) else RUNNER).read(value),
+            lambda value: (field_types.NAME if isinstance(value, str) else RUNNER).read(value),
             {"anyOf": [{"type": "string"}, RUNNER.schema]},
         ),
         "A preset, a name from `runners`, or {command: [argv, ...]}.",
     ),
-    "runners": Field(form.mapping_of(RUNNER), "Variants by name: allowed tools, model, budget."),
+    "runners": Field(field_types.mapping_of(RUNNER), "Variants by name: allowed tools, model, budget."),
     "quiet_hours": Field(_QUIET_HOURS, "Hours in which idle triggers wait."),
-    "defaults": Field(form.record(dict, {name: FIELDS[name] for name in _DEFAULTS}), "For entries that do not say."),
-    "limits": Field(form.record(Limits, _LIMITS), "Limits on proposals."),
+    "defaults": Field(field_types.record(dict, DEFAULTS), "For entries that do not say."),
+    "limits": Field(field_types.record(Limits, _LIMITS), "Limits on proposals."),
     "may_propose": Field(_POWERS, "The powers that a proposal may carry. Default: none."),
-    "auto_accept": Field(form.list_of(_GRANT.read, _GRANT.schema), "Standing grants. Default: none."),
-    "sandbox": Field(form.one_of("auto", "required", "off"), "Whether turns run under bubblewrap."),
+    "auto_accept": Field(field_types.list_of(_GRANT.read, _GRANT.schema), "Standing grants. Default: none."),
+    "sandbox": Field(field_types.one_of("auto", "required", "off"), "Whether turns run under bubblewrap."),
     "writable": Field(_TEXTS, "Further folders, files and sockets that a sandboxed turn may write to."),
     "results_in_chats": Field(
-        form.one_of("where-asked", "everywhere", "nowhere"),
+        field_types.one_of("where-asked", "everywhere", "nowhere"),
         "Which connected chats are given results. Default: only one in the folder where the entry was asked for.",
     ),
     "env": Field(ENVIRONMENT, "Variables for scripts and turns. `${NAME}` also reads secrets.env."),
     "env_allow": Field(_TEXTS, "The only variables of the runtime that scripts and turns inherit."),
-    "task_queue": Field(form.text(200), "The Temporal task queue whose workers run this agent's turns and scripts."),
-    "enabled": Field(form.BOOLEAN, "False while the whole agent is paused."),
+    "task_queue": Field(
+        field_types.text(200), "The Temporal task queue whose workers run this agent's turns and scripts."
+    ),
+    "enabled": Field(field_types.BOOLEAN, "False while the whole agent is paused."),
 }
 
 
@@ -144,7 +150,10 @@ def read_settings(
     values, found = read_keys(raw, SCHEDULER)
     problems = {f"scheduler.{name}": problem for name, problem in found.items()}
     # A guard that cannot be read stays on.
-    values |= {name: strict for name, strict in (("sandbox", "required"), ("env_allow", ())) if name in found}
+    if "sandbox" in found:
+        values["sandbox"] = "required"
+    if "env_allow" in found:
+        values["env_allow"] = ()
     named_zone = values.pop("timezone", None)
     zone = named_zone or machine_zone()
     default_runner = values.get("defaults", {}).get("runner")
@@ -180,7 +189,9 @@ def _murs_quiet_hours(document: Raw, problems: dict[str, str]) -> Values | None:
     for key in ("companion", "proactive", "quiet_hours"):
         value = value.get(key) if isinstance(value, dict) else None
     try:
-        return _QUIET_HOURS.read({key: form.mapping(value).get(key) for key in ("start", "end")}) if value else None
+        return (
+            _QUIET_HOURS.read({key: field_types.mapping(value).get(key) for key in ("start", "end")}) if value else None
+        )
     except ValueError as error:
         problems["companion.proactive.quiet_hours"] = str(error)
         return None

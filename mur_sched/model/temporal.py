@@ -1,13 +1,13 @@
-"""How config.yaml names a Temporal server, and what a runtime has seen of it."""
+"""How config.yaml names a Temporal server."""
 
 import re
 
 from msgspec import Struct
 
-from mur_sched.model import field_types as form
+from mur_sched.model import field_types
 from mur_sched.model.field_types import Field, FieldType
 
-_TEXT = form.text(4000)
+_TEXT = field_types.text(4000)
 
 
 class Tls(Struct, frozen=True):
@@ -30,22 +30,8 @@ class TemporalConfig(Struct, frozen=True):
         return re.findall(r"\$\{(\w+)\}", self.api_key or "")
 
 
-class QueueReport(Struct, frozen=True, omit_defaults=True):
-    """A runtime's last look at an agent's task queue, kept in the agent's database for `status`."""
-
-    pid: int = 0
-    queue: str = ""
-    problem: str = ""
-    remedy: str = ""
-    told: str = ""  # the problem that the owner last heard of, until they hear of its end
-    told_at: float = 0
-
-
-QUEUE_NOTE = "task queue"
-
-
 def _address(value: object) -> str:
-    typed = re.fullmatch(r"([\w.-]+|\[[\da-fA-F:]+\]):(\d{1,5})", form.scalar(value).strip())
+    typed = re.fullmatch(r"([\w.-]+|\[[\da-fA-F:]+\]):(\d{1,5})", field_types.scalar(value).strip())
     if not typed or not 0 < int(typed[2]) < 65536:
         raise ValueError("This takes a host and a port, such as temporal.example.com:7233.")
     return typed[0]
@@ -57,7 +43,7 @@ def _tls(**values: str) -> Tls:
     return Tls(**values)
 
 
-_TLS = form.record(
+_TLS = field_types.record(
     _tls,
     {
         "ca_file": Field(_TEXT, "The authority that signed the server's certificate. Default: the system's."),
@@ -66,20 +52,22 @@ _TLS = form.record(
         "server_name": Field(_TEXT, "The name in the server's certificate, if it is not the address."),
     },
 )
-TEMPORAL = form.record(
+TEMPORAL = field_types.record(
     TemporalConfig,
     {
         "address": Field(FieldType(_address, {"type": "string", "examples": ["localhost:7233"]}), "Its host and port."),
-        "namespace": Field(form.text(255), "The namespace of this home's runs. Default: `default`."),
+        "namespace": Field(field_types.text(255), "The namespace of this home's runs. Default: `default`."),
         "tls": Field(
             FieldType(
-                lambda value: (form.BOOLEAN if isinstance(value, str) else _TLS).read(value),
-                {"anyOf": [form.BOOLEAN.schema, _TLS.schema]},
+                lambda value: (field_types.BOOLEAN if isinstance(value, str) else _TLS).read(value),
+                {"anyOf": [field_types.BOOLEAN.schema, _TLS.schema]},
             ),
             "True, false, or the certificates to use. Default: true if there is an API key.",
         ),
         "api_key": Field(_TEXT, "`${NAME}` comes from the environment, then from secrets.env."),
-        "worker_timeout": Field(form.duration(5), "A worker that is silent this long is taken for dead. Default: 15s."),
+        "worker_timeout": Field(
+            field_types.duration(5), "A worker that is silent this long is taken for dead. Default: 15s."
+        ),
     },
     "address",
 )

@@ -27,7 +27,8 @@ def escape_hidden(text: str) -> str:
 
 def _spell(match: re.Match[str]) -> str:
     hidden = match[0]
-    before, after = match.string[match.start() - 1 : match.start()], match.string[match.end() : match.end() + 1]
+    before = match.string[match.start() - 1 : match.start()]
+    after = match.string[match.end() : match.end() + 1]
     shapes_a_glyph = (
         (hidden in _GLUE and (not before.isascii() or after == "\u20e3"))
         or (hidden in _SUBDIVISION_FLAGS and before == "🏴")

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import Literal
 from zoneinfo import ZoneInfo, available_timezones
 
-from mur_sched.model.errors import suggestion
+from mur_sched.errors import suggestion
 from mur_sched.model.text import quoted
 
 MINUTE, HOUR, DAY = 60, 3600, 86400
@@ -48,7 +48,8 @@ def parse_duration(text: str) -> int:
 
 def format_duration(seconds: float) -> str:
     """The inverse of `parse_duration`: `1h30m`."""
-    left, parts = int(seconds), []
+    left = int(seconds)
+    parts = []
     for unit in "dhms":
         count, left = divmod(left, _UNITS[unit])
         if count:
@@ -142,7 +143,8 @@ def _read_prose(text: str, now: datetime | None) -> date:
 
     typed = _for_dateutil(text, now)
     try:
-        one, other = read(datetime(2000, 1, 1, 0)), read(datetime(2004, 3, 3, 1))
+        one = read(datetime(2000, 1, 1, 0))
+        other = read(datetime(2004, 3, 3, 1))
         swapped = one if re.match(r"\D*\d{4}", typed) else read(datetime(2000, 1, 1, 0), dayfirst=True)
     except (ValueError, ArithmeticError):
         raise ValueError(f"{quoted(text)} is not a time. Write it like 2027-03-04T10:00 or with +08:00.") from None

@@ -2,8 +2,8 @@
 
 import re
 
+from mur_sched.errors import StorageError
 from mur_sched.files import write_atomically
-from mur_sched.model.errors import StorageError
 from mur_sched.model.jobs import Artifact
 from mur_sched.model.text import digest, one_line
 from mur_sched.runs.transaction import Transaction

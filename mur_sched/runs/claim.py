@@ -8,8 +8,7 @@ from mur_sched.model.field_types import Values
 from mur_sched.model.jobs import Result
 from mur_sched.model.records import Cause, Outcome, Run, slot_run_id
 from mur_sched.model.settings import Settings
-from mur_sched.model.timeline import ON_TIME, Timeline
-from mur_sched.model.triggers import Idle
+from mur_sched.model.timeline import ON_TIME, Timeline, make_timeline
 from mur_sched.runs.endings import NO_RUNTIME, advance_cursor, end_if_exhausted, give_up_slots, notify_not_run
 from mur_sched.runs.lifecycle import STILL_GOING, mark_finished, record_result
 from mur_sched.runs.transaction import Transaction
@@ -18,16 +17,17 @@ from mur_sched.runs.transaction import Transaction
 def claim_due(transaction: Transaction, due: Collection[tuple[int, str]]) -> list[Run]:
     """Give each passed slot its run, and return the runs that need executing.
 
-    `due` has each entry's id with the slot that was foreseen for it, when its facts were last brought in step.
+    `due` has each entry's id, with the slot at which the runtime expected it to be due.
     """
     if not due:
         return []
     transaction.load_progress([entry_id for _, entry_id in due])
     busy = transaction.queries.busy_entries()
-    claimed, activity = [], transaction.activity
+    claimed = []
+    activity = transaction.activity
     for expected_due, entry_id in due:
         entry = transaction.profile.entries[entry_id]
-        timeline = Timeline(entry, transaction.progress(entry_id), activity)
+        timeline = make_timeline(entry, transaction.progress(entry_id), activity)
         if timeline.is_armed:
             run = _claim(transaction, timeline, expected_due, is_busy=entry.id in busy)
             if run and run.phase == "claimed":
@@ -56,26 +56,29 @@ def message_entry(values: Values, settings: Settings, now: float) -> Entry:
 def _claim(transaction: Transaction, timeline: Timeline, expected_due: int, *, is_busy: bool) -> Run | None:
     entry, progress = timeline.entry, timeline.progress
     due_slots = timeline.resolve_due(transaction.now, expected_due)
-    if due_slots.missed:
-        later_slot_runs = due_slots.run is not None
-        give_up_slots(
-            transaction, timeline, due_slots.missed, Outcome.MISSED, NO_RUNTIME, later_slot_runs=later_slot_runs
-        )
-        advance_cursor(transaction, entry, due_slots.missed)
-    if (due := due_slots.run) is None:
+    due, missed = due_slots.run, due_slots.missed
+    if missed:
+        give_up_slots(transaction, timeline, missed, Outcome.MISSED, NO_RUNTIME, later_slot_runs=due is not None)
+        advance_cursor(transaction, entry, missed)
+    if due is None:
         return None
-    progress.cursor, progress.slots_used, progress.has_run = due - entry.delay, progress.slots_used + 1, True
-    cause: Cause = "idle" if isinstance(entry.trigger, Idle) else "slot"
-    late = int(transaction.now - due) if transaction.now - due > ON_TIME else 0
-    run = Run(
-        slot_run_id(transaction.agent, entry.id, due), entry.id, cause, due, number=progress.slots_used, late=late
-    )
+
+    progress.cursor = due - entry.delay
+    progress.slots_used += 1
+    progress.has_run = True
+    run = Run(slot_run_id(transaction.agent, entry.id, due), entry.id, timeline.cause, due, number=progress.slots_used)
+    if transaction.now - due > ON_TIME:
+        run.late = int(transaction.now - due)
+
     if is_busy:
         mark_finished(run, Outcome.SKIPPED, transaction.now, STILL_GOING)
-        if entry.is_bounded and run.number == 1 and timeline.pending(transaction.now) is None:  # its only slot
+        was_its_only_slot = entry.is_bounded and run.number == 1 and timeline.pending(transaction.now) is None
+        if was_its_only_slot:
             notify_not_run(transaction, timeline, run, STILL_GOING)
     elif isinstance(entry.work, Reminder) and entry.work.message_file is None:
-        run.started, run.attempts = transaction.now, 1
+        # There is nothing to execute, so it is finished here. As a task, a burst would take nine times as long.
+        run.started = transaction.now
+        run.attempts = 1
         record_result(transaction, entry, run, Result(entry.work.message), is_new=True)
         return run
     else:

@@ -1,11 +1,12 @@
-"""What a clock that was set back leaves in the future, and the owner's notice of the entries that this silences."""
+"""What a clock that was set back leaves in the future, and the owner's notices of it."""
 
-from mur_sched.model.describe import entry_label, format_instant
+from mur_sched.commands import Command
+from mur_sched.model.describe import entry_label
 from mur_sched.model.outcomes import retry_delay
 from mur_sched.model.text import plural, shortened_list
+from mur_sched.model.time_text import format_instant
 from mur_sched.model.timeline import Timeline
 from mur_sched.model.times import DAY, MINUTE
-from mur_sched.model.triggers import Idle
 from mur_sched.runs.transaction import Transaction
 
 
@@ -22,14 +23,16 @@ def shorten_waits(transaction: Transaction) -> None:
 
 def reset_future_cursor(transaction: Transaction, timeline: Timeline) -> None:
     """After a small step, nothing may run again. After one of more than a day, the entry goes on from the present."""
-    progress, entry, now = timeline.progress, timeline.entry, int(transaction.now)
+    progress, entry = timeline.progress, timeline.entry
+    now = int(transaction.now)
     if progress.watermark and progress.watermark > transaction.now:
         progress.watermark = transaction.now
-    if isinstance(entry.trigger, Idle):
-        progress.cursor, progress.void_until = min(progress.cursor, now), min(progress.void_until, now)
+    if timeline.cause == "idle":  # it has no slot that could run twice
+        progress.cursor = min(progress.cursor, now)
+        progress.void_until = min(progress.void_until, now)
     if entry.since is None and progress.since > now + DAY:
         progress.since = now
-    # A start that is written in the profile cannot be moved from here. Its floor stays, so that it is reported.
+    # A `since` that is written in the profile cannot be moved from here. Such an entry is reported as silenced.
     if progress.void_until > now + DAY and progress.since <= now:
         progress.void_until = now
     if progress.cursor > now + DAY and not progress.ended and timeline.pending(now) is not None:
@@ -43,34 +46,28 @@ def reset_future_cursor(transaction: Transaction, timeline: Timeline) -> None:
             )
 
 
-def notify_silenced(transaction: Transaction, timelines: list[Timeline]) -> None:
-    """One notice for all of them, and none for an entry that has been named for the same step."""
-    lines = []
-    for timeline in timelines:
-        entry, until = timeline.entry, timeline.silenced_until(transaction.now)
-        if until and transaction.queries.mark_once(f"silenced {entry.id} {until}", transaction.now):
-            lines.append(f"- {entry_label(entry)}, until {format_instant(until, entry.zone)}")
-    if lines:
-        count = plural(len(lines), "entry")
-        heading = f"This machine's clock was set back. So that nothing runs twice, {count} will be silent:"
-        remedy = (
-            f"If the clock is right now, go on from the present with: mur-sched schedule resume {transaction.agent}"
-        )
-        transaction.notify("\n".join([heading, *shortened_list(lines), remedy]))
+def is_ahead_of_the_clock(timeline: Timeline, now: float) -> bool:
+    return timeline.progress.cursor - now > MINUTE or timeline.silenced_until(now) is not None
 
 
-def has_fired_early(timeline: Timeline, now: float) -> bool:
-    """Its last slot is still to come by this clock. No other slot is hidden, or it would count as silenced."""
-    return timeline.progress.cursor - now > MINUTE and not timeline.silenced_until(now)
-
-
-def notify_fired_early(transaction: Transaction, timelines: list[Timeline]) -> None:
-    lines = []
-    for timeline in timelines:
+def notify_of_clock_step(transaction: Transaction, ahead_of_the_clock: list[Timeline]) -> None:
+    """One notice for those that will be silent, and one for those that only fired early. Each is named once."""
+    silent = []
+    early = []
+    for timeline in ahead_of_the_clock:
         entry = timeline.entry
-        slot = timeline.progress.cursor + entry.delay
-        if transaction.queries.mark_once(f"early {entry.id} {slot}", transaction.now):
-            lines.append(f"- {entry_label(entry)}, for {format_instant(slot, entry.zone)}")
-    if lines:
+        until = timeline.silenced_until(transaction.now)
+        last_slot = timeline.progress.cursor + entry.delay
+        if until and transaction.queries.mark_once(f"silenced {entry.id} {until}", transaction.now):
+            silent.append(f"- {entry_label(entry)}, until {format_instant(until, entry.zone)}")
+        if not until and transaction.queries.mark_once(f"early {entry.id} {last_slot}", transaction.now):
+            early.append(f"- {entry_label(entry)}, for {format_instant(last_slot, entry.zone)}")
+
+    if silent:
+        count = plural(len(silent), "entry")
+        heading = f"This machine's clock was set back. So that nothing runs twice, {count} will be silent:"
+        remedy = f"If the clock is right now, go on from the present with: {Command.RESUME.step(transaction.agent)}"
+        transaction.notify("\n".join([heading, *shortened_list(silent), remedy]))
+    if early:
         heading = "This machine's clock was set back. These were due while it was ahead, and will not fire again then:"
-        transaction.notify("\n".join([heading, *shortened_list(lines)]))
+        transaction.notify("\n".join([heading, *shortened_list(early)]))

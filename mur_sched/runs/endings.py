@@ -1,14 +1,14 @@
 """The one place where a slot is given up or an entry ends without firing, and where the owner is told of that."""
 
-from mur_sched.model.describe import bound_words, entry_label, format_instant, full_text
+from mur_sched.commands import Step
+from mur_sched.model.describe import bound_words, entry_label, full_text
 from mur_sched.model.entry import Entry
 from mur_sched.model.outcomes import nothing_to_report
 from mur_sched.model.progress import State
 from mur_sched.model.records import Outcome, Run, slot_run_id
 from mur_sched.model.text import plural
+from mur_sched.model.time_text import format_instant
 from mur_sched.model.timeline import SlotRange, Timeline
-from mur_sched.model.times import DAY
-from mur_sched.model.triggers import At
 from mur_sched.runs.transaction import Transaction
 
 NO_RUNTIME = "No runtime was awake."
@@ -27,8 +27,10 @@ def give_up_slots(
     """Record that these slots will never run, and tell the owner. The caller moves the entry's cursor."""
     entry = timeline.entry
     run = Run(slot_run_id(transaction.agent, entry.id, slots.first), entry.id, "slot", slots.first, "finished")
-    run.last_due, run.slots = slots.last, slots.count
-    run.outcome, run.finished = outcome, transaction.now
+    run.last_due = slots.last
+    run.slots = slots.count
+    run.outcome = outcome
+    run.finished = transaction.now
     run.error = "" if outcome == Outcome.MISSED else why
     if not transaction.add_run(run):  # after a clock step, the stretch can start at a slot that has run
         run.id += f".{slots.last}"
@@ -41,11 +43,12 @@ def notify_not_run(transaction: Transaction, timeline: Timeline, run: Run, why: 
     """One notice for the whole stretch, with the entry's text. An entry that fires often gives one a day at most."""
     entry = timeline.entry
     transaction.progress(entry.id).has_reported = True
-    if timeline.fires_often and not transaction.queries.mark_once_within(f"not run {entry.id}", transaction.now, DAY):
+    if timeline.fires_often and not transaction.is_first_today(f"not run {entry.id}"):
         return
-    first, last = format_instant(run.due, entry.zone), format_instant(run.last_due or run.due, entry.zone)
+    first = format_instant(run.due, entry.zone)
+    last = format_instant(run.last_due or run.due, entry.zone)
     slots = f"its slot on {first}" if run.slots == 1 else f"{plural(run.slots, 'slot')}, from {first} to {last}"
-    verb = "missed" if why == NO_RUNTIME else "did not fire for"
+    verb = "missed" if run.outcome == Outcome.MISSED else "did not fire for"
     transaction.notify(f"{entry_label(entry)} {verb} {slots}. {why}\n{full_text(entry)}", entry, run)
 
 
@@ -57,7 +60,8 @@ def account_for_change(
     `before` has a copy of the facts from before the change. `after` has the transaction's own, or is None if the entry
     is gone.
     """
-    entry, progress = before.entry, transaction.progress(before.entry.id)
+    entry = before.entry
+    progress = transaction.progress(before.entry.id)
     due = before.passed(changed_at) if before.is_armed else None
     is_still_due = after is not None and after.is_armed and after.passed(changed_at) == due
     if due and not is_still_due:
@@ -72,7 +76,8 @@ def account_for_change(
 
 def advance_cursor(transaction: Transaction, entry: Entry, slots: SlotRange) -> None:
     progress = transaction.progress(entry.id)
-    progress.cursor, progress.slots_used = slots.last - entry.delay, progress.slots_used + slots.count
+    progress.cursor = slots.last - entry.delay
+    progress.slots_used = progress.slots_used + slots.count
 
 
 def end_if_exhausted(transaction: Transaction, timeline: Timeline) -> None:
@@ -85,9 +90,8 @@ def end_if_exhausted(transaction: Transaction, timeline: Timeline) -> None:
             _end_in_pause(transaction, timeline)
         return
     progress.ended = State.DONE if progress.has_run else State.EXPIRED
-    has_had_no_slot = (
-        progress.cursor < entry.trigger.instant if isinstance(entry.trigger, At) else not progress.slots_used
-    )
+    only_slot = entry.trigger.only_slot
+    has_had_no_slot = not progress.slots_used if only_slot is None else progress.cursor < only_slot
     if has_had_no_slot:
         expiry = f"{entry_label(entry)} has expired without ever running ({bound_words(timeline)})."
         transaction.notify(f"{expiry}\n{full_text(entry)}", entry)
@@ -99,13 +103,14 @@ def end_if_exhausted(transaction: Transaction, timeline: Timeline) -> None:
 def _end_in_pause(transaction: Transaction, timeline: Timeline) -> None:
     entry, progress = timeline.entry, timeline.progress
     slots = timeline.passed(transaction.now)
-    if slots and (timeline.is_one_off or isinstance(entry.trigger, At)):
+    if slots and (timeline.is_one_off or entry.trigger.only_slot is not None):
         give_up_slots(transaction, timeline, slots, Outcome.SKIPPED, PAUSED)
         advance_cursor(transaction, entry, slots)
     else:
         ending = f"{entry_label(entry)} reached its end while it was paused ({bound_words(timeline)})."
         transaction.notify(f"{ending}\n{full_text(entry)}", entry)
-    progress.ended, progress.has_reported = State.DONE if progress.has_run else State.EXPIRED, True
+    progress.ended = State.DONE if progress.has_run else State.EXPIRED
+    progress.has_reported = True
 
 
 def end_of_paused(timeline: Timeline) -> int | None:
@@ -113,10 +118,10 @@ def end_of_paused(timeline: Timeline) -> int | None:
     entry = timeline.entry
     if timeline.is_armed or timeline.progress.ended:
         return None
-    end = entry.trigger.instant if isinstance(entry.trigger, At) else entry.bounds.not_after
+    end = entry.trigger.only_slot or entry.bounds.not_after
     return None if end is None else end + entry.delay
 
 
-def notify_ended(transaction: Transaction, entry: Entry, heading: str, undo: str = "") -> None:
-    """For an entry that something other than a command of the owner's has paused, replaced or taken away."""
-    transaction.notify("\n".join(filter(None, [heading, full_text(entry), undo and f"To undo that: {undo}"])), entry)
+def notify_ended(transaction: Transaction, entry: Entry, heading: str, undo: Step) -> None:
+    """For an entry that something other than a command of the owner's has paused or taken away."""
+    transaction.notify(f"{heading}\n{full_text(entry)}\nTo undo that: {undo}", entry)

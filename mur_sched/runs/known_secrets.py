@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from mur_sched.errors import SchedError
 from mur_sched.files import read_bytes
 from mur_sched.model.config import DESKTOP_URL, Config, expand_variables, variables_in
-from mur_sched.model.errors import SchedError
 from mur_sched.model.masking import Masker, is_ordinary, secrets_among, secrets_in
 from mur_sched.model.profile import Profile
 from mur_sched.model.temporal import Tls
@@ -36,7 +36,8 @@ class KnownSecrets:
 
     @classmethod
     def read(cls, home: Home) -> "KnownSecrets":
-        config, stored = Config(), {}
+        config = Config()
+        stored = {}
         with suppress(SchedError):
             config = home.config()
         with suppress(SchedError):

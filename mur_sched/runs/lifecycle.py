@@ -1,4 +1,4 @@
-"""A claimed run's life: started, retried, judged, recorded."""
+"""A claimed run's life: it is started, perhaps retried, and recorded with its outcome."""
 
 from msgspec.structs import replace
 
@@ -6,7 +6,7 @@ from mur_sched.model.entry import Entry, Reminder, Turn
 from mur_sched.model.jobs import Job, Result
 from mur_sched.model.outcomes import evaluate_result, retry_delay
 from mur_sched.model.records import Outcome, Run
-from mur_sched.model.timeline import ON_TIME, Timeline
+from mur_sched.model.timeline import ON_TIME, Timeline, make_timeline
 from mur_sched.model.times import DAY
 from mur_sched.runs.artifacts import save_artifacts
 from mur_sched.runs.endings import NO_RUNTIME, end_if_exhausted, notify_not_run
@@ -25,16 +25,17 @@ def start_attempt(transaction: Transaction, run: Run) -> Job | None:
     if run.is_scheduled and not (current and transaction.timeline(current).is_armed):
         why = "The entry was paused, ended or removed before the run could start."
         if run.cause == "slot":
-            notify_not_run(transaction, Timeline(run.entry_snapshot, transaction.progress(run.entry)), run, why)
+            notify_not_run(transaction, make_timeline(run.entry_snapshot, transaction.progress(run.entry)), run, why)
         finish_without_running(transaction, run, Outcome.SKIPPED, why)
         return None
-    run.entry_snapshot = current or run.entry_snapshot
-    if run.cause == "test" and isinstance(
-        run.entry_snapshot.work, Turn
-    ):  # it must leave nothing in the real conversation
-        run.entry_snapshot = replace(run.entry_snapshot, work=replace(run.entry_snapshot.work, conversation="fresh"))
-    run.phase, run.attempts, run.started = "started", run.attempts + 1, run.started or transaction.now
-    run.queue = None if isinstance(run.entry_snapshot.work, Reminder) else transaction.profile.settings.task_queue
+    entry = current or run.entry_snapshot
+    if run.cause == "test" and isinstance(entry.work, Turn):  # it must leave nothing in the real conversation
+        entry = replace(entry, work=replace(entry.work, conversation="fresh"))
+    run.entry_snapshot = entry
+    run.phase = "started"
+    run.attempts += 1
+    run.started = run.started or transaction.now
+    run.queue = None if isinstance(entry.work, Reminder) else transaction.profile.settings.task_queue
     run.is_submitted = False
     transaction.save_run(run)
     return job_for(transaction, run)
@@ -42,8 +43,9 @@ def start_attempt(transaction: Transaction, run: Run) -> Job | None:
 
 def job_for(transaction: Transaction, run: Run) -> Job:
     assert run.entry_snapshot
-    entry, progress = run.entry_snapshot, transaction.progress(run.entry)
-    total = _slots_in_all(Timeline(entry, progress), run, transaction.now)
+    entry = run.entry_snapshot
+    progress = transaction.progress(run.entry)
+    total = _slots_in_all(make_timeline(entry, progress), run, transaction.now)
     conversation = entry.work.conversation if isinstance(entry.work, Turn) else "fresh"
     return Job(
         run=run.id,
@@ -73,7 +75,8 @@ def _slots_in_all(timeline: Timeline, run: Run, now: float) -> int | None:
     if not run.is_scheduled:
         return None
     entry, used = timeline.entry, timeline.progress.slots_used
-    if run.cause == "slot" and entry.is_bounded and timeline.last(horizon := now + 366 * DAY):
+    horizon = now + 366 * DAY
+    if entry.is_bounded and timeline.last(horizon):
         return used + timeline.count(horizon)
     return used if timeline.pending(now) is None else entry.bounds.max_runs
 
@@ -82,17 +85,19 @@ def record_attempt(transaction: Transaction, run: Run, result: Result) -> None:
     """Record an attempt's result. The run is claimed again if it has a retry left, and finished otherwise."""
     assert run.entry_snapshot
     entry = run.entry_snapshot
-    result = result.masked(
-        transaction.context.mask, entry.work
-    )  # before anything is shortened, which could cut a secret
+    # Before anything is shortened, which could cut a secret in two.
+    result = result.masked(transaction.context.mask, entry.work)
     for file in result.files:
         save_artifacts(transaction, file)
     if result.session and isinstance(entry.work, Turn) and entry.work.conversation != "fresh":
         transaction.queries.save_note(_session_key(entry), result.session)
     may_retry = result.failure and result.failure.is_failure and not run.stop_requested and run.cause != "test"
-    if may_retry and (delay := retry_delay(entry.policy, run.attempts)):
-        run.phase, run.retry_at = "claimed", transaction.now + delay
-        run.output, run.error = result.output.rstrip(), result.error
+    delay = retry_delay(entry.policy, run.attempts) if may_retry else None
+    if delay:
+        run.phase = "claimed"
+        run.retry_at = transaction.now + delay
+        run.output = result.output.rstrip()
+        run.error = result.error
         transaction.save_run(run)
         return
     record_result(transaction, entry, run, result)
@@ -123,19 +128,16 @@ def recover_run(transaction: Transaction, run: Run) -> None:
     """Decide on a run that an earlier holder of the lock left unfinished."""
     assert run.entry_snapshot
     if run.phase == "started":
-        error = "The runtime ended while it was running."
-        record_attempt(
-            transaction,
-            run,
-            Result(error=error, failure=Outcome.STOPPED if run.stop_requested else Outcome.INTERRUPTED),
-        )
+        outcome = Outcome.STOPPED if run.stop_requested else Outcome.INTERRUPTED
+        record_attempt(transaction, run, Result(error="The runtime ended while it was running.", failure=outcome))
     elif run.cause == "slot" and not run.attempts and transaction.now - run.due > ON_TIME:
         run.late = int(transaction.now - run.due)
-        timeline = Timeline(run.entry_snapshot, transaction.progress(run.entry))
+        timeline = make_timeline(run.entry_snapshot, transaction.progress(run.entry))
         if run.late <= timeline.late_limit(run.due):
             transaction.save_run(run)
         else:
             transaction.progress(run.entry).has_run = run.number > 1
+            run.outcome = Outcome.MISSED
             notify_not_run(transaction, timeline, run, NO_RUNTIME)
             finish_without_running(transaction, run, Outcome.MISSED)
 
@@ -147,7 +149,11 @@ def finish_without_running(transaction: Transaction, run: Run, outcome: Outcome,
 
 
 def mark_finished(run: Run, outcome: Outcome, now: float, error: str = "") -> None:
-    run.phase, run.outcome, run.finished, run.error, run.entry_snapshot = "finished", outcome, now, error, None
+    run.phase = "finished"
+    run.outcome = outcome
+    run.finished = now
+    run.error = error
+    run.entry_snapshot = None
 
 
 def _end_entry_after(transaction: Transaction, run: Run) -> None:

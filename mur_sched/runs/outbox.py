@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from mur_sched.channels.base import Message, SendError
+from mur_sched.commands import Command
 from mur_sched.model.destinations import AGENT_PREFIX
 from mur_sched.model.entry import Routing
 from mur_sched.model.records import Delivery, InboxItem, ProposalRecord
@@ -41,7 +42,8 @@ def pending_deliveries(
 ) -> list[PendingDelivery]:
     found = []
     for place, delivery in queries.queue(channel, after, limit):
-        if item := queries.item(delivery.item):
+        item = queries.item(delivery.item)
+        if item:
             found.append(PendingDelivery(place, delivery, item, _message(context, queries, delivery, item)))
     return found
 
@@ -52,35 +54,40 @@ def held_until(queries: Queries, channel: str) -> float:
 
 
 def record_send_attempt(transaction: Transaction, pending: PendingDelivery) -> None:
-    delivery, error = pending.delivery, pending.error
-    if error is None:
-        delivery.state, delivery.error = "sent", ""
-        if not delivery.channel.startswith(AGENT_PREFIX):  # another agent's turn is not the owner's reading
-            transaction.queries.mark_delivered(delivery.item)
-        _notify_recovery(transaction, delivery.channel)
+    if pending.error is None:
+        _record_success(transaction, pending.delivery)
     else:
-        delivery.error = one_line(transaction.context.mask.output(str(error)), 300)
-        if error.retry_after:
-            transaction.queries.save_note(
-                f"hold {delivery.channel}", transaction.now + min(error.retry_after, LONGEST_HOLD)
-            )
-        if error.permanent or (
-            transaction.now - delivery.queued > GIVE_UP_AFTER and delivery.attempts >= LEAST_ATTEMPTS
-        ):
-            delivery.state = "failed"
-        if not delivery.best_effort and (delivery.state == "failed" or isinstance(error, UnusableError)):
-            _notify_failure(transaction, delivery, pending.item)
-    transaction.queries.save_delivery(delivery)
+        _record_failure(transaction, pending, pending.error)
+    transaction.queries.save_delivery(pending.delivery)
+
+
+def _record_success(transaction: Transaction, delivery: Delivery) -> None:
+    delivery.state = "sent"
+    delivery.error = ""
+    if not delivery.channel.startswith(AGENT_PREFIX):  # another agent's turn is not the owner's reading
+        transaction.queries.mark_delivered(delivery.item)
+    _notify_recovery(transaction, delivery.channel)
+
+
+def _record_failure(transaction: Transaction, pending: PendingDelivery, error: SendError) -> None:
+    delivery = pending.delivery
+    delivery.error = one_line(transaction.context.mask.output(str(error)), 300)
+    if error.retry_after:
+        held = transaction.now + min(error.retry_after, LONGEST_HOLD)
+        transaction.queries.save_note(f"hold {delivery.channel}", held)
+    has_tried_enough = transaction.now - delivery.queued > GIVE_UP_AFTER and delivery.attempts >= LEAST_ATTEMPTS
+    if error.permanent or has_tried_enough:
+        delivery.state = "failed"
+    needs_the_owner = delivery.state == "failed" or isinstance(error, UnusableError)
+    if needs_the_owner and not delivery.best_effort:
+        _notify_failure(transaction, delivery, pending.item)
 
 
 def _message(context: AgentContext, queries: Queries, delivery: Delivery, item: InboxItem) -> Message:
-    agent, seal = context.folder.name, None
-    if (
-        item.proposal
-        and not item.is_abridged
-        and (record := queries.proposal_records([item.proposal]).get(item.proposal))
-    ):
-        seal = approval_token(agent, record)
+    agent = context.folder.name
+    record = None
+    if item.proposal and not item.is_abridged:
+        record = queries.proposal_records([item.proposal]).get(item.proposal)
     return Message(
         key=delivery.key,
         agent=agent,
@@ -92,31 +99,35 @@ def _message(context: AgentContext, queries: Queries, delivery: Delivery, item: 
         reply_to=item.reply_to,
         proposal=item.proposal,
         late=item.late,
-        seal=seal,
+        approval_token=approval_token(agent, record) if record else None,
     )
 
 
 def _notify_failure(transaction: Transaction, delivery: Delivery, item: InboxItem) -> None:
     """Once a day for each channel. Word of a lost notice stays in the inbox, so that this cannot loop."""
     channel, context = delivery.channel, transaction.context
-    told = transaction.queries.note(f"down {channel}") or {}
     kind = f"{item.type} {delivery.state}"
-    if abs(transaction.now - told.get(kind, 0)) < DAY or channel == context.listeners.get("notice"):
+    if channel == context.listeners.get("notice") or not transaction.is_first_today(f"down {channel} {kind}"):
         return
-    transaction.queries.save_note(f"down {channel}", told | {kind: transaction.now})
+    kinds_told = transaction.queries.note(f"down {channel}") or ()
+    transaction.queries.save_note(f"down {channel}", sorted({*kinds_told, kind}))
     entry = transaction.profile.entries.get(item.entry or "")
-    everywhere = context.for_notices(entry.routing if entry else Routing())
+    everywhere = context.router.for_notices(entry.routing if entry else Routing())
     status = "was given up" if delivery.state == "failed" else "is waiting"
     transaction.notify(
         f"Delivery of a {item.type} to {channel} {status}: {delivery.error}\n"
-        f"Its text is item {item.id} of `mur-sched inbox {transaction.agent}`. `mur-sched status` counts any others.\n"
-        f"Once that is mended, run `mur-sched channel resend {channel}`.",
+        f"Its text is item {item.id} of `{Command.INBOX.step(transaction.agent)}`. "
+        f"`{Command.STATUS.step()}` counts any others.\n"
+        f"Once that is mended, run `{Command.RESEND.step(channel)}`.",
         entry,
         avoid=everywhere if item.type == "notice" else [channel],
     )
 
 
 def _notify_recovery(transaction: Transaction, channel: str) -> None:
-    if transaction.queries.note(f"down {channel}"):
+    kinds_told = transaction.queries.note(f"down {channel}")
+    if kinds_told:
+        for kind in kinds_told:
+            transaction.forget_daily(f"down {channel} {kind}")
         transaction.queries.save_note(f"down {channel}", None)
         transaction.notify(f"Delivery to {channel} works again.", avoid=[channel])

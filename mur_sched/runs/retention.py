@@ -30,7 +30,8 @@ def ended_a_standing_grants_entry(profile: Profile, changed: Mapping[str, EntryP
 
 def prune_history(transaction: Transaction) -> bool:
     """Prune one batch, and say whether that was all."""
-    cutoff, queries = transaction.now - KEPT_FOR, transaction.queries
+    cutoff = transaction.now - KEPT_FOR
+    queries = transaction.queries
     dropped_runs = _prune_runs(transaction, cutoff)
     dropped_items = queries.drop_read_items(before=cutoff, keep=READ_ITEMS_KEPT, most=_ROWS_AT_ONCE)
     if max(dropped_runs, dropped_items) >= _ROWS_AT_ONCE:
@@ -43,7 +44,8 @@ def prune_history(transaction: Transaction) -> bool:
 
 
 def _prune_runs(transaction: Transaction, cutoff: float) -> int:
-    dropped, long_removed = 0, []
+    dropped = 0
+    long_removed = []
     for entry_id, stored in transaction.load_progress().items():
         is_long_removed = stored.removed_at is not None and stored.removed_at < cutoff
         if is_long_removed:

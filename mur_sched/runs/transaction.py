@@ -7,13 +7,15 @@ from functools import lru_cache
 
 from msgspec.structs import replace
 
+from mur_sched.commands import Command
+from mur_sched.errors import StorageError
+from mur_sched.model.daily_notices import was_told_today
 from mur_sched.model.destinations import AGENT_PREFIX
 from mur_sched.model.entry import Entry, Routing
-from mur_sched.model.errors import StorageError
 from mur_sched.model.progress import EntryProgress, progress_for
 from mur_sched.model.records import AuditEvent, Delivery, InboxItem, Run
 from mur_sched.model.text import encodable, truncate
-from mur_sched.model.timeline import Timeline
+from mur_sched.model.timeline import Timeline, make_timeline
 from mur_sched.model.times import MINUTE
 from mur_sched.runs.context import AgentContext
 from mur_sched.store.database import LOCK_TIMEOUT
@@ -27,8 +29,11 @@ _DEFAULT_ROUTING = Routing()
 
 class Transaction:
     def __init__(self, queries: Queries, context: AgentContext, now: float) -> None:
-        self.queries, self.context, self.now = queries, context, round(now, 3)
-        self.agent, self.profile = context.folder.name, context.profile
+        self.queries = queries
+        self.context = context
+        self.now = round(now, 3)
+        self.agent = context.folder.name
+        self.profile = context.profile
         self.finished: list[Run] = []
         self.channels: set[str] = set()  # those that now have something to send
         self.on_commit: list[Callable[[], None]] = []  # what must wait for the commit
@@ -55,7 +60,7 @@ class Transaction:
         """The entry's slots, with its facts brought in step with it. Any change counts from now, or `changed_at`."""
         progress = self._progress.get(entry.id) or self._as_stored(entry.id)
         self._progress[entry.id] = progress = progress_for(entry, progress, changed_at or self.now)
-        return Timeline(entry, progress, self.activity)
+        return make_timeline(entry, progress, self.activity)
 
     @property
     def activity(self) -> float:
@@ -98,7 +103,8 @@ class Transaction:
             self.finished.append(run)
 
     def _masked(self, run: Run) -> Run:
-        run.output, run.error = self._mask(run.output), run.error and self._mask(encodable(run.error))
+        run.output = self._mask(run.output)
+        run.error = run.error and self._mask(encodable(run.error))
         return run
 
     def log_event(self, decision: str, subject: str, by: str, summary: str = "", **details: str | None) -> None:
@@ -113,7 +119,9 @@ class Transaction:
             "result", self.now, text, run.entry or None, run.id, routing.reply_to, late=run.late, via=run.via
         )
         # The answer to `send` is printed where it was asked for.
-        self._add_to_inbox(item, () if run.cause == "send" else self.context.for_results(routing), routing.best_effort)
+        self._add_to_inbox(
+            item, () if run.cause == "send" else self.context.router.for_results(routing), routing.best_effort
+        )
 
     def notify(
         self,
@@ -131,32 +139,51 @@ class Transaction:
             return False
         routing = entry.routing if entry else _DEFAULT_ROUTING
         item = InboxItem("notice", self.now, encodable(text), reply_to=routing.reply_to)
-        item.proposal, item.is_abridged = proposal, is_abridged
-        item.entry = entry.id or None if entry else None
-        item.run, item.via = (run.id, run.via) if run else (None, ())
+        item.proposal = proposal
+        item.is_abridged = is_abridged
+        if entry and entry.id:
+            item.entry = entry.id
+        if run:
+            item.run = run.id
+            item.via = run.via
         # Only a run knows which agents led to it, so no other notice may start a turn.
         channels = tuple(
             channel
-            for channel in self.context.for_notices(routing)
+            for channel in self.context.router.for_notices(routing)
             if channel not in avoid and (run or not channel.startswith(AGENT_PREFIX))
         )
         told = self._count_notice() if channels else 0
         self._add_to_inbox(item, channels if told <= FLOOD_LIMIT else (), routing.best_effort)
         if told == FLOOD_LIMIT + 1:
-            more = f"There are many more notices. For ten minutes they go only to `mur-sched inbox {self.agent}`."
+            more = f"There are many more notices. For ten minutes they go only to `{Command.INBOX.step(self.agent)}`."
             self._add_to_inbox(InboxItem("notice", self.now, more, via=item.via), channels, best_effort=True)
         return True
 
+    def is_first_today(self, key: str) -> bool:
+        """True once a day for each key: for the notice of a problem that goes on."""
+        if was_told_today(self.queries.marked_at(key), self.now):
+            return False
+        self.queries.unmark(key)
+        return self.queries.mark_once(key, self.now)
+
+    def forget_daily(self, key: str) -> None:
+        """The problem has ended, so its return is news."""
+        self.queries.unmark(key)
+
     def _count_notice(self) -> int:
         began, count = self.queries.note("notices", (0, 0))
-        began, count = (began, count + 1) if 0 <= self.now - began < FLOOD_WINDOW else (self.now, 1)
+        if 0 <= self.now - began < FLOOD_WINDOW:
+            count += 1
+        else:
+            began, count = self.now, 1
         self.queries.save_note("notices", (began, count))
         return int(count)
 
     def _add_to_inbox(self, item: InboxItem, channels: tuple[str, ...], best_effort: bool) -> None:
         item.text = truncate(self._mask(item.text))
         item_id = self.queries.add_item(item)
-        if listener := self.context.listeners.get(item.type):
+        listener = self.context.listeners.get(item.type)
+        if listener:
             channels = (*channels, listener)
         for channel in channels:
             if channel.startswith(AGENT_PREFIX) and channel.removeprefix(AGENT_PREFIX) in (self.agent, *item.via):

@@ -1,1 +1,1 @@
-"""The clock loop and the outbox pump."""
+"""The clock loop and the outbox."""

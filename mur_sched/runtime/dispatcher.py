@@ -1,217 +1,196 @@
-"""The runs in flight and those waiting to start. Tasks only execute; all recording happens in the loop's tick."""
+"""Which runs are active, which wait, and when each may start. All recording happens in the loop's tick."""
 
-import asyncio
 from collections import defaultdict
-from collections.abc import Callable
 from math import inf
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from mur_sched.execution.local import execute, result_of
 from mur_sched.model.entry import Reminder, Turn
-from mur_sched.model.jobs import STOPPED, Job, Result
+from mur_sched.model.jobs import Job
 from mur_sched.model.records import Outcome, Run
 from mur_sched.runs import lifecycle
 from mur_sched.runs.context import AgentContext
-from mur_sched.runs.execution_context import execution_context
+from mur_sched.runs.executor import Attempt, Executor, RemoteExecutor
 from mur_sched.runs.transaction import Transaction
-from mur_sched.runtime.hooks import RuntimeHooks
-from mur_sched.runtime.temporal_executor import RemoteHandle, TemporalExecutor
 
 
 class ActiveRun(Struct):
     run: Run
-    task: "asyncio.Task[Result]"
-    tether: RemoteHandle | None = None  # if it is on a worker
-    cancelled_as: Result | None = None
+    attempt: Attempt
 
     @property
-    def is_newly_sent(self) -> bool:
-        return self.tether is not None and self.tether.is_sent and not self.run.is_submitted
-
-    @property
-    def result(self) -> Result:
-        return result_of(self.task, self.cancelled_as or INTERRUPTED)
-
-
-INTERRUPTED = Result(error="The runtime was stopped while it was running.", failure=Outcome.INTERRUPTED)
+    def is_newly_submitted(self) -> bool:
+        return self.attempt.is_submitted and not self.run.is_submitted
 
 
 class DispatchPlan(Struct):
-    """What one transaction did to an agent's runs. The crew learns of it only once that has committed."""
+    """What one transaction did to an agent's runs. The dispatcher acts on it only once that has committed."""
 
-    landed: list[str] = []
-    sent: list[Run] = []
+    ended: list[str] = []  # the ids of the runs whose attempt was recorded
+    submitted: list[Run] = []
     waiting: dict[str, Run] = {}
     starting: list[tuple[Run, Job]] = []
     retried: list[Run] = []
 
 
 class Dispatcher:
-    def __init__(self, hooks: RuntimeHooks, remote: TemporalExecutor, wake: Callable[[], None]) -> None:
-        self.limit = 1
+    def __init__(self, local: Executor, remote: RemoteExecutor) -> None:
         self.not_before: float = 0  # turns and scripts wait for the network after a wake from sleep
         self.is_admitting = True
-        self._hooks, self._remote, self._wake = hooks, remote, wake
-        self._waiting: dict[str, dict[str, Run]] = defaultdict(dict)  # by agent, then by id, in order of arrival
-        self._active_runs: dict[str, dict[str, ActiveRun]] = defaultdict(dict)
-        self._aloft: set[asyncio.Task[Result]] = set()  # on this machine: workers set their own limits
+        self._local = local
+        self._remote = remote
+        # Each by agent and then by the run's id, in order of arrival.
+        self._waiting: dict[str, dict[str, Run]] = defaultdict(dict)
+        self._active: dict[str, dict[str, ActiveRun]] = defaultdict(dict)
 
     @property
     def agents(self) -> set[str]:
         """Those with a run that has not been recorded as finished."""
-        return {agent for runs in (self._waiting, self._active_runs) for agent in runs}
+        return {*self._waiting, *self._active}
 
     @property
     def has_active_runs(self) -> bool:
-        """Something is in flight that can be expected to end."""
-        return any(
-            not self._remote.error_of(agent) or any(each.tether is None for each in active_runs.values())
-            for agent, active_runs in self._active_runs.items()
-        )
+        """Something is running that can be expected to end."""
+        return any(not active.attempt.is_stalled for runs in self._active.values() for active in runs.values())
 
     def sync_open_runs(self, agent: str, open_runs: list[Run]) -> None:
         """Take on the runs that the database holds: new ones from `fire` or `send`, those on workers, and stops."""
-        active_runs = self._active_runs.get(agent, {})
-        away_first = sorted(open_runs, key=lambda run: not run.is_remote)  # they have their conversations already
-        self._waiting[agent] = {run.id: run for run in away_first if run.id not in active_runs}
+        active = self._active.get(agent, {})
+        remote_first = sorted(open_runs, key=lambda run: not run.is_remote)  # they have their conversations already
+        self._waiting[agent] = {run.id: run for run in remote_first if run.id not in active}
         for run in open_runs:
-            if run.stop_requested and run.id in active_runs:
-                self._cancel(active_runs[run.id], STOPPED)
+            if run.stop_requested and run.id in active:
+                active[run.id].attempt.stop()
         self._drop_if_idle(agent)
 
     def ready_at(self, agent: str, now: float) -> float:
         """When this agent's runs next need a transaction."""
-        active_runs = self._active_runs.get(agent, {}).values()
-        if any(active_run.task.done() or active_run.is_newly_sent for active_run in active_runs):
+        active = self._active.get(agent, {}).values()
+        if any(each.attempt.task.done() or each.is_newly_submitted for each in active):
             return now
-        going = [active_run.run for active_run in active_runs]
+        running = [each.run for each in active]
         waiting = self._waiting.get(agent, {}).values()
-        return min((self._start_at(agent, run, going, len(self._aloft)) for run in waiting), default=inf)
+        return min((self._start_time(agent, run, running) for run in waiting), default=inf)
 
     def record_finished(self, transaction: Transaction) -> DispatchPlan:
-        """Record the attempts that have ended."""
+        """Record the attempts that have ended, and those that a server has taken."""
         plan = DispatchPlan(waiting=dict(self._waiting.get(transaction.agent, {})))
-        for run_id, active_run in self._active_runs.get(transaction.agent, {}).items():
-            if active_run.task.done():
-                plan.landed.append(run_id)
-                run = transaction.queries.run(run_id)
-                if run is None or run.phase != "started":  # its record was lost while it ran
-                    run = replace(active_run.run)
-                    transaction.add_run(run)
-                lifecycle.record_attempt(transaction, run, active_run.result)
+        for active in self._active.get(transaction.agent, {}).values():
+            if active.attempt.task.done():
+                run = _record_attempt(transaction, active)
+                plan.ended.append(run.id)
                 if run.outcome is None:
-                    plan.waiting[run_id] = run
+                    plan.waiting[run.id] = run
                     plan.retried.append(run)
-            elif active_run.is_newly_sent:
-                plan.sent.append(active_run.run)
-                if run := transaction.queries.run(run_id):
-                    run.is_submitted = True  # from here on, a server that has forgotten it does not get it again
-                    transaction.save_run(run)
+            elif active.is_newly_submitted:
+                _record_submission(transaction, active.run.id)
+                plan.submitted.append(active.run)
         return plan
 
     def admit(self, transaction: Transaction, plan: DispatchPlan, claimed: list[Run]) -> None:
-        """Start each waiting run that may start now."""
+        """Add to the plan each waiting run that may start now."""
+        agent = transaction.agent
         plan.waiting |= {run.id: run for run in claimed}
-        going = [
-            each.run for key, each in self._active_runs.get(transaction.agent, {}).items() if key not in plan.landed
-        ]
-        aloft = len(self._aloft)
+        running = [each.run for each in self._active.get(agent, {}).values() if each.run.id not in plan.ended]
         for waiting in list(plan.waiting.values()):
-            if self._start_at(transaction.agent, waiting, going, aloft) > transaction.now:
+            if self._start_time(agent, waiting, running, len(plan.starting)) > transaction.now:
                 continue
             del plan.waiting[waiting.id]
             run = transaction.queries.run(waiting.id)
-            if run is None or not (run.phase == "claimed" or run.is_remote):
-                continue
-            if not run.is_remote and _overlaps(run, going):
-                lifecycle.finish_without_running(transaction, run, Outcome.SKIPPED, lifecycle.STILL_GOING)
-            elif (
-                job := lifecycle.job_for(transaction, run)
-                if run.is_remote
-                else lifecycle.start_attempt(transaction, run)
-            ):
+            job = _begin(transaction, run, running) if run else None
+            if run and job:
                 plan.starting.append((run, job))
-                going.append(run)
-                aloft += run.queue is None
+                running.append(run)
 
     def launch(self, context: AgentContext, plan: DispatchPlan) -> None:
+        """Carry out a plan whose transaction has committed."""
         agent = context.folder.name
         self._waiting[agent] = plan.waiting
-        for run_id in plan.landed:  # a task's callback may come only after this
-            self._aloft.discard(self._active_runs[agent].pop(run_id).task)
-        for run in plan.sent:
+        for run_id in plan.ended:
+            self._active[agent].pop(run_id).attempt.release()
+        for run in plan.submitted:
             run.is_submitted = True
-        place = execution_context(context, self._hooks.runner) if plan.starting else None
         for run, job in plan.starting:
-            if run.queue:
-                self._active_runs[agent][run.id] = self._send(run, job, run.queue)
-                continue
-            assert place
-            task = asyncio.create_task(execute(job, place))
-            task.add_done_callback(self._on_done)
-            self._active_runs[agent][run.id] = ActiveRun(run, task)
-            self._aloft.add(task)
+            executor = self._remote if run.queue else self._local
+            self._active[agent][run.id] = ActiveRun(run, executor.start(run, job, context))
         self._drop_if_idle(agent)
 
-    def interrupt(self, agent: str | None = None) -> None:
+    def interrupt(self) -> None:
         """End the runs on this machine, and let go of those on workers, which the next runtime collects."""
-        for name in [name for name in self._active_runs if agent in (None, name)]:
-            for active_run in list(self._active_runs[name].values()):
-                if active_run.tether is None:
-                    self._cancel(active_run, INTERRUPTED)
-                elif active_run.task.cancel():
-                    del self._active_runs[name][active_run.run.id]
-            self._drop_if_idle(name)
+        for agent in list(self._active):
+            self._interrupt(agent)
 
     def forget(self, agent: str) -> None:
-        self.interrupt(agent)
+        self._interrupt(agent)
         self._waiting.pop(agent, None)
-        self._active_runs.pop(agent, None)
+        self._active.pop(agent, None)
 
-    def _send(self, run: Run, job: Job, queue: str) -> ActiveRun:
-        tether = RemoteHandle(is_sent=run.is_submitted)
-        if run.stop_requested:
-            tether.stop.set()
-        task = asyncio.create_task(self._remote.execute(job, queue, tether))
-        task.add_done_callback(lambda _: self._wake())
-        return ActiveRun(run, task, tether)
+    def _interrupt(self, agent: str) -> None:
+        for active in list(self._active.get(agent, {}).values()):
+            goes_on_elsewhere = active.attempt.interrupt()
+            if goes_on_elsewhere:
+                del self._active[agent][active.run.id]
+        self._drop_if_idle(agent)
 
-    def _start_at(self, agent: str, run: Run, going: list[Run], aloft: int) -> float:
+    def _start_time(self, agent: str, run: Run, running: list[Run], also_starting: int = 0) -> float:
+        """Infinite while it waits for another run to end."""
         assert run.entry_snapshot
         if not self.is_admitting:
             return inf
-        if run.is_remote or run.stop_requested or _overlaps(run, going):
-            return 0
+        if run.is_remote or run.stop_requested or _overlaps(run, running):
+            return 0  # it only has to be collected or closed
         if isinstance(run.entry_snapshot.work, Reminder):
             return run.retry_at
-        conversation = _conversation(run)
-        has_room = self._remote.is_open(queue) if (queue := self._remote.queue_of(agent)) else aloft < self.limit
-        if not has_room or (conversation and any(_conversation(other) == conversation for other in going)):
+        executor = self._remote if self._remote.serves(agent) else self._local
+        if not executor.has_room(agent, also_starting) or _shares_a_conversation(run, running):
             return inf
         return max(run.retry_at, self.not_before)
 
-    def _cancel(self, active_run: ActiveRun, result: Result) -> None:
-        if active_run.tether:
-            active_run.tether.stop.set()
-        elif active_run.cancelled_as is None:  # a second cancellation would cut short the ending of its processes
-            active_run.cancelled_as = result
-            active_run.task.cancel()
-
-    def _on_done(self, task: "asyncio.Task[Result]") -> None:
-        self._aloft.discard(task)
-        self._wake()
-
     def _drop_if_idle(self, agent: str) -> None:
-        for runs in (self._waiting, self._active_runs):
-            if not runs.get(agent):
-                runs.pop(agent, None)
+        if not self._waiting.get(agent):
+            self._waiting.pop(agent, None)
+        if not self._active.get(agent):
+            self._active.pop(agent, None)
 
 
-def _overlaps(run: Run, going: list[Run]) -> bool:
-    """Only a run by hand can: a slot is skipped when it is claimed."""
-    return bool(run.entry) and not run.is_scheduled and any(other.entry == run.entry for other in going)
+def _record_attempt(transaction: Transaction, active: ActiveRun) -> Run:
+    run = transaction.queries.run(active.run.id)
+    if run is None or run.phase != "started":  # its record was lost while it ran
+        run = replace(active.run)
+        transaction.add_run(run)
+    lifecycle.record_attempt(transaction, run, active.attempt.result)
+    return run
+
+
+def _record_submission(transaction: Transaction, run_id: str) -> None:
+    """From here on, a server that has forgotten the attempt is not given it again."""
+    run = transaction.queries.run(run_id)
+    if run:
+        run.is_submitted = True
+        transaction.save_run(run)
+
+
+def _begin(transaction: Transaction, run: Run, running: list[Run]) -> Job | None:
+    """The job to execute, or None if the run has ended without one."""
+    if run.is_remote:
+        return lifecycle.job_for(transaction, run)
+    if run.phase != "claimed":
+        return None
+    if _overlaps(run, running):
+        lifecycle.finish_without_running(transaction, run, Outcome.SKIPPED, lifecycle.STILL_GOING)
+        return None
+    return lifecycle.start_attempt(transaction, run)
+
+
+def _overlaps(run: Run, running: list[Run]) -> bool:
+    """Only a manual run can. A slot that overlaps is skipped when it is claimed."""
+    return bool(run.entry) and not run.is_scheduled and any(other.entry == run.entry for other in running)
+
+
+def _shares_a_conversation(run: Run, running: list[Run]) -> bool:
+    conversation = _conversation(run)
+    return conversation is not None and any(_conversation(other) == conversation for other in running)
 
 
 def _conversation(run: Run) -> str | None:

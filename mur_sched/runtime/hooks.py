@@ -1,4 +1,4 @@
-"""What a runtime reports, each after it is committed."""
+"""What the program around a runtime supplies, and the events that it is told of, each after it is committed."""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Literal

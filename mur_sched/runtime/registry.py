@@ -9,8 +9,9 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
+from mur_sched.commands import Command, Remedy
+from mur_sched.errors import SchedError, StorageError
 from mur_sched.files import Version, version_of
-from mur_sched.model.errors import SchedError, StorageError
 from mur_sched.runtime.served_agent import ServedAgent
 from mur_sched.store.home import AgentFolder, Home
 from mur_sched.store.locks import AgentLock, LockInfo
@@ -19,9 +20,12 @@ _LOCK_INFO_TIMEOUT = 1.0  # a holder writes who it is at once, unless the disk i
 
 
 class AlreadyServedError(SchedError):
-    def __init__(self, agent: str, holder: LockInfo | None) -> None:
-        who = f" (process {holder.pid})" if holder and holder.pid else ""
-        super().__init__(f"A runtime is already running for {agent}{who}.", "Stop it first, or see `mur-sched status`.")
+    def __init__(self, agent: str, lock_info: LockInfo | None) -> None:
+        who = f" (process {lock_info.pid})" if lock_info and lock_info.pid else ""
+        super().__init__(
+            f"A runtime is already running for {agent}{who}.",
+            Remedy("Stop it first, or see {}.", Command.STATUS.step()),
+        )
 
 
 class AgentRegistry:
@@ -31,11 +35,14 @@ class AgentRegistry:
         self,
         home: Home,
         names: Collection[str],
-        holder: LockInfo,
+        lock_info: LockInfo,
         build: Callable[[AgentFolder, AgentLock], ServedAgent],
     ) -> None:
         self.agents: dict[str, ServedAgent] = {}
-        self._home, self._names, self._holder, self._build = home, set(names), holder, build
+        self._home = home
+        self._names = set(names)
+        self._lock_info = lock_info
+        self._build = build
         self._unserved: set[str] = set(names)
         self._listed: Version = None
         self.is_wanted = True  # until the runtime is told to stop, which ends any wait for a lock
@@ -46,9 +53,11 @@ class AgentRegistry:
         for name in self._names:
             self._home.agent(name)
         self._list()
-        refusals = [
-            refusal for name in sorted(self._unserved) if (refusal := await self._take_with_retries(name, wait))
-        ]
+        refusals = []
+        for name in sorted(self._unserved):
+            refusal = await self._take_with_retries(name, wait)
+            if refusal:
+                refusals.append(refusal)
         if refusals and (self._names or not self.agents):
             self.release()
             raise refusals[0]
@@ -62,10 +71,10 @@ class AgentRegistry:
 
     def publish_zone(self, zone: str) -> None:
         """Each lock says which zone the runtime takes for the machine's, so that `status` can compare."""
-        if zone != self._holder.zone:
-            self._holder = replace(self._holder, zone=zone)
+        if zone != self._lock_info.zone:
+            self._lock_info = replace(self._lock_info, zone=zone)
             for agent in self.agents.values():
-                agent.lock.describe(self._holder)
+                agent.lock.describe(self._lock_info)
 
     def drop(self, agent: ServedAgent) -> None:
         self.agents.pop(agent.name).lock.release()
@@ -76,7 +85,10 @@ class AgentRegistry:
             self.agents.popitem()[1].lock.release()
 
     def _list(self) -> None:
-        if not self._names and (version := version_of(self._home.agents_path)) != self._listed:
+        if self._names:
+            return
+        version = version_of(self._home.agents_path)
+        if version != self._listed:
             self._listed = version
             with suppress(OSError):
                 self._unserved = set(os.listdir(self._home.agents_path)) - self.agents.keys()
@@ -86,7 +98,8 @@ class AgentRegistry:
         if not self._home.has(name):
             return True
         folder = AgentFolder(self._home, name)
-        if lock := AgentLock.take(folder.lock_path, self._holder):
+        lock = AgentLock.take(folder.lock_path, self._lock_info)
+        if lock:
             self.agents[name] = self._build(folder, lock)
             self._unserved.discard(name)
         return lock is not None
@@ -96,13 +109,13 @@ class AgentRegistry:
         named_at = time.monotonic()
         try:
             while self.is_wanted and not self._take(name):
-                holder = AgentFolder(self._home, name).lock_info()
-                if holder is None or holder.pid:
+                lock_info = AgentFolder(self._home, name).lock_info()
+                if lock_info is None or lock_info.pid:
                     named_at = time.monotonic()
                 stays_nameless = time.monotonic() - named_at > _LOCK_INFO_TIMEOUT
-                if holder and (holder.role == "runtime" or self._holder.role == "visitor" or stays_nameless):
-                    return AlreadyServedError(name, holder)
-                if holder and holder.pid and not (wait or self._names):
+                if lock_info and (lock_info.role == "runtime" or self._lock_info.role == "visitor" or stays_nameless):
+                    return AlreadyServedError(name, lock_info)
+                if lock_info and lock_info.pid and not (wait or self._names):
                     return None  # it is taken up when that has finished
                 await asyncio.sleep(0.02)
         except StorageError as error:

@@ -11,93 +11,97 @@ from mur_sched.runs.claim import claim_due
 from mur_sched.runs.retention import ended_a_standing_grants_entry, needs_pruning
 from mur_sched.runs.transaction import Transaction, open_transaction
 from mur_sched.runtime.dispatcher import Dispatcher, DispatchPlan
-from mur_sched.runtime.served_agent import LOOP_LOCK_TIMEOUT, ServedAgent
+from mur_sched.runtime.due_queue import Due
+from mur_sched.runtime.served_agent import ServedAgent
 
 _COMMITS_AT_ONCE = 4
+_LOCK_TIMEOUT = 0.0  # the loop serves others rather than wait for one agent's database
 
 
 class LostStateError(Exception):
-    """The database is not the one that the last survey saw. Nothing fires until a survey has dealt with that."""
+    """The database is not the one that the last reload saw. Nothing fires until a reload has dealt with that."""
 
 
-class PendingTick(Struct):
+class AgentTick(Struct, kw_only=True):
     """One agent's transaction, with all of it done but the commit."""
 
     agent: ServedAgent
-    due: list[tuple[int, str]]
+    due: list[Due]
     transaction: Transaction
     plan: DispatchPlan
     needs_pruning: bool
-    has_spent_grant: bool
-    cleanup: ExitStack
+    needs_reload: bool
+    cleanup: ExitStack  # leaving it commits, if that has not been done, and closes the database
     commit: "Future[None] | None" = None
 
 
 class TickCommitter:
-    """In a burst, one agent's commit waits for the disk while the next agent is worked on."""
+    """In a burst, one agent's commit waits for the disk in another thread while the next agent is worked on."""
 
-    def __init__(self, dispatcher: Dispatcher, failed: Callable[[ServedAgent, Exception], None]) -> None:
-        self._dispatcher, self._failed = dispatcher, failed
-        self._committers = ThreadPoolExecutor(_COMMITS_AT_ONCE, "mur-sched-commit")
+    def __init__(self, dispatcher: Dispatcher, on_error: Callable[[ServedAgent, Exception], None]) -> None:
+        self._dispatcher = dispatcher
+        self._on_error = on_error
+        self._threads = ThreadPoolExecutor(_COMMITS_AT_ONCE, "mur-sched-commit")
 
-    def commit_all(self, agents: list[ServedAgent], *, firing: bool) -> Iterator[PendingTick]:
-        """Each call, as soon as it has committed. One that fails has changed nothing, and is due again."""
-        committing: deque[PendingTick] = deque()
+    def commit_all(self, agents: list[ServedAgent], *, firing: bool) -> Iterator[AgentTick]:
+        """Each agent's tick, as soon as it has committed. One that fails has changed nothing, and is due again."""
+        committing: deque[AgentTick] = deque()
         for agent in agents:
-            call = self._prepare(agent, firing)
+            tick = self._prepare(agent, firing)
             # Runs that start must count against the limit before the next agent's are admitted.
-            if call and (call.plan.starting or agent is agents[-1]):
-                yield from self._finish(call)
-            elif call:
+            if tick and (tick.plan.starting or agent is agents[-1]):
+                yield from self._finish(tick)
+            elif tick:
                 # Only the commit itself: each further call in that thread would take the interpreter from this one.
-                call.commit = self._committers.submit(call.transaction.queries.commit)
-                committing.append(call)
+                tick.commit = self._threads.submit(tick.transaction.queries.commit)
+                committing.append(tick)
             while committing and (len(committing) >= _COMMITS_AT_ONCE or _has_committed(committing[0])):
                 yield from self._finish(committing.popleft())
-        for call in committing:
-            yield from self._finish(call)
+        for tick in committing:
+            yield from self._finish(tick)
 
     def close(self) -> None:
-        self._committers.shutdown()
+        self._threads.shutdown()
 
-    def _prepare(self, agent: ServedAgent, firing: bool) -> PendingTick | None:
-        now = agent.folder.home.now()
-        due = agent.take_due(now) if firing else []
+    def _prepare(self, agent: ServedAgent, firing: bool) -> AgentTick | None:
+        due = agent.due.take_due(agent.folder.home.now()) if firing else []
         with self._undone_on_error(agent, due), ExitStack() as cleanup:
             # Exclusive, so that a reader who holds the database fails this at once, and not after all the work.
-            transaction = cleanup.enter_context(open_transaction(agent.context, LOOP_LOCK_TIMEOUT, exclusive=True))
+            transaction = cleanup.enter_context(open_transaction(agent.context, _LOCK_TIMEOUT, exclusive=True))
             if transaction.queries.lost_until is not None and agent.is_loaded:
                 raise LostStateError
             plan = self._dispatcher.record_finished(transaction)
-            self._dispatcher.admit(transaction, plan, claim_due(transaction, due))
+            claimed = claim_due(transaction, due)
+            self._dispatcher.admit(transaction, plan, claimed)
             changed = transaction.save_progress()
             transaction.queries.flush()
-            return PendingTick(
-                agent,
-                due,
-                transaction,
-                plan,
-                needs_pruning(changed),
-                ended_a_standing_grants_entry(transaction.profile, changed),
-                cleanup.pop_all(),
+            return AgentTick(
+                agent=agent,
+                due=due,
+                transaction=transaction,
+                plan=plan,
+                needs_pruning=needs_pruning(changed),
+                needs_reload=ended_a_standing_grants_entry(transaction.profile, changed),
+                cleanup=cleanup.pop_all(),
             )
         return None
 
-    def _finish(self, call: PendingTick) -> list[PendingTick]:
-        with self._undone_on_error(call.agent, call.due), call.cleanup:
-            if call.commit:
-                call.commit.result()
-            return [call]
+    def _finish(self, tick: AgentTick) -> list[AgentTick]:
+        """The tick, unless its commit failed."""
+        with self._undone_on_error(tick.agent, tick.due), tick.cleanup:
+            if tick.commit:
+                tick.commit.result()
+            return [tick]
         return []
 
     @contextmanager
-    def _undone_on_error(self, agent: ServedAgent, due: list[tuple[int, str]]) -> Iterator[None]:
+    def _undone_on_error(self, agent: ServedAgent, due: list[Due]) -> Iterator[None]:
         try:
             yield
         except Exception as error:
-            agent.put_back(due)
-            self._failed(agent, error)
+            agent.due.put_back(due)
+            self._on_error(agent, error)
 
 
-def _has_committed(call: PendingTick) -> bool:
-    return call.commit is not None and call.commit.done()
+def _has_committed(tick: AgentTick) -> bool:
+    return tick.commit is not None and tick.commit.done()

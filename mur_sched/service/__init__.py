@@ -8,8 +8,8 @@ from contextlib import suppress
 from msgspec import Struct
 
 from mur_sched.actions.owner.base import require_owner
+from mur_sched.errors import SchedError, choices
 from mur_sched.files import storage_errors, write_atomically
-from mur_sched.model.errors import SchedError, choices
 from mur_sched.model.text import quoted
 from mur_sched.service.detached import Detached
 from mur_sched.service.launch import LaunchSpec, Manager, output_of
@@ -88,7 +88,8 @@ class Service:
 
     def status(self) -> ServiceView:
         manager = self._current
-        pid, installed = manager.pid(), manager.file.exists()
+        pid = manager.pid()
+        installed = manager.file.exists()
         return ServiceView(
             manager=manager.kind,
             what=manager.what,

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import msgspec
 
+from mur_sched.errors import SchedError
 from mur_sched.model import private_files
-from mur_sched.model.errors import SchedError
 from mur_sched.service.launch import STOP_TIMEOUT, LaunchSpec, Manager
 from mur_sched.store.home import file_errors
 from mur_sched.store.locks import LockInfo, read_lock_info, try_lock
@@ -59,7 +59,8 @@ class Detached(Manager):
 
     def stop(self) -> None:
         for number in (signal.SIGTERM, signal.SIGKILL):
-            if pid := self.pid():
+            pid = self.pid()
+            if pid:
                 with suppress(ProcessLookupError):
                     os.kill(pid, number)
                     os.kill(pid, signal.SIGCONT)

@@ -10,9 +10,9 @@ from typing import ClassVar
 
 from msgspec import Struct
 
+from mur_sched.errors import SchedError
 from mur_sched.execution.commands import own_command
 from mur_sched.model import private_files
-from mur_sched.model.errors import SchedError
 from mur_sched.model.text import digest
 from mur_sched.store.home import Home
 

@@ -6,7 +6,7 @@ import re
 import time
 from pathlib import Path
 
-from mur_sched.model.errors import SchedError
+from mur_sched.errors import SchedError
 from mur_sched.service.launch import STOP_TIMEOUT, LaunchSpec, Manager, call, output_of
 
 

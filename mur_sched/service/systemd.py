@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from mur_sched.model.errors import SchedError
+from mur_sched.errors import SchedError
 from mur_sched.model.text import quoted
 from mur_sched.service.launch import STOP_TIMEOUT, LaunchSpec, Manager, call, output_of
 

@@ -12,8 +12,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from mur_sched.errors import BusyError, DatabaseError
 from mur_sched.files import Version, version_of
-from mur_sched.model.errors import BusyError, DatabaseError
 from mur_sched.store.last_commit import LastCommit, read_last_commit, write_last_commit
 from mur_sched.store.migrations import MIGRATIONS
 from mur_sched.store.queries import Queries

@@ -4,29 +4,26 @@ import os
 import re
 import secrets
 import time
-import warnings
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, suppress
-from datetime import datetime
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
-from zoneinfo import ZoneInfo
 
 from msgspec.structs import replace
 
+from mur_sched.commands import Command, Remedy
+from mur_sched.errors import NotFoundError, SchedError, choices, suggestion
 from mur_sched.files import Version, read_bytes, storage_errors, version_of, write_atomically
 from mur_sched.model import private_files
-from mur_sched.model.config import CONFIG_FORM, Config
+from mur_sched.model.config import CONFIG_TYPE, Config
 from mur_sched.model.destinations import NAME
-from mur_sched.model.errors import NotFoundError, SchedError, choices, suggestion
 from mur_sched.model.profile import Profile, read_profile
 from mur_sched.model.proposals import Proposal
 from mur_sched.model.settings import Settings
 from mur_sched.model.text import quoted
-from mur_sched.model.times import parse_zone
 from mur_sched.store.database import Database
 from mur_sched.store.locks import LockInfo, read_lock_info
+from mur_sched.store.machine_zone import machine_zone
 from mur_sched.store.yaml.parse import Document, read_text
 
 
@@ -90,7 +87,7 @@ class Home:
             known = f" Agents: {choices(names[:20])}." if names else ""
             raise NotFoundError(
                 f"Agent {quoted(name)} was not found in {self.path}.{suggestion(name, names) or known}",
-                "Make one with `mur-sched agent create NAME`.",
+                Remedy("Make one with {}.", Command.CREATE_AGENT.step("NAME")),
             )
         return AgentFolder(self, name)
 
@@ -98,7 +95,7 @@ class Home:
         if not os.path.lexists(self.config_path):
             return Config()
         with file_errors(self.config_path):
-            config: Config = CONFIG_FORM.read(Document(read_text(self.config_path)).data)
+            config: Config = CONFIG_TYPE.read(Document(read_text(self.config_path)).data)
         return config
 
     def secrets(self) -> dict[str, str]:
@@ -113,7 +110,8 @@ class Home:
 
 class AgentFolder:
     def __init__(self, home: Home, name: str) -> None:
-        self.home, self.name = home, name
+        self.home = home
+        self.name = name
         self.path = home.agents_path / name
         self.profile_path = self.path / "profile.yaml"
         self.proposals_path = self.path / "schedule-proposals"
@@ -170,12 +168,12 @@ class AgentFolder:
             from mur_sched.store.relay import QueryRequest, ask
 
             with suppress(SchedError):
-                return ask(self.database.path, QueryRequest()).holder
+                return ask(self.database.path, QueryRequest()).lock_info
         return read_lock_info(self.lock_path)
 
     def runtime_is_alive(self) -> bool:
-        holder = self.lock_info()
-        return holder is not None and holder.is_ticking
+        lock_info = self.lock_info()
+        return lock_info is not None and lock_info.is_ticking
 
     def wake_runtime(self) -> None:
         """Have the runtime look at this agent again, after a change that only the database shows.
@@ -185,44 +183,6 @@ class AgentFolder:
         with suppress(OSError):
             self.signals_path.mkdir(mode=0o700, exist_ok=True)
             os.utime(self.signals_path)
-
-
-def machine_zone() -> str:
-    return _zone_for(os.environ.get("TZ", ""), machine_zone_version())
-
-
-def machine_zone_version() -> Version:
-    """Differs when the machine has been given another zone."""
-    return version_of(_zone_file(os.environ.get("TZ", "")))
-
-
-def _zone_file(variable: str) -> str:
-    return variable.lstrip(":") or "/etc/localtime"
-
-
-@lru_cache(maxsize=1)
-def _zone_for(variable: str, version: Version) -> str:
-    try:
-        if variable and not variable.lstrip(":").startswith("/"):
-            return parse_zone("UTC" if variable in ("UTC0", "GMT0") else variable.lstrip(":"))
-        import tzlocal
-
-        # Both the C library and tzlocal remember the zone that they first saw.
-        time.tzset()
-        with warnings.catch_warnings(action="ignore"):
-            tzlocal.reload_localzone()
-        name = parse_zone(tzlocal.get_localzone_name() or "UTC")
-        # tzlocal goes by names, which a file copied over /etc/localtime leaves as they were.
-        with suppress(FileNotFoundError), open(_zone_file(variable), "rb") as file:
-            local = datetime.now(ZoneInfo.from_file(file))
-            if local.utcoffset() != local.astimezone(ZoneInfo(name)).utcoffset():
-                raise ValueError(f"It is named {name}, but its clock shows {local:%z}.")
-        return name
-    except (ValueError, LookupError, OSError) as error:
-        raise SchedError(
-            f"This machine's time zone cannot be read (TZ={variable}): {error}",
-            "Set TZ to an IANA name, or `scheduler.timezone` in the profile.",
-        ) from None
 
 
 def web_token(home: Home) -> str:

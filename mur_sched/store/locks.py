@@ -11,8 +11,8 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
+from mur_sched.errors import StorageError
 from mur_sched.files import storage_errors
-from mur_sched.model.errors import StorageError
 
 HEARTBEAT_EVERY = 1.5
 FROZEN_AFTER = 5.0
@@ -36,23 +36,23 @@ class LockInfo(Struct, frozen=True):
 
 
 class AgentLock:
-    def __init__(self, descriptor: int, holder: LockInfo) -> None:
+    def __init__(self, descriptor: int, lock_info: LockInfo) -> None:
         self._descriptor = descriptor
-        self.describe(holder)
+        self.describe(lock_info)
 
-    def describe(self, holder: LockInfo) -> None:
-        self._unwritten = msgspec.json.encode(holder)
+    def describe(self, lock_info: LockInfo) -> None:
+        self._unwritten = msgspec.json.encode(lock_info)
         self.heartbeat()
 
     @classmethod
-    def take(cls, path: Path, holder: LockInfo) -> "AgentLock | None":
+    def take(cls, path: Path, lock_info: LockInfo) -> "AgentLock | None":
         """The lock, unless another process has it."""
         with storage_errors("lock", path):
             descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
         if not try_lock(descriptor):
             os.close(descriptor)
             return None
-        return cls(descriptor, holder)
+        return cls(descriptor, lock_info)
 
     def heartbeat(self) -> None:
         """A full disk must not keep the runtime from starting, so who it is gets written when that can be done."""

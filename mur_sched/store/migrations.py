@@ -45,6 +45,9 @@ def _upgrade_to_format_2(connection: sqlite3.Connection) -> None:
         UPDATE inbox SET body = json_set(body, '$.is_abridged', json('true'))
             WHERE id IN (SELECT item FROM outbox WHERE state != 'sent') AND CASE WHEN json_valid(body)
                 THEN json_extract(body, '$.proposal') IS NOT NULL AND (instr(body, '***') OR length(body) > 16000) END;
+        UPDATE outbox SET body = json_set(body, '$.is_discarded', json('true'))
+            WHERE state = 'failed' AND CASE WHEN json_valid(body)
+                THEN json_extract(body, '$.error') = 'The owner discarded it.' END;
         CREATE INDEX inbox_by_read ON inbox (read)
         """,
     )
@@ -60,7 +63,8 @@ def _with_explicit_fingerprints(progress: dict[str, Any]) -> dict[str, Any]:
     """Format 1 stored the `repr` of a Python tuple for the trigger, and another for the bounds."""
     from ast import literal_eval
 
-    old_timing, old_ends = progress.pop("timing", ""), progress.pop("ends", "")
+    old_timing = progress.pop("timing", "")
+    old_ends = progress.pop("ends", "")
     if old_timing:
         match literal_eval(old_timing):
             case (expression, zone):

@@ -4,8 +4,8 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
+from mur_sched.errors import NotFoundError, SchedError, choices
 from mur_sched.files import list_untrusted_files, read_bytes, write_atomically
-from mur_sched.model.errors import NotFoundError, SchedError, choices
 from mur_sched.model.field_types import Values
 from mur_sched.model.profile import read_profile
 from mur_sched.model.text import quoted
@@ -27,7 +27,8 @@ def template_path(template: str) -> Path:
     """A profile by its path, or one of the examples by its name."""
     # An installed package carries the examples; a checkout has them beside it.
     examples = {path.stem: path for root in (_PACKAGE.parent, _PACKAGE) for path in root.glob("profiles/*.yaml")}
-    if os.path.isfile(path := Path(os.path.expanduser(template))):
+    path = Path(os.path.expanduser(template))
+    if os.path.isfile(path):
         return path
     if template not in examples:
         raise NotFoundError(f"The template {quoted(template)} was not found.", f"Give a file, or: {choices(examples)}.")

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from mur_sched.errors import SchedError
 from mur_sched.files import discard, list_untrusted_files, read_bytes, version_of, write_atomically
-from mur_sched.model.errors import SchedError
 from mur_sched.model.field_types import Raw
 from mur_sched.model.proposals import Proposal, read_proposal
 from mur_sched.model.settings import Settings

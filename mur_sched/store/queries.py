@@ -64,7 +64,8 @@ class Queries:
     def __init__(
         self, connection: Connection, commit: Callable[[], None] = lambda: None, lost_until: float | None = None
     ) -> None:
-        self._connection, self._commit = connection, commit
+        self._connection = connection
+        self._commit = commit
         self.lost_until = lost_until
         self.damage: list[str] = []  # the rows that these queries met and could not read
         self._queued: dict[str, list[tuple[object, ...]]] = defaultdict(list)
@@ -102,7 +103,8 @@ class Queries:
 
     def progress(self, ids: Collection[str] | None = None) -> dict[str, EntryProgress]:
         where, arguments = ("", ()) if ids is None else (f"WHERE id {_AMONG}", (_text(list(ids)),))
-        found, decode = {}, json.Decoder(EntryProgress).decode
+        found = {}
+        decode = json.Decoder(EntryProgress).decode
         for key, body in self._sql(f"SELECT id, CAST(facts AS BLOB) FROM entries {where}", arguments):
             try:
                 found[key] = decode(body)
@@ -168,7 +170,8 @@ class Queries:
         return self._runs(f"WHERE seq IN ({newest}) ORDER BY seq DESC", (_text(list(entries)), limit))
 
     def _runs(self, clauses: str, arguments: Sequence[object] | Mapping[str, object] = ()) -> list[Run]:
-        runs, decode = [], json.Decoder(Run).decode
+        runs = []
+        decode = json.Decoder(Run).decode
         for run_id, entry, body in self._sql(f"SELECT id, entry, {_BODY} FROM runs {clauses}", arguments):
             try:
                 runs.append(decode(body))
@@ -234,7 +237,8 @@ class Queries:
         return self._items(f"{wanted} ORDER BY id DESC LIMIT ?", *arguments)[::-1]
 
     def _items(self, condition: str, *arguments: object) -> list[InboxItem]:
-        items, decode = [], json.Decoder(InboxItem).decode
+        items = []
+        decode = json.Decoder(InboxItem).decode
         for item_id, at, read, body in self._sql(
             f"SELECT id, at, read, {_BODY} FROM inbox WHERE {condition}", arguments
         ):
@@ -243,7 +247,8 @@ class Queries:
             except _UNREADABLE as error:
                 item = damaged.damaged_item(at, error)
                 self.damage.append(f"inbox item {item_id}")
-            item.id, item.read = item_id, read != _UNREAD
+            item.id = item_id
+            item.read = read != _UNREAD
             items.append(item)
         return items
 
@@ -326,7 +331,8 @@ class Queries:
         return [delivery for _, delivery in found]
 
     def _deliveries(self, clauses: str, *arguments: object) -> list[tuple[int, Delivery]]:
-        found, decode = [], json.Decoder(Delivery).decode
+        found = []
+        decode = json.Decoder(Delivery).decode
         query = f"SELECT seq, {_BODY}, key, item, channel, run, state FROM outbox {clauses}"
         for place, body, key, item, channel, run, state in self._sql(query, arguments):
             try:
@@ -346,7 +352,8 @@ class Queries:
         """The newest `limit` decisions of these kinds, or of any, oldest first."""
         wanted = f"at >= ? AND (? OR {_field('decision')} {_AMONG})"
         query = f"SELECT at, {_BODY} FROM decisions WHERE {wanted} ORDER BY seq DESC LIMIT ?"
-        decisions, decode = [], json.Decoder(AuditEvent).decode
+        decisions = []
+        decode = json.Decoder(AuditEvent).decode
         for at, body in self._sql(query, (since, not kinds, _text(kinds), limit)):
             try:
                 decisions.append(decode(body))
@@ -396,10 +403,12 @@ class Queries:
         """True once for each key."""
         return self._sql("INSERT OR IGNORE INTO told VALUES (?, ?)", (key, now)).rowcount > 0
 
-    def mark_once_within(self, key: str, now: float, span: float) -> bool:
-        """True once in each span of time for each key."""
-        self._sql("DELETE FROM told WHERE key = ? AND abs(? - at) >= ?", (key, now, span))
-        return self.mark_once(key, now)
+    def marked_at(self, key: str) -> float | None:
+        found = self._sql("SELECT at FROM told WHERE key = ?", (key,)).fetchone()
+        return found[0] if found else None
+
+    def unmark(self, key: str) -> None:
+        self._sql("DELETE FROM told WHERE key = ?", (key,))
 
     def drop_once_marks(self, before: float) -> None:
         self._sql("DELETE FROM told WHERE at < ?", (before,))

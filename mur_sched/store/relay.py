@@ -13,7 +13,7 @@ from typing import Any
 
 from msgspec import DecodeError, Struct, msgpack
 
-from mur_sched.model.errors import DatabaseError
+from mur_sched.errors import DatabaseError
 from mur_sched.store.locks import LockInfo
 
 _TIMEOUT = 60.0
@@ -28,7 +28,7 @@ class QueryRequest(Struct):
 
 class QueryResponse(Struct):
     rows: list[Any] = []
-    holder: LockInfo | None = None
+    lock_info: LockInfo | None = None
     error: str = ""
     remedy: str = ""
 

@@ -10,8 +10,8 @@ from pathlib import Path
 
 from msgspec import DecodeError, msgpack
 
+from mur_sched.errors import SchedError
 from mur_sched.files import storage_errors
-from mur_sched.model.errors import SchedError
 from mur_sched.store.home import AgentFolder
 from mur_sched.store.relay import QueryRequest, QueryResponse, short_name
 
@@ -56,7 +56,7 @@ def _serve(listener: socket.socket, folder: AgentFolder) -> None:
 
 def _answer(folder: AgentFolder, question: QueryRequest) -> QueryResponse:
     if not question.query:
-        return QueryResponse(holder=folder.lock_info())
+        return QueryResponse(lock_info=folder.lock_info())
     try:
         return QueryResponse(folder.database.untrusted_query(question.query, question.arguments))
     except SchedError as error:

@@ -1,8 +1,8 @@
-"""Executing jobs on other machines, through Temporal. Only the modules inside import `temporalio`."""
+"""Executing jobs on other machines, through Temporal. Only this package imports `temporalio`."""
 
 from importlib.util import find_spec
 
-from mur_sched.model.errors import SchedError
+from mur_sched.errors import SchedError
 
 
 class UnreachableError(SchedError):

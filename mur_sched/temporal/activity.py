@@ -42,17 +42,17 @@ async def may_begin(client: Client) -> bool:
 
 async def attempt(job: Job, read_context: Callable[[], AgentContext], ending: asyncio.Event) -> Result:
     """The result as it may travel: with this home's secrets masked, and with the files that the job left."""
-    beating = asyncio.create_task(_beat())
+    heartbeats = asyncio.create_task(_send_heartbeats())
     try:
         context = await asyncio.to_thread(read_context)
-        with holding_job_lock(context.folder.home.path, job) as marker:
+        with holding_job_lock(context.folder.home.path, job) as job_lock:
             result = await _execute(job, context, ending)
             cancelled = activity.cancellation_details()
             is_heard = not (cancelled and (cancelled.not_found or cancelled.timed_out))
-            files, trouble = await asyncio.to_thread(collect_artifacts, context, marker) if is_heard else ((), "")
+            files, problem = await asyncio.to_thread(collect_artifacts, context, job_lock) if is_heard else ((), "")
     finally:
-        beating.cancel()
-    result = replace(result, warning=f"{result.warning}\n{trouble}".strip(), files=files)
+        heartbeats.cancel()
+    result = replace(result, warning=f"{result.warning}\n{problem}".strip(), files=files)
     return result.masked(context.mask, job.work)
 
 
@@ -65,7 +65,7 @@ async def _execute(job: Job, context: AgentContext, ending: asyncio.Event) -> Re
     return result_of(task, ENDED)
 
 
-async def _beat() -> None:
+async def _send_heartbeats() -> None:
     while True:
         await asyncio.sleep(HEARTBEAT_EVERY)
         activity.heartbeat(BEGUN)

@@ -29,16 +29,20 @@ def collect_artifacts(context: AgentContext, own: JobLock) -> tuple[tuple[Artifa
     folder = context.folder
     own.path.unlink(missing_ok=True)
     others = job_locks(folder.home.path, folder.name)
-    if dead := [marker for marker in others if not marker.is_held]:
+    dead = [job_lock for job_lock in others if not job_lock.is_held]
+    if dead:
         end_orphans(folder.home.path)
-    since = min(marker.began for marker in (own, *dead))
-    shared_since = min((marker.began for marker in others if marker.is_held), default=inf)
-    files, refusals, room = list[Artifact](), [], _ROOM
+    since = min(job_lock.began for job_lock in (own, *dead))
+    shared_since = min((job_lock.began for job_lock in others if job_lock.is_held), default=inf)
+    files = list[Artifact]()
+    refusals = []
+    room = _ROOM
     # A runtime on the worker's own home reads these folders itself.
     for kind, version, path in [] if folder.lock_info() else _written(context, since):
         try:
             content = _masked(read_bytes(path, MAX_BYTES, follow_links=False), context)
-            if (room := room - len(content)) < 0 or len(files) >= _MOST:
+            room -= len(content)
+            if room < 0 or len(files) >= _MOST:
                 raise ValueError(f"One result carries at most {_MOST} files, and {_ROOM >> 10} KB of them.")
         except FileNotFoundError:
             continue
@@ -49,8 +53,8 @@ def collect_artifacts(context: AgentContext, own: JobLock) -> tuple[tuple[Artifa
         with suppress(FileNotFoundError):
             if path.lstat().st_mtime_ns == version < shared_since:
                 discard(path)
-    for marker in dead:
-        marker.path.unlink(missing_ok=True)
+    for job_lock in dead:
+        job_lock.path.unlink(missing_ok=True)
     return tuple(files), "\n".join(refusals[:5])
 
 

@@ -14,9 +14,10 @@ from temporalio.client import Client
 from temporalio.runtime import Runtime, TelemetryConfig
 from temporalio.service import RetryConfig, RPCError, RPCStatusCode, TLSConfig
 
+from mur_sched.commands import Command, Remedy
+from mur_sched.errors import SchedError
 from mur_sched.files import storage_errors
 from mur_sched.model.config import expand_variables
-from mur_sched.model.errors import SchedError
 from mur_sched.model.masking import MASK
 from mur_sched.model.temporal import Tls
 from mur_sched.model.text import one_line
@@ -37,18 +38,19 @@ _REFUSALS = (
 
 
 class TemporalClient:
-    def __init__(self, home: Home, secrets: HomeConfig, *, retry: RetryConfig | None = None) -> None:
-        if secrets.config.temporal is None:
+    def __init__(self, home: Home, home_config: HomeConfig, *, retry: RetryConfig | None = None) -> None:
+        if home_config.config.temporal is None:
             raise SchedError(
                 "A `task_queue` needs a Temporal server, and config.yaml names none.",
                 f"Add `temporal: {{address: HOST:PORT}}` to {home.config_path}.",
             )
-        self.settings = settings = secrets.config.temporal
-        self._api_key = settings.api_key and expand_variables(settings.api_key, secrets.variables)
+        self.settings = settings = home_config.config.temporal
+        self._api_key = settings.api_key and expand_variables(settings.api_key, home_config.variables)
         self._tls: TLSConfig | bool = bool(self._api_key if settings.tls is None else settings.tls)
         if isinstance(settings.tls, Tls):
             self._tls = _certificates(settings.tls, home.path)
-        self._home, self._retry = home, retry
+        self._home = home
+        self._retry = retry
         self._client: Client | None = None
         self._connecting = asyncio.Lock()
 
@@ -99,7 +101,7 @@ class TemporalClient:
         if is_stalled or not is_polled:
             raise UnreachableError(
                 f"The task queue `{one_line(queue)}` has no worker.",
-                "Start `mur-sched worker` on a machine that has this agent.",
+                Remedy("Start {} on a machine that has this agent.", Command.WORKER.step()),
             )
 
     def _unreachable(self, error: str) -> UnreachableError:

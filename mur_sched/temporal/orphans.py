@@ -32,11 +32,12 @@ class JobLock(Struct, frozen=True):
 
 @contextmanager
 def holding_job_lock(home: Path, job: Job) -> Iterator[JobLock]:
-    """Hold a marker. Whoever collects the files that the job left removes it."""
+    """Hold a job's lock. Whoever collects the files that the job left removes it."""
     folder = home / _FOLDER / job.agent
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     unique = os.urandom(4).hex()
-    with (draft := folder / f".{unique}").open("wb") as file:
+    draft = folder / f".{unique}"  # it gets its name only once it is locked, or it would look like an orphan's
+    with draft.open("wb") as file:
         fcntl.flock(file, fcntl.LOCK_EX)
         path = draft.rename(folder / f"{quote(job.run, safe='')}.{unique}")
         yield JobLock(path, path.stat().st_mtime_ns, is_held=True)
@@ -53,7 +54,8 @@ def job_locks(home: Path, agent: str = "*") -> list[JobLock]:
 def end_orphans(home: Path) -> None:
     """End the processes of jobs whose worker has died. Other workers of this home are left alone."""
     found = job_locks(home)
-    if orphans := {each.run for each in found} - {each.run for each in found if each.is_held}:
+    orphans = {each.run for each in found} - {each.run for each in found if each.is_held}
+    if orphans:
         kill_run_processes(str(home), orphans)
 
 

@@ -11,7 +11,7 @@ from temporalio.common import WorkflowIDReusePolicy
 from temporalio.exceptions import WorkflowAlreadyStartedError
 from temporalio.service import RPCError, RPCStatusCode
 
-from mur_sched.model.errors import SchedError
+from mur_sched.errors import SchedError
 from mur_sched.model.jobs import STOPPED, Job, Result
 from mur_sched.model.records import Outcome
 from mur_sched.temporal.client import TemporalClient
@@ -28,7 +28,9 @@ class RemoteAttempt:
     """No step fails for want of a server: it waits. Cancelling a step leaves the work itself going."""
 
     def __init__(self, job: Job, queue: str, server: Callable[[], Awaitable[TemporalClient]]) -> None:
-        self._job, self._queue, self._server = job, queue, server
+        self._job = job
+        self._queue = queue
+        self._server = server
         self._id = workflow_id(job)
 
     async def send(self, stop: asyncio.Event) -> None:
@@ -69,7 +71,8 @@ class RemoteAttempt:
         """Read from the history, since the workflow itself cannot end once its last worker has died."""
         handle = (await server.client()).get_workflow_handle(self._id)
         async for event in handle.fetch_history_events(wait_new_event=True):
-            if result := _ending(event):
+            result = _ending(event)
+            if result:
                 return result
         return _interrupted("Its workflow was ended on the Temporal server.")
 

@@ -13,8 +13,8 @@ from contextlib import suppress
 import msgspec
 from msgspec import Struct
 
+from mur_sched.errors import SchedError
 from mur_sched.files import storage_errors, write_atomically
-from mur_sched.model.errors import SchedError
 from mur_sched.model.jobs import Job
 from mur_sched.model.text import digest
 from mur_sched.model.times import DAY

@@ -13,12 +13,12 @@ from temporalio.service import RetryConfig
 from temporalio.worker import Worker as Poller
 
 from mur_sched.actions.owner.base import require_owner
-from mur_sched.model.errors import SchedError
+from mur_sched.errors import SchedError
 from mur_sched.model.jobs import Result
 from mur_sched.model.records import Outcome
 from mur_sched.model.text import one_line
 from mur_sched.runs.context import AgentContext, HomeConfig
-from mur_sched.store.home import Home
+from mur_sched.store.home import AgentFolder, Home
 from mur_sched.temporal import UnreachableError
 from mur_sched.temporal.activity import ENDED, HEARTBEAT_EVERY, attempt, may_begin
 from mur_sched.temporal.client import TemporalClient
@@ -53,30 +53,35 @@ class Worker:
         on_event: Callable[[WorkerEvent], None],
     ) -> None:
         require_owner()
-        self._home, self._names, self._chosen_queues = home, names, queues
-        self._grace, self._report = grace, on_event
+        self._home = home
+        self._names = names
+        self._chosen_queues = queues
+        self._grace = grace
+        self._report = on_event
         folders = [home.agent(name) for name in names or home.names()]
-        self._queues = sorted({*queues} or {queue for each in folders if (queue := each.profile().settings.task_queue)})
+        self._queues = sorted(set(queues) or _queues_named_by(folders))
         if not self._queues:
             raise SchedError(
                 f"No agent in {home.path} names a task queue.",
                 "Set `scheduler.task_queue` in its profile, or give --task-queue.",
             )
-        secrets = HomeConfig(home)
-        self._server = TemporalClient(home, secrets, retry=_INSISTENT)
-        self._limit = max_parallel or secrets.config.max_parallel
+        home_config = HomeConfig(home)
+        self._server = TemporalClient(home, home_config, retry=_INSISTENT)
+        self._limit = max_parallel or home_config.config.max_parallel
         self._stopping = asyncio.Event()
         self._endings: set[asyncio.Event] = set()  # one for each job in flight
 
     def stop(self) -> None:
         """Take nothing more, and end after the grace. A second call interrupts the runs in flight at once."""
-        for ending in self._endings if self._stopping.is_set() else ():
-            ending.set()
+        if self._stopping.is_set():
+            for ending in self._endings:
+                ending.set()
         self._stopping.set()
 
     async def run(self) -> None:
         await asyncio.to_thread(end_orphans, self._home.path)
-        if pollers := await self._connect():
+        pollers = await self._connect()
+        if pollers:
             with running_reaper(self._home.path):
                 await self._poll(pollers)
 
@@ -126,7 +131,8 @@ class Worker:
     @activity.defn(name=ACTIVITY)
     async def _take(self, order: Any) -> bytes:
         """Cancellation only asks the job to end, so that its processes are ended and its files handed in."""
-        self._endings.add(ending := asyncio.Event())
+        ending = asyncio.Event()
+        self._endings.add(ending)
         task = asyncio.create_task(self._do(order, ending))
         while not task.done():
             try:
@@ -137,7 +143,8 @@ class Worker:
         return packed(task.result())
 
     async def _do(self, order: object, ending: asyncio.Event) -> Result:
-        client, info = await self._server.client(), activity.info()
+        client = await self._server.client()
+        info = activity.info()
         execution = Execution(client.namespace, info.task_queue, info.workflow_id or "", info.workflow_run_id or "")
         try:
             job = verified(order, execution, self._home)
@@ -159,12 +166,18 @@ class Worker:
         """Read for each job, so that a worker needs no restart after an edit."""
         if not self._home.has(agent):
             raise SchedError(f"It has no agent `{agent}`.", f"Create the agent in {self._home.path} there.")
-        folder, queue = self._home.agent(agent), activity.info().task_queue
+        folder = self._home.agent(agent)
+        queue = activity.info().task_queue
         profile = folder.profile()
         if agent not in (self._names or [agent]) or not (self._chosen_queues or profile.settings.task_queue == queue):
             raise SchedError(f"It does not serve `{agent}` on the task queue `{queue}`.", "Check how it was started.")
         folder.create()
         return AgentContext(folder, profile, HomeConfig(self._home))
+
+
+def _queues_named_by(folders: list[AgentFolder]) -> set[str]:
+    queues = [folder.profile().settings.task_queue for folder in folders]
+    return {queue for queue in queues if queue}
 
 
 def _refusal(error: Exception) -> Result:

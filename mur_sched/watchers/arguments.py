@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from typing import NoReturn
 from urllib.parse import urlsplit
 
-from mur_sched.model.errors import SchedError
+from mur_sched.errors import SchedError
 from mur_sched.model.text import one_line, quoted
 from mur_sched.model.times import parse_duration
 
@@ -121,6 +121,7 @@ def _percent(text: str) -> float:
 
 
 def _size(text: str) -> int:
-    if not (match := re.fullmatch(r"(\d{1,12}(?:\.\d+)?) ?([KMGT])(?:I?B)?", text.upper())):
+    match = re.fullmatch(r"(\d{1,12}(?:\.\d+)?) ?([KMGT])(?:I?B)?", text.upper())
+    if not match:
         raise ArgumentTypeError(f"{quoted(text)} is not a size such as 500M or 10G")
     return int(float(match[1]) * 1024 ** ("KMGT".index(match[2]) + 1))

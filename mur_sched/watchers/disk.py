@@ -5,7 +5,7 @@ from argparse import Namespace
 
 from msgspec import Struct
 
-from mur_sched.model.errors import SchedError
+from mur_sched.errors import SchedError
 from mur_sched.watchers.main import main
 from mur_sched.watchers.state import WatcherState
 
@@ -26,7 +26,8 @@ class Usage(Struct, frozen=True):
             disk = os.statvfs(os.path.expanduser(path))
         except OSError as error:
             raise SchedError(f"Cannot measure {path}: {error.strerror}.") from None
-        space, inodes = disk.f_blocks - disk.f_bfree + disk.f_bavail, disk.f_files - disk.f_ffree + disk.f_favail
+        space = disk.f_blocks - disk.f_bfree + disk.f_bavail
+        inodes = disk.f_files - disk.f_ffree + disk.f_favail
         return cls(
             disk.f_bavail * disk.f_frsize,
             100 * disk.f_bavail / space if space else 100,
@@ -51,7 +52,8 @@ def poll(options: Namespace, memory: WatcherState) -> None:
     if options.repeat:
         memory.queue.clear()  # each run gives the present state, which an older one would contradict
     for path in dict.fromkeys(options.paths):
-        usage, told = Usage.of(path), memory.levels.get(path)
+        usage = Usage.of(path)
+        told = memory.levels.get(path)
         headroom = usage.headroom(options.above, options.min_free)
         if headroom <= 1 and (told is None or headroom < told / 2 or options.repeat):
             memory.enqueue("Disk space", f"{path} is low: {usage}")

@@ -11,7 +11,7 @@ from urllib.parse import urljoin
 
 import feedparser
 
-from mur_sched.model.errors import SchedError
+from mur_sched.errors import SchedError
 from mur_sched.watchers.http import Fetcher, Page, credentials, redact_url
 from mur_sched.watchers.main import main
 from mur_sched.watchers.state import NewsItem, WatcherState
@@ -54,7 +54,9 @@ def _possible_character(reference: re.Match[bytes]) -> bytes:
 
 
 def _item(entry: Any, base: str, edits: bool) -> NewsItem:
-    title, summary, link = _plain(entry, "title"), _plain(entry, "summary"), _link(entry, base)
+    title = _plain(entry, "title")
+    summary = _plain(entry, "summary")
+    link = _link(entry, base)
     date = entry.get("published_parsed") or dict(entry).get("updated_parsed")
     excerpt = summary if len(summary) <= _EXCERPT else summary[: _EXCERPT - 1] + "…"
     return NewsItem(

@@ -9,7 +9,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from mur_sched.model.errors import SchedError
+from mur_sched.errors import SchedError
 from mur_sched.watchers.arguments import GITHUB_TOKEN, token_variable
 from mur_sched.watchers.http import Fetcher, Page, credentials, redact_url
 from mur_sched.watchers.main import main
@@ -88,9 +88,11 @@ def _records(page: Page) -> list[_Record]:
 def _item(kind: str, record: _Record) -> NewsItem:
     if kind == "releases":
         name = f" {record.name}" if record.name and record.name != record.tag_name else ""
-        text, date = f"{record.tag_name}{name}{' (pre-release)' * record.prerelease}", record.published_at
+        text = f"{record.tag_name}{name}{' (pre-release)' * record.prerelease}"
+        date = record.published_at
     else:
-        text, date = f"#{record.number} {record.title}", record.created_at
+        text = f"#{record.number} {record.title}"
+        date = record.created_at
         text += f" (by {record.user.login})" if record.user else ""
     is_listed_twice = kind == "issues" and record.pull_request is not None  # GitHub counts it as an issue too
     shown = None if is_listed_twice else f"{text} | {record.html_url}"

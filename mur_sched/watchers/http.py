@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager, suppress
 import httpx
 from msgspec import Struct
 
-from mur_sched.model.errors import SchedError
+from mur_sched.errors import SchedError
 from mur_sched.model.text import digest, one_line
 from mur_sched.model.times import DAY, MINUTE, format_duration
 from mur_sched.network import http_client, retry_after
@@ -37,7 +37,8 @@ def credentials(variable: str | None, header: str | None = None) -> dict[str, st
     """The header for the token in this variable: a bearer token, unless another header is named."""
     if variable is None:
         return {}
-    if not (token := os.environ.get(variable, "").strip()):
+    token = os.environ.get(variable, "").strip()
+    if not token:
         remedy = f'Put it in secrets.env, and `{variable}: "${{{variable}}}"` under `scheduler.env` in the profile.'
         raise SchedError(f"The variable {variable} is not set for scripts.", remedy)
     if not (token.isascii() and token.isprintable()):
@@ -51,13 +52,17 @@ class Fetcher:
     def __init__(
         self, home: str, memory: WatcherState, timeout: int, headers: Mapping[str, str], secret: Mapping[str, str]
     ) -> None:
-        self._home, self._memory, self._timeout, self._secret = home, memory, timeout, secret
+        self._home = home
+        self._memory = memory
+        self._timeout = timeout
+        self._secret = secret
         self._client = http_client(headers, timeout=None)
 
     @contextmanager
     def changed(self, url: str) -> Iterator[Page | None]:
         """The page, or None if it is as it was. It counts as read only if the block ends without an error."""
-        key, validators = digest(url)[:16], self._memory.validators
+        key = digest(url)[:16]
+        validators = self._memory.validators
         before = validators.get(key, {})
         page = self.get(url, before)
         if page is not None:
@@ -114,7 +119,9 @@ class Fetcher:
 
     def _record_rate_limit(self, response: httpx.Response, body: bytes) -> None:
         """GitHub's rules, which suit other servers too: wait as told, else a minute, doubled with each refusal."""
-        now, status, strikes = time.time(), response.status_code, self._memory.hold.strikes
+        now = time.time()
+        status = response.status_code
+        strikes = self._memory.hold.strikes
         is_refused = status == 429 or (status == 403 and b"rate limit" in body[:2000].lower())
         until = _requested_wait(response, now)
         if is_refused and until <= now:

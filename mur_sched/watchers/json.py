@@ -4,7 +4,7 @@ import json
 from argparse import Namespace
 from typing import Any
 
-from mur_sched.model.errors import SchedError, choices
+from mur_sched.errors import SchedError, choices
 from mur_sched.model.text import one_line, quoted
 from mur_sched.watchers.http import Fetcher, credentials, redact_url
 from mur_sched.watchers.main import main
@@ -40,7 +40,8 @@ def _item(value: Any, options: Namespace) -> NewsItem:
 def _shown(value: Any, fields: list[str] | None) -> Any:
     if not fields:
         return value
-    shown, absent = {}, []
+    shown = {}
+    absent = []
     for name in fields:
         try:
             shown[name] = _at(value, name, "--fields")

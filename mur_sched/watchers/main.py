@@ -7,7 +7,7 @@ from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
 
-from mur_sched.model.errors import SchedError
+from mur_sched.errors import SchedError
 from mur_sched.watchers.arguments import read_arguments
 from mur_sched.watchers.state import WatcherState
 
@@ -28,7 +28,8 @@ def main(watcher: str, look: Look) -> None:
 def _run(watcher: str, look: Look, options: Namespace) -> list[str]:
     try:
         path = Path(os.environ["MUR_STATE"], "watcher.json")
-        watermark, started = _instant("MUR_WATERMARK"), _instant("MUR_STARTED")
+        watermark = _instant("MUR_WATERMARK")
+        started = _instant("MUR_STARTED")
     except (KeyError, ValueError):
         raise SchedError(
             "A watcher needs MUR_STATE, MUR_WATERMARK and MUR_STARTED, which a run sets.",

@@ -5,7 +5,6 @@ only when a later run finds that the watermark is the start of the run that prin
 succeeded. So neither a failed turn nor a source that has dropped the item meanwhile can lose it.
 """
 
-import os
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from pathlib import Path
@@ -13,7 +12,8 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from mur_sched.model.errors import SchedError
+from mur_sched.errors import SchedError
+from mur_sched.files import write_atomically
 from mur_sched.model.text import digest, escape_hidden
 
 MAX_PRINTED = 12_000  # of the 16,000 characters that are delivered, since masking can lengthen a text
@@ -58,7 +58,8 @@ class WatcherState(Struct):
             raise SchedError(f"{path} is damaged.", "Clear it with `mur-sched schedule update --reset`.") from None
         if memory.printed_by == watermark:
             del memory.queue[: memory.printed]
-        memory.printed, memory.printed_by = 0, None
+        memory.printed = 0
+        memory.printed_by = None
         if memory.source != digest(source):
             return cls(digest(source), watermark, queue=memory.queue)
         return memory
@@ -67,11 +68,7 @@ class WatcherState(Struct):
         content = msgspec.json.encode(self)
         if path.exists() and path.read_bytes() == content:
             return
-        with (draft := path.with_suffix(".tmp")).open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
+        write_atomically(path, content)
 
     def knows(self, item: NewsItem) -> bool:
         return _short(item.key) in self.seen
@@ -109,11 +106,14 @@ class WatcherState(Struct):
             room -= len(line) + 3 + (len(heading) + 2) * (heading != last_heading)
             if room < 0:
                 break
-            self.printed, self.printed_by, last_heading = self.printed + 1, started, heading
+            self.printed = self.printed + 1
+            self.printed_by = started
+            last_heading = heading
         for heading, news in groupby(self.queue[: self.printed], key=lambda each: each[0]):
             yield f"{heading}:"
             yield from (f"- {line}" for _, line in news)  # so that no remote text can be a control line
-        if waiting := len(self.queue) - self.printed:
+        waiting = len(self.queue) - self.printed
+        if waiting:
             yield f"({waiting:,} more will follow in the next runs.)"
 
 

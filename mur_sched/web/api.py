@@ -74,163 +74,165 @@ def answer(value: object, status: int = 200) -> Response:
 def _listed(page: ListPage[Any]) -> Response:
     response = answer(page.items)
     response.headers["X-Total-Count"] = str(page.total)
-    if page.troubles:
-        response.headers["X-Unreadable-Agents"] = ", ".join(page.troubles)
+    if page.problems:
+        response.headers["X-Unreadable-Agents"] = ", ".join(page.problems)
     return response
 
 
 @_route("GET", "/agents", "AgentView[]")
-def list_agents(site: AppStateDependency) -> Response:
-    return answer(describe_all(site.queries.home))
+def list_agents(app_state: AppStateDependency) -> Response:
+    return answer(describe_all(app_state.queries.home))
 
 
 @_route("GET", "/health", "Health[]")
-def check_health(site: AppStateDependency, agent: str | None = None) -> Response:
-    return answer([health_of(side) for side in site.queries.readers(agent)])
+def check_health(app_state: AppStateDependency, agent: str | None = None) -> Response:
+    return answer([health_of(agent_reader) for agent_reader in app_state.queries.readers(agent)])
 
 
 @_route("GET", "/proposals", "ProposalView[]")
-def list_proposals(site: AppStateDependency, paging: Paged, agent: str | None = None) -> Response:
+def list_proposals(app_state: AppStateDependency, paging: Paged, agent: str | None = None) -> Response:
     """Oldest first."""
-    return _listed(site.queries.proposals(agent, paging))
+    return _listed(app_state.queries.proposals(agent, paging))
 
 
 @_route("GET", "/proposals/{agent}/{proposal}", "ProposalView")
-def show_proposal(site: AppStateDependency, agent: str, proposal: str) -> Response:
-    return answer(site.queries.proposal(agent, proposal))
+def show_proposal(app_state: AppStateDependency, agent: str, proposal: str) -> Response:
+    return answer(app_state.queries.proposal(agent, proposal))
 
 
 @_route("POST", "/proposals/{agent}/{proposal}/accept", "EntryView")
-def accept(site: AppStateDependency, agent: str, proposal: str, body: Acceptance | None = None) -> Response:
+def accept(app_state: AppStateDependency, agent: str, proposal: str, body: Acceptance | None = None) -> Response:
     """Give the `digest` of what you showed, and nothing else can be granted. `now` fires a lapsed proposal at once."""
     body = body or Acceptance()
-    return answer(site.owner(agent).accept(proposal, now=body.now, digest=body.digest)[0])
+    return answer(app_state.owner(agent).accept(proposal, now=body.now, digest=body.digest)[0])
 
 
 @_route("POST", "/proposals/{agent}/{proposal}/decline", "ProposalView")
-def decline(site: AppStateDependency, agent: str, proposal: str, body: Declining | None = None) -> Response:
+def decline(app_state: AppStateDependency, agent: str, proposal: str, body: Declining | None = None) -> Response:
     """The agent can read the reason."""
-    return answer(site.owner(agent).decline(proposal, reason=body.reason if body else None)[0])
+    return answer(app_state.owner(agent).decline(proposal, reason=body.reason if body else None)[0])
 
 
 @_route("POST", "/proposals/{agent}/{proposal}/supersede", "Receipt", takes="Fields")
 def supersede(
-    site: AppStateDependency, agent: str, proposal: str, fields: Fields, unset: Unset, accept: bool = False
+    app_state: AppStateDependency, agent: str, proposal: str, fields: Fields, unset: Unset, accept: bool = False
 ) -> Response:
     """Replace a proposal with one that has these fields corrected."""
-    return answer(site.owner(agent).supersede(proposal, fields, unset=unset, accept=accept))
+    return answer(app_state.owner(agent).supersede(proposal, fields, unset=unset, accept=accept))
 
 
 @_route("GET", "/entries", "EntryView[]")
 def list_entries(
-    site: AppStateDependency, paging: Paged, agent: str | None = None, state: State | None = None, search: str = ""
+    app_state: AppStateDependency, paging: Paged, agent: str | None = None, state: State | None = None, search: str = ""
 ) -> Response:
     """Idle triggers are included."""
-    return _listed(site.queries.entries(agent, paging, state, search))
+    return _listed(app_state.queries.entries(agent, paging, state, search))
 
 
 @_route("POST", "/entries/{agent}", "EntryDetail", takes="Fields", status=201)
-def add(site: AppStateDependency, agent: str, fields: Fields) -> Response:
-    return answer(site.owner(agent).add(fields), 201)
+def add(app_state: AppStateDependency, agent: str, fields: Fields) -> Response:
+    return answer(app_state.owner(agent).add(fields), 201)
 
 
 @_route("GET", "/entries/{agent}/{entry}", "EntryDetail")
-def show_entry(site: AppStateDependency, agent: str, entry: str) -> Response:
+def show_entry(app_state: AppStateDependency, agent: str, entry: str) -> Response:
     """`entry` is an id, an index or a name."""
-    return answer(site.queries.reader(agent).entry(entry))
+    return answer(app_state.queries.reader(agent).entry(entry))
 
 
 @_route("PATCH", "/entries/{agent}/{entry}", "EntryDetail", takes="Fields")
 def update(
-    site: AppStateDependency, agent: str, entry: str, fields: Fields, unset: Unset, reset: bool = False
+    app_state: AppStateDependency, agent: str, entry: str, fields: Fields, unset: Unset, reset: bool = False
 ) -> Response:
     """Change only the fields that are given."""
-    return answer(site.owner(agent).update(entry, fields, unset=unset, reset=reset))
+    return answer(app_state.owner(agent).update(entry, fields, unset=unset, reset=reset))
 
 
 @_route("DELETE", "/entries/{agent}/{entry}", "EntryView")
-def remove(site: AppStateDependency, agent: str, entry: str) -> Response:
-    return answer(site.owner(agent).remove(entry))
+def remove(app_state: AppStateDependency, agent: str, entry: str) -> Response:
+    return answer(app_state.owner(agent).remove(entry))
 
 
 @_route("POST", "/entries/{agent}/{entry}/restore", "EntryDetail")
-def restore(site: AppStateDependency, agent: str, entry: str) -> Response:
+def restore(app_state: AppStateDependency, agent: str, entry: str) -> Response:
     """Bring back an entry that was removed in the last 90 days, by its id or name."""
-    return answer(site.owner(agent).restore(entry))
+    return answer(app_state.owner(agent).restore(entry))
 
 
 @_route("POST", "/entries/{agent}/{entry}/pause", "EntryView")
-def pause(site: AppStateDependency, agent: str, entry: str) -> Response:
-    return answer(site.owner(agent).pause(entry)[0])
+def pause(app_state: AppStateDependency, agent: str, entry: str) -> Response:
+    return answer(app_state.owner(agent).pause(entry)[0])
 
 
 @_route("POST", "/entries/{agent}/{entry}/resume", "EntryView")
-def resume(site: AppStateDependency, agent: str, entry: str) -> Response:
-    return answer(site.owner(agent).resume(entry)[0])
+def resume(app_state: AppStateDependency, agent: str, entry: str) -> Response:
+    return answer(app_state.owner(agent).resume(entry)[0])
 
 
 @_route("POST", "/entries/{agent}/{entry}/fire", "RunView")
-async def fire(site: AppStateDependency, agent: str, entry: str, test: bool = False) -> Response:
+async def fire(app_state: AppStateDependency, agent: str, entry: str, test: bool = False) -> Response:
     """Run an entry now, and answer when it has finished. This uses up no slot."""
-    run_id = await asyncio.to_thread(lambda: site.owner(agent).request_firing(entry, test=test))
-    return answer(await site.finished(agent, run_id))
+    run_id = await asyncio.to_thread(lambda: app_state.owner(agent).request_firing(entry, test=test))
+    return answer(await app_state.finished(agent, run_id))
 
 
 @_route("POST", "/entries/{agent}/{entry}/stop", "RunView")
-async def stop(site: AppStateDependency, agent: str, entry: str) -> Response:
+async def stop(app_state: AppStateDependency, agent: str, entry: str) -> Response:
     """End an entry's run in flight, with all of its processes."""
-    run_id = await asyncio.to_thread(lambda: site.owner(agent).request_stop(entry))
-    return answer(await site.finished(agent, run_id))
+    run_id = await asyncio.to_thread(lambda: app_state.owner(agent).request_stop(entry))
+    return answer(await app_state.finished(agent, run_id))
 
 
 @_route("GET", "/next/{agent}", "Firing[]")
 def forecast(
-    site: AppStateDependency,
+    app_state: AppStateDependency,
     agent: str,
     count: int | None = None,
     start: Annotated[str | None, Query(alias="from")] = None,
     until: str | None = None,
 ) -> Response:
     """`count` firings of each entry (5 by default), or all of them up to `until`, in time order."""
-    return answer(site.queries.reader(agent).forecast(count, start=start, until=until))
+    return answer(app_state.queries.reader(agent).forecast(count, start=start, until=until))
 
 
 @_route("GET", "/runs", "RunView[]")
 def list_runs(
-    site: AppStateDependency,
+    app_state: AppStateDependency,
     paging: Paged,
     agent: str | None = None,
     entry: str | None = None,
     outcome: Outcome | None = None,
 ) -> Response:
     """Newest first. `entry` is an id."""
-    return _listed(site.queries.runs(agent, paging, entry, outcome))
+    return _listed(app_state.queries.runs(agent, paging, entry, outcome))
 
 
 @_route("GET", "/runs/{agent}/{run}", "RunView")
-def show_run(site: AppStateDependency, agent: str, run: str) -> Response:
-    return answer(site.queries.reader(agent).run(run))
+def show_run(app_state: AppStateDependency, agent: str, run: str) -> Response:
+    return answer(app_state.queries.reader(agent).run(run))
 
 
 @_route("GET", "/inbox", "ItemView[]")
-def list_inbox(site: AppStateDependency, paging: Paged, agent: str | None = None, unread: bool = False) -> Response:
+def list_inbox(
+    app_state: AppStateDependency, paging: Paged, agent: str | None = None, unread: bool = False
+) -> Response:
     """Newest first."""
-    return _listed(site.queries.inbox(agent, paging, unread))
+    return _listed(app_state.queries.inbox(agent, paging, unread))
 
 
 @_route("POST", "/inbox/{agent}/{item}/read", "", status=204)
-def mark_read(site: AppStateDependency, agent: str, item: ItemId) -> Response:
-    site.owner(agent).mark_read([item])
+def mark_read(app_state: AppStateDependency, agent: str, item: ItemId) -> Response:
+    app_state.owner(agent).mark_read([item])
     return Response(status_code=204)
 
 
 @_route("POST", "/inbox/{agent}/{item}/snooze", "EntryDetail")
-def snooze(site: AppStateDependency, agent: str, item: ItemId, span: str = DEFAULT_SNOOZE) -> Response:
+def snooze(app_state: AppStateDependency, agent: str, item: ItemId, span: str = DEFAULT_SNOOZE) -> Response:
     """Add a one-off reminder with the item's text, this long from now."""
-    return answer(snooze_item(site.owner(agent), item, span))
+    return answer(snooze_item(app_state.owner(agent), item, span))
 
 
 @_route("POST", "/outbox/{agent}/resend", "Backlog[]")
-def resend(site: AppStateDependency, agent: str, channel: str | None = None) -> Response:
+def resend(app_state: AppStateDependency, agent: str, channel: str | None = None) -> Response:
     """Send failed deliveries again, and try waiting ones now. No run is repeated."""
-    return answer(outbox.resend(site.queries.home, channel, agent))
+    return answer(outbox.resend(app_state.queries.home, channel, agent))

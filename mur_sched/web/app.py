@@ -11,7 +11,7 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse
 from starlette.exceptions import HTTPException
 
-from mur_sched.model.errors import FieldsError, NotFoundError, SchedError, StorageError
+from mur_sched.errors import FieldsError, NotFoundError, SchedError, StorageError
 from mur_sched.web import api, form_routes, pages
 from mur_sched.web.auth import READING, RefusedError
 from mur_sched.web.openapi import description
@@ -36,29 +36,30 @@ _OPEN = ("/sign-in", "/worker.js", *(f"/static/{name}" for name in get_args(Stat
 auth_router = APIRouter(include_in_schema=False)
 
 
-def build_app(site: AppState) -> FastAPI:
+def build_app(app_state: AppState) -> FastAPI:
     app = FastAPI(openapi_url=None, redirect_slashes=False)
-    app.state.site = site
+    app.state.app_state = app_state
     for router in (auth_router, api.router, pages.router, form_routes.router):
         app.include_router(router)
     for kind in (SchedError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, _refusal)
-    app.middleware("http")(partial(_authenticate, site))
+    app.middleware("http")(partial(_authenticate, app_state))
     return app
 
 
 async def _authenticate(
-    site: AppState, request: Request, proceed: Callable[[Request], Awaitable[Response]]
+    app_state: AppState, request: Request, proceed: Callable[[Request], Awaitable[Response]]
 ) -> Response:
-    access, token = site.access, request.query_params.get("token")
+    access = app_state.access
+    token = request.query_params.get("token")
     if f"{(path := request.scope['path'])}/".startswith(f"{access.root}/"):  # a proxy may have taken that off already
         request.scope["path"] = path.removeprefix(access.root) or "/"
     try:
         access.check_source(request)
         if token is not None and request.method in READING:
-            response = await asyncio.to_thread(sign_in, request, site, token, address(request, token=None))
+            response = await asyncio.to_thread(sign_in, request, app_state, token, address(request, token=None))
         elif access.admits(request):
-            response = await site.submissions.once(request, proceed)
+            response = await app_state.submissions.once(request, proceed)
         elif request.scope["path"] in _OPEN:
             response = await proceed(request)
         else:
@@ -76,24 +77,29 @@ def sign_in_form(request: Request) -> Response:
 
 @auth_router.post("/sign-in")
 def sign_in(
-    request: Request, site: AppStateDependency, token: Annotated[str, Form()] = "", back: Annotated[str, Form()] = ""
+    request: Request,
+    app_state: AppStateDependency,
+    token: Annotated[str, Form()] = "",
+    back: Annotated[str, Form()] = "",
 ) -> Response:
     """The redirect also takes the token out of the address bar."""
-    if not site.access.is_token(token):
+    if not app_state.access.is_token(token):
         return _auth_error(request, RefusedError(401, "That is not the token."), back=back, wrong=True)
-    site.access.sign_in(request, response := redirect(request, back))
+    app_state.access.sign_in(request, response := redirect(request, back))
     return response
 
 
 @auth_router.post("/sign-out")
-def sign_out(request: Request, site: AppStateDependency) -> Response:
-    site.access.drop_cookies(response := redirect(request, url(request, "sign-in")))
+def sign_out(request: Request, app_state: AppStateDependency) -> Response:
+    response = redirect(request, url(request, "sign-in"))
+    app_state.access.drop_cookies(response)
     return response
 
 
 @auth_router.post("/drop-cookies")
-def drop_cookies(site: AppStateDependency) -> Response:
-    site.access.drop_cookies(response := Response(status_code=204))
+def drop_cookies(app_state: AppStateDependency) -> Response:
+    response = Response(status_code=204)
+    app_state.access.drop_cookies(response)
     return response
 
 

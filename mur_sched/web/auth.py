@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 
 from fastapi import Request, Response
 
-from mur_sched.model.errors import SchedError
+from mur_sched.errors import SchedError
 from mur_sched.model.text import quoted
 from mur_sched.model.times import DAY
 
@@ -39,7 +39,8 @@ class Authenticator:
 
     def check_source(self, request: Request) -> None:
         """Refuse a request that another site made or that was meant for another host, whatever it carries."""
-        host, origin = request.headers.get("host", "").lower(), request.headers.get("origin")
+        host = request.headers.get("host", "").lower()
+        origin = request.headers.get("origin")
         if host not in self._hosts:
             remedy = "Use the address that `mur-sched serve` printed, or set `public_url` and restart it."
             raise RefusedError(403, f"This page is not served under the name {quoted(host)}.", remedy)
@@ -88,7 +89,8 @@ def _origin(url: str) -> str:
     """As a browser spells it."""
     try:
         parts = urlsplit(url)
-        default_port, name = {"http": 80, "https": 443}[parts.scheme], (parts.hostname or "").encode("idna").decode()
+        default_port = {"http": 80, "https": 443}[parts.scheme]
+        name = (parts.hostname or "").encode("idna").decode()
         port = "" if parts.port in (None, default_port) else f":{parts.port}"
     except (KeyError, ValueError):
         name = ""

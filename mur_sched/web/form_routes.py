@@ -28,7 +28,7 @@ Switch = Annotated[bool, Form()]
 @router.post("/proposals/{agent}/{proposal_id}/accept")
 def accept(
     request: Request,
-    site: AppStateDependency,
+    app_state: AppStateDependency,
     agent: str,
     proposal_id: str,
     form: Fields,
@@ -37,20 +37,22 @@ def accept(
 ) -> Response:
     """On a proposal's own page this also gets the editor's fields. If any was changed, nothing is granted yet."""
     if any(forms.changes(form)):
-        return correct(request, site, agent, proposal_id, form)
-    site.owner(agent).accept(proposal_id, now=now, digest=digest)
+        return correct(request, app_state, agent, proposal_id, form)
+    app_state.owner(agent).accept(proposal_id, now=now, digest=digest)
     return _to_its_own_page(request, agent, proposal_id)
 
 
 @router.post("/proposals/{agent}/{proposal_id}/decline")
-def decline(request: Request, site: AppStateDependency, agent: str, proposal_id: str, reason: Text = "") -> Response:
-    site.owner(agent).decline(proposal_id, reason=reason)
+def decline(
+    request: Request, app_state: AppStateDependency, agent: str, proposal_id: str, reason: Text = ""
+) -> Response:
+    app_state.owner(agent).decline(proposal_id, reason=reason)
     return _to_its_own_page(request, agent, proposal_id)
 
 
 @router.post("/proposals/{agent}/{proposal_id}/undo")
-def undo(request: Request, site: AppStateDependency, agent: str, proposal_id: str) -> Response:
-    undo_answer(site.owner(agent), proposal_id)
+def undo(request: Request, app_state: AppStateDependency, agent: str, proposal_id: str) -> Response:
+    undo_answer(app_state.owner(agent), proposal_id)
     return _to_its_own_page(request, agent, proposal_id)
 
 
@@ -60,79 +62,90 @@ def _to_its_own_page(request: Request, agent: str, proposal_id: str) -> Response
 
 
 @router.post("/proposals/{agent}/{proposal_id}/correct")
-def correct(request: Request, site: AppStateDependency, agent: str, proposal_id: str, form: Fields) -> Response:
+def correct(request: Request, app_state: AppStateDependency, agent: str, proposal_id: str, form: Fields) -> Response:
     given, unset = forms.changes(form)
-    receipt = site.owner(agent).supersede(proposal_id, given, unset=unset)
+    receipt = app_state.owner(agent).supersede(proposal_id, given, unset=unset)
     return _to_its_own_page(request, agent, receipt.id)
 
 
 @router.post("/entries/new")
-def add(request: Request, site: AppStateDependency, form: Fields) -> Response:
-    view = site.owner(form.get("agent", "")).add(forms.changes(form)[0])
+def add(request: Request, app_state: AppStateDependency, form: Fields) -> Response:
+    view = app_state.owner(form.get("agent", "")).add(forms.changes(form)[0])
     return redirect(request, url(request, "entries", view.agent, view.id))
 
 
 @router.post("/entries/{agent}/{entry}/edit")
-def edit(request: Request, site: AppStateDependency, agent: str, entry: str, form: Fields) -> Response:
+def edit(request: Request, app_state: AppStateDependency, agent: str, entry: str, form: Fields) -> Response:
     given, unset = forms.changes(form)
-    return redirect(request, url(request, "entries", agent, site.owner(agent).update(entry, given, unset=unset).id))
+    return redirect(
+        request, url(request, "entries", agent, app_state.owner(agent).update(entry, given, unset=unset).id)
+    )
 
 
 @router.post("/entries/{agent}/{entry}/fire")
-async def fire(request: Request, site: AppStateDependency, agent: str, entry: str, test: Switch = False) -> Response:
-    run_id = await asyncio.to_thread(lambda: site.owner(agent).request_firing(entry, test=test))
-    site.run_and_wait(agent, run_id)
+async def fire(
+    request: Request, app_state: AppStateDependency, agent: str, entry: str, test: Switch = False
+) -> Response:
+    run_id = await asyncio.to_thread(lambda: app_state.owner(agent).request_firing(entry, test=test))
+    app_state.run_and_wait(agent, run_id)
     return redirect(request, url(request, "runs", agent, run_id))
 
 
 @router.post("/entries/{agent}/{entry}/stop")
 @router.post("/runs/{agent}/{entry}/stop")
-async def stop(request: Request, site: AppStateDependency, agent: str, entry: str) -> Response:
-    run_id = await asyncio.to_thread(lambda: site.owner(agent).request_stop(entry))
-    site.run_and_wait(agent, run_id)
+async def stop(request: Request, app_state: AppStateDependency, agent: str, entry: str) -> Response:
+    run_id = await asyncio.to_thread(lambda: app_state.owner(agent).request_stop(entry))
+    app_state.run_and_wait(agent, run_id)
     return redirect(request, url(request, "runs", agent, run_id))
 
 
 @router.post("/entries/{agent}/{entry}/{verb}")
 def change_entry_state(
     request: Request,
-    site: AppStateDependency,
+    app_state: AppStateDependency,
     agent: str,
     entry: str,
     verb: Literal["pause", "resume", "remove"],
     back: Text = "",
 ) -> Response:
-    getattr(site.owner(agent), verb)(entry)
+    getattr(app_state.owner(agent), verb)(entry)
     return redirect(request, back or url(request, "entries"))
 
 
 @router.post("/inbox/read")
 def mark_all_read(
-    request: Request, site: AppStateDependency, newest: Annotated[float, Form()], agent: Text = "", back: Text = ""
+    request: Request, app_state: AppStateDependency, newest: Annotated[float, Form()], agent: Text = "", back: Text = ""
 ) -> Response:
     """`newest` is the time of the newest item that was shown. What came later stays unread."""
-    for side in site.queries.readers(agent):
-        site.owner(side.name).mark_read([item.id for item in side.inbox(unread=True) if item.at.timestamp() <= newest])
+    for agent_reader in app_state.queries.readers(agent):
+        app_state.owner(agent_reader.name).mark_read(
+            [item.id for item in agent_reader.inbox(unread=True) if item.at.timestamp() <= newest]
+        )
     return redirect(request, back)
 
 
 @router.post("/inbox/{agent}/{item}/read")
-def mark_read(request: Request, site: AppStateDependency, agent: str, item: ItemId, back: Text = "") -> Response:
-    site.owner(agent).mark_read([item])
+def mark_read(request: Request, app_state: AppStateDependency, agent: str, item: ItemId, back: Text = "") -> Response:
+    app_state.owner(agent).mark_read([item])
     return redirect(request, back)
 
 
 @router.post("/inbox/{agent}/{item}/snooze")
 def snooze(
-    request: Request, site: AppStateDependency, agent: str, item: ItemId, span: Annotated[str, Form()], back: Text = ""
+    request: Request,
+    app_state: AppStateDependency,
+    agent: str,
+    item: ItemId,
+    span: Annotated[str, Form()],
+    back: Text = "",
 ) -> Response:
-    snooze_item(site.owner(agent), item, span)
+    snooze_item(app_state.owner(agent), item, span)
     return redirect(request, back)
 
 
 @router.post("/outbox/{agent}/resend")
 def resend(
-    request: Request, site: AppStateDependency, agent: str, channel: Annotated[str, Form()], back: Text = ""
+    request: Request, app_state: AppStateDependency, agent: str, channel: Annotated[str, Form()], back: Text = ""
 ) -> Response:
-    outbox.resend(site.queries.home, channel, agent)
+    outbox.resend(app_state.queries.home, channel, agent)
     return redirect(request, back)

@@ -8,9 +8,8 @@ from typing import Any
 
 import msgspec
 
-from mur_sched.model.entry_input import SHORTHANDS
-from mur_sched.model.errors import SchedError
-from mur_sched.model.fields import FIELDS, IDLE, INSTANTS, PROVENANCE, ROUTES
+from mur_sched.errors import SchedError
+from mur_sched.model.fields import FIELDS, IDLE, INSTANTS, ROUTES, SHORTHANDS, Group
 
 KEYS = FIELDS | SHORTHANDS
 TRIGGERS = {
@@ -20,14 +19,21 @@ TRIGGERS = {
     "in": ("In", "20m"),
     "after_secs": ("Idle", "1h"),
 }
-_GROUPS = {
-    "What ends it": ("once", "for", "not_after", "max_runs", "cancel_on"),
-    "Scripts and runners": ("exec", "script", "args", "workdir", "message_file", "runner", "conversation"),
-    "Where it goes": ("deliver", "on_error", "best_effort", "sends_to", "reply_to"),
-    "For an idle trigger": IDLE[1:],
+_ALWAYS_SHOWN = (*TRIGGERS, "message", "kind", "tz")
+
+
+def _fields_in(*groups: Group) -> tuple[str, ...]:
+    return tuple(name for name, field in KEYS.items() if field.group in groups and name not in (*_ALWAYS_SHOWN, *IDLE))
+
+
+# The parts of the form that start folded.
+GROUPS = {
+    Group.END: _fields_in(Group.END),
+    "Scripts and runners": _fields_in(Group.WHAT),
+    Group.WHERE: _fields_in(Group.WHERE),
+    "For an idle trigger": tuple(name for name in IDLE if name not in TRIGGERS),
+    Group.RUNS: _fields_in(Group.WHEN, Group.RUNS),
 }
-_PLACED = {*TRIGGERS, *PROVENANCE, "message", "kind", "name", "tz", "enabled", "asked_for"}.union(*_GROUPS.values())
-GROUPS = _GROUPS | {"How it runs": tuple(name for name in KEYS if name not in _PLACED)}
 
 
 def to_form(fields: Mapping[str, Any]) -> dict[str, str]:
@@ -51,16 +57,17 @@ def changes(form: Mapping[str, str]) -> tuple[dict[str, Any], list[str]]:
         before = msgspec.json.decode(form.get("was", "{}"), type=dict[str, str])
     except msgspec.DecodeError:
         raise SchedError("This form is damaged.", "Reload the page.") from None
-    changed = {
-        name: _lines(value)
-        for name, value in form.items()
-        if name in KEYS and _lines(value) != _lines(before.get(name, ""))
-        if name not in TRIGGERS or name == form.get("trigger", name)
-    }
-    given = {
-        name: [] if name in ROUTES and value == "[]" else value for name, value in changed.items() if value.strip()
-    }
-    cleared = [name for name in changed if name not in given and name in before]
+    given: dict[str, Any] = {}
+    cleared = []
+    for name, sent in form.items():
+        is_other_trigger = name in TRIGGERS and name != form.get("trigger", name)
+        value = _lines(sent)
+        if name not in KEYS or is_other_trigger or value == _lines(before.get(name, "")):
+            continue
+        if value.strip():
+            given[name] = [] if name in ROUTES and value == "[]" else value
+        elif name in before:
+            cleared.append(name)
     return given, cleared + form.get("unset", "").replace(",", " ").split()
 
 

@@ -11,9 +11,8 @@ from mur_sched.actions import views
 from mur_sched.actions.owner.agents import AgentView
 from mur_sched.actions.owner.health import Health
 from mur_sched.actions.owner.outbox import Backlog
-from mur_sched.model.entry_input import SHORTHANDS
 from mur_sched.model.field_types import schema_of
-from mur_sched.model.fields import FIELDS, TIMED
+from mur_sched.model.fields import FIELDS, SHORTHANDS, TIMED
 from mur_sched.web.api import Refusal
 
 _VIEWS = (views.EntryView, views.EntryDetail, views.ProposalView, views.Receipt, views.RunView, views.ItemView)

@@ -8,7 +8,7 @@ from fastapi import APIRouter, Query, Request, Response
 from mur_sched.actions.listing import Paging
 from mur_sched.actions.owner.health import health_of
 from mur_sched.actions.week import week
-from mur_sched.model.errors import NotFoundError
+from mur_sched.errors import NotFoundError
 from mur_sched.model.progress import State
 from mur_sched.model.records import Outcome
 from mur_sched.web.rendering import render
@@ -20,23 +20,25 @@ Offset = Annotated[int, Query(ge=0, le=10**9)]
 
 
 @router.get("/pulse")
-def pulse(site: AppStateDependency) -> Response:
-    return Response(site.queries.etag(), media_type="text/plain")
+def pulse(app_state: AppStateDependency) -> Response:
+    return Response(app_state.queries.etag(), media_type="text/plain")
 
 
 @router.get("/")
 @router.get("/proposals")
-def proposals(request: Request, site: AppStateDependency, agent: str = "", offset: Offset = 0) -> Response:
-    return render(request, "proposals", page=site.queries.proposals(agent, Paging(offset, 20)))
+def proposals(request: Request, app_state: AppStateDependency, agent: str = "", offset: Offset = 0) -> Response:
+    return render(request, "proposals", page=app_state.queries.proposals(agent, Paging(offset, 20)))
 
 
 @router.get("/proposals/{agent}/{proposal_id}")
-def proposal(request: Request, site: AppStateDependency, agent: str, proposal_id: str, offset: Offset = 0) -> Response:
+def proposal(
+    request: Request, app_state: AppStateDependency, agent: str, proposal_id: str, offset: Offset = 0
+) -> Response:
     try:
-        view = site.queries.proposal(agent, proposal_id)
-        against = week(site.queries, agent, Paging(offset, 12), proposal=view.id)
+        view = app_state.queries.proposal(agent, proposal_id)
+        against = week(app_state.queries, agent, Paging(offset, 12), proposal=view.id)
     except NotFoundError:
-        status = site.queries.proposal_status(agent, proposal_id)
+        status = app_state.queries.proposal_status(agent, proposal_id)
         if status.state == "gone":
             raise
         return render(request, "answered", answer=status)
@@ -44,23 +46,28 @@ def proposal(request: Request, site: AppStateDependency, agent: str, proposal_id
 
 
 @router.get("/proposals/{agent}/{proposal_id}/outcome")
-def outcome(request: Request, site: AppStateDependency, agent: str, proposal_id: str) -> Response:
+def outcome(request: Request, app_state: AppStateDependency, agent: str, proposal_id: str) -> Response:
     """What became of it, for a card that stays on the screen."""
-    return render(request, "answered", answer=site.queries.proposal_status(agent, proposal_id))
+    return render(request, "answered", answer=app_state.queries.proposal_status(agent, proposal_id))
 
 
 @router.get("/week")
 def timeline(
-    request: Request, site: AppStateDependency, agent: str = "", start: date | None = None, offset: Offset = 0
+    request: Request, app_state: AppStateDependency, agent: str = "", start: date | None = None, offset: Offset = 0
 ) -> Response:
-    return render(request, "week", week=week(site.queries, agent, Paging(offset, 30), start), a_week=timedelta(7))
+    return render(request, "week", week=week(app_state.queries, agent, Paging(offset, 30), start), a_week=timedelta(7))
 
 
 @router.get("/entries")
 def entries(
-    request: Request, site: AppStateDependency, agent: str = "", state: str = "", search: str = "", offset: Offset = 0
+    request: Request,
+    app_state: AppStateDependency,
+    agent: str = "",
+    state: str = "",
+    search: str = "",
+    offset: Offset = 0,
 ) -> Response:
-    page = site.queries.entries(agent, Paging(offset, 50), state or None, search)
+    page = app_state.queries.entries(agent, Paging(offset, 50), state or None, search)
     return render(request, "entries", page=page, states=list(State)[::-1])
 
 
@@ -70,32 +77,37 @@ def new_entry(request: Request) -> Response:
 
 
 @router.get("/entries/{agent}/{entry}")
-def entry(request: Request, site: AppStateDependency, agent: str, entry: str) -> Response:
-    view = site.queries.reader(agent).entry(entry)
-    return render(request, "entry", view=view, runs=site.queries.runs(agent, Paging(0, 5), view.id))
+def entry(request: Request, app_state: AppStateDependency, agent: str, entry: str) -> Response:
+    view = app_state.queries.reader(agent).entry(entry)
+    return render(request, "entry", view=view, runs=app_state.queries.runs(agent, Paging(0, 5), view.id))
 
 
 @router.get("/runs")
 def runs(
-    request: Request, site: AppStateDependency, agent: str = "", entry: str = "", outcome: str = "", offset: Offset = 0
+    request: Request,
+    app_state: AppStateDependency,
+    agent: str = "",
+    entry: str = "",
+    outcome: str = "",
+    offset: Offset = 0,
 ) -> Response:
-    page = site.queries.runs(agent, Paging(offset, 50), entry or None, outcome or None)
-    return render(request, "runs", page=page, outcomes=list(Outcome), titles=site.queries.titles(page.items))
+    page = app_state.queries.runs(agent, Paging(offset, 50), entry or None, outcome or None)
+    return render(request, "runs", page=page, outcomes=list(Outcome), titles=app_state.queries.titles(page.items))
 
 
 @router.get("/runs/{agent}/{run_id}")
-def run(request: Request, site: AppStateDependency, agent: str, run_id: str) -> Response:
-    view = site.queries.reader(agent).run(run_id)
-    return render(request, "run", run=view, titles=site.queries.titles([view]))
+def run(request: Request, app_state: AppStateDependency, agent: str, run_id: str) -> Response:
+    view = app_state.queries.reader(agent).run(run_id)
+    return render(request, "run", run=view, titles=app_state.queries.titles([view]))
 
 
 @router.get("/inbox")
 def inbox(
-    request: Request, site: AppStateDependency, agent: str = "", unread: str = "", offset: Offset = 0
+    request: Request, app_state: AppStateDependency, agent: str = "", unread: str = "", offset: Offset = 0
 ) -> Response:
-    return render(request, "inbox", page=site.queries.inbox(agent, Paging(offset, 30), bool(unread)))
+    return render(request, "inbox", page=app_state.queries.inbox(agent, Paging(offset, 30), bool(unread)))
 
 
 @router.get("/health")
-def status(request: Request, site: AppStateDependency) -> Response:
-    return render(request, "health", reports=[health_of(side) for side in site.queries.readers()])
+def status(request: Request, app_state: AppStateDependency) -> Response:
+    return render(request, "health", reports=[health_of(agent_reader) for agent_reader in app_state.queries.readers()])

@@ -12,28 +12,29 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from mur_sched.model.describe import format_relative
 from mur_sched.model.text import escape_hidden, one_line, plural
+from mur_sched.model.time_text import format_relative
 from mur_sched.web import forms, submissions
 from mur_sched.web.state import AppState
+from mur_sched.web.steps import controls_for
 
 
 def render(request: Request, template: str, status: int = 200, **values: Any) -> Response:
-    site: AppState = request.app.state.site
-    tallies = [side.counts() for side in site.queries.readers()]
+    app_state: AppState = request.app.state.app_state
+    tallies = [agent_reader.counts() for agent_reader in app_state.queries.readers()]
     return render_bare(request, template, status, tallies=tallies, **values)
 
 
 def render_bare(request: Request, template: str, status: int, **values: Any) -> Response:
     """A page that says nothing of the home."""
-    site: AppState = request.app.state.site
-    now = site.queries.home.now()
+    app_state: AppState = request.app.state.app_state
+    now = app_state.queries.home.now()
     html = _templates.get_template(f"{template}.html").render(
         url=partial(url, request),
         here=partial(address, request),
         section=request.scope["path"].split("/")[1] or "proposals",
         query=request.query_params,
-        key_cookie=site.access.key_cookie,
+        key_cookie=app_state.access.key_cookie,
         now=now,
         ago=lambda moment: format_relative(moment.timestamp(), now),
         **values,
@@ -43,7 +44,7 @@ def render_bare(request: Request, template: str, status: int, **values: Any) -> 
 
 def url(request: Request, *parts: object, **query: object) -> str:
     path = "/".join(quote(str(part), safe="", errors="replace") for part in parts)
-    return f"{request.app.state.site.access.root}/{path}{_query(query)}"
+    return f"{request.app.state.app_state.access.root}/{path}{_query(query)}"
 
 
 def address(request: Request, **changes: object) -> str:
@@ -103,4 +104,4 @@ _templates = Environment(
     auto_reload=False,
 )
 _templates.filters |= {"clock": _clock, "across": _across, "with_code": _with_code, "line": one_line, "plural": plural}
-_templates.globals |= {"forms": forms, "submission_key": _submission_key}
+_templates.globals |= {"forms": forms, "controls_for": controls_for, "submission_key": _submission_key}

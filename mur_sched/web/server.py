@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import uvicorn
 
 from mur_sched.actions.listing import PagedQueries
-from mur_sched.model.errors import SchedError
+from mur_sched.errors import SchedError
 from mur_sched.runtime.loop import Runtime
 from mur_sched.store.home import Home, web_token
 from mur_sched.web.app import build_app
@@ -26,10 +26,13 @@ class WebServer:
     """Making one takes the port, so that a refusal comes before anything has started."""
 
     def __init__(self, home: Home, port: int, runtime: Runtime | None = None) -> None:
-        board, token, public_url = PagedQueries(home), web_token(home), home.config().public_url
-        self._socket, self._runtime = _listen(port), runtime
+        paged_queries = PagedQueries(home)
+        token = web_token(home)
+        public_url = home.config().public_url
+        self._socket = _listen(port)
+        self._runtime = runtime
         port = self._socket.getsockname()[1]
-        self._site = AppState(board, Authenticator(token, port, public_url))
+        self._site = AppState(paged_queries, Authenticator(token, port, public_url))
         self.url = f"http://127.0.0.1:{port}/?token={token}"
         config = uvicorn.Config(
             build_app(self._site),

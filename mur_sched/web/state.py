@@ -10,7 +10,7 @@ from fastapi import Depends, Request
 from mur_sched.actions.listing import PagedQueries
 from mur_sched.actions.owner import Owner
 from mur_sched.actions.views import RunView
-from mur_sched.model.errors import SchedError, StorageError
+from mur_sched.errors import SchedError, StorageError
 from mur_sched.runtime.manual import run_and_wait
 from mur_sched.web.auth import Authenticator
 from mur_sched.web.submissions import Submissions
@@ -19,8 +19,9 @@ T = TypeVar("T")
 
 
 class AppState:
-    def __init__(self, board: PagedQueries, access: Authenticator) -> None:
-        self.queries, self.access = board, access
+    def __init__(self, paged_queries: PagedQueries, access: Authenticator) -> None:
+        self.queries = paged_queries
+        self.access = access
         self.submissions = Submissions()
         self._tasks: set[asyncio.Task[Any]] = set()
 
@@ -39,7 +40,8 @@ class AppState:
         return task.result()
 
     def in_background(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
-        self._tasks.add(task := asyncio.create_task(work))
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
         task.add_done_callback(self._forget)
         return task
 
@@ -53,10 +55,11 @@ class AppState:
         seen: dict[str, object] = {}
 
         def look() -> None:
-            for side in self.queries.readers():
-                if (inputs := side.inputs()) != seen.get(side.name) and not side.folder.runtime_is_alive():
-                    seen[side.name] = inputs
-                    self.owner(side.name).reconcile_files()
+            for agent_reader in self.queries.readers():
+                inputs = agent_reader.inputs()
+                if inputs != seen.get(agent_reader.name) and not agent_reader.folder.runtime_is_alive():
+                    seen[agent_reader.name] = inputs
+                    self.owner(agent_reader.name).reconcile_files()
 
         while True:
             with suppress(SchedError):
@@ -72,8 +75,8 @@ class AppState:
 
 
 async def app_state_of(request: Request) -> AppState:
-    site: AppState = request.app.state.site
-    return site
+    app_state: AppState = request.app.state.app_state
+    return app_state
 
 
 AppStateDependency = Annotated[AppState, Depends(app_state_of)]

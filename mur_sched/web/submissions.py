@@ -28,7 +28,8 @@ class Submissions:
             return await proceed(request)
         key = hashlib.sha256(str(request.url).encode() + b"\n" + body).digest()
         while earlier := self._redirects.get(key):
-            if location := await asyncio.shield(earlier):
+            location = await asyncio.shield(earlier)
+            if location:
                 return RedirectResponse(location, 303)
         return await self._first(key, request, proceed)
 

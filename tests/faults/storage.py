@@ -13,7 +13,7 @@ from pathlib import Path
 
 from mur_sched.actions.agent import Agent
 from mur_sched.actions.owner import Owner, agents
-from mur_sched.model.errors import SchedError
+from mur_sched.errors import SchedError
 from mur_sched.store.home import Home
 from tests.faults.audit import audit_deliveries, audit_effects, audit_inbox, audit_slots, written_entries
 from tests.harness import Shell, wait_for

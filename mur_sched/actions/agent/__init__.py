@@ -4,16 +4,17 @@ import os
 from pathlib import Path
 from typing import Literal
 
+from mur_sched.actions.proposal_rules import require_room
 from mur_sched.actions.propose import NewProposal, receipt_of_correction
 from mur_sched.actions.reader import Reader, Reference
 from mur_sched.actions.snapshot import AgentSnapshot
 from mur_sched.actions.views import Receipt
+from mur_sched.errors import SchedError, reading_field
 from mur_sched.files import discard
 from mur_sched.model.entry_input import cloned, resolve_shorthands
-from mur_sched.model.errors import SchedError, reading_field
 from mur_sched.model.field_types import Raw, Values, read_request, text
-from mur_sched.model.fields import ROUTES
-from mur_sched.model.proposals import PROPOSAL_FIELDS, Proposal
+from mur_sched.model.fields import PROPOSAL_FIELDS, ROUTES
+from mur_sched.model.proposals import Proposal
 from mur_sched.model.text import encodable
 from mur_sched.store.signals import Signal, read_signals, write_signal
 
@@ -25,31 +26,30 @@ class Agent(Reader):
         A connected chat in the folder `asked_in` is given the entry's results.
         """
         fields = {name: value for name, value in request.items() if value is not None}
-        proposal_fields = read_request(
-            {name: fields.pop(name) for name in PROPOSAL_FIELDS if name in fields}, PROPOSAL_FIELDS
-        )
-        asked = self.requests()
+        own_fields = {name: fields.pop(name) for name in PROPOSAL_FIELDS if name in fields}
+        own_values = read_request(own_fields, PROPOSAL_FIELDS)
+        requested = self.requests()
         with self.snapshot() as snapshot:
-            base = _base(snapshot, fields.pop("clone_from", None), proposal_fields)
-            draft = NewProposal(
-                snapshot, resolve_shorthands(fields, snapshot.settings, snapshot.now, base=base), proposal_fields
-            )
+            base = _base(snapshot, fields.pop("clone_from", None), own_values)
+            values = resolve_shorthands(fields, snapshot.settings, snapshot.now, base=base)
+            draft = NewProposal(snapshot, values, own_values)
             proposal = draft.proposal
-            if correction := snapshot.correction_of(proposal):
+            correction = snapshot.correction_of(proposal)
+            if correction:
                 return receipt_of_correction(snapshot, correction)
+
+            # What the agent has asked to withdraw or cancel takes no room, though that may not be applied yet.
             others = [
                 each
                 for each in (*snapshot.proposals, *snapshot.excess)
-                if each.entry and each.digest != proposal.digest
+                if each.entry and each.digest != proposal.digest and (each.id, "withdraw") not in requested
             ]
-            others = [each for each in others if (each.id, "withdraw") not in asked]
+            cancelled = [entry_id for entry_id in snapshot.proposed_and_live if (entry_id, "cancel") in requested]
             superseding = [each for each in others if proposal.request and each.request == proposal.request]
-            snapshot.require_room(
-                proposal, -sum((entry_id, "cancel") in asked for entry_id in snapshot.proposed_and_live)
-            )
+            require_room(snapshot, proposal, also_accepted=-len(cancelled))
             _require_short_queue(snapshot, [each for each in others if each not in superseding])
             receipt = draft.receipt(superseding)
-        for path in asked.get((proposal.id, "withdraw"), ()):
+        for path in requested.get((proposal.id, "withdraw"), ()):
             discard(path)  # it would withdraw this new request too
         draft.write(asked_in)
         return receipt
@@ -91,16 +91,17 @@ class Agent(Reader):
 
     def _request_state_change(self, request: Literal["pause", "cancel"], reference: Reference) -> str:
         with self.snapshot() as snapshot:
-            row = snapshot.profile.find(reference)
-            if not snapshot.is_agents_own(row):
+            written = snapshot.profile.find(reference)
+            if not snapshot.is_agents_own(written):
                 raise SchedError(
-                    f"Entry {row.id} was added or edited by the owner, so only the owner can {request} it.",
-                    f"Ask the owner, or propose a change with `replaces: {row.id}`.",
+                    f"Entry {written.id} was added or edited by the owner, so only the owner can {request} it.",
+                    f"Ask the owner, or propose a change with `replaces: {written.id}`.",
                 )
-            if not (state := snapshot.state(row)).is_live:
-                raise SchedError(f"Entry {row.id} is {state} already.")
-        write_signal(self.folder, Signal(request, self.home.now(), row.id))
-        return row.id
+            state = snapshot.state(written)
+            if not state.is_live:
+                raise SchedError(f"Entry {written.id} is {state} already.")
+        write_signal(self.folder, Signal(request, self.home.now(), written.id))
+        return written.id
 
 
 def _base(snapshot: AgentSnapshot, clone_from: Reference | None, proposal_fields: Values) -> Values:
@@ -109,7 +110,9 @@ def _base(snapshot: AgentSnapshot, clone_from: Reference | None, proposal_fields
     if "replaces" in proposal_fields:
         replaced = snapshot.profile.find(proposal_fields["replaces"])
         proposal_fields["replaces"] = replaced.id
-        base = cloned(replaced.values) | {name: replaced.values[name] for name in ("name",) if name in replaced.values}
+        base = cloned(replaced.values)
+        if "name" in replaced.values:
+            base["name"] = replaced.values["name"]
     if clone_from is not None:
         base = cloned(snapshot.profile.find(clone_from).values)
     # An address written in the profile never goes into a proposal.
@@ -121,7 +124,8 @@ def _base(snapshot: AgentSnapshot, clone_from: Reference | None, proposal_fields
 
 
 def _require_short_queue(snapshot: AgentSnapshot, others: list[Proposal]) -> None:
-    waiting, most = sum(each.state(snapshot.now) == "waiting" for each in others), snapshot.settings.limits.max_pending
+    waiting = sum(each.state(snapshot.now) == "waiting" for each in others)
+    most = snapshot.settings.limits.max_pending
     if waiting >= most:
         raise SchedError(
             f"{waiting} proposals are waiting already, and `limits.max_pending` is {most}.",

@@ -6,7 +6,7 @@ from mur_sched.actions.agent import Agent
 from mur_sched.actions.reader import run_views
 from mur_sched.actions.snapshot import AgentSnapshot
 from mur_sched.actions.views import RunView
-from mur_sched.model.errors import NotFoundError
+from mur_sched.errors import NotFoundError
 from mur_sched.model.profile import WrittenEntry
 from mur_sched.model.proposals import Proposal
 from mur_sched.model.records import AuditEvent
@@ -17,17 +17,18 @@ class ChatScope:
     """With no `reply_to`, it sees all of the agent's."""
 
     def __init__(self, agent: Agent, reply_to: str | None) -> None:
-        self._agent, self.reply_to = agent, reply_to
+        self._agent = agent
+        self.reply_to = reply_to
 
     def has(self, reply_to: str | None) -> bool:
         return self.reply_to in (None, reply_to)
 
-    def rows(self, snapshot: AgentSnapshot) -> list[WrittenEntry]:
-        return [row for row in snapshot.profile.written_entries if self.has(row.values.get("reply_to"))]
+    def entries(self, snapshot: AgentSnapshot) -> list[WrittenEntry]:
+        return [written for written in snapshot.profile.written_entries if self.has(written.values.get("reply_to"))]
 
-    def row(self, snapshot: AgentSnapshot, reference: str) -> WrittenEntry:
+    def written(self, snapshot: AgentSnapshot, reference: str) -> WrittenEntry:
         try:
-            return replace(snapshot.profile, written_entries=tuple(self.rows(snapshot))).find(reference)
+            return replace(snapshot.profile, written_entries=tuple(self.entries(snapshot))).find(reference)
         except NotFoundError as error:
             if any(proposal.id == reference for proposal in self.proposals(snapshot)):
                 raise NotFoundError(
@@ -40,7 +41,8 @@ class ChatScope:
 
     def proposal(self, snapshot: AgentSnapshot, proposal_id: str) -> Proposal:
         typed = proposal_id.strip().lower()
-        if found := next((each for each in self.proposals(snapshot) if each.id == typed), None):
+        found = next((each for each in self.proposals(snapshot) if each.id == typed), None)
+        if found:
             return found
         status = next((each.decision for each in reversed(self.decisions(snapshot)) if each.id == typed), None)
         cause = f"is not waiting: it was {status}" if status else "was not found"
@@ -57,12 +59,12 @@ class ChatScope:
     def entry_ids(self, snapshot: AgentSnapshot) -> set[str]:
         """Those in the profile, and those that were granted and have been pruned since."""
         accepted = {each.successor or each.id: each.reply_to for each in snapshot.queries.events("accepted")}
-        chats = accepted | {row.id: row.values.get("reply_to") for row in snapshot.profile.written_entries}
+        chats = accepted | {written.id: written.values.get("reply_to") for written in snapshot.profile.written_entries}
         return {entry_id for entry_id, reply_to in chats.items() if self.has(reply_to)}
 
     def entry_id(self, snapshot: AgentSnapshot, reference: str) -> str:
         known = snapshot.progress if self.reply_to is None else self.entry_ids(snapshot)
-        return reference if reference in known else self.row(snapshot, reference).id
+        return reference if reference in known else self.written(snapshot, reference).id
 
     def runs(self, reference: str | None, limit: int) -> list[RunView]:
         """Newest first."""

@@ -20,7 +20,9 @@ def compact(view: object, *left_out: str) -> Data:
 
 
 def _is_set(key: str, value: object) -> bool:
-    return value not in (None, "", []) and (value is not False or key not in ("late", "last", "running", "alerting"))
+    if key in ("late", "last", "running", "alerting"):
+        return bool(value)
+    return value not in (None, "", [])
 
 
 def entry(view: EntryView, requests: Collection[tuple[str, str]]) -> Data:

@@ -14,13 +14,15 @@ from mur_sched.actions.agent.tool_results import Data
 from mur_sched.actions.agent.tools import DEFAULT_ROWS, INSTRUCTIONS, MOST_ROWS, Tool, tools_for
 from mur_sched.actions.agent.wait import ResultWaiter
 from mur_sched.actions.firings import DEFAULT_COUNT, forecast_window, list_firings, scheduled
+from mur_sched.actions.proposal_views import proposal_view
 from mur_sched.actions.reader import entry_detail
-from mur_sched.model.describe import format_with_zone
-from mur_sched.model.errors import FieldsError, NotFoundError, SchedError, choices
+from mur_sched.commands import Command
+from mur_sched.errors import FieldsError, NotFoundError, SchedError, choices
 from mur_sched.model.field_types import Values, mapping, read_keys, read_request, to_raw
 from mur_sched.model.fields import FIELDS, POWERS
 from mur_sched.model.settings import Powers
-from mur_sched.model.text import MAX_MESSAGE, quoted, truncate
+from mur_sched.model.text import MAX_MESSAGE, encodable, quoted, truncate
+from mur_sched.model.time_text import format_with_zone
 from mur_sched.store.home import UnreadableFileError
 
 _MOST_LISTED = 100
@@ -33,7 +35,7 @@ class Answer(Struct, frozen=True):
     @property
     def text(self) -> str:
         """What the model is given."""
-        return json.dumps(self.data, ensure_ascii=False).encode(errors="replace").decode()
+        return encodable(json.dumps(self.data, ensure_ascii=False))
 
 
 class Toolbox:
@@ -45,7 +47,9 @@ class Toolbox:
         self, agent: Agent, *, reply_to: str | None = None, scheduled: bool = False, folder: str | None = None
     ) -> None:
         """`folder` is where the chat is open, and where the results of what it asks for may be brought."""
-        self._agent, self._scheduled, self._folder = agent, scheduled, folder
+        self._agent = agent
+        self._scheduled = scheduled
+        self._folder = folder
         self._chat = ChatScope(agent, read_request({"reply_to": reply_to}, FIELDS).get("reply_to"))
         self._waiter = ResultWaiter(agent, self._chat)
 
@@ -92,28 +96,28 @@ class Toolbox:
     def _remind(self, **request: Any) -> Data:
         with self._agent.snapshot() as snapshot:
             for name in request.keys() & {"replaces", "clone_from"}:
-                request[name] = self._chat.row(snapshot, request[name]).id
+                request[name] = self._chat.written(snapshot, request[name]).id
         pinned = {"reply_to": self._chat.reply_to} if self._chat.reply_to else {}
         return tool_results.proposal(self._agent.propose(request | pinned, asked_in=self._folder))
 
     def _list_entries(self) -> Data:
         requests = self._agent.requests()
         with self._agent.snapshot() as snapshot:
-            rows = sorted(self._chat.rows(snapshot), key=lambda row: not snapshot.state(row).is_live)
-            listed = [tool_results.entry(snapshot.entry_view(row), requests) for row in rows[:_MOST_LISTED]]
+            rows = sorted(self._chat.entries(snapshot), key=lambda written: not snapshot.state(written).is_live)
+            listed = [tool_results.entry(snapshot.entry_view(written), requests) for written in rows[:_MOST_LISTED]]
         return {"entries": listed, **_left_off(len(rows)), "runtime_alive": self._agent.folder.runtime_is_alive()}
 
     def _show_entry(self, entry: str) -> Data:
         requests = self._agent.requests()
         with self._agent.snapshot() as snapshot:
-            return tool_results.entry(entry_detail(snapshot, self._chat.row(snapshot, entry)), requests)
+            return tool_results.entry(entry_detail(snapshot, self._chat.written(snapshot, entry)), requests)
 
     def _list_proposals(self) -> Data:
         requests = self._agent.requests()
         with self._agent.snapshot() as snapshot:
             proposals = self._chat.proposals(snapshot)
             listed = [
-                tool_results.proposal(snapshot.proposal_view(each), requests) for each in proposals[:_MOST_LISTED]
+                tool_results.proposal(proposal_view(snapshot, each), requests) for each in proposals[:_MOST_LISTED]
             ]
         return {"proposals": listed, **_left_off(len(proposals))}
 
@@ -130,10 +134,13 @@ class Toolbox:
             first, last = forecast_window(None, until, snapshot.settings.zone, snapshot.now)
             stopping = {subject for subject, request in requests if request != "withdraw"}
             own = {
-                row.id for row in self._chat.rows(snapshot) if not (row.id in stopping and snapshot.is_agents_own(row))
+                written.id
+                for written in self._chat.entries(snapshot)
+                if not (written.id in stopping and snapshot.is_agents_own(written))
             }
             timelines = [each for each in scheduled(snapshot, first) if each.entry.id in own]
-        most = min(count or (_MOST_LISTED + 1 if until else DEFAULT_COUNT), _MOST_LISTED + 1)
+        one_too_many = _MOST_LISTED + 1  # to learn whether any are left out
+        most = min(count or (one_too_many if until else DEFAULT_COUNT), one_too_many)
         firings = list_firings([(snapshot.agent, each) for each in timelines], first, last, most)
         more = {"note": f"Only the first {_MOST_LISTED} are shown."} if len(firings) > _MOST_LISTED else {}
         return {"firings": [tool_results.firing(each) for each in firings[:_MOST_LISTED]], **more}
@@ -156,7 +163,7 @@ class Toolbox:
 
     def _request_state_change(self, request: str, act: Callable[[str], str], reference: str) -> Data:
         with self._agent.snapshot() as snapshot:
-            entry_id = self._chat.row(snapshot, reference).id
+            entry_id = self._chat.written(snapshot, reference).id
         return self._requested(request, act(entry_id))
 
     async def _wait(self, **arguments: Any) -> Data:
@@ -190,7 +197,7 @@ def _read(tool: Tool, arguments: Mapping[str, Any] | str | None) -> Values:
 
 def _said(error: SchedError) -> str:
     if isinstance(error, UnreadableFileError):  # its cause quotes the file, which may hold addresses
-        return "A file of the owner's cannot be read. Ask the owner to run `mur-sched status`."
+        return f"A file of the owner's cannot be read. Ask the owner to run `{Command.STATUS.step()}`."
     return truncate(str(error), tool_results.EXCERPT)
 
 

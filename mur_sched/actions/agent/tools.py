@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from mur_sched.model import field_types as form
+from mur_sched.model import field_types
 from mur_sched.model.field_types import Field, FieldType, schema_of
 from mur_sched.model.fields import FIELDS, POWERS, ROUTES
 from mur_sched.model.settings import ANY, Powers
@@ -39,11 +39,11 @@ def _key(meaning: str, kind: str = "string", **schema: Any) -> Field:
 
 
 def _text(meaning: str) -> Field:
-    return Field(FieldType(form.text(1000).read, {"type": "string"}), meaning)
+    return Field(FieldType(field_types.text(1000).read, {"type": "string"}), meaning)
 
 
 _ENTRY = _text("The entry's id or name.")
-_ROWS = Field(form.number(1), f"How many, newest first. Default {DEFAULT_ROWS}, at most {MOST_ROWS}.")
+_ROWS = Field(field_types.number(1), f"How many, newest first. Default {DEFAULT_ROWS}, at most {MOST_ROWS}.")
 _AN_ID = "3f2a9c41d07e"
 
 _REMIND = (
@@ -98,14 +98,14 @@ _READING = (
         "decisions",
         "What became of proposals: accepted, declined (with the owner's reason), superseded, lapsed.",
         {"limit": 10},
-        {"limit": Field(form.number(1), f"How many, newest first. Default and most: {MOST_ROWS}.")},
+        {"limit": Field(field_types.number(1), f"How many, newest first. Default and most: {MOST_ROWS}.")},
     ),
     Tool(
         "forecast",
         "The coming firings of granted entries, in time order.",
         {"until": "tomorrow"},
         {
-            "count": Field(form.number(1), "How many of each entry. Default 5, or all up to `until`."),
+            "count": Field(field_types.number(1), "How many of each entry. Default 5, or all up to `until`."),
             "until": _text('A time or date to look ahead to: "today", "tomorrow", or YYYY-MM-DD.'),
         },
     ),
@@ -117,7 +117,7 @@ _READING = (
         {"entry": _ENTRY, "limit": _ROWS, "run": _text("One run's id, to read more of an output that was cut.")},
     ),
 )
-_STEERING = (
+_CHANGING = (
     Tool(
         "withdraw",
         "Take back a proposal that is still waiting.",
@@ -147,7 +147,7 @@ _STEERING = (
 
 def tools_for(powers: Powers, *, one_chat: bool) -> dict[str, Tool]:
     """Within one chat, the arguments that reach across chats are left out."""
-    return {tool.name: tool for tool in (_remind(powers, one_chat), *_READING, *_STEERING, _wait(one_chat))}
+    return {tool.name: tool for tool in (_remind(powers, one_chat), *_READING, *_CHANGING, _wait(one_chat))}
 
 
 def _remind(powers: Powers, one_chat: bool) -> Tool:
@@ -175,7 +175,7 @@ def _power(name: str, allowed: tuple[str, ...]) -> Field:
 def _wait(one_chat: bool) -> Tool:
     keys = {
         "seconds": Field(
-            FieldType(form.duration(0).read, {"type": "integer", "minimum": 0}),
+            FieldType(field_types.duration(0).read, {"type": "integer", "minimum": 0}),
             f"The longest to wait. Default {DEFAULT_WAIT}, at most {LONGEST_WAIT}. Your client may give up after 60.",
         ),
         "entry": _text("Only this entry's results. The id that `remind` gave works too."),

@@ -8,6 +8,7 @@ from mur_sched.actions.agent.chat_scope import ChatScope
 from mur_sched.actions.agent.tool_results import Data
 from mur_sched.actions.agent.tools import DEFAULT_WAIT, LONGEST_WAIT, MOST_ROWS
 from mur_sched.actions.views import ItemView
+from mur_sched.commands import Command
 from mur_sched.files import version_of
 from mur_sched.model.text import MAX_MESSAGE, truncate
 
@@ -16,22 +17,26 @@ _LOOK_EVERY = 0.1
 
 class ResultWaiter:
     def __init__(self, agent: Agent, chat: ChatScope) -> None:
-        self._agent, self._chat = agent, chat
+        self._agent = agent
+        self._chat = chat
         self._began = agent.home.now()
         self._floor = 0  # the newest item from before it began
         self._handed: set[int] = set()
 
     async def wait(self, seconds: int = DEFAULT_WAIT, entry: str | None = None, reply_to: str | None = None) -> Data:
-        deadline, seen = time.monotonic() + min(seconds, LONGEST_WAIT), object()
+        deadline = time.monotonic() + min(seconds, LONGEST_WAIT)
+        seen = object()
         entry_id, is_over = None, False
         while True:
             # Each second as well, since two quick commits can leave the file with one timestamp.
-            if seen != (version := (self._agent.folder.database.version(), int(time.monotonic()))):
+            version = self._agent.folder.database.version(), int(time.monotonic())
+            if version != seen:
                 seen = version
                 if entry:
                     entry_id, is_over = await asyncio.to_thread(self._awaited, entry_id or entry)
                 arrived = await asyncio.to_thread(self._arrived, entry_id, self._chat.reply_to or reply_to)
-                if items := [item for item in arrived if item.id not in self._handed][:MOST_ROWS]:
+                items = [item for item in arrived if item.id not in self._handed][:MOST_ROWS]
+                if items:
                     return self._take(items)
             if is_over:
                 return {"results": [], "note": f"No more will come of {entry_id}. See `decisions` and `runs`."}
@@ -59,13 +64,14 @@ class ResultWaiter:
         items = self._agent.inbox(after=self._floor, limit=1000)
         old = [item.id for item in items if item.at.timestamp() < self._began - 0.001]  # items are dated to the ms
         self._floor = max([self._floor, *old])
-        return [
-            item
-            for item in items
-            if item.id > self._floor and item.id not in self._handed and item.entry and self._chat.has(item.reply_to)
-            if (item.entry == entry_id if entry_id else item.reply_to == reply_to)
-            if item.type == "result" or self._reports_a_bad_run(item)
-        ]
+        return [item for item in items if self._is_awaited(item, entry_id, reply_to)]
+
+    def _is_awaited(self, item: ItemView, entry_id: str | None, reply_to: str | None) -> bool:
+        is_new = item.id > self._floor and item.id not in self._handed
+        if not (is_new and item.entry and self._chat.has(item.reply_to)):
+            return False
+        is_about_it = item.entry == entry_id if entry_id else item.reply_to == reply_to
+        return is_about_it and (item.type == "result" or self._reports_a_bad_run(item))
 
     def _reports_a_bad_run(self, notice: ItemView) -> bool:
         """Other notices are the owner's business, and may tell of channels."""
@@ -84,5 +90,6 @@ class ResultWaiter:
 
     def _reason_for_no_results(self) -> str:
         if not self._agent.folder.runtime_is_alive():
-            return "Nothing came, and no runtime is alive, so nothing fires. The owner starts one with `mur-sched run`."
+            start = Command.RUN.step()
+            return f"Nothing came, and no runtime is alive, so nothing fires. The owner starts one with `{start}`."
         return "Nothing came in that time. Call `wait` again, or check with `list_entries` that the entry is active."

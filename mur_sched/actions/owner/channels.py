@@ -9,17 +9,19 @@ from msgspec import Struct
 from mur_sched.actions.owner.base import require_owner
 from mur_sched.actions.owner.outbox import discard
 from mur_sched.channels.base import Message, SendError
-from mur_sched.channels.senders import sender_for
-from mur_sched.model.config import CHANNEL, CHANNEL_FORM, DESKTOP_URL, Address, Channel, variables_in
+from mur_sched.channels.opening import open_channel
+from mur_sched.commands import Command, Remedy
+from mur_sched.errors import SchedError
+from mur_sched.model.config import CHANNEL, CHANNEL_TYPE, DESKTOP_URL, Address, ChannelConfig, variables_in
 from mur_sched.model.destinations import Destination, parse_name
-from mur_sched.model.errors import SchedError
 from mur_sched.model.field_types import Raw, Values, read_request, to_raw
 from mur_sched.model.text import one_line
 from mur_sched.model.times import to_datetime
 from mur_sched.runs.context import HomeConfig
 from mur_sched.store.editing import edit_yaml
 from mur_sched.store.editing.secrets import save_secrets
-from mur_sched.store.home import Home, machine_zone
+from mur_sched.store.home import Home
+from mur_sched.store.machine_zone import machine_zone
 
 TEST_TEXT = "This is a test from mur-sched. Results and requests will reach you here."
 
@@ -36,17 +38,18 @@ class ChannelView(Struct, kw_only=True):
 
 def list_channels(home: Home) -> list[ChannelView]:
     require_owner()
-    secrets = HomeConfig(home)
-    return [channel_view(secrets, name) for name in secrets.config.channels]
+    home_config = HomeConfig(home)
+    return [channel_view(home_config, name) for name in home_config.config.channels]
 
 
-def channel_view(secrets: HomeConfig, name: str) -> ChannelView:
-    channel = secrets.channel(name)
+def channel_view(home_config: HomeConfig, name: str) -> ChannelView:
+    channel = home_config.channel(name)
     service = "webhook" if channel.webhook else Address("url", channel.url or "").service
-    view = ChannelView(name=name, service=service, default=name in secrets.config.default_channels)
+    view = ChannelView(name=name, service=service, default=name in home_config.config.default_channels)
     try:
-        view.service = (address := secrets.address(channel)).service
-        sender_for(address)
+        address = home_config.address(channel)
+        view.service = address.service
+        open_channel(address)
     except SchedError as error:
         view.problem = str(error)
     return view
@@ -55,8 +58,9 @@ def channel_view(secrets: HomeConfig, name: str) -> ChannelView:
 def try_channel(home: Home, name: str) -> ChannelView:
     """Send a test now, past the outbox. `problem` says why it did not arrive."""
     require_owner()
-    view = channel_view(secrets := HomeConfig(home), name)
-    view.problem = view.problem or _try(home, secrets, secrets.channel(name))
+    home_config = HomeConfig(home)
+    view = channel_view(home_config, name)
+    view.problem = view.problem or _try(home, home_config, home_config.channel(name))
     view.tested = True
     return view
 
@@ -64,35 +68,38 @@ def try_channel(home: Home, name: str) -> ChannelView:
 def add_channel(home: Home, name: str, fields: Raw, *, default: bool = False, replace: bool = False) -> ChannelView:
     """Save a channel with the keys of config.yaml. Its address goes to secrets.env. The first becomes the default."""
     require_owner()
-    name, values = checked_name(home, name, replace=replace), _read(fields)
+    name = checked_name(home, name, replace=replace)
+    values = _read(fields)
     home.create()
     with edit_yaml(home.config_path) as edit:
-        secrets = HomeConfig(home)
+        home_config = HomeConfig(home)
         checked_name(home, name, replace=replace)  # again, now that nobody else can take it
-        sender_for(secrets.address(_channel(values)))
+        open_channel(home_config.address(_channel(values)))
         key = "url" if "url" in values else "webhook"
         moved = {}
         if not variables_in(values[key]) and values[key] != DESKTOP_URL:
-            variable = next(each for each in _variable_names(name) if each not in secrets.variables)
-            moved[variable], values[key] = values[key], f"${{{variable}}}"
+            variable = next(each for each in _variable_names(name) if each not in home_config.variables)
+            moved[variable] = values[key]
+            values[key] = f"${{{variable}}}"
         edit.mapping("channels")[name] = values
-        if (default or not secrets.config.channels) and name not in secrets.config.default_channels:
+        if (default or not home_config.config.channels) and name not in home_config.config.default_channels:
             edit.items("default_channels").append(name)
         result = edit.result()
         save_secrets(home, moved)  # first, so that a runtime never sees the channel without its address
         edit.save(result)
-        _forget_secrets(home, secrets)
+        _forget_secrets(home, home_config)
     return channel_view(HomeConfig(home), name)
 
 
 def add_desktop(home: Home) -> ChannelView:
     """Show a test notification, and only if that works, have a desktop channel. Calling it again adds no second."""
     require_owner()
-    secrets = HomeConfig(home)
-    known = next((name for name, each in secrets.config.channels.items() if each.url == DESKTOP_URL), None)
-    if problem := _try(home, secrets, Channel(url=DESKTOP_URL)):
-        raise SchedError(problem, "Choose another channel with `mur-sched channel add`.")
-    view = channel_view(secrets, known) if known else add_channel(home, "desktop", {"url": DESKTOP_URL})
+    home_config = HomeConfig(home)
+    known = next((name for name, each in home_config.config.channels.items() if each.url == DESKTOP_URL), None)
+    problem = _try(home, home_config, ChannelConfig(url=DESKTOP_URL))
+    if problem:
+        raise SchedError(problem, Remedy("Choose another channel with {}.", Command.ADD_CHANNEL.step()))
+    view = channel_view(home_config, known) if known else add_channel(home, "desktop", {"url": DESKTOP_URL})
     view.tested = True
     return view
 
@@ -100,15 +107,17 @@ def add_desktop(home: Home) -> ChannelView:
 def remove_channel(home: Home, name: str, *, force: bool = False) -> ChannelView:
     """Remove a channel, the address that `add` stored for it, and what was waiting for it."""
     require_owner()
-    view = channel_view(secrets := HomeConfig(home), name)
-    if not force and (users := _users(home, name)):
+    home_config = HomeConfig(home)
+    view = channel_view(home_config, name)
+    users = [] if force else _users(home, name)
+    if users:
         raise SchedError(f"The profile of {', '.join(users)} names `{name}`.", "Change that first, or use --force.")
     with edit_yaml(home.config_path) as edit:
         edit.mapping("channels").pop(name, None)
         if view.default:
             edit.data["default_channels"] = [each for each in edit.items("default_channels") if each != name]
         edit.save()
-        _forget_secrets(home, secrets)
+        _forget_secrets(home, home_config)
     discard(home, name, must_exist=False)
     return view
 
@@ -118,7 +127,9 @@ def checked_name(home: Home, name: str, *, replace: bool = False) -> str:
     try:
         name = parse_name(name)
     except ValueError as error:
-        raise SchedError(str(error), "The name comes first: `mur-sched channel add NAME URL`.") from None
+        raise SchedError(
+            str(error), Remedy("The name comes first: {}.", Command.ADD_CHANNEL.step("NAME", "URL"))
+        ) from None
     if name in home.config().channels and not replace:
         raise SchedError(f"There is a channel `{name}` already.", "Choose another name, or use --replace.")
     return name
@@ -131,16 +142,17 @@ def _read(fields: Raw) -> Values:
     return {name: value.strip() if isinstance(value, str) else value for name, value in values.items()}
 
 
-def _channel(values: Values) -> Channel:
+def _channel(values: Values) -> ChannelConfig:
     try:
-        channel: Channel = CHANNEL_FORM.read(to_raw(values))
+        channel: ChannelConfig = CHANNEL_TYPE.read(to_raw(values))
     except ValueError as error:
         raise SchedError(str(error)) from None
     return channel
 
 
 def _variable_names(name: str) -> Iterator[str]:
-    yield (variable := f"{_OUR_VARIABLES}{name.upper().replace('-', '_')}_URL")
+    variable = f"{_OUR_VARIABLES}{name.upper().replace('-', '_')}_URL"
+    yield variable
     while True:
         yield f"{variable}_{os.urandom(2).hex().upper()}"
 
@@ -160,12 +172,12 @@ def _users(home: Home, name: str) -> list[str]:
     return users
 
 
-def _try(home: Home, secrets: HomeConfig, channel: Channel) -> str | None:
+def _try(home: Home, home_config: HomeConfig, channel: ChannelConfig) -> str | None:
     message = Message(
         f"test.{os.urandom(6).hex()}", "mur-sched", "notice", TEST_TEXT, to_datetime(home.now(), machine_zone())
     )
     try:
-        for part in sender_for(secrets.address(channel))(message):
+        for part in open_channel(home_config.address(channel)).parts(message):
             part()
     except SendError as error:
         cause = str(error)
@@ -175,4 +187,4 @@ def _try(home: Home, secrets: HomeConfig, channel: Channel) -> str | None:
         cause = f"{type(error).__name__}: {error}"
     else:
         return None
-    return one_line(secrets.known.masker().output(cause), 300)
+    return one_line(home_config.known.masker().output(cause), 300)

@@ -1,4 +1,4 @@
-"""Reading the inbox as it fills, and remembering what the owner has seen."""
+"""The owner's inbox: following it as it fills, marking what was shown, and snoozing an item."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -6,16 +6,19 @@ from contextlib import suppress
 from mur_sched.actions.owner import Owner, reader
 from mur_sched.actions.reader import Reader, acting_agent, visible_agents
 from mur_sched.actions.views import EntryDetail, ItemView
+from mur_sched.commands import Command, Remedy
+from mur_sched.errors import FieldsError, NotFoundError, SchedError, StorageError
 from mur_sched.files import version_of
-from mur_sched.model.errors import FieldsError, NotFoundError, SchedError, StorageError
 from mur_sched.model.records import InboxItem
 from mur_sched.store.home import Home
 
 
 def mark_shown(home: Home, items: Iterable[ItemView]) -> None:
     """What an agent reads, the owner has still not seen. A read-only home can still be read."""
+    if acting_agent():
+        return
     shown: dict[str, list[int]] = {}
-    for item in [] if acting_agent() else items:
+    for item in items:
         shown.setdefault(item.agent, []).append(item.id)
     for agent, ids in shown.items():
         with suppress(StorageError):
@@ -26,7 +29,9 @@ class InboxFollower:
     """Follows one agent, or all that there are and will be. It starts `back` items before the end."""
 
     def __init__(self, home: Home, name: str | None, *, back: int, unread: bool = False) -> None:
-        self._home, self._name, self._unread = home, name, unread
+        self._home = home
+        self._name = name
+        self._unread = unread
         self._back: int | None = back
         self._readers: dict[str, Reader] = {name: reader(home, name)} if name else {}
         self._seen: dict[str, tuple[object, int]] = {}
@@ -37,16 +42,19 @@ class InboxFollower:
         for name in [self._name] if self._name else visible_agents(self._home):
             with suppress(SchedError):  # it is looked at again next time
                 items += self._new_items_of(name)
-        back, self._back = self._back, None
-        return sorted(items, key=lambda item: item.at)[-(back or 0) :]
+        items.sort(key=lambda item: item.at)
+        if self._back:
+            items = items[-self._back :]
+        self._back = None  # only the first call is limited
+        return items
 
     def _new_items_of(self, name: str) -> list[ItemView]:
-        side = self._readers[name] = self._readers.get(name) or reader(self._home, name)
-        version = side.folder.database.version(), version_of(side.folder.proposals_path)
+        agent_reader = self._readers[name] = self._readers.get(name) or reader(self._home, name)
+        version = agent_reader.folder.database.version(), version_of(agent_reader.folder.proposals_path)
         seen_version, last = self._seen.get(name, (None, 0))
         if version == seen_version:
             return []
-        items = side.inbox(after=last, unread=self._unread, limit=self._back)
+        items = agent_reader.inbox(after=last, unread=self._unread, limit=self._back)
         self._seen[name] = version, items[-1].id if items else last
         return items
 
@@ -58,7 +66,7 @@ def snooze_item(owner: Owner, item_id: int | None = None, span: str = DEFAULT_SN
     """Grant a one-off reminder with an item's text, to the same channels, and mark it read. Default: last result."""
     item = _item(owner, item_id)
     request: dict[str, object] = {"in": span, "kind": "reminder", "message": item.text, "reply_to": item.reply_to}
-    source = next((row.values for row in owner.profile().written_entries if row.id == item.entry), {})
+    source = next((written.values for written in owner.profile().written_entries if written.id == item.entry), {})
     if "deliver" in source:  # another agent has had its turn already
         request["deliver"] = [each.stored for each in source["deliver"] if each.kind != "agent"]
     try:
@@ -74,5 +82,5 @@ def _item(owner: Owner, item_id: int | None) -> InboxItem:
         item = queries.newest_result() if item_id is None else queries.item(item_id)
     if item is None:
         what = "no result" if item_id is None else f"no item {item_id}"
-        raise NotFoundError(f"The inbox of {owner.name} has {what}.", f"See `mur-sched inbox {owner.name}`.")
+        raise NotFoundError(f"The inbox of {owner.name} has {what}.", Remedy("See {}.", Command.INBOX.step(owner.name)))
     return item

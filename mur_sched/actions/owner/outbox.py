@@ -12,8 +12,6 @@ from mur_sched.runs.context import HomeConfig
 from mur_sched.store.home import Home
 from mur_sched.store.queries import Queries
 
-DISCARDED = "The owner discarded it."
-
 
 class Backlog(Struct):
     agent: str
@@ -37,17 +35,17 @@ def discard(
     """Stop sending, and stop reporting, what has not arrived. The inbox keeps the text."""
 
     def give_up(queries: Queries, delivery: Delivery) -> None:
-        queries.save_delivery(replace(delivery, state="failed", error=DISCARDED))
+        queries.save_delivery(replace(delivery, state="failed", error="The owner discarded it.", is_discarded=True))
 
     return _change_unsent(home, channel, agent, give_up, must_exist=must_exist)
 
 
 def failed_deliveries(queries: Queries, channel: str | None = None) -> list[Delivery]:
-    return [each for each in queries.unsent("failed", channel) if each.error != DISCARDED]
+    return [each for each in queries.unsent("failed", channel) if not each.is_discarded]
 
 
 def _change_unsent(
-    home: Home, channel: str | None, agent: str | None, change: Callable[[Queries, Delivery], None], *, must_exist: bool
+    home: Home, channel: str | None, agent: str | None, edit: Callable[[Queries, Delivery], None], *, must_exist: bool
 ) -> list[Backlog]:
     require_owner()
     backlogs = []
@@ -57,8 +55,9 @@ def _change_unsent(
                 queries.unsent("pending", channel) + failed_deliveries(queries, channel), key=lambda each: each.item
             )
             for delivery in unsent:
-                change(queries, delivery)
-        if counts := Counter(delivery.channel for delivery in unsent):
+                edit(queries, delivery)
+        counts = Counter(delivery.channel for delivery in unsent)
+        if counts:
             folder.wake_runtime()
             backlogs += [Backlog(folder.name, *each, folder.runtime_is_alive()) for each in counts.items()]
     if channel and must_exist and not backlogs and ":" not in channel:

@@ -3,20 +3,21 @@
 from collections.abc import Collection, Iterable
 from contextlib import ExitStack
 from math import inf
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from mur_sched.actions.owner.base import OwnerBase
-from mur_sched.actions.owner.profile_edit import ProfileEdit
 from mur_sched.actions.proposal_status import can_undo
+from mur_sched.actions.proposal_views import proposal_view
 from mur_sched.actions.propose import NewProposal
 from mur_sched.actions.snapshot import AgentSnapshot
 from mur_sched.actions.sync.proposals import close_proposal
 from mur_sched.actions.views import EntryView, ProposalView, Receipt
+from mur_sched.errors import SchedError
 from mur_sched.files import discard
 from mur_sched.model.consent import OWNER
 from mur_sched.model.entry_input import require_no_mask, resolve_shorthands, unset_fields
-from mur_sched.model.errors import SchedError
 from mur_sched.model.field_types import Raw, to_raw
 from mur_sched.model.fields import read_fields
 from mur_sched.model.profile import WrittenEntry
@@ -27,23 +28,28 @@ from mur_sched.model.text import truncate
 from mur_sched.runs.transaction import Transaction
 from mur_sched.store.proposals import write_proposal
 
+if TYPE_CHECKING:
+    from mur_sched.actions.owner.profile_edit import ProfileEdit
+
 
 class ProposalActions(OwnerBase):
     def accept(self, *ids: str, now: bool = False, digest: str | None = None) -> list[EntryView]:
         """Grant all of these or none. `now` fires a lapsed one at once; `digest` is that of what was shown."""
         from mur_sched.actions.owner.grants import grant
 
-        with self.editing_profile() as change:
-            snapshot, granted = change.snapshot, []
+        with self.editing_profile() as edit:
+            snapshot = edit.snapshot
+            granted = []
             waiting = {proposal.id for proposal in snapshot.proposals}
             for proposal_id in dict.fromkeys(typed.strip().lower() for typed in ids):
-                if proposal_id not in waiting and (live := snapshot.accepted_as(proposal_id)):
-                    granted.append(live)
+                granted_before = None if proposal_id in waiting else snapshot.accepted_as(proposal_id)
+                if granted_before:
+                    granted.append(granted_before)
                     continue
                 proposal = snapshot.proposal(proposal_id)
                 if digest and not proposal.digest.startswith(digest):
                     raise SchedError(f"Proposal {proposal.id} is not what was shown.", "Review it again.")
-                granted.append(grant(change, proposal, fire_now=now))
+                granted.append(grant(edit, proposal, fire_now=now))
         with self.plain_snapshot() as snapshot:
             return [granted_view(snapshot, snapshot.written_entries[entry_id]) for entry_id in granted]
 
@@ -51,7 +57,7 @@ class ProposalActions(OwnerBase):
         """Refuse proposals. The agent can read the reason."""
         with self.reconciling() as (transaction, snapshot):
             proposals = [snapshot.proposal(proposal_id) for proposal_id in dict.fromkeys(ids)]
-            views = [snapshot.proposal_view(proposal) for proposal in proposals]
+            views = [proposal_view(snapshot, proposal) for proposal in proposals]
             for proposal, view in zip(proposals, views, strict=True):
                 close_proposal(transaction, snapshot, proposal, "declined", OWNER, reason=truncate(reason or "", 2000))
                 view.state = "declined"
@@ -64,11 +70,12 @@ class ProposalActions(OwnerBase):
         from mur_sched.actions.owner.grants import grant
 
         if accept:
-            with self.editing_profile() as change:
-                old, draft, receipt = _correct(change.transaction, change.snapshot, proposal_id, changes, unset)
+            with self.editing_profile() as edit:
+                old, draft, receipt = _correct(edit.transaction, edit.snapshot, proposal_id, changes, unset)
                 is_corrected = draft.proposal.digest != old.digest
-                grant(change, replace(draft.proposal, asked_in=old.asked_in) if is_corrected else old)
-            receipt.state, receipt.note = "accepted", "It is granted."
+                grant(edit, replace(draft.proposal, asked_in=old.asked_in) if is_corrected else old)
+            receipt.state = "accepted"
+            receipt.note = "It is granted."
             return receipt
         with ExitStack() as if_refused:
             with self.reconciling(exclusive=True) as (transaction, snapshot):
@@ -82,8 +89,8 @@ class ProposalActions(OwnerBase):
         return receipt
 
 
-def granted_view(snapshot: AgentSnapshot, row: WrittenEntry) -> EntryView:
-    view = snapshot.entry_view(row)
+def granted_view(snapshot: AgentSnapshot, written: WrittenEntry) -> EntryView:
+    view = snapshot.entry_view(written)
     if not snapshot.settings.enabled:
         view.warnings.append(AGENT_IS_PAUSED)
     return view
@@ -121,8 +128,8 @@ def by_urgency(views: Iterable[ProposalView]) -> list[ProposalView]:
 
 def undo_answer(owner: OwnerBase, proposal_id: str) -> None:
     """An entry that the answer added is removed, and one that it changed is as it was before."""
-    with owner.editing_profile() as change:
-        snapshot, transaction = change.snapshot, change.transaction
+    with owner.editing_profile() as edit:
+        snapshot, transaction = edit.snapshot, edit.transaction
         if any(each.id == proposal_id for each in snapshot.proposals):
             return
         decision = snapshot.history.last_decision(proposal_id)
@@ -130,7 +137,7 @@ def undo_answer(owner: OwnerBase, proposal_id: str) -> None:
             raise SchedError("That answer can no longer be undone.", "Change or remove the entry instead.")
         record = transaction.queries.proposal_records([proposal_id])[proposal_id]
         if decision.decision == "accepted":
-            _take_back(change, decision.successor or decision.id, record)
+            _take_back(edit, decision.successor or decision.id, record)
         proposers = [each.by for each in transaction.queries.events("proposed") if each.id == proposal_id]
         reopened = replace(record, closed_version=None, by_owner=proposers[-1:] == [OWNER], granted=None)
         transaction.queries.save_proposal_record(proposal_id, reopened)
@@ -138,10 +145,10 @@ def undo_answer(owner: OwnerBase, proposal_id: str) -> None:
     write_proposal(owner.folder, proposal_id, record.fields or {})
 
 
-def _take_back(change: ProfileEdit, entry_id: str, record: ProposalRecord) -> None:
-    row = change.snapshot.written_entries[entry_id]
+def _take_back(edit: "ProfileEdit", entry_id: str, record: ProposalRecord) -> None:
+    written = edit.snapshot.written_entries[entry_id]
     if record.replaced is None:
-        change.remove(row)
+        edit.remove(written)
     else:
-        change.rewrite(row, read_fields(to_raw(record.replaced), change.snapshot.settings.zone)[0])
-        change.transaction.progress(entry_id).void_until = int(change.now)
+        edit.rewrite(written, read_fields(to_raw(record.replaced), edit.snapshot.settings.zone)[0])
+        edit.transaction.progress(entry_id).void_until = int(edit.now)

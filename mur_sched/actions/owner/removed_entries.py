@@ -3,8 +3,9 @@
 from typing import TYPE_CHECKING
 
 from mur_sched.actions.snapshot import AgentSnapshot
+from mur_sched.commands import Command, Remedy
+from mur_sched.errors import NotFoundError, SchedError
 from mur_sched.model.consent import OWNER
-from mur_sched.model.errors import NotFoundError, SchedError
 from mur_sched.model.records import Definition
 from mur_sched.model.text import one_line, quoted
 from mur_sched.runs.retention import KEPT_FOR
@@ -28,21 +29,24 @@ def restorable(snapshot: AgentSnapshot) -> dict[str, Definition]:
     return {entry_id: definitions[entry_id] for entry_id in sorted(definitions, key=lambda key: -removed[key])}
 
 
-def restore(change: "ProfileEdit", reference: str) -> str:
+def restore(edit: "ProfileEdit", reference: str) -> str:
     """Put the entry back as it was written, and return its id."""
-    snapshot = change.snapshot
+    snapshot = edit.snapshot
     entry_id, definition = _find(snapshot, str(reference).strip())
     name = definition.fields.get("name")
-    if name and any(row.values.get("name") == name for row in snapshot.profile.written_entries):
+    if name and any(written.values.get("name") == name for written in snapshot.profile.written_entries):
         raise SchedError(
             f"Another entry is named {quoted(name)} now.",
-            f"Rename that one with `mur-sched schedule update {snapshot.agent} ENTRY --name NAME`, then try again.",
+            Remedy(
+                "Rename that one with {}, then try again.",
+                Command.UPDATE.step(snapshot.agent, "ENTRY", "--name", "NAME"),
+            ),
         )
-    change.append_as_written({"id": entry_id} | definition.fields)
-    progress = change.transaction.progress(entry_id)
-    progress.void_until = int(change.now)
+    edit.append_as_written({"id": entry_id} | definition.fields)
+    progress = edit.transaction.progress(entry_id)
+    progress.void_until = int(edit.now)
     progress.owner_edited |= progress.ended is not None  # or a standing grant would prune it again at once
-    change.transaction.log_event("restored", entry_id, OWNER, _label(definition))
+    edit.transaction.log_event("restored", entry_id, OWNER, _label(definition))
     return entry_id
 
 
@@ -53,7 +57,7 @@ def _find(snapshot: AgentSnapshot, reference: str) -> tuple[str, Definition]:
     for entry_id, definition in removed.items():
         if definition.fields.get("name") == reference:
             return entry_id, definition
-    if any(reference in (row.id, row.values.get("name")) for row in snapshot.profile.written_entries):
+    if any(reference in (written.id, written.values.get("name")) for written in snapshot.profile.written_entries):
         raise SchedError(f"Entry {quoted(reference)} is in the profile, so there is nothing to restore.")
     if snapshot.queries.events("state lost", since=snapshot.now - KEPT_FOR, limit=1):
         raise NotFoundError(

@@ -1,12 +1,13 @@
-"""Asking for a run by hand, stopping one, and marking results read. Whoever holds the agent's lock executes."""
+"""Runs that no slot causes: by hand, or for another agent's result. Whoever holds the agent's lock executes them."""
 
 from collections.abc import Iterable
 
 from mur_sched.actions.owner.base import OwnerBase
 from mur_sched.actions.reader import Reference
 from mur_sched.channels.base import Message, SendError
+from mur_sched.commands import Command, Remedy
+from mur_sched.errors import SchedError
 from mur_sched.model.entry_input import resolve_shorthands
-from mur_sched.model.errors import SchedError
 from mur_sched.runs.claim import message_entry, request_run
 
 
@@ -14,10 +15,10 @@ class RunActions(OwnerBase):
     def request_firing(self, reference: Reference, *, test: bool = False) -> str:
         """Insert a run of an entry, which uses up no slot, and return its id. A test also remembers nothing."""
         with self.reconciling() as (transaction, _):
-            row = transaction.profile.find(reference)
-            if row.entry is None:
-                raise SchedError(f"Entry {row.position} is invalid: {' '.join(row.problems)}")
-            run = request_run(transaction, row.entry, "test" if test else "hand")
+            written = transaction.profile.find(reference)
+            if written.entry is None:
+                raise SchedError(f"Entry {written.position} is invalid: {' '.join(written.problems)}")
+            run = request_run(transaction, written.entry, "test" if test else "hand")
         self.folder.wake_runtime()
         return run.id
 
@@ -35,7 +36,7 @@ class RunActions(OwnerBase):
         if run is None:
             raise SchedError(
                 f"{self.name} has no runner to send this to.",
-                f"Give it one with `mur-sched agent update {self.name} --runner PRESET`.",
+                Remedy("Give it one with {}.", Command.UPDATE_AGENT.step(self.name, "--runner", "PRESET")),
             )
         return run.id
 
@@ -45,10 +46,12 @@ class RunActions(OwnerBase):
             runs = transaction.queries.open_runs()
             run = next((run for run in runs if str(reference) in (run.id, run.entry)), None)
             if run is None:
-                row = transaction.profile.find(reference)
-                run = next((run for run in runs if run.entry == row.id), None)
+                written = transaction.profile.find(reference)
+                run = next((run for run in runs if run.entry == written.id), None)
                 if run is None:
-                    raise SchedError(f"Entry {row.id} has no run in flight.", "To hold its next slots, use `pause`.")
+                    raise SchedError(
+                        f"Entry {written.id} has no run in flight.", "To hold its next slots, use `pause`."
+                    )
             run.stop_requested = True
             transaction.save_run(run)
         self.folder.wake_runtime()

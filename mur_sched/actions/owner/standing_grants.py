@@ -5,9 +5,10 @@ from collections.abc import Collection
 from msgspec import Struct
 
 from mur_sched.actions.owner.base import OwnerBase
+from mur_sched.errors import NotFoundError, SchedError, choices, suggestion
 from mur_sched.model.consent import OWNER, grant_key
-from mur_sched.model.errors import NotFoundError, SchedError, choices, suggestion
 from mur_sched.model.field_types import Values
+from mur_sched.model.profile import Profile
 from mur_sched.model.settings import Grant
 from mur_sched.model.text import plural, quoted
 from mur_sched.model.times import DAY, HOUR, format_duration
@@ -29,7 +30,7 @@ class StandingGrant(Struct, kw_only=True):
 def standing_grants(owner: OwnerBase) -> list[StandingGrant]:
     """The rules in the profile, then the usual ones that are off."""
     with owner.snapshot() as snapshot:
-        _require_readable(snapshot.profile.problems)
+        _require_readable(snapshot.profile)
         rules, used = snapshot.settings.auto_accept, snapshot.granted_today
     off = [rule for name, rule in PRESET_GRANTS.items() if name not in map(_name, rules)]
     return [
@@ -48,24 +49,25 @@ def set_standing_grants(
     owner: OwnerBase, *, on: Collection[str] = (), off: Collection[str] = ()
 ) -> list[StandingGrant]:
     """Turn usual grants on or off, and return how all stand. `all` is each usual one, and in `off` every rule."""
+    known = [*PRESET_GRANTS, "all"]
     for name in (*on, *off):
-        if name not in (known := [*PRESET_GRANTS, "all"]):
+        if name not in known:
             raise NotFoundError(
                 f"There is no usual grant {quoted(name)}.{suggestion(name, known)}", f"Choose: {choices(known)}."
             )
-    with owner.editing_profile() as change:
-        _require_readable(change.snapshot.profile.problems)
-        rules = change.snapshot.settings.auto_accept
+    with owner.editing_profile() as edit:
+        _require_readable(edit.snapshot.profile)
+        rules = edit.snapshot.settings.auto_accept
         wanted = [name for name in PRESET_GRANTS if name in on or "all" in on]
         dropped = [rule for rule in rules if _name(rule) not in wanted and ("all" in off or _name(rule) in off)]
         added = [PRESET_GRANTS[name] for name in wanted if name not in map(_name, rules)]
         if added or dropped:
-            items = change.edit.items("scheduler", "auto_accept")
+            items = edit.file.items("scheduler", "auto_accept")
             kept = [item for item, rule in zip(items, rules, strict=True) if rule not in dropped]
             items[:] = [*kept, *map(_written, added)]
         for decision, changed in (("standing grant on", added), ("standing grant off", dropped)):
             for rule in changed:
-                change.transaction.log_event(decision, "", OWNER, describe_grant(rule))
+                edit.transaction.log_event(decision, "", OWNER, describe_grant(rule))
     return standing_grants(owner)
 
 
@@ -92,7 +94,8 @@ def _written(rule: Grant) -> Values:
     return {name: value for name, value in keys.items() if value is not None}
 
 
-def _require_readable(problems: Collection[str]) -> None:
-    for problem in problems:
-        if problem.startswith("scheduler.auto_accept"):
-            raise SchedError(problem, "Mend it in the profile; until then no standing grant applies.")
+def _require_readable(profile: Profile) -> None:
+    key = "scheduler.auto_accept"
+    if key in profile.problems_by_key:
+        remedy = "Mend it in the profile; until then no standing grant applies."
+        raise SchedError(f"{key}: {profile.problems_by_key[key]}", remedy)

@@ -1,1 +1,1 @@
-"""TODO."""
+"""Bringing the database in step with the files: the profile, proposals and signals."""

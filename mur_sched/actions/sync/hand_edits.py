@@ -3,16 +3,17 @@
 from msgspec.structs import replace
 
 from mur_sched.actions.snapshot import AgentSnapshot
+from mur_sched.commands import Command
+from mur_sched.errors import FieldsError
 from mur_sched.model.consent import OWNER
 from mur_sched.model.describe import entry_headline, entry_label
 from mur_sched.model.entry import Entry, build_entry
-from mur_sched.model.errors import FieldsError
 from mur_sched.model.field_types import to_raw
 from mur_sched.model.fields import read_fields, to_profile
 from mur_sched.model.profile import WrittenEntry
 from mur_sched.model.progress import EntryProgress
 from mur_sched.model.records import Definition
-from mur_sched.model.timeline import Timeline
+from mur_sched.model.timeline import Timeline, make_timeline
 from mur_sched.runs.endings import account_for_change, end_if_exhausted, notify_ended
 from mur_sched.runs.transaction import Transaction
 
@@ -21,12 +22,12 @@ SAVING_TIME = 5
 _EDITS_ITEMISED = 20
 
 
-def summary_of(row: WrittenEntry) -> str:
-    return entry_headline(row.entry) if row.entry else "an invalid entry"
+def summary_of(written: WrittenEntry) -> str:
+    return entry_headline(written.entry) if written.entry else "an invalid entry"
 
 
-def save_definition(transaction: Transaction, row: WrittenEntry, zone: str) -> None:
-    transaction.queries.save_definition(row.id, row.digest, Definition(to_profile(row.values, zone), zone))
+def save_definition(transaction: Transaction, written: WrittenEntry, zone: str) -> None:
+    transaction.queries.save_definition(written.id, written.digest, Definition(to_profile(written.values, zone), zone))
 
 
 def reason_for_skipping(after: Entry | None) -> str:
@@ -35,46 +36,43 @@ def reason_for_skipping(after: Entry | None) -> str:
 
 
 def record_hand_edits(transaction: Transaction, snapshot: AgentSnapshot, *, by_runtime: bool) -> bool:
-    """Bring the facts in step with the profile, and say whether that was needed.
+    """Bring each entry's progress in step with the profile, and say whether that was needed.
 
     Only the runtime takes a change of zone for an edit, since each command's shell can have a zone of its own.
     """
     edited_at = min(snapshot.folder.profile_changed_ns() / 1e9, transaction.now)
-    rewritten = [row for row in snapshot.written_entries.values() if _is_rewritten(row, snapshot.progress.get(row.id))]
-    rewritten_ids = {row.id for row in rewritten}
-    resettled = [
-        row
-        for row in snapshot.written_entries.values()
-        if row.id not in rewritten_ids and _has_other_settings(row, snapshot.progress[row.id], by_runtime)
-    ]
-    gone = [
-        key
-        for key, progress in snapshot.progress.items()
-        if progress.digest and not progress.removed_at and key not in snapshot.written_entries
-    ]
-    changed_ids = [row.id for row in (*rewritten, *resettled)]
-    transaction.load_progress([*changed_ids, *gone])
+    rewritten = []
+    affected_by_settings = []
+    for written in snapshot.written_entries.values():
+        if _is_rewritten(written, snapshot.progress.get(written.id)):
+            rewritten.append(written)
+        elif _has_other_settings(written, snapshot.progress[written.id], by_runtime):
+            affected_by_settings.append(written)
+    absent = {key: progress for key, progress in snapshot.progress.items() if key not in snapshot.written_entries}
+    just_gone = [key for key, progress in absent.items() if progress.digest and not progress.removed_at]
+    gone_before = [key for key, progress in absent.items() if progress.may_return]
 
-    _log(transaction, snapshot, rewritten, gone)
+    changed_ids = [written.id for written in (*rewritten, *affected_by_settings)]
+    transaction.load_progress([*changed_ids, *just_gone])
+    _log(transaction, snapshot, rewritten, just_gone)
     definitions = transaction.queries.definitions(changed_ids) if changed_ids else {}
-    for row in (*rewritten, *resettled):
+    for written in rewritten:
+        _record_edit(transaction, written, definitions.get(written.id), edited_at)
+    for written in affected_by_settings:
         # The profile's date says nothing of when the machine got another zone.
-        is_rezoned = row.id not in rewritten_ids and snapshot.progress[row.id].was_disabled != snapshot.settings.enabled
-        _record_edit(transaction, row, definitions.get(row.id), transaction.now if is_rezoned else edited_at)
-    for entry_id in gone:
-        progress = transaction.progress(entry_id)
-        progress.removed_at, progress.may_return = edited_at, True
+        is_rezoned = snapshot.progress[written.id].was_disabled != snapshot.settings.enabled
+        _record_edit(transaction, written, definitions.get(written.id), transaction.now if is_rezoned else edited_at)
 
-    vanished = [
-        key
-        for key, progress in snapshot.progress.items()
-        if progress.may_return and key not in snapshot.written_entries
-    ]
-    removed = [key for key in {*gone, *vanished} if _is_removal_confirmed(transaction.progress(key), transaction.now)]
+    for entry_id in just_gone:
+        progress = transaction.progress(entry_id)
+        progress.removed_at = edited_at
+        progress.may_return = True
+    gone = {*just_gone, *gone_before}
+    removed = [key for key in gone if _is_removal_confirmed(transaction.progress(key), transaction.now)]
     for entry_id in removed:
         _record_removal(transaction, entry_id)
-    _save_definitions(transaction, snapshot, resettled)
-    return bool(changed_ids or gone or removed)
+    _save_definitions(transaction, snapshot, affected_by_settings)
+    return bool(changed_ids or just_gone or removed)
 
 
 def next_removal_check(snapshot: AgentSnapshot) -> list[float]:
@@ -82,17 +80,17 @@ def next_removal_check(snapshot: AgentSnapshot) -> list[float]:
     return [(progress.removed_at or 0) + SAVING_TIME for progress in snapshot.progress.values() if progress.may_return]
 
 
-def _is_rewritten(row: WrittenEntry, progress: EntryProgress | None) -> bool:
-    return progress is None or progress.digest != row.digest or progress.removed_at is not None
+def _is_rewritten(written: WrittenEntry, progress: EntryProgress | None) -> bool:
+    return progress is None or progress.digest != written.digest or progress.removed_at is not None
 
 
-def _has_other_settings(row: WrittenEntry, progress: EntryProgress, by_runtime: bool) -> bool:
+def _has_other_settings(written: WrittenEntry, progress: EntryProgress, by_runtime: bool) -> bool:
     """The whole agent was paused or resumed, or has another zone."""
-    if row.entry is None or not progress.trigger_fingerprint:
+    if written.entry is None or not progress.trigger_fingerprint:
         return False
-    return progress.was_disabled == row.entry.enabled or (
-        by_runtime and progress.trigger_fingerprint != row.entry.trigger.fingerprint
-    )
+    is_paused_or_resumed = progress.was_disabled == written.entry.enabled
+    is_rezoned = progress.trigger_fingerprint != written.entry.trigger.fingerprint
+    return is_paused_or_resumed or (by_runtime and is_rezoned)
 
 
 def _is_removal_confirmed(progress: EntryProgress, now: float) -> bool:
@@ -105,42 +103,46 @@ def _log(transaction: Transaction, snapshot: AgentSnapshot, rewritten: list[Writ
             "edited by hand", "", OWNER, f"{len(rewritten):,} entries added or changed, {len(gone):,} removed"
         )
         return
-    for row in rewritten:
-        progress = snapshot.progress.get(row.id)
+    for written in rewritten:
+        progress = snapshot.progress.get(written.id)
         how = "changed" if progress and progress.digest and not progress.removed_at else "added"
-        transaction.log_event("edited by hand", row.id, OWNER, f"{how}: {summary_of(row)}")
+        transaction.log_event("edited by hand", written.id, OWNER, f"{how}: {summary_of(written)}")
     for entry_id in gone:
         transaction.log_event("edited by hand", entry_id, OWNER, "removed")
 
 
-def _record_edit(transaction: Transaction, row: WrittenEntry, definition: Definition | None, edited_at: float) -> None:
-    before = _timeline_before(transaction, row.id, definition)
-    progress = transaction.progress(row.id)
-    progress.owner_edited |= progress.digest not in ("", row.digest)
-    progress.digest, progress.removed_at, progress.may_return = row.digest, None, False
-    if before is None or row.entry is None:
+def _record_edit(
+    transaction: Transaction, written: WrittenEntry, definition: Definition | None, edited_at: float
+) -> None:
+    before = _timeline_before(transaction, written.id, definition)
+    progress = transaction.progress(written.id)
+    progress.owner_edited |= progress.digest not in ("", written.digest)
+    progress.digest = written.digest
+    progress.removed_at = None
+    progress.may_return = False
+    if before is None or written.entry is None:
         return
-    if not before.is_armed and (row.entry.enabled or row.entry.trigger != before.entry.trigger):
+    if not before.is_armed and (written.entry.enabled or written.entry.trigger != before.entry.trigger):
         _record_end_of_pause(transaction, before, edited_at)
-    after = transaction.timeline(row.entry, changed_at=edited_at)
-    if after.is_armed and not before.is_armed and _may_be_half_saved(row, before):
+    after = transaction.timeline(written.entry, changed_at=edited_at)
+    if after.is_armed and not before.is_armed and _may_be_half_saved(written, before):
         after.progress.void_until = max(after.progress.void_until, int(edited_at) + SAVING_TIME)
-    account_for_change(transaction, before, after, reason_for_skipping(row.entry), edited_at)
+    account_for_change(transaction, before, after, reason_for_skipping(written.entry), edited_at)
 
 
 def _record_end_of_pause(transaction: Transaction, before: Timeline, edited_at: float) -> None:
     """A paused entry may have run out of slots before this edit, while nothing was watching."""
     if before.next(edited_at) is None:
-        end_if_exhausted(transaction, Timeline(before.entry, transaction.progress(before.entry.id)))
+        end_if_exhausted(transaction, make_timeline(before.entry, transaction.progress(before.entry.id)))
 
 
-def _may_be_half_saved(row: WrittenEntry, before: Timeline) -> bool:
+def _may_be_half_saved(written: WrittenEntry, before: Timeline) -> bool:
     """Whether the entry could have been woken by a file that lacks its end, and not by something written there."""
-    assert row.entry
+    assert written.entry
     if before.progress.ended:
-        has_lost_its_bounds = before.entry.bounds != row.entry.bounds and not row.entry.is_bounded
-        return has_lost_its_bounds or row.entry.since is None
-    return "enabled" not in row.names
+        has_lost_its_bounds = before.entry.bounds != written.entry.bounds and not written.entry.is_bounded
+        return has_lost_its_bounds or written.entry.since is None
+    return "enabled" not in written.values
 
 
 def _record_removal(transaction: Transaction, entry_id: str) -> None:
@@ -151,7 +153,7 @@ def _record_removal(transaction: Transaction, entry_id: str) -> None:
         return
     if before.is_one_off and before.state(progress.removed_at).is_live and not before.passed(progress.removed_at):
         heading = f"{entry_label(before.entry)} is no longer in the profile, so it will not fire."
-        notify_ended(transaction, before.entry, heading, f"mur-sched schedule restore {transaction.agent} {entry_id}")
+        notify_ended(transaction, before.entry, heading, Command.RESTORE.step(transaction.agent, entry_id))
     account_for_change(transaction, before, None, reason_for_skipping(None), progress.removed_at)
 
 
@@ -172,13 +174,13 @@ def _timeline_before(transaction: Transaction, entry_id: str, definition: Defini
         return Timeline.of(
             replace(entry, enabled=entry.enabled and transaction.profile.settings.enabled), progress, transaction.now
         )
-    return Timeline(replace(entry, enabled=not progress.was_disabled), replace(progress))
+    return make_timeline(replace(entry, enabled=not progress.was_disabled), replace(progress))
 
 
 def _save_definitions(transaction: Transaction, snapshot: AgentSnapshot, also: list[WrittenEntry]) -> None:
     """An invalid entry keeps its last valid definition."""
     versions = transaction.queries.definition_versions()
-    outdated = [row for row in snapshot.written_entries.values() if versions.get(row.id) != row.digest]
-    for row in (*outdated, *also):
-        if row.entry:
-            save_definition(transaction, row, row.entry.zone)
+    outdated = [written for written in snapshot.written_entries.values() if versions.get(written.id) != written.digest]
+    for written in (*outdated, *also):
+        if written.entry:
+            save_definition(transaction, written, written.entry.zone)

@@ -2,18 +2,22 @@
 
 from functools import partial
 from math import inf
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from mur_sched.actions.proposal_rules import standing_grant_for
+from mur_sched.actions.proposal_views import proposal_view
 from mur_sched.actions.snapshot import AgentSnapshot
+from mur_sched.commands import Command
 from mur_sched.model.consent import AGENT, OWNER
-from mur_sched.model.describe import format_with_relative
 from mur_sched.model.entry import Bounds
 from mur_sched.model.entry_input import timeline_from_now
 from mur_sched.model.masking import MASK
 from mur_sched.model.proposals import Proposal
 from mur_sched.model.records import ProposalRecord
 from mur_sched.model.text import MAX_MESSAGE, one_line, plural
+from mur_sched.model.time_text import format_with_relative
 from mur_sched.model.times import DAY, HOUR, MINUTE
 from mur_sched.runs.transaction import Transaction
 from mur_sched.store.proposals import SET_ASIDE_PREFIX, discard_proposal, set_proposal_aside
@@ -51,14 +55,15 @@ def _handle_excess(transaction: Transaction, snapshot: AgentSnapshot) -> None:
         if proposal.state(transaction.now) != "waiting":
             transaction.on_commit.append(partial(set_proposal_aside, snapshot.folder, proposal))
     count = len(snapshot.excess) + snapshot.unread_files
-    if count and transaction.queries.mark_once_within("excess proposals", transaction.now, DAY):
+    if count and transaction.is_first_today("excess proposals"):
         transaction.notify(describe_excess(snapshot, count))
 
 
 def describe_excess(snapshot: AgentSnapshot, count: int) -> str:
     return (
-        f"{snapshot.agent} has left {plural(count, 'more proposal file')} than can be shown: `limits.max_pending` is "
-        f"{snapshot.settings.limits.max_pending}. They are in {snapshot.folder.proposals_path}, where you can delete them. "
+        f"{snapshot.agent} has left {plural(count, 'more proposal file')} than can be shown: "
+        f"`limits.max_pending` is {snapshot.settings.limits.max_pending}. "
+        f"They are in {snapshot.folder.proposals_path}, where you can delete them. "
         f"Valid ones come up as you answer the others, and the rest are renamed to {SET_ASIDE_PREFIX}…"
     )
 
@@ -75,11 +80,14 @@ def record_seen(transaction: Transaction, snapshot: AgentSnapshot, proposal: Pro
     else:
         record = replace(before)
     if proposal.entry and record.zone is None:
-        record.zone, record.kind = proposal.values["tz"], proposal.values["kind"]
+        record.zone = proposal.values["tz"]
+        record.kind = proposal.values["kind"]
     if base is not None:
         if record.base not in (None, base):  # it was asked for again, and now changes other things
-            record.first_seen, record.notified = transaction.now, ""
-        record.base, record.base_occasion = base, proposal.occasion
+            record.first_seen = transaction.now
+            record.notified = ""
+        record.base = base
+        record.base_occasion = proposal.occasion
     if record != before:
         transaction.queries.save_proposal_record(proposal.id, record)
     snapshot.proposal_records[proposal.id] = record
@@ -88,30 +96,30 @@ def record_seen(transaction: Transaction, snapshot: AgentSnapshot, proposal: Pro
 
 def _notify(transaction: Transaction, snapshot: AgentSnapshot, proposal: Proposal, record: ProposalRecord) -> None:
     """One notice when it arrives, one shortly before its last slot, and one when that has passed."""
-    deadlines = _deadlines(snapshot, proposal)
-    is_lapsed = proposal.state(transaction.now) == "lapsed"
-    stage = "lapsed" if is_lapsed else "urgent" if deadlines and transaction.now >= deadlines[0] else "new"
-    if record.notified == stage == "lapsed" and transaction.now - record.notified_at > LAPSED_KEPT_FOR:
-        close_proposal(transaction, snapshot, proposal, "cleared", "time")
-    if record.notified == stage or (not is_lapsed and (record.by_owner or snapshot.grant_for(proposal))):
+    assert proposal.entry
+    now = transaction.now
+    deadline = _deadline(snapshot, proposal)
+    stage = "urgent" if deadline and now >= deadline.warn_at else "new"
+    if proposal.state(now) == "lapsed":
+        stage = "lapsed"
+
+    if record.notified == stage:
+        if stage == "lapsed" and now - record.notified_at > LAPSED_KEPT_FOR:
+            close_proposal(transaction, snapshot, proposal, "cleared", "time")
         return
-    if is_lapsed:
+    if stage == "lapsed":
         transaction.log_event("lapsed", proposal.id, "time", proposal.summary, reply_to=proposal.reply_to)
         heading = f"Proposal {proposal.id} lapsed before it was accepted, so it did not fire."
-        _send_review(transaction, snapshot, proposal, heading, is_lapsed=True)
-    elif record.notified and deadlines and proposal.entry:
-        lapse = format_with_relative(deadlines[1], proposal.entry.zone, transaction.now)
-        _send_review(
-            transaction,
-            snapshot,
-            proposal,
-            f"Proposal {proposal.id} is still waiting, and is about to lapse, on {lapse}.",
-        )
+    elif record.by_owner or standing_grant_for(snapshot, proposal):
+        return
+    elif record.notified and deadline:
+        lapse = format_with_relative(deadline.lapses_at, proposal.entry.zone, now)
+        heading = f"Proposal {proposal.id} is still waiting, and is about to lapse, on {lapse}."
     else:
-        _send_review(
-            transaction, snapshot, proposal, f"{transaction.agent} asks for a schedule, proposal {proposal.id}."
-        )
-    record.notified, record.notified_at = stage, transaction.now
+        heading = f"{transaction.agent} asks for a schedule, proposal {proposal.id}."
+    _send_review(transaction, snapshot, proposal, heading, is_lapsed=stage == "lapsed")
+    record.notified = stage
+    record.notified_at = now
     transaction.queries.save_proposal_record(proposal.id, record)
 
 
@@ -124,13 +132,15 @@ def _send_review(
     if is_too_long:
         lines = [one_line(line, _ROOM_FOR_REVIEW // len(lines) - 1) for line in lines]
     is_abridged = is_too_long or snapshot.mask.fields(proposal.values) != proposal.values
-    accept = f"mur-sched schedule accept {transaction.agent} {proposal.id}"
     if is_abridged:
         why = "is too long to show here in full" if is_too_long else f"holds a secret, which is shown as {MASK}"
-        heading += f" It {why}. Read it with: mur-sched review {transaction.agent}"
+        heading += f" It {why}. Read it with: {Command.REVIEW.step(transaction.agent)}"
+    elif is_lapsed:
+        heading += f" To fire it now: {Command.ACCEPT.step(transaction.agent, proposal.id, '--now')}"
     else:
-        heading += f" To fire it now: {accept} --now" if is_lapsed else f" To accept: {accept}"
-    if url := transaction.context.secrets.config.public_url:
+        heading += f" To accept: {Command.ACCEPT.step(transaction.agent, proposal.id)}"
+    url = transaction.context.home_config.config.public_url
+    if url:
         heading += f"\nOr review it at {url.rstrip('/')}/proposals/{transaction.agent}/{proposal.id}"
     transaction.notify(
         "\n".join([heading, *lines]), proposal=None if is_lapsed else proposal.id, is_abridged=is_abridged
@@ -139,7 +149,7 @@ def _send_review(
 
 def _review_lines(snapshot: AgentSnapshot, proposal: Proposal) -> list[str]:
     """All that a terminal would show, since a notice may carry a button that grants it."""
-    view = snapshot.proposal_view(proposal)
+    view = proposal_view(snapshot, proposal)
     return [
         f"{view.trigger}  →  {one_line(view.summary)}",
         *([f"asked for: {one_line(view.asked_for)}"] if view.asked_for else []),
@@ -150,26 +160,30 @@ def _review_lines(snapshot: AgentSnapshot, proposal: Proposal) -> list[str]:
     ]
 
 
-def _deadlines(snapshot: AgentSnapshot, proposal: Proposal) -> tuple[float, float] | tuple[()]:
-    """When it is about to lapse and when it does, if that is within the next looks."""
-    entry, record = proposal.entry, snapshot.proposal_records.get(proposal.id)
+class _Deadline(NamedTuple):
+    warn_at: float
+    lapses_at: float
+
+
+def _deadline(snapshot: AgentSnapshot, proposal: Proposal) -> _Deadline | None:
+    """For a proposal that lapses within two hours. A runtime reloads each hour, so it misses none."""
+    entry = proposal.entry
+    record = snapshot.proposal_records.get(proposal.id)
     if entry is None or record is None or not entry.is_bounded:
-        return ()
+        return None
     # `max_runs` counts from acceptance, so it makes nothing lapse.
-    last = timeline_from_now(replace(entry, bounds=Bounds(entry.bounds.not_after)), snapshot.now).last(
-        snapshot.now + 2 * HOUR
-    )
-    if last is None:
-        return ()
-    return last - (HOUR if last - record.first_seen > 3 * HOUR else 10 * MINUTE), last
+    timeline = timeline_from_now(replace(entry, bounds=Bounds(entry.bounds.not_after)), snapshot.now)
+    last_slot = timeline.last(snapshot.now + 2 * HOUR)
+    if last_slot is None:
+        return None
+    warning_time = HOUR if last_slot - record.first_seen > 3 * HOUR else 10 * MINUTE
+    return _Deadline(last_slot - warning_time, last_slot)
 
 
 def next_deadline(snapshot: AgentSnapshot) -> float:
     """When a waiting proposal next needs the owner's attention without anything else happening."""
-    moments = [
-        moment for proposal in snapshot.proposals for moment in _deadlines(snapshot, proposal) if moment > snapshot.now
-    ]
-    return min(moments, default=inf)
+    instants = [instant for proposal in snapshot.proposals for instant in _deadline(snapshot, proposal) or ()]
+    return min((instant for instant in instants if instant > snapshot.now), default=inf)
 
 
 def close_proposal(
@@ -177,7 +191,8 @@ def close_proposal(
 ) -> None:
     """Record the decision, then remove the file. If that is interrupted, the record makes the file a leftover."""
     record = snapshot.proposal_records.get(proposal.id) or ProposalRecord(proposal.digest, transaction.now)
-    record.closed_version, record.by_owner = proposal.version, False
+    record.closed_version = proposal.version
+    record.by_owner = False
     can_be_undone = by == OWNER and decision in ("accepted", "declined")
     record.fields = dict(proposal.raw) if can_be_undone and proposal.raw else None
     snapshot.proposal_records[proposal.id] = record

@@ -94,23 +94,26 @@ def _finish_grants(transaction: Transaction, snapshot: AgentSnapshot) -> bool:
     """Record each grant that reached the profile but was killed before its commit, or it could be granted twice."""
     finished = False
     for proposal in snapshot.proposals:
-        row = snapshot.written_entries.get(proposal.entry.id) if proposal.entry else None
-        if row is None or not {"added_by", "since"} <= row.values.keys():
+        written = snapshot.written_entries.get(proposal.entry.id) if proposal.entry else None
+        if written is None or not {"added_by", "since"} <= written.values.keys():
             continue
-        known, since = snapshot.progress.get(row.id), row.values["since"]
-        if known is not None and known.digest == row.digest:
+        known = snapshot.progress.get(written.id)
+        since = written.values["since"]
+        if known is not None and known.digest == written.digest:
             continue
         has_new_start = known is None or known.since != since
         # A grant that starts the entry anew may have been `accept --now`, which replaces the timing.
         ignored = (*PROVENANCE, *TIMING) if has_new_start else PROVENANCE
-        if _without(row.values, ignored) != _without(with_id(proposal.values, row.id), ignored):
+        if _without(written.values, ignored) != _without(with_id(proposal.values, written.id), ignored):
             continue
-        progress = transaction.progress(row.id)
+        progress = transaction.progress(written.id)
         if has_new_start:
             progress.grant(since, was_live=not (progress.ended or progress.removed_at))
-        progress.digest, progress.removed_at, progress.paused_by_agent = row.digest, None, False
+        progress.digest = written.digest
+        progress.removed_at = None
+        progress.paused_by_agent = False
         progress.asked_in = proposal.asked_in or progress.asked_in
-        by = STANDING_GRANT if row.values["added_by"] == STANDING_GRANT else OWNER
+        by = STANDING_GRANT if written.values["added_by"] == STANDING_GRANT else OWNER
         close_proposal(transaction, snapshot, proposal, "accepted", by, successor=proposal.replaces)
         finished = True
     return finished

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from mur_sched.actions.snapshot import AgentSnapshot
 from mur_sched.actions.sync.hand_edits import summary_of
 from mur_sched.actions.sync.proposals import close_proposal, record_seen
+from mur_sched.commands import Command
 from mur_sched.model.consent import AGENT
 from mur_sched.model.describe import entry_label
 from mur_sched.model.progress import EntryProgress, State
@@ -35,13 +36,13 @@ def _withdraw(transaction: Transaction, snapshot: AgentSnapshot, proposal_id: st
 
 
 def _cancel_those_waiting_for(transaction: Transaction, snapshot: AgentSnapshot, source: str, at: float) -> None:
-    for row in snapshot.live.values():
-        if row.entry and row.entry.bounds.cancel_on in ("any", source):
-            timeline = transaction.timeline(row.entry)
+    for written in snapshot.live.values():
+        if written.entry and written.entry.bounds.cancel_on in ("any", source):
+            timeline = transaction.timeline(written.entry)
             if at >= _live_since(timeline.progress, transaction.now) and timeline.progress.ended != State.CANCELLED:
                 before = replace(timeline, progress=replace(timeline.progress))
                 timeline.progress.ended = State.CANCELLED
-                transaction.log_event("cancelled", row.id, "touch", summary_of(row), reason=source)
+                transaction.log_event("cancelled", written.id, "touch", summary_of(written), reason=source)
                 account_for_change(transaction, before, timeline, "It was cancelled before a runtime reached it.", at)
 
 
@@ -51,18 +52,20 @@ def _live_since(progress: EntryProgress, now: float) -> int:
 
 
 def _pause_or_cancel(transaction: Transaction, snapshot: AgentSnapshot, signal: Signal, at: float) -> None:
-    row = snapshot.live.get(signal.subject)
-    if row is None or row.entry is None or not snapshot.is_agents_own(row):
+    written = snapshot.live.get(signal.subject)
+    if written is None or written.entry is None or not snapshot.is_agents_own(written):
         return
-    timeline = transaction.timeline(row.entry)
+    timeline = transaction.timeline(written.entry)
     before = replace(timeline, progress=replace(timeline.progress))
     if signal.type == "pause":
-        timeline.progress.paused_by_agent, done = True, "paused"
+        timeline.progress.paused_by_agent = True
+        done = "paused"
     else:
-        timeline.progress.ended, done = State.CANCELLED, "cancelled"
+        timeline.progress.ended = State.CANCELLED
+        done = "cancelled"
     if timeline.progress == before.progress:
         return
-    transaction.log_event(done, row.id, AGENT, summary_of(row), reply_to=row.entry.routing.reply_to)
-    undo = f"mur-sched schedule resume {transaction.agent} {row.id}"
-    notify_ended(transaction, row.entry, f"{transaction.agent} {done} {entry_label(row.entry)}.", undo)
+    transaction.log_event(done, written.id, AGENT, summary_of(written), reply_to=written.entry.routing.reply_to)
+    undo = Command.RESUME.step(transaction.agent, written.id)
+    notify_ended(transaction, written.entry, f"{transaction.agent} {done} {entry_label(written.entry)}.", undo)
     account_for_change(transaction, before, timeline, f"It was {done} before a runtime reached it.", at)

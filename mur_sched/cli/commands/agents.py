@@ -7,15 +7,18 @@ from typing import Annotated
 import typer
 
 from mur_sched.actions.agent import Agent
-from mur_sched.actions.owner import agents
+from mur_sched.actions.owner import agents, mur_import
 from mur_sched.cli import completion
 from mur_sched.cli import options as o
-from mur_sched.cli.render.output import show, style, table
-from mur_sched.model.errors import SchedError
+from mur_sched.cli.render.output import show, style
+from mur_sched.cli.render.tables import table
+from mur_sched.errors import SchedError
 from mur_sched.model.text import one_line, plural
 
 Runner = Annotated[str | None, typer.Option(metavar="PRESET", help="claude, codex, gemini or llm.")]
-Command = Annotated[str | None, typer.Option(metavar="CMD", help="Any command that reads a prompt and prints a reply.")]
+RunnerCommand = Annotated[
+    str | None, typer.Option(metavar="CMD", help="Any command that reads a prompt and prints a reply.")
+]
 Zone = Annotated[
     str | None,
     typer.Option(
@@ -28,7 +31,7 @@ def create(
     ctx: typer.Context,
     name: o.AgentName,
     runner: Runner = None,
-    command: Command = None,
+    command: RunnerCommand = None,
     tz: Zone = None,
     template: Annotated[
         str | None, typer.Option(metavar="PROFILE", help="A profile to copy, or the name of an example.")
@@ -47,7 +50,7 @@ def update(
     ctx: typer.Context,
     name: o.AgentName,
     runner: Runner = None,
-    command: Command = None,
+    command: RunnerCommand = None,
     tz: Zone = None,
     json: o.Json = False,
 ) -> None:
@@ -70,7 +73,7 @@ def import_agents(
     json: o.Json = False,
 ) -> None:
     """Copy the agents of a mur home. Nothing is changed there."""
-    imported = agents.import_agents(o.home(ctx), path)
+    imported = mur_import.import_agents(o.home(ctx), path)
     show(imported, json, _import_report)
     if not any(each.copied for each in imported):
         raise SchedError("No agent was imported.")
@@ -120,7 +123,7 @@ def _agent_table(views: list[agents.AgentView]) -> list[str]:
     )
 
 
-def _import_report(imported: list[agents.Imported]) -> Iterator[str]:
+def _import_report(imported: list[mur_import.Imported]) -> Iterator[str]:
     for each in imported:
         counts = f"{plural(each.entries, 'entry')}, {plural(each.proposals, 'proposal')}"
         yield f"Imported {each.name}: {counts}." if each.copied else f"Skipped {one_line(each.name)}."

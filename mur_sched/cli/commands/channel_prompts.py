@@ -2,7 +2,7 @@
 
 import typer
 
-from mur_sched.actions.owner.channel_setup import TelegramPairing, email_fields, fields_for
+from mur_sched.actions.owner.channel_setup import email_fields, fields_for
 from mur_sched.cli.render.output import say
 from mur_sched.model.config import DESKTOP_URL
 from mur_sched.model.field_types import Values
@@ -28,6 +28,8 @@ def ask_fields(kind: str, api_url: str | None = None) -> Values:
 
 
 def _telegram(api_url: str | None) -> Values:
+    from mur_sched.channels.telegram_pairing import TelegramPairing
+
     say("In Telegram, send /newbot to @BotFather. It answers with a token.")
     pairing = TelegramPairing(typer.prompt("Token (not shown)", hide_input=True), api_url)
     say(f"Open {pairing.link} and press Start.", f"For a group, add the bot and send: {pairing.command}", "Waiting…")

@@ -13,24 +13,12 @@ from mur_sched.actions.owner.outbox import Backlog
 from mur_sched.cli import completion
 from mur_sched.cli import options as o
 from mur_sched.cli.commands.channel_prompts import KINDS, ask_fields, ask_kind
-from mur_sched.cli.lazy import group
-from mur_sched.cli.render.output import show, table
+from mur_sched.cli.render.output import show
+from mur_sched.cli.render.tables import table
+from mur_sched.errors import SchedError
 from mur_sched.model.config import CHANNEL
-from mur_sched.model.errors import SchedError
 from mur_sched.model.field_types import Values
 from mur_sched.model.text import plural
-
-channel = group(
-    "Where results and notices go, besides the inbox.",
-    {
-        "add": "commands.channels:add",
-        "list": "commands.channels:list_channels",
-        "test": "commands.channels:send_test",
-        "remove": "commands.channels:remove",
-        "resend": "commands.channels:resend",
-        "discard": "commands.channels:discard",
-    },
-)
 
 AnyChannel = Annotated[
     str | None, typer.Argument(metavar="[NAME]", help="The channel. Default: all.", autocompletion=completion.channels)
@@ -100,7 +88,8 @@ def send_test(ctx: typer.Context, name: AnyChannel = None, json: o.Json = False)
         raise SchedError("There is no channel to test.", "Make one with `mur-sched channel add`.")
     views = [channels.try_channel(home, each) for each in names]
     show(views, json, lambda views: [f"{view.name}: {'failed' if view.problem else 'sent'}" for view in views])
-    if failed := [f"{view.name}: {view.problem}" for view in views if view.problem]:
+    failed = [f"{view.name}: {view.problem}" for view in views if view.problem]
+    if failed:
         raise SchedError("\n".join(failed))
 
 

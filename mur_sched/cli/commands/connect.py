@@ -9,7 +9,7 @@ import typer
 
 from mur_sched.cli import options as o
 from mur_sched.cli.render.output import report_error, say, show, style
-from mur_sched.model.errors import SchedError
+from mur_sched.errors import SchedError
 from mur_sched.model.text import escape_hidden
 
 if TYPE_CHECKING:

@@ -11,8 +11,8 @@ import threading
 import typer
 
 from mur_sched.cli.render.output import say, style
+from mur_sched.errors import SchedError
 from mur_sched.execution.commands import own_module
-from mur_sched.model.errors import SchedError
 
 _ASKED = "remind me in a moment to take my pills"
 

@@ -11,52 +11,19 @@ from mur_sched.actions.views import EntryView
 from mur_sched.cli import completion
 from mur_sched.cli import options as o
 from mur_sched.cli.all_agents import for_each_agent
+from mur_sched.cli.field_flags import entry_fields, request, with_flags
 from mur_sched.cli.render.output import show, warn
 from mur_sched.cli.render.records import entry_card, entry_line, entry_table, removal_lines, warn_if_no_runtime
 from mur_sched.model.progress import State
 
 
+@with_flags(*entry_fields("clock"))
 def add(
     ctx: typer.Context,
     agent: o.AgentName,
     cron_argument: o.CronArgument = None,
     message_argument: o.MessageArgument = None,
-    cron: o.Cron = None,
-    every: o.Every = None,
-    at: o.At = None,
-    in_: o.In = None,
-    tz: o.Tz = None,
-    stagger: o.Stagger = None,
-    late_limit: o.LateLimit = None,
-    message: o.Message = None,
-    message_file: o.MessageFile = None,
-    kind: o.Kind = None,
-    script: o.Script = None,
-    args: o.Args = None,
-    exec_: o.Exec = None,
-    workdir: o.Workdir = None,
-    runner: o.Runner = None,
-    conversation: o.Conversation = None,
-    once: o.Once = None,
-    for_: o.For = None,
-    not_after: o.NotAfter = None,
-    max_runs: o.MaxRuns = None,
-    cancel_on: o.CancelOn = None,
-    timeout: o.Timeout = None,
-    retries: o.Retries = None,
-    retry_delay: o.RetryDelay = None,
-    max_failures: o.MaxFailures = None,
-    dedup: o.Dedup = None,
-    alert: o.Alert = None,
-    deliver: o.Deliver = None,
-    on_error: o.OnError = None,
-    best_effort: o.BestEffort = None,
-    sends_to: o.SendsTo = None,
-    reply_to: o.ReplyTo = None,
-    name: o.Name = None,
     id_: o.Id = None,
-    asked_for: o.AskedFor = None,
-    enabled: o.Enabled = None,
     clone_from: o.CloneFrom = None,
     json: o.Json = False,
 ) -> None:
@@ -67,7 +34,7 @@ def add(
     `mur-sched schedule add mur --in 20m "Take the bread out"`
     """
     owner = Owner(o.home(ctx), agent)
-    show(owner.add(o.request(ctx)), json, lambda view: entry_line("Added", view, owner.home.now()))
+    show(owner.add(request(ctx)), json, lambda view: entry_line("Added", view, owner.home.now()))
     warn_if_no_runtime(owner.folder)
 
 
@@ -82,11 +49,11 @@ def list_entries(
     `mur-sched schedule list mur --state active`
     """
 
-    def read(side: Reader) -> list[EntryView]:
-        profile = side.profile()
+    def read(agent_reader: Reader) -> list[EntryView]:
+        profile = agent_reader.profile()
         for problem in profile.problems:
-            warn(f"{side.folder.profile_path}: {side.masker(profile).known(problem)}")
-        return side.entries(state=state)
+            warn(f"{agent_reader.folder.profile_path}: {agent_reader.masker(profile).known(problem)}")
+        return agent_reader.entries(state=state)
 
     views = for_each_agent(ctx, agent, read)
     show(views, json, lambda views: entry_table(views, with_agent=not agent) if views else ["No entries."])
@@ -97,48 +64,11 @@ def show_entry(ctx: typer.Context, agent: o.AgentName, entry: o.EntryReference, 
     show(reader(o.home(ctx), agent).entry(entry), json, entry_card)
 
 
+@with_flags(*entry_fields())
 def update(
     ctx: typer.Context,
     agent: o.AgentName,
     entry: o.EntryReference,
-    cron: o.Cron = None,
-    every: o.Every = None,
-    at: o.At = None,
-    in_: o.In = None,
-    tz: o.Tz = None,
-    stagger: o.Stagger = None,
-    late_limit: o.LateLimit = None,
-    after_secs: o.AfterSecs = None,
-    cooldown_secs: o.CooldownSecs = None,
-    respect_quiet_hours: o.RespectQuietHours = None,
-    message: o.Message = None,
-    message_file: o.MessageFile = None,
-    kind: o.Kind = None,
-    script: o.Script = None,
-    args: o.Args = None,
-    exec_: o.Exec = None,
-    workdir: o.Workdir = None,
-    runner: o.Runner = None,
-    conversation: o.Conversation = None,
-    once: o.Once = None,
-    for_: o.For = None,
-    not_after: o.NotAfter = None,
-    max_runs: o.MaxRuns = None,
-    cancel_on: o.CancelOn = None,
-    timeout: o.Timeout = None,
-    retries: o.Retries = None,
-    retry_delay: o.RetryDelay = None,
-    max_failures: o.MaxFailures = None,
-    dedup: o.Dedup = None,
-    alert: o.Alert = None,
-    deliver: o.Deliver = None,
-    on_error: o.OnError = None,
-    best_effort: o.BestEffort = None,
-    sends_to: o.SendsTo = None,
-    reply_to: o.ReplyTo = None,
-    name: o.Name = None,
-    asked_for: o.AskedFor = None,
-    enabled: o.Enabled = None,
     unset: o.Unset = None,
     reset: Annotated[bool, typer.Option("--reset", help="Clear its watermark, dedup and script state.")] = False,
     json: o.Json = False,
@@ -148,7 +78,7 @@ def update(
     `mur-sched schedule update mur 0 --cron "0 7 * * *" --unset not_after`
     """
     owner = Owner(o.home(ctx), agent)
-    view = owner.update(entry, o.request(ctx), unset=unset or (), reset=reset)
+    view = owner.update(entry, request(ctx), unset=unset or (), reset=reset)
     show(view, json, lambda view: entry_line("Updated", view, owner.home.now()))
 
 

@@ -10,6 +10,7 @@ from mur_sched.actions.owner import reader
 from mur_sched.cli import completion
 from mur_sched.cli import options as o
 from mur_sched.cli.all_agents import for_each_agent
+from mur_sched.cli.field_flags import request, with_flags
 from mur_sched.cli.render.output import say, show, warn
 from mur_sched.model.fields import TIMED
 
@@ -24,6 +25,7 @@ _Zone = Annotated[
 ]
 
 
+@with_flags(*TIMED, "in", "message", "once", "for", "not_after", "max_runs")
 def next_firings(
     ctx: typer.Context,
     agent: o.AnyAgent = None,
@@ -35,15 +37,6 @@ def next_firings(
     calendar: Annotated[bool, typer.Option("--calendar", help="Show a month grid.")] = False,
     ics: Annotated[bool, typer.Option("--ics", help="Print an iCalendar file.")] = False,
     json: o.Json = False,
-    cron: o.Cron = None,
-    every: o.Every = None,
-    at: o.At = None,
-    in_: o.In = None,
-    message: o.Message = None,
-    once: o.Once = None,
-    for_: o.For = None,
-    not_after: o.NotAfter = None,
-    max_runs: o.MaxRuns = None,
 ) -> None:
     """Show the firings to come. Given a trigger, preview it: that needs no agent, and saves nothing.
 
@@ -55,19 +48,23 @@ def next_firings(
 
     `mur-sched schedule next --cron "30 2 * * *" --tz America/New_York --from 2027-03-12`
     """
-    home, request = o.home(ctx), o.request(ctx)
+    home = o.home(ctx)
+    fields = request(ctx)
     if calendar + ics + json > 1:
         raise typer.BadParameter("Give only one of --calendar, --ics and --json.")
-    if request and not request.keys() & {*TIMED, "in"}:
+    if fields and not fields.keys() & {*TIMED, "in"}:
         raise typer.BadParameter("A preview needs a trigger: --cron, --every, --at or --in.")
     if agent and agent.isdecimal() and count_argument is None and not home.has(agent):
-        count_argument, agent = int(agent), None
+        count_argument = int(agent)
+        agent = None
     count = count or count_argument
     span = ForecastRange(count=count, start=start, until=until, zone=zone, fills_month=calendar)
-    if request:
-        found = forecast_trigger(request, reader(home, agent) if agent else None, span, home.now())
+    if fields:
+        found = forecast_trigger(fields, reader(home, agent) if agent else None, span, home.now())
     else:
-        found = forecast_schedules(for_each_agent(ctx, agent, lambda side: [schedule_of(side)]), span, home.now())
+        found = forecast_schedules(
+            for_each_agent(ctx, agent, lambda agent_reader: [schedule_of(agent_reader)]), span, home.now()
+        )
     _print(found, calendar=calendar, ics=ics, json=json)
     for warning in found.warnings:
         warn(warning)

@@ -8,7 +8,8 @@ from mur_sched.actions.owner import Owner
 from mur_sched.actions.views import EntryView
 from mur_sched.cli import options as o
 from mur_sched.cli.all_agents import for_each_agent
-from mur_sched.cli.render.output import show, table
+from mur_sched.cli.field_flags import entry_fields, request, with_flags
+from mur_sched.cli.render.output import show
 from mur_sched.cli.render.records import (
     clock,
     entry_line,
@@ -17,40 +18,13 @@ from mur_sched.cli.render.records import (
     unused_columns,
     warn_if_no_runtime,
 )
+from mur_sched.cli.render.tables import table
 
 
+@with_flags(*entry_fields("idle", without=["tz", "enabled", "asked_for"]), required=["after_secs"])
 def idle_add(
     ctx: typer.Context,
     agent: o.AgentName,
-    after_secs: o.AfterSecs,
-    cooldown_secs: o.CooldownSecs = None,
-    respect_quiet_hours: o.RespectQuietHours = None,
-    message: o.Message = None,
-    message_file: o.MessageFile = None,
-    kind: o.Kind = None,
-    script: o.Script = None,
-    args: o.Args = None,
-    exec_: o.Exec = None,
-    workdir: o.Workdir = None,
-    runner: o.Runner = None,
-    conversation: o.Conversation = None,
-    once: o.Once = None,
-    for_: o.For = None,
-    not_after: o.NotAfter = None,
-    max_runs: o.MaxRuns = None,
-    cancel_on: o.CancelOn = None,
-    timeout: o.Timeout = None,
-    retries: o.Retries = None,
-    retry_delay: o.RetryDelay = None,
-    max_failures: o.MaxFailures = None,
-    dedup: o.Dedup = None,
-    alert: o.Alert = None,
-    deliver: o.Deliver = None,
-    on_error: o.OnError = None,
-    best_effort: o.BestEffort = None,
-    sends_to: o.SendsTo = None,
-    reply_to: o.ReplyTo = None,
-    name: o.Name = None,
     json: o.Json = False,
 ) -> None:
     """Add a trigger that fires after a stretch without activity.
@@ -58,13 +32,13 @@ def idle_add(
     `mur-sched schedule idle-add mur --after-secs 3600 --message "List what is still open"`
     """
     owner = Owner(o.home(ctx), agent)
-    show(owner.add(o.request(ctx)), json, lambda view: entry_line("Added", view, owner.home.now()))
+    show(owner.add(request(ctx)), json, lambda view: entry_line("Added", view, owner.home.now()))
     warn_if_no_runtime(owner.folder)
 
 
 def idle_list(ctx: typer.Context, agent: o.AgentName, json: o.Json = False) -> None:
     """List idle triggers. NEXT is when each fires if nothing happens before."""
-    show(for_each_agent(ctx, agent, lambda side: side.entries("idle_triggers")), json, _idle_table)
+    show(for_each_agent(ctx, agent, lambda agent_reader: agent_reader.entries("idle_triggers")), json, _idle_table)
 
 
 def idle_remove(

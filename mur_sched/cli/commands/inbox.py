@@ -38,17 +38,22 @@ def inbox(
         with suppress(KeyboardInterrupt):
             while True:
                 items = follower.new_items()
-                say(*((as_json(plain(item)) for item in items) if json else wrapped(_items(items))))
-                mark_shown(home, [] if json else items)
+                if json:
+                    say(*(as_json(plain(item)) for item in items))
+                else:
+                    say(*wrapped(_items(items)))
+                    mark_shown(home, items)
                 time.sleep(_FOLLOW_EVERY)
         return
     most = limit or (None if json else o.SHORT_LIST)
-    one_more = most and most + 1  # to learn whether any are left out
-    found = for_each_agent(ctx, agent, lambda side: side.inbox(limit=one_more, unread=unread))
-    items = sorted(found, key=lambda item: item.at)[-(most or 0) :]
+    one_more = most + 1 if most else None  # to learn whether any are left out
+    found = for_each_agent(ctx, agent, lambda agent_reader: agent_reader.inbox(limit=one_more, unread=unread))
+    found.sort(key=lambda item: item.at)
+    items = found[-most:] if most else found
     is_shortened = limit is None and len(found) > len(items)
     show(items, json, lambda items: _listing(items, unread=unread, is_shortened=is_shortened))
-    mark_shown(home, [] if json else items)
+    if not json:
+        mark_shown(home, items)
 
 
 def snooze(

@@ -7,52 +7,19 @@ import typer
 
 from mur_sched.actions.views import ProposalView, Receipt
 from mur_sched.cli import options as o
+from mur_sched.cli.field_flags import entry_fields, request, with_flags
 from mur_sched.cli.render.layout import wrapped
 from mur_sched.cli.render.output import show, style
 from mur_sched.cli.render.records import entry_line, proposal_card, warn_if_no_runtime
+from mur_sched.model.fields import PROPOSAL_FIELDS
 
 
+@with_flags(*entry_fields("clock", without=["enabled"]), *PROPOSAL_FIELDS)
 def remind(
     ctx: typer.Context,
     agent: o.AgentName,
     cron_argument: o.CronArgument = None,
     message_argument: o.MessageArgument = None,
-    asked_for: o.AskedFor = None,
-    part: o.Part = None,
-    replaces: o.Replaces = None,
-    cron: o.Cron = None,
-    every: o.Every = None,
-    at: o.At = None,
-    in_: o.In = None,
-    tz: o.Tz = None,
-    stagger: o.Stagger = None,
-    late_limit: o.LateLimit = None,
-    message: o.Message = None,
-    message_file: o.MessageFile = None,
-    kind: o.Kind = None,
-    script: o.Script = None,
-    args: o.Args = None,
-    exec_: o.Exec = None,
-    workdir: o.Workdir = None,
-    runner: o.Runner = None,
-    conversation: o.Conversation = None,
-    once: o.Once = None,
-    for_: o.For = None,
-    not_after: o.NotAfter = None,
-    max_runs: o.MaxRuns = None,
-    cancel_on: o.CancelOn = None,
-    timeout: o.Timeout = None,
-    retries: o.Retries = None,
-    retry_delay: o.RetryDelay = None,
-    max_failures: o.MaxFailures = None,
-    dedup: o.Dedup = None,
-    alert: o.Alert = None,
-    deliver: o.Deliver = None,
-    on_error: o.OnError = None,
-    best_effort: o.BestEffort = None,
-    sends_to: o.SendsTo = None,
-    reply_to: o.ReplyTo = None,
-    name: o.Name = None,
     clone_from: o.CloneFrom = None,
     json: o.Json = False,
 ) -> None:
@@ -62,14 +29,18 @@ def remind(
     """
     from mur_sched.actions.agent import Agent, chat_folder
 
-    show(Agent(o.home(ctx), agent).propose(o.request(ctx), asked_in=chat_folder()), json, _receipt)
+    show(Agent(o.home(ctx), agent).propose(request(ctx), asked_in=chat_folder()), json, _receipt)
 
 
 def proposals(ctx: typer.Context, agent: o.AnyAgent = None, json: o.Json = False) -> None:
     """List the proposals that wait: your own words beside the real firing times."""
     from mur_sched.cli.all_agents import for_each_agent
 
-    show(for_each_agent(ctx, agent, lambda side: side.proposals()), json, lambda views: _cards(views, agent))
+    show(
+        for_each_agent(ctx, agent, lambda agent_reader: agent_reader.proposals()),
+        json,
+        lambda views: _cards(views, agent),
+    )
 
 
 def accept(
@@ -108,44 +79,11 @@ def decline(
     show(views, json, lambda views: [f"Declined {view.id}." for view in views])
 
 
+@with_flags(*entry_fields("clock", without=["enabled"]))
 def supersede(
     ctx: typer.Context,
     agent: o.AgentName,
     proposal: o.ProposalId,
-    cron: o.Cron = None,
-    every: o.Every = None,
-    at: o.At = None,
-    in_: o.In = None,
-    tz: o.Tz = None,
-    stagger: o.Stagger = None,
-    late_limit: o.LateLimit = None,
-    message: o.Message = None,
-    message_file: o.MessageFile = None,
-    kind: o.Kind = None,
-    script: o.Script = None,
-    args: o.Args = None,
-    exec_: o.Exec = None,
-    workdir: o.Workdir = None,
-    runner: o.Runner = None,
-    conversation: o.Conversation = None,
-    once: o.Once = None,
-    for_: o.For = None,
-    not_after: o.NotAfter = None,
-    max_runs: o.MaxRuns = None,
-    cancel_on: o.CancelOn = None,
-    timeout: o.Timeout = None,
-    retries: o.Retries = None,
-    retry_delay: o.RetryDelay = None,
-    max_failures: o.MaxFailures = None,
-    dedup: o.Dedup = None,
-    alert: o.Alert = None,
-    deliver: o.Deliver = None,
-    on_error: o.OnError = None,
-    best_effort: o.BestEffort = None,
-    sends_to: o.SendsTo = None,
-    reply_to: o.ReplyTo = None,
-    name: o.Name = None,
-    asked_for: o.AskedFor = None,
     unset: o.Unset = None,
     accept: Annotated[bool, typer.Option("--accept", help="Grant the corrected proposal at once.")] = False,
     json: o.Json = False,
@@ -157,7 +95,7 @@ def supersede(
     from mur_sched.actions.owner import Owner
 
     owner = Owner(o.home(ctx), agent)
-    show(owner.supersede(proposal, o.request(ctx), unset=unset or (), accept=accept), json, _receipt)
+    show(owner.supersede(proposal, request(ctx), unset=unset or (), accept=accept), json, _receipt)
     if accept:
         warn_if_no_runtime(owner.folder)
 

@@ -16,10 +16,10 @@ from mur_sched.actions.views import ProposalView
 from mur_sched.cli import options as o
 from mur_sched.cli.all_agents import for_each_agent
 from mur_sched.cli.prompts import ask, can_ask, choose
-from mur_sched.cli.render.layout import wrapped
+from mur_sched.cli.render.layout import drawn, styled, wrapped
 from mur_sched.cli.render.output import say, show, style
 from mur_sched.cli.render.records import entry_line, proposal_card, warn_if_no_runtime
-from mur_sched.model.errors import SchedError
+from mur_sched.errors import SchedError
 from mur_sched.model.text import escape_hidden, quoted
 
 _ALWAYS = {"s": "skip", "q": "quit"}
@@ -37,7 +37,7 @@ def review(ctx: typer.Context, agent: o.AnyAgent = None, json: o.Json = False) -
     `mur-sched review`
     """
     require_owner()
-    views = by_urgency(for_each_agent(ctx, agent, lambda side: side.proposals()))
+    views = by_urgency(for_each_agent(ctx, agent, lambda agent_reader: agent_reader.proposals()))
     if json or not views or not can_ask():
         show(views, json, _listing)
         return
@@ -64,8 +64,12 @@ def _listing(views: list[ProposalView]) -> Iterator[str]:
 
 def _settle(owner: Owner, proposal_id: str, number: int, total: int) -> str:
     """Put one proposal to the owner until it is answered, as it stands each time. Quitting raises EOFError."""
-    while view := next((each for each in owner.proposals() if each.id == proposal_id), None):
-        key = choose(_screen(view, f"{number} of {total}"), _CHOICES[view.state], quiet_for=_DOUBLE_TAP * (number > 1))
+    quiet_for = _DOUBLE_TAP if number > 1 else 0
+    while True:
+        view = next((each for each in owner.proposals() if each.id == proposal_id), None)
+        if view is None:
+            break
+        key = choose(_screen(view, f"{number} of {total}"), _CHOICES[view.state], quiet_for=quiet_for)
         if key == "q":
             raise EOFError
         try:
@@ -79,8 +83,10 @@ def _settle(owner: Owner, proposal_id: str, number: int, total: int) -> str:
 
 
 def _screen(view: ProposalView, place: str) -> Iterator[str]:
-    rule = f"── {place} · {view.agent} ".ljust(min(shutil.get_terminal_size().columns, 100), "─")
-    return wrapped(["", style(rule, dim=True), *proposal_card(view), ""])
+    from rich.rule import Rule
+
+    rule = Rule(styled(style(f"── {place} · {view.agent}", dim=True)), align="left", style="dim")
+    return wrapped(["", *drawn(rule, min(shutil.get_terminal_size().columns, 100)), *proposal_card(view), ""])
 
 
 def _answer(owner: Owner, view: ProposalView, key: str) -> str:
@@ -99,7 +105,8 @@ def _correct(owner: Owner, view: ProposalView) -> str:
     """Supersede the proposal, and return the id of what stands in its place."""
     say(style("Enter keeps a field as it is.", dim=True))
     changes = _trigger(ask("When (tomorrow 22:00 | in 20m | every 2h | 0 9 * * 1-5)"))
-    if view.kind != "script" and (message := ask("Message")):
+    message = "" if view.kind == "script" else ask("Message")
+    if message:
         changes["message"] = message
     changes |= _fields(ask("Other fields (tz=Asia/Taipei max_runs=3; not_after= unsets)"))
     if not changes:
@@ -109,7 +116,8 @@ def _correct(owner: Owner, view: ProposalView) -> str:
 
 
 def _trigger(typed: str) -> dict[str, str]:
-    if named := re.fullmatch(r"(?i)(cron|every|at|in)\s+(.+)", typed):
+    named = re.fullmatch(r"(?i)(cron|every|at|in)\s+(.+)", typed)
+    if named:
         return {named[1].lower(): named[2]}
     is_cron = typed.startswith("@") or "*" in typed or re.fullmatch(r"[\d,/-]+ +[\d,/-]+( +[^\s:]+){3}", typed)
     return {"cron" if is_cron else "at": typed} if typed else {}

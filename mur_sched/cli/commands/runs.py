@@ -9,9 +9,11 @@ from mur_sched.actions.owner import Owner, reader
 from mur_sched.actions.reader import Reader
 from mur_sched.actions.views import DecisionView, RunView
 from mur_sched.cli import options as o
-from mur_sched.cli.render.output import show, table
+from mur_sched.cli.render.layout import spinner
+from mur_sched.cli.render.output import show
 from mur_sched.cli.render.records import clock, run_card
-from mur_sched.model.errors import SchedError
+from mur_sched.cli.render.tables import table
+from mur_sched.errors import SchedError
 from mur_sched.model.records import Outcome
 from mur_sched.model.text import escape_hidden, one_line
 
@@ -59,27 +61,32 @@ def runs(
     ctx: typer.Context, agent: o.AgentName, entry: o.AnyEntry = None, limit: o.Limit = None, json: o.Json = False
 ) -> None:
     """List runs, newest first: the last 50, or with --json all of them."""
-    side = reader(o.home(ctx), agent)
-    show(side.runs(entry, limit=limit or (None if json else o.SHORT_LIST)), json, lambda views: _run_table(views, side))
+    agent_reader = reader(o.home(ctx), agent)
+    show(
+        agent_reader.runs(entry, limit=limit or (None if json else o.SHORT_LIST)),
+        json,
+        lambda views: _run_table(views, agent_reader),
+    )
 
 
 def log(ctx: typer.Context, agent: o.AgentName, limit: o.Limit = None, json: o.Json = False) -> None:
     """List what was proposed, decided and edited, oldest first: the last 50, or with --json all of it."""
-    side = reader(o.home(ctx), agent)
-    show(side.decisions(limit=limit or (None if json else o.SHORT_LIST)), json, _decision_table)
+    agent_reader = reader(o.home(ctx), agent)
+    show(agent_reader.decisions(limit=limit or (None if json else o.SHORT_LIST)), json, _decision_table)
 
 
 def _finished(owner: Owner, run_id: str) -> RunView:
     from mur_sched.cli.daemon import run_async
     from mur_sched.runtime.manual import run_and_wait
 
-    return run_async(run_and_wait(owner, run_id))
+    with spinner("Running"):
+        return run_async(run_and_wait(owner, run_id))
 
 
-def _run_table(views: list[RunView], side: Reader) -> list[str]:
+def _run_table(views: list[RunView], agent_reader: Reader) -> list[str]:
     names = {}
     with suppress(SchedError):  # history can be read beside a broken profile
-        names = {row.id: row.values.get("name") for row in side.profile().written_entries}
+        names = {written.id: written.values.get("name") for written in agent_reader.profile().written_entries}
     rows = [
         [
             *(clock(run.due), names.get(run.entry or "") or run.entry or "-", run.outcome or run.phase, _remarks(run)),
@@ -93,13 +100,16 @@ def _run_table(views: list[RunView], side: Reader) -> list[str]:
 
 
 def _remarks(run: RunView) -> str:
-    remarks = {
-        "late": run.late and run.outcome != Outcome.MISSED,
-        f"{run.attempts} attempts": run.attempts > 1,
-        f"{run.slots:,} slots": run.slots > 1,
-        {"hand": "by hand", "agent": "from an agent"}.get(run.cause, run.cause): run.cause != "slot",
-    }
-    return ", ".join(remark for remark, applies in remarks.items() if applies) or "-"
+    remarks = []
+    if run.late and run.outcome != Outcome.MISSED:
+        remarks.append("late")
+    if run.attempts > 1:
+        remarks.append(f"{run.attempts} attempts")
+    if run.slots > 1:
+        remarks.append(f"{run.slots:,} slots")
+    if run.cause != "slot":
+        remarks.append({"hand": "by hand", "agent": "from an agent"}.get(run.cause, run.cause))
+    return ", ".join(remarks) or "-"
 
 
 def _decision_table(views: list[DecisionView]) -> list[str]:

@@ -10,7 +10,7 @@ from mur_sched.cli import completion
 from mur_sched.cli import options as o
 from mur_sched.cli.daemon import log, log_time, run_async, stop_on_signals
 from mur_sched.cli.render.output import as_json_lines, state, style
-from mur_sched.model.errors import SchedError
+from mur_sched.errors import SchedError
 from mur_sched.model.text import one_line
 from mur_sched.model.times import iso
 from mur_sched.runtime.hooks import Event, RuntimeHooks
@@ -40,8 +40,8 @@ def run(
         stop_on_signals(runtime.stop)
         if not drain:
             await runtime.run()
-        elif troubles := await runtime.drain():
-            raise SchedError("\n".join(dict.fromkeys(troubles)))
+        elif problems := await runtime.drain():
+            raise SchedError("\n".join(dict.fromkeys(problems)))
 
     run_async(serve())
 
@@ -51,7 +51,8 @@ def logging_hooks(wants_json: bool) -> RuntimeHooks:
 
 
 def _log_as_json(events: Sequence[Event]) -> None:
-    if lines := as_json_lines([_fields(event) for event in events if event.event != "loaded"]):
+    lines = as_json_lines([_fields(event) for event in events if event.event != "loaded"])
+    if lines:
         log([lines])
 
 
@@ -61,7 +62,8 @@ def _log_readably(events: Sequence[Event]) -> None:
 
 
 def _fields(event: Event) -> dict[str, object]:
-    if run := event.run:
+    run = event.run
+    if run:
         return {
             "event": event.event,
             "agent": event.agent,
@@ -80,7 +82,8 @@ def _fields(event: Event) -> dict[str, object]:
 
 
 def _words(event: Event) -> str:
-    if (run := event.run) is None:
+    run = event.run
+    if run is None:
         return f"{style(event.event, 'red' if event.event == 'error' else None)}: {one_line(event.text, 1000)}"
     remarks = (" (late)" if run.late else "") + (f" ({run.slots:,} slots)" if run.slots > 1 else "")
     said = one_line((run.error or run.output)[:400], 200)

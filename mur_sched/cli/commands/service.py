@@ -7,16 +7,10 @@ from typing import Annotated
 import typer
 
 from mur_sched.cli import options as o
-from mur_sched.cli.lazy import group
 from mur_sched.cli.render.output import say, show, style
 from mur_sched.model.text import one_line, plural
 from mur_sched.service import Service, ServiceView
 from mur_sched.service.launch import LaunchSpec
-
-service = group(
-    "Keep the runtime alive in the background: under systemd or launchd, else as a plain process.",
-    {name: f"commands.service:{name}" for name in ("install", "uninstall", "start", "stop", "status", "logs")},
-)
 
 
 def install(
@@ -36,7 +30,8 @@ def install(
 
     `mur-sched service install --manager systemd --print`
     """
-    ours, launch = Service(o.home(ctx)), LaunchSpec.of(o.home(ctx), page=page, port=port)
+    ours = Service(o.home(ctx))
+    launch = LaunchSpec.of(o.home(ctx), page=page, port=port)
     if print_only:
         say(ours.definition(launch, manager).decode().rstrip())
     else:

@@ -55,7 +55,8 @@ def setup(
     if page and service is False:
         raise typer.BadParameter("--page needs the service. Drop --no-service.")
     wishes = SetupOptions(agent, client, runner, tz, channel, grant, page or service, page, test)
-    guide, steps = SetupWizard(o.home(ctx), wishes, asks=can_ask() and not (yes or json), takes_defaults=yes), []
+    guide = SetupWizard(o.home(ctx), wishes, asks=can_ask() and not (yes or json), takes_defaults=yes)
+    steps = []
     for step in guide.steps():
         steps.append(step)
         if not json:

@@ -14,8 +14,8 @@ from mur_sched.cli.daemon import run_async
 from mur_sched.cli.prompts import ask, confirm, pick
 from mur_sched.cli.render.layout import wrapped
 from mur_sched.cli.render.output import say
+from mur_sched.errors import SchedError, reading_field
 from mur_sched.model.destinations import parse_name
-from mur_sched.model.errors import SchedError, reading_field
 from mur_sched.model.field_types import one_of
 from mur_sched.model.text import one_line
 from mur_sched.runtime.manual import run_and_wait
@@ -52,7 +52,10 @@ class StepResult(Struct):
 
 class SetupWizard:
     def __init__(self, home: Home, wishes: SetupOptions, *, asks: bool, takes_defaults: bool) -> None:
-        self._home, self._wishes, self._asks, self._takes_defaults = home, wishes, asks, takes_defaults
+        self._home = home
+        self._wishes = wishes
+        self._asks = asks
+        self._takes_defaults = takes_defaults
         self.name = wishes.agent or self._ask_name()
         self._client = self._choose_client()
 
@@ -80,7 +83,8 @@ class SetupWizard:
             with reading_field("client"):
                 return str(one_of(*clients.CLIENTS, _NONE).read(self._wishes.client))
         found = clients.installed_clients()
-        if linked := next(filter(self._is_linked, found), None):
+        linked = next(filter(self._is_linked, found), None)
+        if linked:
             return linked
         if found and self._asks:
             self._explain("Connecting a client adds the agent's tools, guards and hooks to its settings.")
@@ -102,7 +106,8 @@ class SetupWizard:
         return confirm(question, default=default) if self._asks else default and self._takes_defaults
 
     def _agent(self) -> Report:
-        if exists := self._home.has(self.name):
+        exists = self._home.has(self.name)
+        if exists:
             view = agents.describe(self._home, self.name)
         else:
             runner = self._wishes.runner or (None if self._client == _NONE else self._client)
@@ -120,12 +125,14 @@ class SetupWizard:
             why = "none connected" if clients.installed_clients() else f"no {', '.join(clients.CLIENTS)} on the PATH"
             return "skipped", why, [f"Later: mur-sched agent connect {self.name} CLIENT --write"]
         connection = clients.connect(self._home, self.name, self._client, write=True)
-        if written := [f"Wrote {file.path}" for file in connection.files if file.changed]:
+        written = [f"Wrote {file.path}" for file in connection.files if file.changed]
+        if written:
             return "done", f"{self._client} has the tools from its next start", [*written, *connection.notes]
         return "kept", f"{self._client} is connected", []
 
     def _channel(self) -> Report:
-        wish, known = self._wishes.channel, self._home.config().default_channels
+        wish = self._wishes.channel
+        known = self._home.config().default_channels
         if wish is None and known:
             return "kept", f"results go to {', '.join(known)}", []
         if wish is None and self._asks:
@@ -154,7 +161,8 @@ class SetupWizard:
             raise SchedError(f"`{wish}` needs answers at a terminal.", "Give --channel a URL, or leave out --yes.")
         fields = ask_fields(wish) if wish in KINDS else fields_for(wish)
         wanted = wish if wish in KINDS and wish != "other" else "main"
-        if twin := channel_with(self._home, fields):
+        twin = channel_with(self._home, fields)
+        if twin:
             return "kept", f"{twin} has that address", []
         view = channels.add_channel(self._home, unused_name(self._home, wanted), fields, default=True)
         return "done", f"results go to {view.name} ({view.service})", []
@@ -177,7 +185,8 @@ class SetupWizard:
         return "done", f"accepted without asking: {usual.meaning}", [undo]
 
     def _service(self) -> Report:
-        service, wishes = Service(self._home), self._wishes
+        service = Service(self._home)
+        wishes = self._wishes
         view = service.status()
         if view.running and not wishes.page:
             return "kept", f"running as {view.what}", []

@@ -23,7 +23,8 @@ def shell(
     from mur_sched.actions.owner.shell import AgentShell
 
     inside = AgentShell(Owner(o.home(ctx), agent))
-    if cause := inside.why_unconfined:
+    cause = inside.why_unconfined
+    if cause:
         warn(f"There is no sandbox: {cause}. Only MUR_AGENT guards the home, and a program can unset that.")
     status, warnings = inside.run(command)
     for warning in warnings:

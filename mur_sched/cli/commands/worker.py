@@ -8,7 +8,7 @@ import typer
 from mur_sched.cli import options as o
 from mur_sched.cli.daemon import log, log_time, run_async, stop_on_signals
 from mur_sched.cli.render.output import as_json, state
-from mur_sched.model import field_types as form
+from mur_sched.model import field_types
 from mur_sched.model.field_types import Field, read_request
 from mur_sched.model.settings import SCHEDULER
 from mur_sched.model.text import one_line
@@ -19,9 +19,10 @@ if TYPE_CHECKING:
 
 _OPTIONS = {
     "task_queue": Field(
-        form.list_of(SCHEDULER["task_queue"].type.read, {}), "Can be repeated. Default: those that the profiles name."
+        field_types.list_of(SCHEDULER["task_queue"].type.read, {}),
+        "Can be repeated. Default: those that the profiles name.",
     ),
-    "grace": Field(form.duration(0), "How long runs in flight may go on once it is told to stop."),
+    "grace": Field(field_types.duration(0), "How long runs in flight may go on once it is told to stop."),
 }
 
 

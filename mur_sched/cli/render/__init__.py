@@ -1,1 +1,1 @@
-"""TODO."""
+"""Views as lines of text. On a terminal, rich lays them out; a pipe gets them plain and whole."""

@@ -11,8 +11,9 @@ from mur_sched.actions.views import Firing
 from mur_sched.cli.render.layout import cells, fitted, terminal_width
 from mur_sched.cli.render.output import style
 from mur_sched.model.clock_changes import ClockChange
-from mur_sched.model.describe import bound_words, format_instant
+from mur_sched.model.describe import bound_words
 from mur_sched.model.text import one_line, plural
+from mur_sched.model.time_text import format_instant
 from mur_sched.model.timeline import Timeline
 from mur_sched.model.times import local
 
@@ -24,7 +25,8 @@ def agenda(forecast: Forecast) -> Iterator[str]:
     if not forecast.firings:
         yield "Nothing is due" + (f" by {format_instant(forecast.until, forecast.zone)}." if forecast.until else ".")
         return
-    rows, changes = _Rows(forecast), forecast.clock_changes()
+    rows = _Rows(forecast)
+    changes = forecast.clock_changes()
     repeating = {local(change.instant, forecast.zone).date() for change in changes if change.shift < 0}
     items: Iterator[tuple[float, ClockChange | Firing]] = merge(
         ((change.instant, change) for change in changes),
@@ -50,9 +52,8 @@ def extent(forecast: Forecast) -> Iterator[str]:
     """What the forecast covers, so that a day which is cut short is not taken for a quiet one."""
     until = f", up to {format_instant(forecast.until, forecast.zone)[:20]}" if forecast.until else ""
     yield style(f"{plural(len(forecast.firings), 'firing')}{until}, in {forecast.zone} time.", dim=True)
-    goes_on = sum(firing.last for firing in forecast.firings) < len(
-        {(each.agent, each.id) for each in forecast.firings}
-    )
+    entries_shown = {(firing.agent, firing.id) for firing in forecast.firings}
+    goes_on = sum(firing.last for firing in forecast.firings) < len(entries_shown)
     if forecast.count and goes_on:
         yield style(f"Only the next {forecast.count:,} of each entry. For more, use --count or --until.", dim=True)
 
@@ -66,7 +67,7 @@ class _Rows:
     """Columns that line up from one day to the next."""
 
     def __init__(self, forecast: Forecast) -> None:
-        self._outlook = forecast
+        self._forecast = forecast
         self._unseen = {(firing.agent, firing.id) for firing in forecast.firings}
         self._labels = self._aligned_labels()
         self._clock_width = 8 if any(firing.at.second for firing in forecast.firings) else 5
@@ -74,7 +75,8 @@ class _Rows:
 
     def lines(self, firing: Firing, time: datetime, *, with_offset: bool) -> Iterator[str]:
         key = firing.agent, firing.id
-        timeline, text = self._outlook.timelines[key], time.isoformat(timespec="seconds")
+        timeline = self._forecast.timelines[key]
+        text = time.isoformat(timespec="seconds")
         clock = text[11 : 19 if time.second else 16].ljust(self._clock_width)
         if with_offset:
             clock += f" {text[19:]}"
@@ -85,7 +87,8 @@ class _Rows:
         yield f"  {style(clock, 'cyan')}  {said}".rstrip()
         if key in self._unseen:
             self._unseen.remove(key)
-            if (bound := bound_words(timeline)) and (timeline.entry.bounds.cancel_on or not timeline.is_one_off):
+            bound = bound_words(timeline)
+            if bound and (timeline.entry.bounds.cancel_on or not timeline.is_one_off):
                 yield style(f"  {' ' * len(clock)}  ↳ {bound}", dim=True)
 
     def _marks(self, firing: Firing, time: datetime, timeline: Timeline) -> str:
@@ -98,11 +101,11 @@ class _Rows:
         return f"[{', '.join(marks)}]" if marks else ""
 
     def _aligned_labels(self) -> dict[tuple[str, str], str]:
-        if self._outlook.preview:
+        if self._forecast.preview:
             return dict.fromkeys(self._unseen, "")
-        agents = {agent for agent, _ in self._outlook.timelines}
+        agents = {agent for agent, _ in self._forecast.timelines}
         agent_width = max(map(len, agents)) + 2 if len(agents) > 1 else 0
-        names = {key: one_line(self._outlook.timelines[key].entry.name or key[1]) for key in self._unseen}
+        names = {key: one_line(self._forecast.timelines[key].entry.name or key[1]) for key in self._unseen}
         width = min(max(map(cells, names.values())), _WIDEST_LABEL)
         return {
             key: f"{key[0].ljust(agent_width) if agent_width else ''}{fitted(name, width, pad=True)}  "

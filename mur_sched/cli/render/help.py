@@ -7,7 +7,9 @@ from typing import Any
 
 from typer.core import TyperGroup
 
+from mur_sched.cli.render.layout import terminal_width
 from mur_sched.cli.render.output import style
+from mur_sched.cli.render.tables import definitions
 
 Rows = list[tuple[str, str]]
 
@@ -24,7 +26,11 @@ def write_help(ctx: Any, formatter: Any) -> None:
             formatter.write("".join(f"  {example}\n" for example in examples))  # unwrapped, so that they can be pasted
     for heading, rows in sections(ctx).items():
         with formatter.section(style(heading, bold=True)):
-            formatter.write_dl([(style(term, "cyan"), meaning) for term, meaning in rows])
+            if terminal_width():
+                lines = definitions([(style(term, "cyan"), meaning) for term, meaning in rows])
+                formatter.write("".join(f"{line}\n" for line in lines))
+            else:
+                formatter.write_dl(rows)
 
 
 def usage_pieces(command: Any) -> list[str]:
@@ -50,7 +56,7 @@ def sections(ctx: Any) -> dict[str, Rows]:
         if param.param_type_name == "argument":
             found["Arguments"] += [(_argument(param), param.help)] if param.help else []
         else:
-            panel = param.rich_help_panel if isinstance(param.rich_help_panel, str) else "Options"
+            panel = str(param.rich_help_panel) if isinstance(param.rich_help_panel, str) else "Options"
             found.setdefault(panel, []).append((_option(param), _meaning(param)))
     return {heading: rows for heading, rows in found.items() if rows}
 

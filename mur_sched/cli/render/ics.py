@@ -11,7 +11,8 @@ from mur_sched.model.text import escape_hidden, one_line
 
 def as_ics(forecast: Forecast) -> bytes:
     """An event for each firing, in UTC: a calendar's own rules for repeats and clock changes differ from cron's."""
-    calendar, made = Calendar(), datetime.fromtimestamp(int(forecast.now), UTC)
+    calendar = Calendar()
+    made = datetime.fromtimestamp(int(forecast.now), UTC)
     calendar.add("prodid", "-//mur-sched//forecast//EN")
     calendar.add("version", "2.0")
     calendar.add("x-wr-calname", "mur-sched")

@@ -1,18 +1,34 @@
-"""Fitting text to a terminal's columns, in which CJK and emoji take two."""
+"""Laying text out with rich. It is imported only where it is needed, so that a pipe does not wait for it."""
 
+import os
 import re
 import shutil
 import sys
 from collections.abc import Iterable, Iterator
-from typing import TextIO
+from contextlib import AbstractContextManager, nullcontext
+from typing import TYPE_CHECKING, Literal, TextIO
 
-_STYLE = r"\x1b\[[0-9;]*m"
-_LINK = r"https?://[!-~]+ *"  # left to the terminal, so that it can still be opened
-# A command stays whole, so that it can be pasted; failing that a word; failing that a character.
-_UNBROKEN = (r"(?:`[^`]*`\S*|(?<=: )mur-sched .*|\S+) *| +|\s", r"\S+ *| +|\s", rf"{_STYLE}|(?s:.) *")
+if TYPE_CHECKING:
+    from rich.console import Console, RenderableType
+    from rich.text import Text
+
+_COMMAND = r"`[^`]*`|(?<=: )mur-sched .*"
+_LINK = r"https?://[!-~]+"
+# It looks like a space, and no line breaks at it. Text from outside never has one: `escape_hidden` spells it out.
+_UNBREAKABLE_SPACE = "\u2800"
+
+
+def terminal_width(stream: TextIO | None = None) -> int | None:
+    """None in a pipe, where nothing is wrapped or left out."""
+    return shutil.get_terminal_size().columns if (stream or sys.stdout).isatty() else None
+
+
+def wants_colour(stream: TextIO | None = None) -> bool:
+    return (stream or sys.stdout).isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
 
 
 def cells(text: str) -> int:
+    """The columns that it takes. CJK and emoji take two each."""
     if text.isascii():
         return len(text)
     from rich.cells import cell_len
@@ -21,48 +37,81 @@ def cells(text: str) -> int:
 
 
 def fitted(text: str, width: int, *, pad: bool = False) -> str:
-    if (used := cells(text)) <= width:
+    used = cells(text)
+    if used <= width:
         return text + " " * (width - used) if pad else text
     from rich.cells import set_cell_size
 
     return set_cell_size(text, width - 1) + "…"
 
 
-def terminal_width(stream: TextIO | None = None) -> int | None:
-    """None in a pipe, where nothing is wrapped or left out."""
-    return shutil.get_terminal_size().columns if (stream or sys.stdout).isatty() else None
+def styled(line: str) -> "Text":
+    """A line with our own colours in it. Nothing in it is read as markup."""
+    from rich.text import Text
+
+    return Text.from_ansi(line)
+
+
+def console(width: int, stream: TextIO | None = None) -> "Console":
+    from rich.console import Console
+
+    colours: Literal["standard"] | None = "standard" if wants_colour(stream) else None
+    return Console(file=stream, width=width, height=1, color_system=colours, markup=False, emoji=False, highlight=False)
+
+
+def drawn(renderable: "RenderableType", width: int, stream: TextIO | None = None) -> list[str]:
+    screen = console(width, stream)
+    with screen.capture() as captured:
+        screen.print(renderable)
+    return [line.rstrip() for line in captured.get().splitlines()]
 
 
 def wrapped(lines: Iterable[str], *, hang: int = 2, stream: TextIO | None = None) -> Iterator[str]:
     """On a terminal, long lines go on further in, where they cannot pass for lines of their own."""
-    if (columns := terminal_width(stream)) is None:
+    columns = terminal_width(stream)
+    if columns is None:
         yield from lines
         return
     for text in lines:
         for line in text.expandtabs().split("\n"):
-            yield from [line] if _width(line) <= columns else _folded(line, columns, hang)
+            if cells(re.sub(r"\x1b\[[0-9;]*m", "", line)) <= columns:
+                yield line
+            else:
+                yield from _wrap(styled(line), columns, hang, stream)
 
 
-def _width(styled: str) -> int:
-    return cells(re.sub(_STYLE, "", styled))
+def spinner(text: str) -> AbstractContextManager[object]:
+    """Shown on a terminal while something is waited for, and then erased."""
+    if not (sys.stdout.isatty() and wants_colour(sys.stderr)):
+        return nullcontext()
+    from rich.console import Console
+
+    return Console(stderr=True, markup=False).status(text)
 
 
-def _folded(line: str, columns: int, hang: int) -> Iterator[str]:
-    margin = re.sub(r"^( *(?:│ )?).*", r"\1", re.sub(_STYLE, "", line))[: columns // 2]
-    further = f"{margin}  " if margin else " " * hang
-    row, used = "", 0
-    for piece in _pieces(line, columns - len(further)):
-        if used + _width(piece.rstrip()) > columns and row.strip():
-            yield row.rstrip()
-            row, used = further, len(further)
-        row, used = row + piece, used + _width(piece)
-    yield row.rstrip()
+def _wrap(line: "Text", columns: int, hang: int, stream: TextIO | None) -> Iterator[str]:
+    """A command stays on one row if it fits, so that it can be pasted. A link is left whole, so that it opens."""
+    margin = re.sub(r"^( *(?:│ )?).*", r"\1", line.plain)[: columns // 2]
+    further_in = f"{margin}  " if margin else " " * hang
+    room = columns - len(further_in)
+
+    def kept_together(command: re.Match[str]) -> str:
+        return command[0].replace(" ", _UNBREAKABLE_SPACE) if cells(command[0]) < room else command[0]
+
+    line = line[len(margin) :]
+    line.plain = re.sub(_COMMAND, kept_together, line.plain)
+    screen = console(room, stream)
+    for number, row in enumerate(_rows(line, screen, room)):
+        with screen.capture() as captured:
+            screen.print(row, soft_wrap=True, end="")
+        yield ((further_in if number else margin) + captured.get().replace(_UNBREAKABLE_SPACE, " ")).rstrip()
 
 
-def _pieces(text: str, room: int, patterns: tuple[str, ...] = _UNBROKEN) -> Iterator[str]:
-    """The text in the largest pieces that fit on a row, each with the spaces after it."""
-    for piece in re.findall(patterns[0], text):
-        if _width(piece.rstrip()) <= room or len(patterns) == 1 or re.fullmatch(_LINK, piece):
+def _rows(line: "Text", screen: "Console", room: int) -> "Iterator[Text]":
+    long_links = [link.span() for link in re.finditer(_LINK, line.plain) if len(link[0]) > room]
+    for number, piece in enumerate(line.divide([offset for span in long_links for offset in span])):
+        is_link = number % 2 == 1
+        if is_link:
             yield piece
-        else:
-            yield from _pieces(piece, room, patterns[1:])
+        elif piece.plain.strip():
+            yield from piece.wrap(screen, room, overflow="fold")

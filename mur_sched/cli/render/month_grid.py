@@ -4,10 +4,14 @@ import calendar
 from collections.abc import Iterator
 from datetime import date
 
+from rich import box
+from rich.table import Table
+from rich.text import Text
+
 from mur_sched.actions.forecast import Forecast
 from mur_sched.actions.views import Firing
 from mur_sched.cli.render.agenda import extent, preface
-from mur_sched.cli.render.layout import cells, fitted, terminal_width
+from mur_sched.cli.render.layout import cells, drawn, terminal_width
 from mur_sched.cli.render.output import style
 from mur_sched.model.text import one_line
 from mur_sched.model.times import local
@@ -29,8 +33,10 @@ def month_grids(forecast: Forecast) -> Iterator[str]:
 
 class _Grid:
     def __init__(self, forecast: Forecast) -> None:
-        self._outlook, zone = forecast, forecast.zone
-        self.first, self._today = local(forecast.start, zone).date(), local(forecast.now, zone).date()
+        self._forecast = forecast
+        zone = forecast.zone
+        self.first = local(forecast.start, zone).date()
+        self._today = local(forecast.now, zone).date()
         self.days: dict[date, _Day] = {}
         for firing in forecast.firings:
             day = self.days.setdefault(local(firing.at.timestamp(), zone).date(), {})
@@ -40,40 +46,43 @@ class _Grid:
         self._width = max(min((columns - 8) // 7, 24), 5)
 
     def month(self, year: int, month: int) -> Iterator[str]:
-        yield style(f"{calendar.month_name[month]} {year}".center(7 * self._width + 8).rstrip(), bold=True)
-        yield " ".join(["", *(name.ljust(self._width) for name in calendar.day_abbr)]).rstrip()
-        bar = style("│", dim=True)
-        for number, week in enumerate(calendar.Calendar().monthdayscalendar(year, month)):
-            yield self._rule("├┼┤" if number else "┌┬┐")
-            days = [self._cell(date(year, month, day)) if day else [] for day in week]
-            for line in range(max(map(len, days))):
-                yield bar + "".join((day[line] if line < len(day) else " " * self._width) + bar for day in days)
-        yield self._rule("└┴┘")
+        grid = Table(
+            title=f"{calendar.month_name[month]} {year}",
+            title_style="bold",
+            box=box.SQUARE,
+            border_style="dim",
+            padding=0,
+            show_lines=True,
+        )
+        for weekday in calendar.day_abbr:
+            grid.add_column(weekday, width=self._width, no_wrap=True, overflow="ellipsis")
+        for week in calendar.Calendar().monthdayscalendar(year, month):
+            grid.add_row(*(self._cell(date(year, month, day)) if day else "" for day in week))
+        yield from drawn(grid, 7 * self._width + 8)
         for day, change in self._changes:
             if (day.year, day.month) == (year, month):
                 yield style(f"~ {day:%a} {day.day}: {change.words}", "yellow")
         yield ""
 
-    def _rule(self, joints: str) -> str:
-        return style(joints[0] + joints[1].join(["─" * self._width] * 7) + joints[2], dim=True)
-
-    def _cell(self, day: date) -> list[str]:
-        changes = any(day == changed for changed, _ in self._changes)
-        number = self._fit(f"{day.day}{' today' * (day == self._today)}{' ~' * changes}")
-        entries = list(self.days.get(day, {}).values())
-        shown = entries if len(entries) <= _LINES else entries[: _LINES - 1]
-        lines = [self._fit(self._line(firings)) for firings in shown]
-        if more := sum(map(len, entries[len(shown) :])):
-            lines.append(style(self._fit(f"+{more:,} more"), dim=True))
-        return [style(number, "cyan", bold=True) if entries else style(number, dim=True), *lines]
+    def _cell(self, day: date) -> Text:
+        heading = str(day.day)
+        if day == self._today:
+            heading += " today"
+        if any(day == changed_on for changed_on, _ in self._changes):
+            heading += " ~"
+        by_entry = list(self.days.get(day, {}).values())
+        shown = by_entry if len(by_entry) <= _LINES else by_entry[: _LINES - 1]
+        lines = [Text(heading, style="bold cyan" if by_entry else "dim")]
+        lines += [Text(self._line(firings)) for firings in shown]
+        left_out = sum(len(firings) for firings in by_entry[len(shown) :])
+        if left_out:
+            lines.append(Text(f"+{left_out:,} more", style="dim"))
+        return Text("\n").join(lines)
 
     def _line(self, firings: list[Firing]) -> str:
         first = firings[0]
-        name = one_line((self._outlook.timelines[first.agent, first.id].entry.name or first.message)[:100])
+        name = one_line((self._forecast.timelines[first.agent, first.id].entry.name or first.message)[:100])
         if len(firings) > 1:
             return f"{len(firings):,}× {name}"
-        time = f"{local(first.at.timestamp(), self._outlook.zone):%H:%M} "
+        time = f"{local(first.at.timestamp(), self._forecast.zone):%H:%M} "
         return time + name if self._width >= _ROOM_FOR_TIMES or cells(time + name) <= self._width else name
-
-    def _fit(self, text: str) -> str:
-        return fitted(text.rstrip(), self._width, pad=True)

@@ -1,17 +1,16 @@
 """Printing. Text from users and agents is never markup here, and never reaches a terminal with its controls."""
 
-import os
 import re
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from typing import Any, TextIO, TypeVar
 
 import typer
 from msgspec import json
 
-from mur_sched.cli.render.layout import cells, fitted, terminal_width, wrapped
-from mur_sched.model.errors import FieldsError
-from mur_sched.model.text import escape_hidden, one_line
+from mur_sched.cli.render.layout import wants_colour, wrapped
+from mur_sched.errors import FieldsError
+from mur_sched.model.text import escape_hidden
 
 T = TypeVar("T")
 
@@ -20,13 +19,12 @@ _COLOURS = {
     **dict.fromkeys(("paused", "waiting", "pending", "skipped", "lapsed", "notice", "stopped"), "yellow"),
     **dict.fromkeys(("invalid", "suspended", "failed", "timeout", "interrupted", "missed", "expired"), "red"),
 }
-_NARROWEST = 24
 
 
 def style(text: str, colour: str | None = None, *, stream: TextIO | None = None, **looks: Any) -> str:
     """Colour only for a terminal, and never under NO_COLOR."""
-    wanted = (stream or sys.stdout).isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-    return typer.style(text, fg=colour, **looks) if wanted and text and (colour or looks) else text
+    is_styled = text and (colour or looks) and wants_colour(stream)
+    return typer.style(text, fg=colour, **looks) if is_styled else text
 
 
 def state(word: str) -> str:
@@ -83,30 +81,3 @@ def show(value: T, wants_json: bool, render: Callable[[T], Iterable[str]], *, wr
 def indented(text: str, margin: str = "      ") -> str:
     """Several lines of someone else's text, none of which can pass for a line of ours."""
     return "\n".join(margin + line for line in escape_hidden(text.replace("\r\n", "\n")).split("\n"))
-
-
-def table(
-    headers: Sequence[str],
-    rows: Sequence[Sequence[object]],
-    *,
-    flexible: str,
-    optional: Sequence[str] = (),
-    notes: Sequence[Sequence[str]] = (),
-) -> list[str]:
-    """Aligned columns, with `notes` under their rows. On a narrow terminal, `flexible` shrinks and `optional` go."""
-    texts = [[one_line(str(cell)[:400]) for cell in row] for row in [headers, *rows]]
-    widths = {header: max(cells(row[column]) for row in texts) for column, header in enumerate(headers)}
-    widths[flexible] = min(widths[flexible], 100)
-    if room := terminal_width():
-        spare, droppable = room - sum(widths.values()) - 2 * len(widths) + 2, [*optional]
-        while droppable and widths[flexible] + spare < min(_NARROWEST, widths[flexible]):
-            spare += widths.pop(droppable.pop(0)) + 2
-        widths[flexible] = min(widths[flexible], max(widths[flexible] + spare, _NARROWEST // 2))
-    columns = [(column, widths[header], header) for column, header in enumerate(headers) if header in widths]
-    lines = []
-    for number, row in enumerate(texts):
-        shown = [(fitted(row[column], width, pad=True), header) for column, width, header in columns]
-        line = "  ".join(state(cell) if header in ("STATE", "OUTCOME") else cell for cell, header in shown).rstrip()
-        lines.append(line if number else style(line, bold=True))
-        lines += [f"     {note}" for note in notes[number - 1]] if number and notes else []
-    return lines

@@ -8,9 +8,11 @@ from typing import Any
 
 from mur_sched.actions.views import EntryDetail, EntryView, ProposalView, RunView
 from mur_sched.cli.render.layout import terminal_width, wrapped
-from mur_sched.cli.render.output import indented, state, style, table, warn
-from mur_sched.model.describe import format_datetime, format_relative
+from mur_sched.cli.render.output import indented, state, style, warn
+from mur_sched.cli.render.tables import definitions, table
+from mur_sched.commands import Command
 from mur_sched.model.text import escape_hidden, one_line
+from mur_sched.model.time_text import format_datetime, format_relative
 from mur_sched.store.home import AgentFolder
 
 _MARGIN = "      "
@@ -37,25 +39,32 @@ def proposal_card(view: ProposalView, *, with_agent: bool = False) -> Iterator[s
     yield from (style(f"{_MARGIN}warning: {one_line(line)}", "yellow") for line in view.warnings)
     yield from (style(f"{_MARGIN}problem: {one_line(line)}", "red") for line in view.problems)
     if view.state == "lapsed":
-        yield f"{_MARGIN}to fire it now: mur-sched schedule accept {view.agent} {view.id} --now"
+        yield f"{_MARGIN}to fire it now: {Command.ACCEPT.step(view.agent, view.id, '--now')}"
 
 
 def entry_table(views: Sequence[EntryView], *, with_agent: bool = False) -> list[str]:
     headers = ["AGENT", "IDX", "ID", "STATE", "KIND", "CRON", "NEXT", "MESSAGE", "SENDS_TO"]
-    now, brief = time.time(), (terminal_width() or _ROOM_FOR_DATES) < _ROOM_FOR_DATES
+    is_narrow = (terminal_width() or _ROOM_FOR_DATES) < _ROOM_FOR_DATES
+    now = time.time()
     rows = [
         [
             view.agent,
-            *(view.index, view.fields.get("name", view.id), view.state, view.kind or "-", view.trigger or "-"),
-            format_relative(view.next.timestamp(), now) if brief and view.next else clock(view.next),
-            *(view.summary, view.fields.get("sends_to", "-")),
+            view.index,
+            view.fields.get("name", view.id),
+            view.state,
+            view.kind or "-",
+            view.trigger or "-",
+            format_relative(view.next.timestamp(), now) if is_narrow and view.next else clock(view.next),
+            view.summary,
+            view.fields.get("sends_to", "-"),
         ]
         for view in views
     ]
     if not with_agent:
-        headers, rows = headers[1:], [row[1:] for row in rows]
+        headers = headers[1:]
+        rows = [row[1:] for row in rows]
     optional = [*unused_columns(views), "KIND", "ID", "NEXT"]
-    return table(headers, rows, flexible="MESSAGE", optional=optional, notes=list(map(entry_notes, views)))
+    return table(headers, rows, flexible="MESSAGE", optional=optional, notes=[entry_notes(view) for view in views])
 
 
 def unused_columns(views: Sequence[EntryView]) -> list[str]:
@@ -83,7 +92,7 @@ def entry_line(verb: str, view: EntryView, now: float) -> Iterator[str]:
 def removal_lines(views: Sequence[EntryView]) -> Iterator[str]:
     yield from (f"Removed {view.id}  {_gist(view)}" for view in views)
     entry = views[0].id if len(views) == 1 else "ID"
-    yield f"To bring it back within 90 days: mur-sched schedule restore {views[0].agent} {entry}"
+    yield f"To bring it back within 90 days: {Command.RESTORE.step(views[0].agent, entry)}"
 
 
 def _gist(view: EntryView) -> str:
@@ -104,9 +113,13 @@ def entry_card(view: EntryDetail) -> Iterator[str]:
         "last run": view.last_run and f"{view.last_run.outcome or 'in flight'}, due {clock(view.last_run.due)}",
     }
     yield f"{style(view.id, bold=True)}  {state(view.state)}"
-    for name, value in (view.fields | {"kind": view.kind} | facts).items():
-        if value not in (None, "") and name != "id":
-            yield f"  {name:<20}{indented(_as_typed(value), ' ' * 22)[22:]}"
+    shown = view.fields | {"kind": view.kind} | facts
+    rows = [
+        (name, indented(_as_typed(value), margin=""))
+        for name, value in shown.items()
+        if value not in (None, "") and name != "id"
+    ]
+    yield from definitions(rows, least_width=20)
     yield from (f"  {note}" for note in entry_notes(view, with_bound=False))
 
 

@@ -1,1 +1,1 @@
-"""TODO."""
+"""Runners: what gives the agent its turn."""

@@ -24,11 +24,13 @@ from mur_sched.model.text import quoted
 
 
 class CommandRunner:
-    def __init__(self, turn: Turn, job: Job, place: ExecutionContext) -> None:
-        self.runner = with_preset(place.settings.runner_for(turn.runner))
-        self.conversation, self.job, self.place = turn.conversation, job, place
+    def __init__(self, turn: Turn, job: Job, context: ExecutionContext) -> None:
+        self.runner = with_preset(context.settings.runner_for(turn.runner))
+        self.conversation = turn.conversation
+        self.job = job
+        self.context = context
         self.has_workspace = not turn.workdir and bool(self.runner.preset or self.runner.files)
-        self.cwd = place.workspace if self.has_workspace else place.path(turn.workdir or ".")
+        self.cwd = context.workspace if self.has_workspace else context.path(turn.workdir or ".")
         self.workdir = self.cwd if turn.workdir else None
 
     async def ask(self, prompt: str) -> Result:
@@ -54,19 +56,13 @@ class CommandRunner:
         return replace(result, session=result.session and self._remembering(result.session))
 
     async def _call(self, prompt: str, session: str | None) -> Result:
-        runner, (program, *leading) = self.runner, self.runner.command
-        words = self._words(self._server_flags()) | {"session": session or ""}
-        argv = [
-            str(self.place.path(program)) if "/" in program else program,
-            *leading,
-            *(_filled(each, words) for each in (*(runner.options or ()), *(runner.mcp or ()))),
-            *runner.args,
-            *(_filled(each, words) for each in runner.resume or () if session),
-        ]
-        env = self.place.environment(self.job, runner.env)
+        runner = self.runner
+        program = runner.command[0]
+        argv = self._command_line(session)
+        env = self.context.environment(self.job, runner.env)
         env |= {"MUR_AGENT": self.job.agent, "MUR_CONVERSATION": self.conversation}
         programs = {runner.preset or "", Path(program).name}
-        confine = partial(Sandbox, self.place, argv, env, cwd=self.cwd, workdir=self.workdir, programs=programs)
+        confine = partial(Sandbox, self.context, argv, env, cwd=self.cwd, workdir=self.workdir, programs=programs)
         with await in_background(confine) as sandbox:
             ended = await run_process(
                 sandbox.argv, stdin=prompt, env=sandbox.env, cwd=self.cwd, ends_leftovers=not sandbox.is_confining
@@ -79,6 +75,19 @@ class CommandRunner:
             return replace(result, error="\n".join(filter(None, [result.error, *remarks])))
         return replace(result, warning="\n".join(filter(None, [result.warning, *remarks])))
 
+    def _command_line(self, session: str | None) -> list[str]:
+        runner = self.runner
+        program, *leading = runner.command
+        if "/" in program:
+            program = str(self.context.path(program))
+        words = self._words(self._server_flags()) | {"session": session or ""}
+
+        def filled(arguments: tuple[str, ...] | None) -> list[str]:
+            return [_filled(argument, words) for argument in arguments or ()]
+
+        resume = filled(runner.resume) if session else []
+        return [program, *leading, *filled(runner.options), *filled(runner.mcp), *runner.args, *resume]
+
     def _server_flags(self) -> list[str]:
         reply_to = self.job.reply_to
         # Programs expand variables in a server's arguments, so such an id travels only as MUR_REPLY_TO.
@@ -87,15 +96,21 @@ class CommandRunner:
 
     def _words(self, server_flags: list[str]) -> dict[str, str]:
         """Each is written as JSON, which is also TOML."""
-        command, *args = own_command(self.place.home, "mcp", self.job.agent, *server_flags)
-        words = {"agent": self.job.agent, "home": str(self.place.home), "server_command": command, "server_args": args}
+        command, *args = own_command(self.context.home, "mcp", self.job.agent, *server_flags)
+        words = {
+            "agent": self.job.agent,
+            "home": str(self.context.home),
+            "server_command": command,
+            "server_args": args,
+        }
         return {name: json.dumps(word, ensure_ascii=False).replace("\x7f", r"\u007f") for name, word in words.items()}
 
     def _furnish_workspace(self) -> None:
         """Turns share these files, so they hold nothing of one turn: the server reads that from its environment."""
         self.cwd.mkdir(mode=0o700, exist_ok=True)
         for name, template in (self.runner.files or {}).items():
-            path, text = self.cwd / name, _filled(template, self._words([]))
+            path = self.cwd / name
+            text = _filled(template, self._words([]))
             path.parent.mkdir(parents=True, exist_ok=True)
             write_atomically(path, text.encode(), follow_links=False)
 

@@ -5,20 +5,22 @@ import re
 from contextlib import suppress
 from typing import Any
 
+from mur_sched.errors import SchedError
 from mur_sched.execution.processes import CUT_MARK, Exit
-from mur_sched.model.errors import SchedError
 from mur_sched.model.jobs import Result
 from mur_sched.model.records import Outcome
 from mur_sched.model.runners import RunnerConfig
-from mur_sched.model.text import one_line, quoted
+from mur_sched.model.text import encodable, one_line, quoted
 
 _MOST_DENIALS = 5
 
 
 def read_output(runner: RunnerConfig, ended: Exit) -> Result:
-    program, values = runner.command[0], _json_values(ended.stdout)
+    program = runner.command[0]
+    values = _json_values(ended.stdout)
     complaints = _json_values(ended.stderr) if ended.status else []
-    if errors := _texts(_select(runner.error, values) or _select(runner.error, complaints)):
+    errors = _texts(_select(runner.error, values) or _select(runner.error, complaints))
+    if errors:
         return Result(error=f"{program} reported an error: {' '.join(errors)}", failure=Outcome.FAILED)
     if ended.status:
         return Result("" if runner.reply else ended.stdout, ended.failure(program), Outcome.FAILED)
@@ -42,13 +44,14 @@ def _reply(runner: RunnerConfig, ended: Exit, values: list[Any]) -> str:
             f"{program} printed no text at {quoted(runner.reply)}, the runner's `reply`.",
             f"It printed: {said}" if said else "",
         )
-    return reply.encode(errors="replace").decode()
+    return encodable(reply)
 
 
 def _denials(runner: RunnerConfig, ended: Exit, values: list[Any]) -> str:
     tools = _texts(_select(runner.denied, values))
     if runner.denied_pattern:
-        tools += [match[bool(match.lastindex)] or "" for match in re.finditer(runner.denied_pattern, ended.stderr)]
+        for match in re.finditer(runner.denied_pattern, ended.stderr):
+            tools.append((match[1] if match.lastindex else match[0]) or "")
     if not tools:
         return ""
     named = ", ".join(f"`{one_line(tool)}`" for tool in list(dict.fromkeys(tools))[:_MOST_DENIALS])
@@ -57,7 +60,9 @@ def _denials(runner: RunnerConfig, ended: Exit, values: list[Any]) -> str:
 
 def _json_values(output: str) -> list[Any]:
     """One document or one for each line, whatever else is printed around them. An array gives its items."""
-    values, position, decoder = [], 0, json.JSONDecoder()
+    values = []
+    position = 0
+    decoder = json.JSONDecoder()
     for start in re.finditer(r'(?m)^(?:\{\s*"|\[\s*\{)', output):
         if start.start() >= position:
             with suppress(ValueError, RecursionError):
@@ -80,4 +85,4 @@ def _select(expression: str | None, values: list[Any]) -> object:
 def _texts(found: object) -> list[str]:
     items = found if isinstance(found, list) else [found]
     texts = [item if isinstance(item, str) else json.dumps(item, ensure_ascii=False) for item in items if item]
-    return [text.encode(errors="replace").decode() for text in texts]
+    return [encodable(text) for text in texts]

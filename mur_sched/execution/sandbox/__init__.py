@@ -8,11 +8,11 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from types import TracebackType
 
+from mur_sched.errors import SchedError
 from mur_sched.execution.context import ExecutionContext
 from mur_sched.execution.sandbox.agent_programs import copying_login, program_files
 from mur_sched.execution.sandbox.bubblewrap import REMEDY, find_bubblewrap, isolation, why_unavailable
 from mur_sched.execution.sandbox.layout import Layout
-from mur_sched.model.errors import SchedError
 from mur_sched.model.text import one_line
 
 _INSIDE = [sys.executable, "-I", "-S", str(Path(__file__).with_name("entrypoint.py"))]
@@ -35,7 +35,7 @@ class Sandbox:
 
     def __init__(
         self,
-        place: ExecutionContext,
+        context: ExecutionContext,
         argv: Sequence[str],
         env: Mapping[str, str],
         *,
@@ -43,11 +43,14 @@ class Sandbox:
         workdir: Path | None,
         programs: Collection[str],
     ) -> None:
-        self.argv, self.env = list(argv), dict(env)
+        self.argv = list(argv)
+        self.env = dict(env)
         self.warnings: list[str] = []  # once the block has ended: what had to be put back
-        self._place, self._cwd, self._programs = place, cwd, programs
-        self._bubblewrap = _usable_bubblewrap(place)
-        self._layout = Layout(place, argv, env, workdir, programs) if self._bubblewrap else None
+        self._context = context
+        self._cwd = cwd
+        self._programs = programs
+        self._bubblewrap = _usable_bubblewrap(context)
+        self._layout = Layout(context, argv, env, workdir, programs) if self._bubblewrap else None
         self._cleanup = ExitStack()
 
     @property
@@ -62,9 +65,9 @@ class Sandbox:
         if self._layout is None or self._bubblewrap is None:
             return self
         with ExitStack() as cleanup:
-            self._layout.show_records_at(cleanup.enter_context(self._place.serving_records()))
+            self._layout.show_records_at(cleanup.enter_context(self._context.serving_records()))
             for name, files in program_files(self.env).items():
-                stand_in = self._place.sandbox_state / name
+                stand_in = self._context.sandbox_state / name
                 if name in self._programs and stand_in.is_dir():
                     cleanup.enter_context(copying_login(files, stand_in))
             cleanup.callback(self._put_settings_back, self._layout.unmountable)
@@ -97,12 +100,12 @@ class Sandbox:
             )
 
 
-def _usable_bubblewrap(place: ExecutionContext) -> str | None:
-    if place.settings.sandbox == "off":
+def _usable_bubblewrap(context: ExecutionContext) -> str | None:
+    if context.settings.sandbox == "off":
         return None
     program = find_bubblewrap()
     cause = why_unavailable(program)
-    if cause and place.settings.sandbox == "required":
+    if cause and context.settings.sandbox == "required":
         raise SchedError(
             f"`scheduler.sandbox` is `required`, and {cause}, so nothing was started.", f"{REMEDY}, or set `auto`."
         )

@@ -15,10 +15,10 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from mur_sched.errors import StorageError
 from mur_sched.execution.sandbox.mounts import Mounts
 from mur_sched.execution.sandbox.paths import real
 from mur_sched.files import read_bytes, write_atomically
-from mur_sched.model.errors import StorageError
 
 _COPY_EVERY = 0.2
 _LARGEST_COPIED = 4 << 20

@@ -5,7 +5,7 @@ import shutil
 import subprocess
 from functools import cache
 
-from mur_sched.model.errors import SchedError
+from mur_sched.errors import SchedError
 from mur_sched.model.text import one_line
 
 REMEDY = "Install bubblewrap (Linux only) and allow it user namespaces"

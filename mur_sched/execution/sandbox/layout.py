@@ -29,7 +29,7 @@ class Layout:
 
     def __init__(
         self,
-        place: ExecutionContext,
+        context: ExecutionContext,
         argv: Sequence[str],
         env: Mapping[str, str],
         workdir: Path | None,
@@ -37,9 +37,11 @@ class Layout:
     ) -> None:
         self.mounts = Mounts()
         self.unmountable: dict[Path, Path | None] = {}
-        self._place, self._env = place, env
-        self._home, self._folder = real(place.home), real(place.folder)
-        self._listed = listed_as_writable(place)
+        self._context = context
+        self._env = env
+        self._home = real(context.home)
+        self._folder = real(context.folder)
+        self._listed = listed_as_writable(context)
         writable = [*self._listed, *([real(workdir)] if workdir else [])]
         if "llm" in programs:
             llm_files(env).folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -51,7 +53,7 @@ class Layout:
                 self.mounts.writable(path)
         for name, files in program_files(env).items():
             if name in programs and real(files.folder) not in self._listed:
-                mount_program_folder(self.mounts, files, place.sandbox_state / name)
+                mount_program_folder(self.mounts, files, context.sandbox_state / name)
         self._protect_settings(writable, programs)
         self._hide(socket for socket in paths.control_sockets(os.environ) if socket not in self._listed)
         self._hide_the_home()
@@ -65,7 +67,7 @@ class Layout:
     def _empty_the_temporary_folders(self, words: list[str]) -> None:
         """What the turn's command and environment name in them stays, read-only."""
         named = [value for name, value in self._env.items() if name not in (*paths.SOCKET_VARIABLES, "OLDPWD")]
-        needed = [self._place.home, self._home, self._folder, real(Path.home()), *paths.installation()]
+        needed = [self._context.home, self._home, self._folder, real(Path.home()), *paths.installation()]
         needed += paths.link_targets(self._folder / "profile.yaml")
         text = "\n".join([*words, *named, *map(str, needed)])
         for folder in sorted(paths.temporary_folders(os.environ)):
@@ -105,7 +107,7 @@ class Layout:
             *(files.folder for files in program_files(self._env).values()),
             *(llm.folder / name for name in llm.settings),
             *(path for folder in writable if folder.is_dir() for path in paths.projects_settings(folder)),
-            *(link for link in (self._place.home, *self._place.home.parents) if link.is_symlink()),
+            *(link for link in (self._context.home, *self._context.home.parents) if link.is_symlink()),
         ]
         for path in settings:
             self._protect(real(path.parent) / path.name)
@@ -116,7 +118,7 @@ class Layout:
         if path.is_symlink() or not path.exists():
             if self.mounts.access_to(path) == "writable":
                 self.unmountable[path] = path.readlink() if path.is_symlink() else None
-            if path in (self._place.home, *self._place.home.parents):
+            if path in (self._context.home, *self._context.home.parents):
                 return  # what it leads to is the home, or a folder that holds much else
         target = real(path)
         if target.exists() and target not in self._listed and self.mounts.access_to(target) == "writable":
@@ -129,17 +131,18 @@ class Layout:
 
     def _hide_the_home(self) -> None:
         """With the parts of it that are really elsewhere, as in a folder of dotfiles."""
-        home, agents = self._home, list((self._home / "agents").glob("*"))
+        home = self._home
+        agents = list((self._home / "agents").glob("*"))
         for agent in agents:
             for target in paths.link_targets(agent / "profile.yaml"):
                 if target.parent.is_dir() and self.mounts.access_to(target.parent) == "writable":
                     self.mounts.read_only(target.parent)
         private = [home / name for name in (*PRIVATE_FILES, "scripts", "agents")]
-        private += [agent for agent in agents if agent.name != self._place.folder.name]
-        elsewhere = [real(path) for path in (*private, *self._place.token_files)]
+        private += [agent for agent in agents if agent.name != self._context.folder.name]
+        elsewhere = [real(path) for path in (*private, *self._context.token_files)]
         self._hide(path for path in elsewhere if not path.is_relative_to(home))
         self.mounts.hide(home)
-        for name in ("", *self._place.default_channels):
+        for name in ("", *self._context.default_channels):
             self.mounts.make_folder(home / SANDBOX_MARK / name)
 
     def _show_the_agents_folder(self, writable: list[Path]) -> None:
@@ -154,20 +157,20 @@ class Layout:
             if not (folder / name).is_symlink():
                 (folder / name).mkdir(mode=0o700, exist_ok=True)
                 subfolders.append(Path(name))
-        for place in self._places_of_the_folder():
-            self.mounts.read_only(place, folder)
+        for context in self._places_of_the_folder():
+            self.mounts.read_only(context, folder)
             for subfolder in subfolders:
-                self.mounts.writable(place / subfolder, folder / subfolder)
+                self.mounts.writable(context / subfolder, folder / subfolder)
             for name in _LOCKS:
-                self.mounts.hide(place / name)
+                self.mounts.hide(context / name)
         profile = real(folder / "profile.yaml")
         if profile.is_relative_to(self._home) and not profile.is_relative_to(folder):
             self.mounts.read_only(profile)  # its folder stays hidden, and nothing there is writable
 
     def _places_of_the_folder(self) -> set[Path]:
-        return {self._home / "agents" / self._place.folder.name, self._folder}
+        return {self._home / "agents" / self._context.folder.name, self._folder}
 
 
-def listed_as_writable(place: ExecutionContext) -> list[Path]:
-    variables = {"UID": str(os.getuid()), **place.variables}
-    return [real(place.path(expand_variables(typed, variables))) for typed in place.settings.writable]
+def listed_as_writable(context: ExecutionContext) -> list[Path]:
+    variables = {"UID": str(os.getuid()), **context.variables}
+    return [real(context.path(expand_variables(typed, variables))) for typed in context.settings.writable]

@@ -26,7 +26,7 @@ class Mounts:
         self._sealed: list[Path] = []
 
     def access_to(self, path: Path) -> Access:
-        return next(self._mounts[place].access for place in (path, *path.parents) if place in self._mounts)
+        return next(self._mounts[context].access for context in (path, *path.parents) if context in self._mounts)
 
     def is_mounted(self, path: Path) -> bool:
         return path in self._mounts

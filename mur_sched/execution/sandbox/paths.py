@@ -39,7 +39,8 @@ def temporary_folders(env: Mapping[str, str]) -> set[Path]:
 
 def control_sockets(env: Mapping[str, str]) -> set[Path]:
     """Those of tmux, screen, container engines and service managers, which run commands outside the sandbox."""
-    user, run = os.getuid(), env.get("XDG_RUNTIME_DIR") or f"/run/user/{os.getuid()}"
+    user = os.getuid()
+    run = env.get("XDG_RUNTIME_DIR") or f"/run/user/{os.getuid()}"
     named = [
         *(f"{folder}/tmux-{user}" for folder in ("/tmp", env.get("TMUX_TMPDIR") or "/tmp", run)),
         env.get("TMUX", "").partition(",")[0],
@@ -59,7 +60,7 @@ def installation() -> set[Path]:
     places: list[str | Path] = [sys.prefix, sys.base_prefix, package, package.parent, sysconfig.get_path("purelib")]
     if site.ENABLE_USER_SITE and site.USER_SITE:
         places.append(site.USER_SITE)
-    return {path for place in places if (path := real(place)).is_dir() and path != path.parent}
+    return {path for context in places if (path := real(context)).is_dir() and path != path.parent}
 
 
 def users_settings() -> list[Path]:

@@ -6,10 +6,10 @@ from functools import cache, partial
 
 from mur_sched.actions.owner.runs import ResultRecipient
 from mur_sched.channels.base import NoAnswerError, Part, SendError
-from mur_sched.channels.senders import sender_for
+from mur_sched.channels.opening import open_channel
+from mur_sched.errors import SchedError, StorageError
 from mur_sched.execution.threads import in_background
 from mur_sched.model.destinations import AGENT_PREFIX, HOSTED_PREFIX
-from mur_sched.model.errors import SchedError, StorageError
 from mur_sched.runs.context import AgentContext
 from mur_sched.runs.outbox import PendingDelivery, UnusableError
 from mur_sched.runtime.hooks import RuntimeHooks
@@ -22,7 +22,7 @@ class SendAttempt:
     def __init__(self, hooks: RuntimeHooks) -> None:
         self._hosted = hooks.channels
         self._recipient = cache(ResultRecipient)  # each keeps its profile until the file changes
-        self._turns: dict[str, asyncio.Semaphore] = defaultdict(partial(asyncio.Semaphore, _AT_ONCE))
+        self._request_slots: dict[str, asyncio.Semaphore] = defaultdict(partial(asyncio.Semaphore, _AT_ONCE))
 
     def serves(self, channel: str) -> bool:
         """What is meant for an embedding program's callback waits for that program."""
@@ -32,7 +32,7 @@ class SendAttempt:
         """Send the next part, and tell whether it was the last. Every failure is a SendError."""
         channel = pending.delivery.channel
         try:
-            async with self._turns[channel], asyncio.timeout(_DEADLINE):
+            async with self._request_slots[channel], asyncio.timeout(_DEADLINE):
                 if channel not in self._hosted:
                     return await in_background(partial(self._send_part, context, pending))
                 await self._hosted[channel](pending.message)
@@ -59,4 +59,4 @@ class SendAttempt:
         if channel.startswith(AGENT_PREFIX):
             recipient = self._recipient(context.folder.home, channel.removeprefix(AGENT_PREFIX))
             return [partial(recipient.receive, pending.message, pending.item.via)]
-        return sender_for(context.address(channel))(pending.message)
+        return open_channel(context.address(channel)).parts(pending.message)

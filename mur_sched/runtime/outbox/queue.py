@@ -1,6 +1,6 @@
 """One agent's queue for one channel.
 
-What is new gets a try at once. What failed is retried in rounds, and the wait between rounds belongs to the lane: it
+What is new gets a try at once. What failed is retried in rounds, and the wait between rounds belongs to the queue: it
 grows only while nothing at all gets through. So a flaky channel is emptied quickly and a dead one is left in peace.
 """
 
@@ -15,9 +15,9 @@ from typing import Literal, TypeVar
 from msgspec import Struct
 
 from mur_sched.channels.base import NoAnswerError, NoConnectionError, SendError
+from mur_sched.errors import BusyError, SchedError
 from mur_sched.execution.bugs import log_bug
 from mur_sched.execution.threads import in_background
-from mur_sched.model.errors import BusyError, SchedError
 from mur_sched.runs.outbox import LONGEST_HOLD, PendingDelivery, held_until, pending_deliveries, record_send_attempt
 from mur_sched.runs.transaction import open_transaction
 from mur_sched.runtime.hooks import Event
@@ -30,14 +30,14 @@ FIRST_WAIT, GROWTH, LONGEST_WAIT = 0.5, 1.6, 300.0
 _DOWN_AFTER = 8  # failures in a row that end a round of retries
 _PAGE = 50
 _RECORD_EVERY = 0.2
-_LOCK_TIMEOUT = 0.01  # all lanes share the threads, so a held database is waited for outside them
+_LOCK_TIMEOUT = 0.01  # all queues share the threads, so a held database is waited for outside them
 _WAIT_WHILE_HELD = 0.05
 
 
 class SharedState(Struct, frozen=True):
-    """What all lanes share."""
+    """What all queues share."""
 
-    courier: SendAttempt
+    sender: SendAttempt
     report: Callable[[list[Event]], None]
     wake: Callable[[ServedAgent, set[str]], None]
     db_semaphore: asyncio.Semaphore  # threads at work on databases
@@ -46,41 +46,44 @@ class SharedState(Struct, frozen=True):
 
 class ChannelQueue:
     def __init__(self, agent: ServedAgent, channel: str, shared: SharedState) -> None:
-        self.agent, self._channel, self._shared = agent, channel, shared
+        self.agent = agent
+        self._channel = channel
+        self._shared = shared
         self._now = agent.folder.home.now
         self.is_hanging = False
-        self._has_news = True
+        self._has_new = True
         self._tried = 0  # the place in the queue up to which all have had a try
         self._resume = 0  # where the last round broke off, so that bad messages cannot starve those behind them
-        self._wait, self._retry_at = FIRST_WAIT, inf
-        self._secrets = agent.context.secrets
-        self._unrecorded: list[
-            PendingDelivery
-        ] = []  # kept until committed, so that a full disk does not make one message many
+        self._wait = FIRST_WAIT
+        self._retry_at = inf
+        self._home_config = agent.context.home_config
+        # Kept until they are committed, so that a full disk does not make one message many.
+        self._unrecorded: list[PendingDelivery] = []
         self._recorded_at = 0.0
         self._last_error = ""
 
     @property
     def is_empty(self) -> bool:
-        return not self._has_news and self._retry_at == inf
+        return not self._has_new and self._retry_at == inf
 
     @property
     def is_due(self) -> bool:
-        return (self._has_news or self._may_retry) and not self._is_held
+        return (self._has_new or self._may_retry) and not self._is_held
 
     @property
     def _may_retry(self) -> bool:
         # A wait that is longer than any of ours means that the clock was set back.
-        return self._retry_at != inf and not 0 < self._retry_at - self._now() <= LONGEST_WAIT + 1
+        is_waiting = 0 < self._retry_at - self._now() <= LONGEST_WAIT + 1
+        return self._retry_at != inf and not is_waiting
 
     @property
     def _is_held(self) -> bool:
         return 0 < self._shared.holds.get(self._channel, 0) - self._now() <= LONGEST_HOLD + 1
 
     def request_check(self) -> None:
-        self._has_news = True
-        if self._secrets is not self.agent.context.secrets:  # the owner may just have mended the channel
-            self._secrets = self.agent.context.secrets
+        self._has_new = True
+        if self._home_config is not self.agent.context.home_config:  # the owner may just have mended the channel
+            self._home_config = self.agent.context.home_config
             self._end_backoff()
 
     async def serve(self) -> None:
@@ -88,35 +91,38 @@ class ChannelQueue:
         try:
             await self._record()
             while self.is_due:
-                if self._has_news:
+                if self._has_new:
                     await self._send_new()
                     await self._record()
                 if self._may_retry and not self._is_held:
                     await self._retry()
                     await self._record()
         except Exception as error:  # what could not be recorded is still pending
-            self._has_news = False
+            self._has_new = False
             self._back_off()
             if not isinstance(error, SchedError) and str(error) != self._last_error:
                 log_bug(error, self.agent.context.mask.output)
             self._log("error", str(error))
 
     async def _send_new(self) -> None:
-        self._has_news, unreached = False, 0
-        async for pending in self._queue(self._tried):
+        self._has_new = False
+        unreached = 0
+        async for pending in self._pending_after(self._tried):
             if not await self._try(pending):
                 self._retry_at = min(self._retry_at, self._now() + self._wait)
             unreached = unreached + 1 if isinstance(pending.error, NoConnectionError) else 0
             if self.is_hanging or unreached >= _DOWN_AFTER:  # the rest would fare no better, so the rounds have them
-                self._tried, self._resume = await self._with_database(self._end_of_queue), _resume_after(pending)
+                self._tried = await self._with_database(self._end_of_queue)
+                self._resume = _resume_after(pending)
                 self._retry_at = self._now() + self._wait
                 return
-        self._has_news |= self._is_held
+        self._has_new |= self._is_held
 
     async def _retry(self) -> None:
-        start, self._resume = self._resume, 0
+        start = self._resume
+        self._resume = 0
         is_left, failures = False, 0
-        async for pending in self._queue(start):
+        async for pending in self._pending_after(start):
             failures = 0 if await self._try(pending) else failures + 1
             is_left |= failures > 0
             if self.is_hanging or failures >= _DOWN_AFTER:
@@ -133,7 +139,7 @@ class ChannelQueue:
         """False if it is to be tried again."""
         pending.delivery.attempts += 1
         try:
-            while not await self._shared.courier.send_part(self.agent.context, pending):
+            while not await self._shared.sender.send_part(self.agent.context, pending):
                 pending.delivery.parts_sent += 1
                 await self._with_database(partial(self._save_progress, pending))
         except SendError as error:
@@ -144,7 +150,8 @@ class ChannelQueue:
             self._end_backoff()
         self._unrecorded.append(pending)
         self._tried = max(self._tried, pending.place)
-        is_done, hangs = not pending.error or pending.error.permanent, isinstance(pending.error, NoAnswerError)
+        is_done = not pending.error or pending.error.permanent
+        hangs = isinstance(pending.error, NoAnswerError)
         # A success is committed at once, so that a kill repeats one message at most. Quick failures share a commit.
         if is_done or hangs or time.monotonic() - self._recorded_at > _RECORD_EVERY:
             await self._record()
@@ -154,12 +161,14 @@ class ChannelQueue:
     async def _record(self) -> None:
         if not self._unrecorded:
             return
-        if noticed := await self._with_database(self._save_tries):
+        noticed = await self._with_database(self._save_tries)
+        if noticed:
             self._shared.wake(self.agent, noticed)
         for pending in self._unrecorded:
             if pending.error:
                 self._log("delivery", f"{pending.delivery.state}: {pending.delivery.error}")
-        self._unrecorded, self._recorded_at = [], time.monotonic()
+        self._unrecorded = []
+        self._recorded_at = time.monotonic()
 
     def _end_backoff(self) -> None:
         self._wait = FIRST_WAIT
@@ -177,7 +186,7 @@ class ChannelQueue:
                 [Event(kind, self.agent.name, self.agent.context.mask.output(f"{self._channel} {text}"))]
             )
 
-    async def _queue(self, after: int) -> AsyncIterator[PendingDelivery]:
+    async def _pending_after(self, after: int) -> AsyncIterator[PendingDelivery]:
         """What is pending past a place, until the service asks for a pause."""
         while True:
             page, hold = await self._with_database(partial(self._read, after))
@@ -192,7 +201,7 @@ class ChannelQueue:
             after = page[-1].place
 
     async def _with_database(self, work: Callable[[], T]) -> T:
-        """Off the loop, and in short turns, so that one locked database holds up no other lane."""
+        """Off the loop, and in short turns, so that one locked database holds up no other queue."""
         while True:
             with suppress(BusyError):
                 async with self._shared.db_semaphore:
@@ -201,9 +210,8 @@ class ChannelQueue:
 
     def _read(self, after: int) -> tuple[list[PendingDelivery], float]:
         with self.agent.folder.database.read(_LOCK_TIMEOUT) as queries:
-            return pending_deliveries(self.agent.context, queries, self._channel, after, _PAGE), held_until(
-                queries, self._channel
-            )
+            page = pending_deliveries(self.agent.context, queries, self._channel, after, _PAGE)
+            return page, held_until(queries, self._channel)
 
     def _end_of_queue(self) -> int:
         with self.agent.folder.database.read(_LOCK_TIMEOUT) as queries:

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from mur_sched.errors import SchedError, StorageError
 from mur_sched.files import read_bytes, version_of, write_atomically
-from mur_sched.model.errors import SchedError, StorageError
 from mur_sched.model.field_types import to_raw
 from mur_sched.store.home import UnreadableFileError, file_errors
 from mur_sched.store.locks import exclusive
@@ -51,7 +51,8 @@ class YamlEdit:
         if len(text.encode()) > MAX_BYTES:
             raise SchedError(f"{self.path} would grow past the limit of 8 MB.", "Remove or prune entries first.")
         try:
-            if (document := Document(text)).data == to_raw(self.data):
+            document = Document(text)
+            if document.data == to_raw(self.data):
                 return document
         except ValueError:
             pass
@@ -70,7 +71,8 @@ class YamlEdit:
             raise StorageError(f"{self.path} is read-only.", "Make it writable, then try again.")
         mark = codecs.BOM_UTF8 if self._content.startswith(codecs.BOM_UTF8) else b""
         write_atomically(self.path, mark + (text.replace("\n", "\r\n") if b"\r\n" in self._content else text).encode())
-        self.version, self._can_undo = version_of(self.path), True
+        self.version = version_of(self.path)
+        self._can_undo = True
 
     def keep(self) -> None:
         self._can_undo = False

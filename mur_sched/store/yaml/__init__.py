@@ -1,1 +1,1 @@
-"""TODO."""
+"""Reading YAML within limits, and changing it without disturbing the rest of the file."""

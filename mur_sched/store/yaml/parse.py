@@ -3,6 +3,9 @@
 This builds on the events of ruamel.yaml's C parser rather than on its loaders, for three reasons: scalars stay text
 until their key gives them a type, depth and alias expansion are refused before they cost anything, and the positions
 let an edit leave every other byte alone.
+
+That parser is old, and refuses some valid YAML that people and programs do write: `{start: 22:00}`, `[there?]`, and an
+emoji as two `\\u` escapes. The Python parser reads those, at a twentieth of the speed.
 """
 
 import itertools
@@ -24,13 +27,6 @@ _MOST_UNTRUSTED_EVENTS = 300
 _LONGEST_UNTRUSTED_FOR_PYTHON = 16 << 10
 
 _NULLS = frozenset(("", "~", "null", "Null", "NULL"))
-# How the C parser refuses valid YAML, such as `{start: 22:00}` and `{message: there?}`. The Python one reads it.
-_OLD_LIBYAML_GAPS = (
-    "found unexpected ':'",
-    "did not find expected ',' or '}'",
-    "did not find expected ',' or ']'",
-    "found invalid Unicode character escape code",
-)
 
 
 class Node(Struct, gc=False):
@@ -51,7 +47,9 @@ class Document:
     def __init__(self, text: str, *, layout: bool = False, limit: int = MAX_BYTES, untrusted: bool = False) -> None:
         """An `untrusted` text has further limits, which bound the time that reading it takes."""
         self.text = text
-        self._layout, self._limit, self._untrusted = layout, limit, untrusted
+        self._layout = layout
+        self._limit = limit
+        self._untrusted = untrusted
         try:
             self.root = self._parse()
         except MarkedYAMLError as error:
@@ -70,16 +68,22 @@ class Document:
         try:
             return self._document(CParser(self.text).get_event)
         except MarkedYAMLError as error:
-            is_too_slow_to_read = self._untrusted and len(self.text) > _LONGEST_UNTRUSTED_FOR_PYTHON
-            if error.problem not in _OLD_LIBYAML_GAPS or is_too_slow_to_read:
+            if not self._may_be_valid_after_all(error.problem_mark.line):
                 raise
         return self._document(partial(next, _slow_events(self.text), None))
+
+    def _may_be_valid_after_all(self, line_index: int) -> bool:
+        """The C parser is wrong only inside brackets and about escapes."""
+        if self._untrusted and len(self.text) > _LONGEST_UNTRUSTED_FOR_PYTHON:
+            return False
+        line = "".join(self.text.split("\n")[line_index : line_index + 1])
+        return self._open_brackets > 0 or any(mark in line for mark in ("{", "[", "\\u"))
 
     def _document(self, next_event: Callable[[], Any]) -> Node:
         self._event = _limited(next_event) if self._untrusted else next_event
         self._lines: dict[int, int] = {}
         self._anchors: dict[str, tuple[Any, int, int]] = {}  # value, expanded size, height
-        self._expansion = self._deepest = 0
+        self._expansion = self._deepest = self._open_brackets = 0
         root = Node(None, len(self.text), len(self.text))
         while (event := self._event()) is not None:
             if isinstance(event, events.NodeEvent):
@@ -90,7 +94,8 @@ class Document:
         return root
 
     def _node(self, event: Any, depth: int) -> Node:
-        kind, expansion = type(event), self._expansion
+        kind = type(event)
+        expansion = self._expansion
         if kind is events.ScalarEvent:
             value = None if event.value in _NULLS and event.implicit[0] else event.value
             node = Node(value, event.start_mark.index, event.end_mark.index)
@@ -100,8 +105,12 @@ class Document:
         if kind is events.AliasEvent:
             return self._alias(event, depth)
         self._reach(event, depth)
-        outer_deepest, self._deepest = self._deepest, depth
+        outer_deepest = self._deepest
+        self._deepest = depth
+        brackets = 1 if event.flow_style else 0
+        self._open_brackets += brackets
         node = self._mapping(event, depth) if kind is events.MappingStartEvent else self._sequence(event, depth)
+        self._open_brackets -= brackets
         if event.anchor is not None:
             size = node.end - node.start + self._expansion - expansion
             self._anchors[event.anchor] = node.value, size, self._deepest - depth + 1
@@ -138,7 +147,9 @@ class Document:
             if name in data:
                 raise _at(event, f"The key `{name}` is written twice. Keep one; each list item starts with `- `.")
             child = self._node(self._event(), depth + 1)
-            child.key, key.value, data[name] = key, name, child.value
+            child.key = key
+            key.value = name
+            data[name] = child.value
             children.append(child)
         node = self._container(data, children, opening, event)
         if "<<" in data:

@@ -25,11 +25,11 @@ def editable(text: str) -> Document:
 
 def patch_yaml(document: Document, data: dict[str, Any]) -> str:
     """`data` is the document's own data, changed in place. Lists may lose items anywhere and gain them at the end."""
-    splicer = _Patcher(document.text if document.text.endswith("\n") or not document.text else document.text + "\n")
+    patcher = _Patcher(document.text if document.text.endswith("\n") or not document.text else document.text + "\n")
     if document.root.value is None:
-        return splicer.text + block(data)
-    splicer.rewrite(document.root, data, in_flow=False)
-    return splicer.result() if splicer.splices else document.text
+        return patcher.text + block(data)
+    patcher.rewrite(document.root, data, in_flow=False)
+    return patcher.result() if patcher.replacements else document.text
 
 
 def _last_leaf(node: Node) -> Node:
@@ -39,12 +39,13 @@ def _last_leaf(node: Node) -> Node:
 class _Patcher:
     def __init__(self, text: str) -> None:
         self.text = text
-        self.splices: list[tuple[int, int, str]] = []
+        self.replacements: list[tuple[int, int, str]] = []
 
     def result(self) -> str:
-        parts, position = [], 0
+        parts = []
+        position = 0
         # The sort is stable, so at one spot what is added to an inner mapping precedes what is added to an outer one.
-        for start, end, replacement in sorted(self.splices, key=lambda splice: splice[0]):
+        for start, end, replacement in sorted(self.replacements, key=lambda replacement: replacement[0]):
             parts += [self.text[position:start], replacement]
             position = max(position, end)
         return "".join([*parts, self.text[position:]])
@@ -78,9 +79,9 @@ class _Patcher:
     def _edit_flow(self, node: Node, children: list[Node], kept: set[int], added: Any) -> None:
         starts = [(child.key or child).start for child in children]
         last_kept = max(kept, default=-1)
-        self.splices += [(starts[index], starts[index + 1], "") for index in range(last_kept) if index not in kept]
+        self.replacements += [(starts[index], starts[index + 1], "") for index in range(last_kept) if index not in kept]
         addition = (", " if kept and added else "") + inline(added)[1:-1]
-        self.splices.append((children[last_kept].end if kept else starts[0], children[-1].end, addition))
+        self.replacements.append((children[last_kept].end if kept else starts[0], children[-1].end, addition))
 
     def _edit_block(self, node: Node, children: list[Node], kept: set[int], added: Any) -> None:
         starts = self._starts(node, children)
@@ -88,30 +89,33 @@ class _Patcher:
         shares_line = bool(self.text[self._line_start(starts[0]) : starts[0]].strip())
         if not kept and (shares_line or not (added or node.key)):
             anew = block(added, self._column(starts[0])).lstrip(" ") if added else f"{inline(added)}\n"
-            self.splices.append((starts[0], self._past_line(node), anew))
+            self.replacements.append((starts[0], self._past_line(node), anew))
             return
         leading = min(kept) if shares_line else 0
-        self.splices.append((starts[0], starts[leading], ""))
+        self.replacements.append((starts[0], starts[leading], ""))
         for index in range(leading, len(children)):
             if index not in kept:
-                self.splices.append((self._line_start(starts[index]), self._past_line(children[index]), ""))
+                self.replacements.append((self._line_start(starts[index]), self._past_line(children[index]), ""))
         if added:
             end = self._past_line(node)
-            self.splices.append((end, end, block(added, self._column(starts[0]))))
+            self.replacements.append((end, end, block(added, self._column(starts[0]))))
         elif not kept and node.key:
             colon = self._past_colon(node.key)
-            self.splices.append((colon, colon, f" {inline(added)}"))
+            self.replacements.append((colon, colon, f" {inline(added)}"))
 
     def _replace(self, node: Node, new: Any, *, in_flow: bool) -> None:
         if node.key is None:
-            self.splices.append((node.start, self._end(node), inline(new)))
+            self.replacements.append((node.start, self._end(node), inline(new)))
             return
         colon = self._past_colon(node.key)
         if needs_block(new) and not in_flow:
             end = self._past_line(node)
-            self.splices += [(colon, self._end(node), ""), (end, end, block(new, self._column(node.key.start) + 2))]
+            self.replacements += [
+                (colon, self._end(node), ""),
+                (end, end, block(new, self._column(node.key.start) + 2)),
+            ]
         else:
-            self.splices.append((colon, max(self._end(node), colon), f" {inline(new)}"))
+            self.replacements.append((colon, max(self._end(node), colon), f" {inline(new)}"))
 
     def _starts(self, node: Node, children: list[Node]) -> list[int]:
         """Where each child's key or dash is."""
@@ -130,8 +134,10 @@ class _Patcher:
 
     def _end(self, node: Node) -> int:
         """A block scalar's own end lies past the blank lines after it, which only `|+` makes part of its value."""
-        end, last = node.end, _last_leaf(node)
-        if (header := _BLOCK_HEADER.match(self.text, last.start)) and "+" in header[0]:
+        end = node.end
+        last = _last_leaf(node)
+        header = _BLOCK_HEADER.match(self.text, last.start)
+        if header and "+" in header[0]:
             return self.text.rfind("\n", 0, end)
         while end > node.start and self.text[end - 1] in " \n":
             end -= 1

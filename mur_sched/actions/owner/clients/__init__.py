@@ -8,14 +8,14 @@ from typing import Any
 from msgspec import Struct
 
 from mur_sched.actions.owner.base import require_owner
-from mur_sched.actions.owner.clients.definitions import FEATURES, PLANS, ClientConfig, any_json
+from mur_sched.actions.owner.clients.definitions import CLIENT_CONFIGS, FEATURES, ClientConfig, any_json
 from mur_sched.actions.owner.clients.files import SettingsFile, save
+from mur_sched.errors import SchedError, choices, suggestion
 from mur_sched.execution.runners.presets import SERVER
-from mur_sched.model.errors import SchedError, choices, suggestion
 from mur_sched.model.text import quoted
 from mur_sched.store.home import AgentFolder, Home
 
-CLIENTS = tuple(PLANS)
+CLIENTS = tuple(CLIENT_CONFIGS)
 _NO_FILE = Path("mcp.json")
 
 
@@ -52,12 +52,12 @@ def installed_clients() -> list[str]:
 def connect(home: Home, name: str, client: str, *, write: bool = False) -> Connection:
     """`client` is one of CLIENTS, `json`, or the path of a JSON file. If any file is unreadable, none is written."""
     require_owner()
-    plan = _config_for(home.agent(name), client, write)
-    ours = {step.path: SettingsFile(step.path, blank=True) for step in plan.steps}
-    for step in plan.steps:
+    config = _config_for(home.agent(name), client, write)
+    ours = {step.path: SettingsFile(step.path, blank=True) for step in config.steps}
+    for step in config.steps:
         ours[step.path].apply(step.patch)
-    changed, notes = (set(ours), []) if client == "json" else _apply(plan, home.agent(name), write)
-    server = _server_in(ours[plan.steps[0].path], plan)
+    changed, notes = (set(ours), []) if client == "json" else _apply(config, home.agent(name), write)
+    server = _server_in(ours[config.steps[0].path], config)
     return Connection(
         agent=name,
         client=client,
@@ -65,30 +65,30 @@ def connect(home: Home, name: str, client: str, *, write: bool = False) -> Conne
         command=str(server["command"]),
         args=[str(each) for each in server["args"]],
         files=[ClientFile(None if client == "json" else str(at), ours[at].text(), at in changed) for at in ours],
-        features={feature: any(step.feature == feature for step in plan.steps) for feature in FEATURES},
-        notes=[*plan.notes, *notes],
+        features={feature: any(step.feature == feature for step in config.steps) for feature in FEATURES},
+        notes=[*config.notes, *notes],
     )
 
 
 def client_status(folder: AgentFolder, client: str) -> ClientStatus | None:
     """None unless the client's tools are this agent's. A guard is on if connecting again would not change it."""
-    plan = PLANS[client](folder)
-    server = _server_in(SettingsFile(plan.steps[0].path), plan)
+    config = CLIENT_CONFIGS[client](folder)
+    server = _server_in(SettingsFile(config.steps[0].path), config)
     if _served(server) != _identity(folder):
         return None
-    guards = [step for step in plan.steps if step.feature != FEATURES[0]]
+    guards = [step for step in config.steps if step.feature != FEATURES[0]]
     off = [step.feature for step in guards if SettingsFile(step.path).apply(step.patch)]
     on = [step.feature for step in guards if step.feature not in off]
     return ClientStatus(str(server.get("command")), on, off, [each for each in FEATURES[1:] if each not in (*on, *off)])
 
 
-def _apply(plan: ClientConfig, folder: AgentFolder, write: bool) -> tuple[set[Path], list[str]]:
+def _apply(config: ClientConfig, folder: AgentFolder, write: bool) -> tuple[set[Path], list[str]]:
     """The files that need a change, and what the owner should know."""
-    paths = dict.fromkeys(step.path for step in plan.steps)
+    paths = dict.fromkeys(step.path for step in config.steps)
     try:
         files = {path: SettingsFile(path) for path in paths}
-        before = _served(_server_in(files[plan.steps[0].path], plan))
-        changed = {step.path for step in plan.steps if files[step.path].apply(step.patch)}
+        before = _served(_server_in(files[config.steps[0].path], config))
+        changed = {step.path for step in config.steps if files[step.path].apply(step.patch)}
     except SchedError as error:
         if write:
             raise
@@ -101,8 +101,8 @@ def _apply(plan: ClientConfig, folder: AgentFolder, write: bool) -> tuple[set[Pa
 
 
 def _config_for(folder: AgentFolder, client: str, write: bool) -> ClientConfig:
-    if client in PLANS:
-        return PLANS[client](folder)
+    if client in CLIENT_CONFIGS:
+        return CLIENT_CONFIGS[client](folder)
     if client.endswith(".json"):
         path = Path(os.path.expanduser(client)).absolute()
         keys = SettingsFile(path).document.keys()
@@ -117,8 +117,8 @@ def _config_for(folder: AgentFolder, client: str, write: bool) -> ClientConfig:
     return any_json(folder, _NO_FILE)
 
 
-def _server_in(file: SettingsFile, plan: ClientConfig) -> dict[str, Any]:
-    servers = file.document.get(plan.servers_key)
+def _server_in(file: SettingsFile, config: ClientConfig) -> dict[str, Any]:
+    servers = file.document.get(config.servers_key)
     server = servers.get(SERVER) if isinstance(servers, dict) else None
     return server if isinstance(server, dict) else {}
 

@@ -10,6 +10,7 @@ from typing import Any
 from msgspec import Struct
 
 from mur_sched.actions.owner.clients.files import Patch
+from mur_sched.commands import Command
 from mur_sched.execution.commands import own_command
 from mur_sched.execution.runners.presets import SERVER
 from mur_sched.model.private_files import PRIVATE_FILES
@@ -23,14 +24,12 @@ TOOLS, VARIABLE, COMMANDS, EDITS, HOOKS = FEATURES = (
     "hooks",
 )
 
+_OWNERS = [command for command in Command if command.is_owners]
+# In these two groups the agent has commands too. Any other group is denied as a whole, by its first word.
 _OWNER_VERBS = {
-    "schedule": (
-        *("accept", "decline", "supersede", "add", "update", "remove", "restore", "prune"),
-        *("pause", "resume", "stop", "fire", "idle-add", "idle-remove"),
-    ),
-    "agent": ("create", "update", "import", "send", "connect", "grant"),
+    group: tuple(command.verb for command in _OWNERS if command.group == group) for group in ("schedule", "agent")
 }
-_OWNER_COMMANDS = ("setup", "review", "run", "snooze", "channel", "serve", "service", "worker")
+_OWNER_COMMANDS = tuple(dict.fromkeys(each.group or each.verb for each in _OWNERS if each.group not in _OWNER_VERBS))
 _REFUSAL = "Only the owner may do this. Ask them to run it in a terminal of their own."
 _HEADING = "# Written by `mur-sched agent connect`, which replaces this file.\n"
 _HOOK_SECONDS = 10
@@ -132,11 +131,12 @@ def gemini(folder: AgentFolder) -> ClientConfig:
 
 
 def any_json(folder: AgentFolder, path: Path, servers_key: str = "mcpServers") -> ClientConfig:
-    note = f"This sets no guard. If the client has a shell, start it with `mur-sched agent shell {folder.name} -- CMD`."
+    confined = Command.SHELL.step(folder.name, "--", "CMD")
+    note = f"This sets no guard. If the client has a shell, start it with `{confined}`."
     return ClientConfig([ConfigPatch(TOOLS, path, _server(servers_key, folder))], [note], servers_key)
 
 
-PLANS = {"claude": claude, "codex": codex, "gemini": gemini}
+CLIENT_CONFIGS = {"claude": claude, "codex": codex, "gemini": gemini}
 
 
 def _server(key: str, folder: AgentFolder, **more: object) -> dict[str, Any]:

@@ -35,7 +35,8 @@ class SettingsFile:
     def apply(self, patch: Patch) -> bool:
         """Change the file in memory, and say whether that was needed."""
         if isinstance(patch, str):
-            needed, self._text = patch != self._text, patch
+            needed = patch != self._text
+            self._text = patch
         else:
             with file_errors(self.path):
                 needed = _merge(self.document, patch)
@@ -87,7 +88,8 @@ def _edited_toml(text: str, wanted: dict[str, Any]) -> str:
         with suppress(tomlkit.exceptions.TOMLKitError, ValueError):
             document = tomlkit.parse(text)
             _graft(document, tomllib.loads(text), wanted, inline)
-            if tomllib.loads(edited := tomlkit.dumps(document)) == wanted:
+            edited = tomlkit.dumps(document)
+            if tomllib.loads(edited) == wanted:
                 return edited
     raise ValueError("Its layout cannot be added to without changing its meaning.")
 
@@ -101,7 +103,8 @@ def _graft(table: MutableMapping[str, Any], present: dict[str, Any], wanted: dic
         if isinstance(value, dict) and key in present:
             _graft(table[key], present[key], value, inline)
         elif isinstance(value, dict) and inline:
-            (added := tomlkit.inline_table()).update(value)
+            added = tomlkit.inline_table()
+            added.update(value)
             table[key] = added
         else:
             table[key] = value
@@ -121,8 +124,10 @@ def _merge(settings: dict[str, Any], patch: dict[str, Any]) -> bool:
             continue
         if isinstance(wanted, list):
             wanted = _extended(present or [], wanted)
-        if present != (value := list(wanted) if isinstance(wanted, tuple) else wanted):
-            settings[key], changed = value, True
+        value = list(wanted) if isinstance(wanted, tuple) else wanted
+        if present != value:
+            settings[key] = value
+            changed = True
     return changed
 
 
@@ -133,7 +138,10 @@ def _extended(present: list[Any], wanted: list[Any]) -> list[Any]:
 
 def _without_our_hooks(group: object) -> object:
     """The hooks of an earlier connection, to another agent or installation, give way to the new ones."""
-    if not isinstance(group, dict) or not isinstance(hooks := group.get("hooks"), list) or not hooks:
+    if not isinstance(group, dict):
+        return group
+    hooks = group.get("hooks")
+    if not isinstance(hooks, list) or not hooks:
         return group
     others = [hook for hook in hooks if not (" -m mur_sched " in str(hook) and " agent hook " in str(hook))]
     return group | {"hooks": others} if others else None

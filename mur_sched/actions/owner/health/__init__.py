@@ -11,7 +11,8 @@ from mur_sched.actions.owner.health import clients, delivery, runners, sandbox, 
 from mur_sched.actions.reader import Reader
 from mur_sched.actions.snapshot import AgentSnapshot
 from mur_sched.actions.views import Finding
-from mur_sched.model.errors import SchedError
+from mur_sched.commands import Command, Remedy
+from mur_sched.errors import SchedError
 from mur_sched.model.progress import State
 from mur_sched.model.text import plural
 from mur_sched.model.times import format_duration
@@ -36,35 +37,35 @@ def health(home: Home, name: str) -> Health:
     return health_of(OwnerBase(home, name))
 
 
-def health_of(session: Reader) -> Health:
-    report = Health(agent=session.name)
-    holder = session.folder.lock_info()
-    report.findings += _runtime(holder, report)
+def health_of(owner: Reader) -> Health:
+    report = Health(agent=owner.name)
+    lock_info = owner.folder.lock_info()
+    report.findings += _runtime(lock_info, report)
     try:
-        with session.snapshot() as snapshot:
-            report.active = sum(snapshot.state(row) == State.ACTIVE for row in snapshot.profile.written_entries)
+        with owner.snapshot() as snapshot:
+            report.active = sum(snapshot.state(written) == State.ACTIVE for written in snapshot.profile.written_entries)
             report.waiting = sum(proposal.state(snapshot.now) == "waiting" for proposal in snapshot.proposals)
             report.unread = snapshot.queries.unread_count()
-            report.findings += [*_storage(snapshot), *_zone(snapshot, holder), *_damage(snapshot)]
+            report.findings += [*_storage(snapshot), *_zone(snapshot, lock_info), *_damage(snapshot)]
             for subject in (schedule, runners, sandbox, clients, delivery, workers):
                 report.findings += subject.findings(snapshot)
     except SchedError as error:
-        report.findings.append(Finding(error.cause, error.remedy))
+        report.findings.append(Finding.of(error.cause, error.advice))
     report.healthy = not any(finding.wrong for finding in report.findings)
-    return session.masker(session.readable_profile()).fields(report)
+    return owner.masker(owner.readable_profile()).fields(report)
 
 
-def _runtime(holder: LockInfo | None, report: Health) -> Iterator[Finding]:
-    if holder is None or holder.role != "runtime":
-        yield Finding(
-            "No runtime is alive, so nothing fires.", "Start one: `mur-sched run`, or `mur-sched service install`."
-        )
+def _runtime(lock_info: LockInfo | None, report: Health) -> Iterator[Finding]:
+    if lock_info is None or lock_info.role != "runtime":
+        remedy = Remedy("Start one: {}, or {}.", Command.RUN.step(), Command.INSTALL_SERVICE.step())
+        yield Finding.of("No runtime is alive, so nothing fires.", remedy)
         return
-    report.runtime, report.pid = "alive" if holder.is_ticking else "frozen", holder.pid
-    if not holder.is_ticking:
+    report.runtime = "alive" if lock_info.is_ticking else "frozen"
+    report.pid = lock_info.pid
+    if not lock_info.is_ticking:
         yield Finding(
-            f"The runtime (process {holder.pid}) has not ticked for {format_duration(holder.silent_for)}.",
-            f"Continue it with `kill -CONT {holder.pid}`, or end it and start another.",
+            f"The runtime (process {lock_info.pid}) has not ticked for {format_duration(lock_info.silent_for)}.",
+            f"Continue it with `kill -CONT {lock_info.pid}`, or end it and start another.",
         )
 
 
@@ -75,13 +76,13 @@ def _storage(snapshot: AgentSnapshot) -> Iterator[Finding]:
         yield Finding(f"The disk of {snapshot.folder.path} is full, so no slot can be claimed.", "Free some space.")
 
 
-def _zone(snapshot: AgentSnapshot, holder: LockInfo | None) -> Iterator[Finding]:
+def _zone(snapshot: AgentSnapshot, lock_info: LockInfo | None) -> Iterator[Finding]:
     here = snapshot.settings.zone
-    if holder and holder.zone and snapshot.settings.zone_is_machines and holder.zone != here:
-        yield Finding(
-            f"The runtime takes this machine's time zone to be {holder.zone}, and this shell takes it to be {here}. "
+    if lock_info and lock_info.zone and snapshot.settings.zone_is_machines and lock_info.zone != here:
+        yield Finding.of(
+            f"The runtime takes this machine's time zone to be {lock_info.zone}, and this shell takes it to be {here}. "
             "Entries that name no zone fire in the runtime's.",
-            f"Name one for both: `mur-sched agent update {snapshot.agent} --tz ZONE`.",
+            Remedy("Name one for both: {}.", Command.UPDATE_AGENT.step(snapshot.agent, "--tz", "ZONE")),
         )
 
 

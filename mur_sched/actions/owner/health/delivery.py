@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from mur_sched.actions.owner.outbox import failed_deliveries
 from mur_sched.actions.snapshot import AgentSnapshot
 from mur_sched.actions.views import Finding
-from mur_sched.channels.senders import sender_for
+from mur_sched.channels.opening import open_channel
+from mur_sched.commands import Command, Remedy
+from mur_sched.errors import SchedError
 from mur_sched.model.destinations import HOSTED_PREFIX, Destination
-from mur_sched.model.errors import SchedError
 from mur_sched.model.times import MINUTE
 from mur_sched.runs.context import AgentContext, HomeConfig
 
@@ -24,18 +25,19 @@ def findings(snapshot: AgentSnapshot) -> Iterator[Finding]:
 
 def _channels(snapshot: AgentSnapshot) -> Iterator[Finding]:
     context = AgentContext(snapshot.folder, snapshot.profile, HomeConfig(snapshot.folder.home))
-    config = context.secrets.config
+    config = context.home_config.config
     defaults = () if snapshot.settings.on_task_complete else config.default_channels
     used = [*(Destination("channel", name) for name in defaults), *snapshot.profile.destinations()]
     for destination in dict.fromkeys(used):
         try:
             snapshot.references.check_destination(destination)
         except SchedError as error:
-            yield Finding(error.cause, error.remedy)
+            yield Finding.of(error.cause, error.advice)
         if destination.label in config.channels or destination.label in context.inline:
             yield from _address(context, destination.label)
     if not snapshot.references.own_channels:
-        yield Finding("No channel is set up, so results reach only the inbox.", "`mur-sched channel add`", wrong=False)
+        remedy = Remedy("{}", Command.ADD_CHANNEL.step())
+        yield Finding.of("No channel is set up, so results reach only the inbox.", remedy, wrong=False)
 
 
 def _address(context: AgentContext, label: str) -> Iterator[Finding]:
@@ -44,9 +46,11 @@ def _address(context: AgentContext, label: str) -> Iterator[Finding]:
     try:
         address = context.address(label)
         is_surely_wrong = True
-        sender_for(address)
+        open_channel(address)
     except SchedError as error:
-        yield Finding(f"Channel {label} cannot be used from here: {error.cause}", error.remedy, is_surely_wrong)
+        yield Finding.of(
+            f"Channel {label} cannot be used from here: {error.cause}", error.advice, wrong=is_surely_wrong
+        )
 
 
 def _deliveries(snapshot: AgentSnapshot) -> Iterator[Finding]:
@@ -60,11 +64,14 @@ def _deliveries(snapshot: AgentSnapshot) -> Iterator[Finding]:
         for channel in sorted({each.channel for each in deliveries}):
             held = [each for each in deliveries if each.channel == channel]
             cause = next((each.error for each in reversed(held) if each.error), "none was tried yet")
-            yield Finding(f"Deliveries to {channel} are {state} ({len(held):,}): {cause}", _remedy(channel))
+            yield Finding.of(f"Deliveries to {channel} are {state} ({len(held):,}): {cause}", _remedy(channel))
 
 
-def _remedy(channel: str) -> str:
-    mend = "Mend the cause" if ":" in channel else f"Check it with `mur-sched channel test {channel}`"
+def _remedy(channel: str) -> Remedy:
+    resend = Command.RESEND.step(channel)
+    discard = Command.DISCARD.step(channel)
     if channel.startswith(HOSTED_PREFIX):
-        mend = "Start the program that takes them"
-    return f"{mend}, then run `mur-sched channel resend {channel}`, or `mur-sched channel discard {channel}`."
+        return Remedy("Start the program that takes them, then run {}, or {}.", resend, discard)
+    if ":" in channel:  # an agent, or an address that is written in the profile
+        return Remedy("Mend the cause, then run {}, or {}.", resend, discard)
+    return Remedy("Check it with {}, then run {}, or {}.", Command.TEST_CHANNEL.step(channel), resend, discard)

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from mur_sched.actions.snapshot import AgentSnapshot
 from mur_sched.actions.views import Finding
+from mur_sched.errors import SchedError
 from mur_sched.execution.runners.presets import with_preset
 from mur_sched.model.entry import Turn
-from mur_sched.model.errors import SchedError
 from mur_sched.model.text import one_line
 from mur_sched.store.locks import LockInfo
 
@@ -17,21 +17,28 @@ def findings(snapshot: AgentSnapshot) -> Iterator[Finding]:
     """Looked for on the runtime's PATH, which under a service is not the shell's."""
     if snapshot.settings.task_queue:
         return  # its turns run on workers
-    holder = snapshot.folder.lock_info() or LockInfo(path=os.environ.get("PATH", ""))
-    turns = [row.entry.work for row in snapshot.live.values() if row.entry and isinstance(row.entry.work, Turn)]
-    names = {turn.runner for turn in turns} | ({None} if snapshot.settings.runner else set())
+    lock_info = snapshot.folder.lock_info() or LockInfo(path=os.environ.get("PATH", ""))
+    turns = [
+        written.entry.work
+        for written in snapshot.live.values()
+        if written.entry and isinstance(written.entry.work, Turn)
+    ]
+    names = {turn.runner for turn in turns}  # None stands for the agent's own
+    if snapshot.settings.runner:
+        names.add(None)
+    if lock_info.hosts_runner or snapshot.folder.home.hosts_runner:
+        names.discard(None)
     missing = set()
-    for name in names - ({None} if holder.hosts_runner or snapshot.folder.home.hosts_runner else set()):
+    for name in names:
         try:
             runner = with_preset(snapshot.settings.runner_for(name))
         except SchedError as error:
-            yield Finding(error.cause, error.remedy)
+            yield Finding.of(error.cause, error.advice)
             continue
         program = runner.command[0]
-        path = (snapshot.settings.env | runner.env).get("PATH", holder.path)
-        if not shutil.which(
-            snapshot.folder.path / os.path.expanduser(program) if "/" in program else program, path=path
-        ):
+        path = (snapshot.settings.env | runner.env).get("PATH", lock_info.path)
+        command = snapshot.folder.path / os.path.expanduser(program) if "/" in program else program
+        if not shutil.which(command, path=path):
             missing.add((program, path))
     for program, path in sorted(missing):
         yield Finding(

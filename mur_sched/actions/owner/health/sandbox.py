@@ -15,19 +15,21 @@ _EXPOSED = "so a turn that has a shell can edit its own profile"
 
 def findings(snapshot: AgentSnapshot) -> Iterator[Finding]:
     """Only where this machine runs commands as turns. Bubblewrap is looked for on the runtime's PATH."""
-    settings, holder = snapshot.settings, snapshot.folder.lock_info()
-    works = (row.entry.work for row in snapshot.live.values() if row.entry)
+    settings = snapshot.settings
+    lock_info = snapshot.folder.lock_info()
+    works = (written.entry.work for written in snapshot.live.values() if written.entry)
     if settings.task_queue or not (settings.runner or any(isinstance(work, Turn) and work.runner for work in works)):
         return
     if settings.sandbox == "off":
         yield Finding(f"The sandbox is off, {_EXPOSED}.", "Set `scheduler.sandbox` to `auto`.", wrong=False)
-    elif cause := why_unavailable(find_bubblewrap(holder.path if holder else None)):
-        if settings.sandbox == "required":
-            yield Finding(f"The sandbox is required and {cause}, so every turn fails.", f"{REMEDY}, or set `auto`.")
-        else:
-            yield Finding(f"There is no sandbox: {cause}, {_EXPOSED}.", f"{REMEDY}.", wrong=False)
-    else:
+        return
+    cause = why_unavailable(find_bubblewrap(lock_info.path if lock_info else None))
+    if not cause:
         yield from _absent_paths(snapshot)
+    elif settings.sandbox == "required":
+        yield Finding(f"The sandbox is required and {cause}, so every turn fails.", f"{REMEDY}, or set `auto`.")
+    else:
+        yield Finding(f"There is no sandbox: {cause}, {_EXPOSED}.", f"{REMEDY}.", wrong=False)
 
 
 def _absent_paths(snapshot: AgentSnapshot) -> Iterator[Finding]:

@@ -5,11 +5,14 @@ from collections.abc import Iterator
 from mur_sched.actions.snapshot import AgentSnapshot
 from mur_sched.actions.sync.proposals import describe_excess
 from mur_sched.actions.views import Finding
-from mur_sched.model.describe import entry_label, format_with_relative
-from mur_sched.model.errors import itemised
+from mur_sched.commands import Command, Remedy
+from mur_sched.errors import itemised
+from mur_sched.model.describe import entry_label
 from mur_sched.model.progress import State
 from mur_sched.model.review import refused_when_typed
 from mur_sched.model.text import plural
+from mur_sched.model.time_text import format_with_relative
+from mur_sched.model.timeline import Timeline
 
 _OVERDUE_AFTER = 10
 
@@ -22,53 +25,68 @@ def findings(snapshot: AgentSnapshot) -> Iterator[Finding]:
 def _profile(snapshot: AgentSnapshot) -> Iterator[Finding]:
     yield from (Finding(problem, f"Edit {snapshot.folder.profile_path}.") for problem in snapshot.profile.problems)
     if not snapshot.settings.enabled:
-        yield Finding("The whole agent is paused.", f"`mur-sched schedule resume {snapshot.agent}`", wrong=False)
+        yield Finding.of("The whole agent is paused.", Remedy("{}", Command.RESUME.step(snapshot.agent)), wrong=False)
 
 
 def _entries(snapshot: AgentSnapshot) -> Iterator[Finding]:
-    for row in snapshot.profile.written_entries:
-        view, timeline = snapshot.entry_view(row), snapshot.timeline(row)
+    edit = f"Edit {snapshot.folder.profile_path}."
+    for written in snapshot.profile.written_entries:
+        view = snapshot.entry_view(written)
+        timeline = snapshot.timeline(written)
         invalid = " is invalid" if view.state == State.INVALID else ""
         for problem in view.problems:
-            yield Finding(
-                f"Entry {row.position} ({row.id}){invalid}: {problem}", f"Edit {snapshot.folder.profile_path}."
-            )
-        if timeline is None:
-            continue
-        name, both = entry_label(timeline.entry), f"{snapshot.agent} {row.id}"
-        failures = plural(timeline.progress.failures, "failure")
-        for problem in itemised(refused_when_typed(row.values)):
-            yield Finding(f"Entry {row.position} ({row.id}): {problem}", f"Edit {snapshot.folder.profile_path}.", False)
-        if silent_until := timeline.silenced_until(snapshot.now):
-            yield Finding(
-                f"{name} is silent until {format_with_relative(silent_until, timeline.entry.zone, snapshot.now)}: the clock was set back.",
-                f"If the clock is right now, run `mur-sched schedule resume {both}`.",
-            )
-        if timeline.progress.unknown_reason and view.state.is_live:
-            remedy = f"If it should go on, run `mur-sched schedule resume {both}`. If not, `remove` it."
-            yield Finding(f"{name} is waiting for you. {timeline.progress.unknown_reason}", remedy)
-        elif view.state == State.SUSPENDED:
-            remedy = f"See `mur-sched schedule runs {both}`, then `mur-sched schedule resume {both}`."
-            yield Finding(f"{name} is suspended after {failures} in a row.", remedy)
-        elif view.state == State.ACTIVE and timeline.progress.failures:
-            yield Finding(f"{name} is failing: {failures} in a row.", f"See `mur-sched schedule runs {both}`.")
-        due = timeline.pending(snapshot.now) if timeline.is_armed else None
-        if due and due < snapshot.now - _OVERDUE_AFTER:
-            overdue = f"{name} is overdue since {format_with_relative(due, timeline.entry.zone, snapshot.now)}."
-            yield Finding(overdue, "Start a runtime, or see its log for why it cannot claim.")
+            yield Finding(f"Entry {written.position} ({written.id}){invalid}: {problem}", edit)
+        if timeline:
+            for problem in itemised(refused_when_typed(written.values)):
+                yield Finding(f"Entry {written.position} ({written.id}): {problem}", edit, wrong=False)
+            yield from _firing(snapshot, timeline, view.state)
+
+
+def _firing(snapshot: AgentSnapshot, timeline: Timeline, state: State) -> Iterator[Finding]:
+    """What keeps a valid entry from firing."""
+    entry = timeline.entry
+    progress = timeline.progress
+    now = snapshot.now
+    name = entry_label(entry)
+    resume = Command.RESUME.step(snapshot.agent, entry.id)
+    runs = Command.RUNS.step(snapshot.agent, entry.id)
+
+    silent_until = timeline.silenced_until(now)
+    if silent_until:
+        problem = (
+            f"{name} is silent until {format_with_relative(silent_until, entry.zone, now)}: the clock was set back."
+        )
+        yield Finding.of(problem, Remedy("If the clock is right now, run {}.", resume))
+
+    failures = f"{plural(progress.failures, 'failure')} in a row"
+    if progress.unknown_reason and state.is_live:
+        remedy = Remedy("If it should go on, run {}. If not, `remove` it.", resume)
+        yield Finding.of(f"{name} is waiting for you. {progress.unknown_reason}", remedy)
+    elif state == State.SUSPENDED:
+        yield Finding.of(f"{name} is suspended after {failures}.", Remedy("See {}, then {}.", runs, resume))
+    elif state == State.ACTIVE and progress.failures:
+        yield Finding.of(f"{name} is failing: {failures}.", Remedy("See {}.", runs))
+
+    due = timeline.pending(now) if timeline.is_armed else None
+    if due and due < now - _OVERDUE_AFTER:
+        problem = f"{name} is overdue since {format_with_relative(due, entry.zone, now)}."
+        yield Finding(problem, "Start a runtime, or see its log for why it cannot claim.")
 
 
 def _proposals(snapshot: AgentSnapshot) -> Iterator[Finding]:
-    if excess := len(snapshot.excess) + snapshot.unread_files:
-        yield Finding(
-            describe_excess(snapshot, excess), f"Answer the waiting ones with `mur-sched review {snapshot.agent}`."
-        )
+    agent = snapshot.agent
+    excess = len(snapshot.excess) + snapshot.unread_files
+    if excess:
+        remedy = Remedy("Answer the waiting ones with {}.", Command.REVIEW.step(agent))
+        yield Finding.of(describe_excess(snapshot, excess), remedy)
     for proposal in snapshot.proposals:
-        state, both = proposal.state(snapshot.now), f"{snapshot.agent} {proposal.id}"
-        remedy = {
-            "waiting": f"Review it with `mur-sched schedule proposals {snapshot.agent}`.",
-            "lapsed": f"`mur-sched schedule accept {both} --now`, or `mur-sched schedule decline {both}`.",
-            "invalid": f"`mur-sched schedule decline {both}`",
-        }[state]
+        state = proposal.state(snapshot.now)
+        decline = Command.DECLINE.step(agent, proposal.id)
+        if state == "waiting":
+            remedy = Remedy("Review it with {}.", Command.PROPOSALS.step(agent))
+        elif state == "lapsed":
+            remedy = Remedy("{}, or {}.", Command.ACCEPT.step(agent, proposal.id, "--now"), decline)
+        else:
+            remedy = Remedy("{}", decline)
         about = " ".join(proposal.problems) or proposal.summary
-        yield Finding(f"Proposal {proposal.id} is {state}: {about}", remedy, wrong=state != "waiting")
+        yield Finding.of(f"Proposal {proposal.id} is {state}: {about}", remedy, wrong=state != "waiting")

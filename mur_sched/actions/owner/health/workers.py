@@ -6,15 +6,16 @@ import msgspec
 
 from mur_sched.actions.snapshot import AgentSnapshot
 from mur_sched.actions.views import Finding
-from mur_sched.model.temporal import QUEUE_NOTE, QueueReport
+from mur_sched.model.records import QUEUE_NOTE, QueueReport
 
 
 def findings(snapshot: AgentSnapshot) -> Iterator[Finding]:
-    if not (queue := snapshot.settings.task_queue):
+    queue = snapshot.settings.task_queue
+    if not queue:
         return
     report = msgspec.convert(snapshot.queries.note(QUEUE_NOTE, {}), QueueReport)
-    holder = snapshot.folder.lock_info()
-    if holder is None or (report.pid, report.queue) != (holder.pid, queue):
+    lock_info = snapshot.folder.lock_info()
+    if lock_info is None or (report.pid, report.queue) != (lock_info.pid, queue):
         yield Finding(
             f"The task queue `{queue}` has not been checked yet.", "A runtime checks it as it starts.", wrong=False
         )

@@ -1,13 +1,13 @@
-"""From an address to what sends to it. Apprise and httpx are large, so each loads only when it is needed."""
+"""From an address to its channel. Apprise and httpx are large, so each loads only when it is needed."""
 
 from functools import lru_cache
 
-from mur_sched.channels.base import Sender
+from mur_sched.channels.base import Channel
 from mur_sched.model.config import Address
 
 
 @lru_cache(maxsize=256)
-def sender_for(address: Address) -> Sender:
+def open_channel(address: Address) -> Channel:
     """Contacts nobody. Raises SchedError, without quoting the address, if it is malformed."""
     if address.kind != "url":
         from mur_sched.channels.webhooks import SlackWebhook, Webhook
@@ -15,9 +15,9 @@ def sender_for(address: Address) -> Sender:
         # Slack would take our own webhook's `text` too, and read its markup.
         return SlackWebhook(address) if address.service == "slack" else Webhook(address)
     if address.service == "desktop":
-        from mur_sched.channels.desktop import desktop
+        from mur_sched.channels.desktop import Desktop
 
-        return desktop
+        return Desktop()
     if address.service == "telegram":
         from mur_sched.channels.telegram import Telegram
 
@@ -25,3 +25,8 @@ def sender_for(address: Address) -> Sender:
     from mur_sched.channels.apprise import AppriseSender
 
     return AppriseSender(address)
+
+
+def may_offer_choices(address: Address) -> bool:
+    """Whether its channel is an `InteractiveChannel`. This loads nothing, so it can be asked often."""
+    return address.service == "telegram" and address.buttons

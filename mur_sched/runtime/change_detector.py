@@ -1,6 +1,6 @@
-"""Noticing changes to the home, and surveying the agents that they touch, away from the loop.
+"""Noticing changes to the home, and reloading the agents that they touch, away from the loop.
 
-Each survey has a thread of its own. They start a few at a time, since more threads would only take the interpreter
+Each reload has a thread of its own. They start a few at a time, since more threads would only take the interpreter
 from the loop. But one that is slow makes room for the next, and one that a due slot waits for starts at once.
 """
 
@@ -9,11 +9,14 @@ import time
 from collections.abc import Callable
 from functools import partial
 
+from mur_sched.errors import SchedError
 from mur_sched.execution.threads import in_background
-from mur_sched.model.errors import SchedError
 from mur_sched.runs.context import HomeConfig
-from mur_sched.runtime.served_agent import ReloadResult, ServedAgent
-from mur_sched.store.home import Home, machine_zone_version
+from mur_sched.runs.executor import RemoteExecutor
+from mur_sched.runtime.reload import ReloadResult, parse_proposals, reload_agent
+from mur_sched.runtime.served_agent import ServedAgent
+from mur_sched.store.home import Home
+from mur_sched.store.machine_zone import machine_zone_version
 
 POLL_EVERY = 0.35
 _AT_ONCE = 2
@@ -22,20 +25,19 @@ _MOST_AT_ONCE = 16  # slow ones included
 
 
 class ChangeDetector:
-    """`look` runs in a thread. `found` gets what it returned or raised, back on the loop."""
+    """`on_reloaded` is called on the loop, with what a reload returned or raised."""
 
     def __init__(
-        self,
-        home: Home,
-        look: Callable[[ServedAgent], ReloadResult],
-        found: Callable[[ServedAgent, ReloadResult | Exception], None],
+        self, home: Home, remote: RemoteExecutor, on_reloaded: Callable[[ServedAgent, ReloadResult | Exception], None]
     ) -> None:
-        self._home, self._load, self._on_reloaded = home, look, found
+        self._home = home
+        self._remote = remote
+        self._on_reloaded = on_reloaded
         self._home_version = self._read_home_version()
-        self.secrets = HomeConfig(home)
-        self.config_trouble = ""
+        self.home_config = HomeConfig(home)
         self.is_starting = True  # nothing fires yet, and each further thread would cost memory for good
-        self._polled = 0.0
+        self._config_error = ""
+        self._polled_at = 0.0
         self._queued: dict[ServedAgent, None] = {}  # in order
         self._running: dict[ServedAgent, asyncio.Task[None]] = {}
         self._not_yet_slow: set[ServedAgent] = set()
@@ -45,21 +47,16 @@ class ChangeDetector:
         return bool(self._running or self._queued)
 
     @property
-    def until_poll(self) -> float:
-        return self._polled + POLL_EVERY - time.monotonic()
+    def seconds_until_poll(self) -> float:
+        return self._polled_at + POLL_EVERY - time.monotonic()
 
-    def changed(self, agents: list[ServedAgent], now: float) -> list[ServedAgent]:
-        """Those that need a survey."""
-        self._polled = time.monotonic()
-        if self._home_has_changed():
+    def poll(self, agents: list[ServedAgent], now: float) -> list[ServedAgent]:
+        """Those that need a reload."""
+        self._polled_at = time.monotonic()
+        if self._reload_home_config():
             for agent in agents:
-                agent.reload_at = 0
-        return [
-            agent
-            for agent in agents
-            if now >= agent.retry_at and agent not in self._running and agent not in self._queued
-            if now >= agent.reload_at or agent.has_changed()
-        ]
+                agent.request_reload()
+        return [agent for agent in agents if self._needs_reload(agent, now)]
 
     def reload(self, agent: ServedAgent, *, urgent: bool = False) -> None:
         """An `urgent` one starts now, and holds the agent's slots back from now."""
@@ -75,14 +72,22 @@ class ChangeDetector:
         self._queued.pop(agent, None)
 
     async def wait(self, timeout: float | None = None) -> None:
-        """Until all surveys have ended."""
+        """Until all reloads have ended."""
         deadline = None if timeout is None else time.monotonic() + timeout
-        while self._running and (deadline is None or time.monotonic() < deadline):
-            await asyncio.wait(self._running.values(), timeout=deadline and deadline - time.monotonic())
+        while self._running:
+            left = None if deadline is None else deadline - time.monotonic()
+            if left is not None and left <= 0:
+                return
+            await asyncio.wait(self._running.values(), timeout=left)
 
     async def close(self) -> None:
         self._queued.clear()
         await self.wait()
+
+    def _needs_reload(self, agent: ServedAgent, now: float) -> bool:
+        if now < agent.retry_at or agent in self._running or agent in self._queued:
+            return False
+        return now >= agent.reload_at or agent.has_changed()
 
     def _start_queued(self) -> None:
         most_at_once = _AT_ONCE if self.is_starting else _MOST_AT_ONCE
@@ -92,37 +97,42 @@ class ChangeDetector:
     def _start(self, agent: ServedAgent) -> None:
         self._queued.pop(agent, None)
         self._not_yet_slow.add(agent)
-        self._running[agent] = asyncio.create_task(self._reload(agent))
+        self._running[agent] = asyncio.create_task(self._reload_in_thread(agent))
 
     def _make_room(self, agent: ServedAgent) -> None:
         self._not_yet_slow.discard(agent)
         self._start_queued()
 
-    async def _reload(self, agent: ServedAgent) -> None:
-        finding: ReloadResult | Exception
+    async def _reload_in_thread(self, agent: ServedAgent) -> None:
+        result: ReloadResult | Exception
         timer = asyncio.get_running_loop().call_later(_SLOW_AFTER, self._make_room, agent)
         try:
             if not agent.is_reloading and agent.has_new_proposals():
-                await in_background(agent.parse_proposals)  # meanwhile its slots go on firing
+                await in_background(partial(parse_proposals, agent))  # meanwhile its slots go on firing
             agent.is_reloading = True
-            finding = await in_background(partial(self._load, agent))
+            result = await in_background(
+                partial(reload_agent, agent, self.home_config, self._config_error, self._remote)
+            )
         except Exception as error:  # whatever is wrong with one agent, the others are served
-            finding = error
+            result = error
         finally:
             agent.is_reloading = False
             del self._running[agent]
             timer.cancel()
             self._make_room(agent)
-        self._on_reloaded(agent, finding)
+        self._on_reloaded(agent, result)
 
-    def _home_has_changed(self) -> bool:
-        if (version := self._read_home_version()) == self._home_version:
+    def _reload_home_config(self) -> bool:
+        """True if it had changed."""
+        version = self._read_home_version()
+        if version == self._home_version:
             return False
         self._home_version = version
         try:
-            self.secrets, self.config_trouble = HomeConfig(self._home), ""
+            self.home_config = HomeConfig(self._home)
+            self._config_error = ""
         except SchedError as error:
-            self.config_trouble = f"The config cannot be read. Its last good version is still used.\n{error}"
+            self._config_error = f"The config cannot be read. Its last good version is still used.\n{error}"
         return True
 
     def _read_home_version(self) -> object:

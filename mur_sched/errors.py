@@ -3,14 +3,17 @@
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
+from mur_sched.commands import Remedy
+
 
 class SchedError(Exception):
-    """A refusal: what is wrong, and what to do about it."""
+    """A refusal: what is wrong, and what to do about it. `remedy` is the text of `advice`."""
 
-    def __init__(self, cause: str, remedy: str = "") -> None:
-        super().__init__(f"{cause} {remedy}".strip())
+    def __init__(self, cause: str, remedy: str | Remedy = "") -> None:
+        self.advice = Remedy(remedy) if isinstance(remedy, str) else remedy
         self.cause = cause
-        self.remedy = remedy
+        self.remedy = self.advice.text
+        super().__init__(f"{cause} {self.remedy}".strip())
 
 
 class NotFoundError(SchedError):
@@ -50,12 +53,18 @@ def itemised(problems: Mapping[str, str]) -> tuple[str, ...]:
     return tuple(f"{name}: {problem}" for name, problem in problems.items())
 
 
-def suggestion(word: str, known: Iterable[str]) -> str:
-    """` Did you mean …?`, when one of `known` is near."""
+def nearest(word: str, known: Iterable[str]) -> str | None:
+    """The one of `known` that `word` is most likely a misspelling of."""
     from difflib import get_close_matches
 
-    nearest = get_close_matches(word[:100], list(known), n=1)
-    return f" Did you mean `{nearest[0]}`?" if nearest else ""
+    matches = get_close_matches(word[:100], list(known), n=1)
+    return matches[0] if matches else None
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """` Did you mean …?`, when one of `known` is near."""
+    meant = nearest(word, known)
+    return f" Did you mean `{meant}`?" if meant else ""
 
 
 def choices(known: Iterable[str]) -> str:

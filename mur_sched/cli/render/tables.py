@@ -1,0 +1,91 @@
+"""Tables: drawn by rich to fit a terminal, and as plain columns with nothing left out in a pipe."""
+
+from collections.abc import Sequence
+
+from mur_sched.cli.render.layout import cells, drawn, fitted, styled, terminal_width
+from mur_sched.cli.render.output import state
+from mur_sched.model.text import one_line
+
+_GAP = 2
+_WIDEST_FLEXIBLE = 100
+_NARROWEST_FLEXIBLE = 24
+_STATE_COLUMNS = ("STATE", "OUTCOME")
+
+Row = dict[str, str]  # by header
+
+
+def table(
+    headers: Sequence[str],
+    rows: Sequence[Sequence[object]],
+    *,
+    flexible: str,
+    optional: Sequence[str] = (),
+    notes: Sequence[Sequence[str]] = (),
+) -> list[str]:
+    """With `notes` under their rows. On a narrow terminal, `flexible` shrinks, and `optional` columns go in order."""
+    texts = [dict(zip(headers, (one_line(str(cell)[:400]) for cell in row), strict=True)) for row in rows]
+    widths = {header: max(cells(header), *(cells(row[header]) for row in texts)) for header in headers}
+    widths[flexible] = min(widths[flexible], _WIDEST_FLEXIBLE)
+    columns = terminal_width()
+    if columns is None:
+        heading, *lines = _plain_lines(widths, texts)
+    else:
+        heading, *lines = _drawn_lines(_fitting(widths, flexible, optional, columns), texts)
+
+    with_notes = [heading]
+    for number, line in enumerate(lines):
+        with_notes.append(line)
+        if notes:
+            with_notes += [f"     {note}" for note in notes[number]]
+    return with_notes
+
+
+def _plain_lines(widths: dict[str, int], rows: list[Row]) -> list[str]:
+    lines = []
+    for row in ({header: header for header in widths}, *rows):
+        padded = [fitted(row[header], width, pad=True) for header, width in widths.items()]
+        lines.append((" " * _GAP).join(padded).rstrip())
+    return lines
+
+
+def _fitting(widths: dict[str, int], flexible: str, optional: Sequence[str], columns: int) -> dict[str, int]:
+    """The columns to show, and how wide each is."""
+    shown = dict(widths)
+
+    def room_for_flexible() -> int:
+        return columns - sum(width + _GAP for header, width in shown.items() if header != flexible)
+
+    for header in optional:
+        if room_for_flexible() < min(_NARROWEST_FLEXIBLE, widths[flexible]):
+            del shown[header]
+    shown[flexible] = min(widths[flexible], max(room_for_flexible(), _NARROWEST_FLEXIBLE // 2))
+    return shown
+
+
+def _drawn_lines(widths: dict[str, int], rows: list[Row]) -> list[str]:
+    """One line for each row, whatever it holds."""
+    from rich.table import Table
+
+    grid = Table(box=None, padding=(0, _GAP, 0, 0), pad_edge=False)
+    for header, width in widths.items():
+        grid.add_column(header, width=width, no_wrap=True, overflow="ellipsis")
+    for row in rows:
+        grid.add_row(*(styled(state(row[header])) if header in _STATE_COLUMNS else row[header] for header in widths))
+    return drawn(grid, sum(widths.values()) + _GAP * len(widths))
+
+
+def definitions(rows: Sequence[tuple[str, str]], *, least_width: int = 0) -> list[str]:
+    """Terms, each with its text beside it, as in help and in an entry's card. Both may have our own colours."""
+    columns = terminal_width()
+    if columns is None:
+        width = max(least_width, *(cells(term) + _GAP for term, _ in rows))
+        return [f"  {term:<{width}}" + text.replace("\n", "\n  " + " " * width) for term, text in rows]
+    from rich.padding import Padding
+    from rich.table import Table
+
+    grid = Table.grid(padding=(0, _GAP, 0, 0))
+    grid.add_column(max_width=columns // 2, overflow="fold")
+    grid.add_column(overflow="fold")
+    for term, text in rows:
+        grid.add_row(styled(term), styled(text))
+    return drawn(Padding.indent(grid, 2), columns)
