@@ -3,7 +3,7 @@ BIN := .venv/bin
 # As pip does for an installed package. It matters where PYTHONDONTWRITEBYTECODE is set.
 COMPILE := @$(BIN)/python -m compileall -q mur_sched
 
-.PHONY: demo test lint docs bench
+.PHONY: demo test lint docs bench faults
 
 demo: .venv/.installed
 	$(COMPILE)
@@ -21,11 +21,17 @@ lint: .venv/.installed-dev
 
 # Rewrites docs/commands.md and docs/profile.schema.json.
 docs: .venv/.installed-dev
-	$(BIN)/python -m tests.reference
+	$(BIN)/python -m tests.docs.generate
 
 bench: .venv/.installed-dev
 	$(COMPILE)
-	$(BIN)/python -m tests.benchmarks
+	$(BIN)/python -m tests.benchmarks $(PARTS)
+
+# The long runs of kills and full disks.
+faults: .venv/.installed-dev
+	$(COMPILE)
+	$(BIN)/python -m tests.benchmarks.faults --rounds 200 --seed 1
+	$(BIN)/python -m tests.benchmarks.delivery_kills
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

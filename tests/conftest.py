@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, settings
 
-from tests.harness import Clock, Shell, World
-from tests.terminal import Account
+from tests.support.harness import Clock, Shell, World
+from tests.support.terminal import Account
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)

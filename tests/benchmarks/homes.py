@@ -10,7 +10,7 @@ from mur_sched.model.records import InboxItem, Outcome, Run, slot_run_id
 from mur_sched.model.times import iso, local
 from mur_sched.store.home import Home
 from mur_sched.store.yaml.emit import block
-from tests.harness import COMMAND
+from tests.support.harness import COMMAND
 
 ZONES = sorted(zone for zone in available_timezones() if zone.startswith(("America/", "Asia/", "Europe/")))
 WORDS = ["check", "the build", "water plants", "記得吃藥", "💊", "renew", "licence", "notes", "backup", "disk", "inbox"]

@@ -7,7 +7,7 @@ from statistics import median
 
 from tests.benchmarks.homes import add_history, command, ms, report, timed, write_agent
 from tests.benchmarks.punctuality import answer, serving
-from tests.harness import at, put
+from tests.support.harness import at, put
 
 TICK = {"id": "tick", "every": "1s", "message": "tick"}
 SECONDS = 10

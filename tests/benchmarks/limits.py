@@ -6,8 +6,8 @@ import time
 
 from tests.benchmarks.homes import command, ms, report, write_agent
 from tests.benchmarks.punctuality import answer, serving
-from tests.harness import at
-from tests.test_limits import PAST_THE_EDGE
+from tests.store.test_limits import PAST_THE_EDGE
+from tests.support.harness import at
 
 
 def limits(scratch):

@@ -26,7 +26,7 @@ from tests.benchmarks.homes import (
     timed,
     write_agent,
 )
-from tests.harness import at
+from tests.support.harness import at
 
 
 class Served:

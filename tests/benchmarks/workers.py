@@ -9,7 +9,7 @@ from contextlib import ExitStack
 from datetime import UTC, datetime
 from pathlib import Path
 
-from tests.cluster import Cluster, Server, what_is_missing
+from tests.support.cluster import Cluster, Server, what_is_missing
 
 ROOM = 32  # each worker's default `max_parallel`
 

@@ -1,1 +1,0 @@
-"""Real faults, done to real processes. `python -m tests.faults --help` describes the long run."""

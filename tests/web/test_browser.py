@@ -1,0 +1,350 @@
+"""The page in a real headless Chromium, against `mur-sched serve --run`."""
+
+import json
+import re
+import shutil
+import uuid
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support.harness import Shell, wait_for
+from tests.support.web_server import Served
+
+pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="the browser tests need `chromium` on PATH")
+
+MARKUP = "</textarea>\"'><img src=x onerror=alert(1)><script>alert(2)</script>{{7*7}}`<i>`\u202e"
+SHOWN = MARKUP.replace("\u202e", "<U+202E>")
+FLAGS = [
+    *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
+    *("--disable-background-networking", "--disable-component-update"),
+    "--host-resolver-rules=MAP rebound.test 127.0.0.1",
+]
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
+
+
+@pytest.fixture(scope="module")
+def served(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as environment:
+        environment.delenv("MUR_AGENT", raising=False)
+        served = Served(Shell(tmp_path_factory.mktemp("served")), "--run")
+    yield served
+    assert served.token not in served.stop()
+
+
+@pytest.fixture
+def visitor(browser, served):
+    """A page that fails its test on a dialog, a script error, or a request to anywhere else."""
+    with browser.new_context() as context:
+        page, mishaps = context.new_page(), []
+        page.on("dialog", lambda dialog: (mishaps.append(dialog.message), dialog.dismiss()))
+        page.on("pageerror", mishaps.append)
+        page.on("console", lambda line: "Content Security Policy" in line.text and mishaps.append(line.text))
+        page.on("request", lambda request: request.url.startswith(served.base) or mishaps.append(request.url))
+        yield page
+    assert mishaps == []
+
+
+@pytest.fixture
+def page(visitor, served):
+    visitor.goto(served.url)
+    return visitor
+
+
+def press(within, name):
+    within.get_by_role("button", name=name, exact=True).click()
+
+
+def test_a_notices_link_leads_through_sign_in_to_its_card_and_the_reminder_to_the_inbox(visitor, served):
+    mur, page = served.create("journey"), visitor
+    proposal = mur.propose(in_="1h", message="記得吃藥 💊", asked_for="remind me in a moment")
+    page.goto(f"{served.base}/proposals/journey/{proposal.id}")
+    page.get_by_label("Token").fill("wrong")
+    press(page, "Sign in")
+    expect(page.get_by_role("alert")).to_have_text("That is not the token.")
+    page.get_by_label("Token").fill(served.token)
+    press(page, "Sign in")
+    expect(page.locator("blockquote")).to_have_text("remind me in a moment")
+    expect(page.locator(".lane.proposed circle")).to_have_count(1)
+
+    page.get_by_text("Correct it").click()
+    page.get_by_role("radio", name="Every").check()
+    page.locator("[name=every]").fill("soon")
+    press(page, "Save and review")
+    expect(page.get_by_role("alert")).to_contain_text("soon is not a duration")
+    expect(page.locator("[name=every]")).to_have_value("soon")
+    page.locator("[name=every]").fill("2s")
+    page.get_by_text("What ends it").click()
+    page.locator("[name=max_runs]").fill("1")
+    press(page, "Save and review")
+    expect(page.locator(".proposal")).to_contain_text("first 2s after you accept")
+    assert mur.entries() == []
+
+    press(page, "Accept")
+    expect(page.locator(".outcome")).to_contain_text("Accepted.")
+    page.goto(f"{served.base}/inbox?agent=journey")
+    result = page.locator(".item", has=page.locator(".state.result"))
+    expect(result).to_contain_text("記得吃藥 💊")
+    result.get_by_text("Snooze").click()
+    press(result, "1h")
+    expect(result).not_to_contain_class("unread")
+    assert [entry.message for entry in mur.entries(state="active")] == ["記得吃藥 💊"]
+    press(page.locator(".unread").first, "Mark read")
+    expect(page.locator("#toast span")).to_have_text("Marked read.")
+    press(page, "Mark all read")
+    wait_for(lambda: not mur.inbox(unread=True))
+
+    page.goto(f"{served.base}/health")
+    press(page, "Sign out")
+    expect(page.get_by_label("Token")).to_be_visible()
+
+
+def test_browser_stays_signed_in_with_no_cookie_for_other_ports_to_be_sent(page, served):
+    served.create("cookieless").add(every="1d", message="Private errand")
+    wait_for(lambda: not page.context.cookies())
+
+    page.get_by_role("link", name="Entries").click()
+    expect(page.get_by_text("Private errand")).to_be_visible()
+    other_tab = page.context.new_page()
+    other_tab.goto(f"{served.base}/entries?agent=cookieless")
+    expect(other_tab.get_by_text("Private errand")).to_be_visible()
+    with other_tab.expect_response(lambda response: response.status == 401):
+        page.context.new_cdp_session(other_tab).send("Page.reload", {"ignoreCache": True})
+    expect(other_tab.get_by_text("Private errand")).to_be_visible()
+    assert page.context.cookies() == []
+
+    page.get_by_role("link", name="Health").click()
+    press(page, "Sign out")
+    expect(page.get_by_label("Token")).to_be_visible()
+    assert page.goto(f"{served.base}/entries").status == 401
+
+
+def test_markup_in_every_field_that_an_agent_writes_stays_text(page, served):
+    mur = served.create("marked", command="cat")
+    mur.write_profile(mur.profile_path.read_text().replace("scheduler:", "scheduler:\n  may_propose: {exec: any}", 1))
+    fields = dict.fromkeys(("message", "asked_for", "name", "part", "reply_to", "cancel_on", "conversation"), MARKUP)
+    mur.propose(every="3h", **fields)  # superseded by the next
+    turn = mur.propose(every="1h", exec=f"cat <<'END'\n{MARKUP}\nEND", **fields)
+    (mur.folder.proposals_path / "<img src=x onerror=alert(3)>.yaml").write_text("[")
+    (mur.folder.proposals_path / "keys.yaml").write_text(json.dumps({MARKUP: 1, "cron": MARKUP, "kind": MARKUP}))
+
+    def look_at(*paths):
+        for path, width in zip(paths, (360, 1100) * len(paths), strict=False):
+            page.set_viewport_size({"width": width, "height": 800})
+            assert page.goto(served.base + path).ok
+            assert page.locator("main :is(img, script, i)").count() == 0, path
+            assert "<img src=x" in (text := page.locator("main").inner_text()), path
+            assert "\u202e" not in text, path
+            assert page.evaluate("document.documentElement.scrollWidth") <= width, path
+
+    look_at("/?agent=marked", "/health", "/week?agent=marked", f"/proposals/marked/{turn.id}?edit=1")
+    expect(page.locator(".proposal h2")).to_have_text(SHOWN)
+    expect(page.locator("[name=message]")).to_have_value(MARKUP)
+    press(page, "Accept")
+    expect(page.locator(".outcome")).to_contain_text("Accepted.")
+    run = served.api.post(f"/api/entries/marked/{turn.id}/fire").json()
+    look_at("/entries?agent=marked", f"/entries/marked/{turn.id}?edit=1", "/inbox?agent=marked", "/runs?agent=marked")
+    look_at(f"/runs/marked/{run['id']}")
+    expect(page.locator("pre")).to_contain_text(SHOWN)
+
+
+def test_an_entry_is_added_edited_paused_fired_stopped_and_removed(page, served):
+    mur = served.create("chores")
+    page.goto(f"{served.base}/entries?agent=chores")
+    page.get_by_role("link", name="Add an entry").click()
+    page.locator("[name=cron]").fill("0 9 1 1 *")
+    page.get_by_text("Scripts and runners").click()
+    page.locator("[name=exec]").fill("sleep 600")
+    press(page, "Add")
+    page.locator("summary", has_text="Edit").click()
+    page.locator("[name=name]").fill("New year")
+    press(page, "Save")
+    expect(page.locator("h1")).to_have_text("New year")
+    press(page, "Pause")
+    expect(page.locator("#entry .state")).to_have_text("paused")
+    press(page, "Fire now")
+    expect(page.locator("#run .state")).to_have_text("running")
+    press(page, "Stop")
+    expect(page.locator("#run .state")).to_have_text("stopped")
+    page.get_by_role("link", name="New year").click()
+    page.locator("summary", has_text="Remove").click()
+    press(page, "Remove it")
+    expect(page.locator("#toast span")).to_contain_text("Removed. To bring it back: mur-sched schedule restore")
+    assert (mur.entries(), mur.outcomes()) == ([], ["stopped"])
+
+
+def test_updates_arrive_but_move_no_button_under_the_pointer_and_wipe_no_form(page, served):
+    mur = served.create("live")
+    first, second = (mur.propose(every="1h", message=word) for word in ("first", "second"))
+    page.goto(f"{served.base}/?agent=live")
+    card = page.locator(f"#proposal-live-{second.id}")
+    accept = card.get_by_role("button", name="Accept")
+    accept.hover()
+    place = accept.bounding_box()
+    mur.decline(first.id)
+    mur.propose(every="1h", message="third")
+    expect(page.locator(".proposal h2")).to_have_text(["first", "second", "third"])
+    expect(page.locator(".outcome")).to_contain_text("Declined.")
+    assert accept.bounding_box() == place
+
+    card.get_by_text("Decline", exact=True).focus()
+    page.keyboard.press("Enter")
+    expect(card.get_by_label("Reason")).to_be_focused()
+    page.keyboard.type("too often")
+    mur.propose(every="1h", message="fourth")
+    expect(page.locator(".proposal h2")).to_have_text(["first", "second", "third", "fourth"])
+    expect(card.get_by_role("button", name="Decline it")).to_be_enabled()
+    card.get_by_label("Reason").press("Enter")
+    expect(card.locator(".outcome")).to_contain_text("Declined.")
+    assert mur.decisions()[-1].reason == "too often"
+
+
+@pytest.fixture(params=[(1280, False), (390, True)], ids=["desktop", "phone"])
+def screen(request, browser, served):
+    """A signed-in page at each width, with touch on the phone."""
+    width, has_touch = request.param
+    with browser.new_context(viewport={"width": width, "height": 844}, has_touch=has_touch) as context:
+        page, errors = context.new_page(), []
+        page.on("pageerror", errors.append)
+        page.goto(served.url)
+        page.wait_for_load_state()
+        page.tap_at = page.touchscreen.tap if has_touch else page.mouse.click
+        yield page
+    assert errors == []
+
+
+@pytest.fixture
+def own(served):
+    """An agent that only this test uses."""
+    return served.create(f"own-{uuid.uuid4().hex[:8]}")
+
+
+def middle_of(button):
+    button.scroll_into_view_if_needed()
+    box = button.bounding_box()
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+
+
+@pytest.mark.parametrize("where", ["list", "own page"])
+def test_tapping_accept_again_grants_nothing_more_and_undo_takes_it_back(screen, served, own, where):
+    first, second = (own.propose(every="1h", message=word) for word in ("first", "second"))
+    path = f"/?agent={own.name}" if where == "list" else f"/proposals/{own.name}/{first.id}"
+    screen.goto(served.base + path)
+    card = screen.locator(f"#proposal-{own.name}-{first.id}")
+    point = middle_of(card.get_by_role("button", name="Accept"))
+    place = wait_for(card.bounding_box)
+
+    screen.tap_at(*point)
+    screen.tap_at(*point)
+    expect(card.locator(".outcome")).to_contain_text("Accepted. It fires")
+    screen.wait_for_timeout(1500)  # past any timer, and past a refresh
+    screen.tap_at(*point)
+
+    expect(card.locator(".outcome")).to_contain_text("sends this text")
+    assert card.bounding_box() == place
+    assert [entry.message for entry in own.entries()] == ["first"]
+    press(card, "Undo")
+    expect(card.locator(".outcome")).to_have_count(0)
+    assert own.entries() == []
+    assert {proposal.id for proposal in own.proposals()} == {first.id, second.id}
+
+
+def test_accept_never_drops_a_correction_that_was_typed(screen, served, own):
+    proposal = own.propose(at="2099-03-04T10:00", message="Pills", asked_for="pills at 10pm")
+    screen.goto(f"{served.base}/?agent={own.name}")
+    screen.get_by_role("link", name="Correct").click()
+    screen.locator("[name=at]").fill("2099-03-04 22:00")
+
+    press(screen, "Accept")
+
+    expect(screen.locator(".trigger")).to_contain_text("22:00")
+    expect(screen.locator("#toast")).to_contain_text("not granted yet")
+    assert own.entries() == [] and proposal.id not in screen.url
+    press(screen, "Accept")
+    assert wait_for(own.entries)[0].next.hour == 22
+
+
+def test_enter_in_the_editor_does_not_accept(screen, served, own):
+    proposal = own.propose(every="1h", message="Pills")
+    screen.goto(f"{served.base}/proposals/{own.name}/{proposal.id}?edit=1")
+
+    screen.locator("[name=every]").press("Enter")
+
+    expect(screen.get_by_role("alert")).to_contain_text("Nothing was corrected")
+    assert own.entries() == []
+
+
+def test_card_that_is_replaced_or_lapses_stays_and_says_so(screen, served, own):
+    replaced = own.propose(cron="0 10 * * *", message="Pills", asked_for="pills at ten")
+    lapsing = own.propose(in_="4s", message="Oven")
+    own.propose(every="1h", message="Other")
+    screen.goto(f"{served.base}/?agent={own.name}")
+    cards = screen.locator(".proposal")
+    point = middle_of(cards.first.get_by_role("button", name="Accept"))
+    places = [card.bounding_box() for card in cards.all()]
+
+    new = own.propose(cron="0 22 * * *", message="Pills", asked_for="pills at ten")
+    screen.tap_at(*point)
+
+    card = screen.locator(f"#proposal-{own.name}-{replaced.id}")
+    expect(card.locator(".outcome")).to_contain_text("Replaced, and not granted. It is now: 0 22 * * *")
+    expect(screen.locator(f"#proposal-{own.name}-{lapsing.id}")).to_contain_text(re.compile("lapsed", re.IGNORECASE))
+    assert [card.bounding_box() for card in cards.all()[:3]] == places
+    assert own.entries() == []
+    card.get_by_role("link", name="See the new one").click()
+    expect(screen.locator(".proposal .id")).to_have_text(new.id)
+
+
+def test_button_shows_that_it_is_busy_and_a_lost_answer_is_safe_to_retry(screen, served, own):
+    screen.goto(f"{served.base}/entries/new?agent={own.name}")
+    screen.locator("[name=cron]").fill("0 9 * * *")
+    screen.locator("[name=message]").fill("Stand-up")
+    held = []
+    screen.route("**/entries/new", lambda route: held.append(route), times=1)
+    add = screen.get_by_role("button", name="Add", exact=True)
+
+    add.click()
+    expect(add).to_have_attribute("aria-busy", "true")
+    wait_for(lambda: screen.wait_for_timeout(10) or held)
+    held[0].fetch(max_redirects=0)  # the server acts, and the page never hears of it
+    held[0].abort()
+    expect(screen.locator("#toast")).to_contain_text("did not answer")
+    add.click()
+
+    expect(screen.locator("#toast")).to_contain_text("Added.")
+    assert [entry.message for entry in own.entries()] == ["Stand-up"]
+
+
+def test_form_that_is_sent_twice_at_once_acts_once(served, own):
+    entry = own.add(every="1d", message="Tea")
+    page = served.api.get(f"/entries/{own.name}/{entry.id}").text
+    form = {"submission": re.search(r'name="submission" value="(\w+)"', page)[1]}
+
+    with ThreadPoolExecutor() as pool:
+        answers = list(pool.map(lambda _: served.api.post(f"/entries/{own.name}/{entry.id}/fire", data=form), range(4)))
+
+    assert len({answer.headers["location"] for answer in answers}) == 1
+    assert len(own.runs()) == 1
+
+
+def test_another_host_name_and_another_origin_are_refused(page, served):
+    mur = served.create("guarded")
+    proposal = mur.propose(every="1h", message="x")
+    assert "token" not in page.url + page.evaluate("document.referrer")
+    other = page.context.new_page()
+    assert other.goto(served.url.replace("127.0.0.1", "rebound.test")).status == 403
+
+    action = f"{served.base}/proposals/guarded/{proposal.id}/accept"
+    form = f'<form method=post action="{action}"><input name=digest value={proposal.digest}><button>Win</button></form>'
+    other.goto("about:blank")
+    other.set_content(form)
+    with other.expect_response(action) as answer:
+        press(other, "Win")
+    assert (answer.value.status, mur.entries()) == (403, [])
