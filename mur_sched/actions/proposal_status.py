@@ -45,10 +45,9 @@ def proposal_status(snapshot: AgentSnapshot, proposal_id: str) -> ProposalStatus
         status.can_undo = can_undo(snapshot, decision)
         if decision.decision == "superseded":
             status.successor_id = decision.successor
-        elif decision.decision == "accepted" and (
-            row := snapshot.written_entries.get(decision.successor or decision.id)
-        ):
-            status.entry = snapshot.entry_view(row)
+        elif decision.decision == "accepted":
+            written = snapshot.written_entries.get(decision.successor or decision.id)
+            status.entry = snapshot.entry_view(written) if written else None
     if status.successor_id in standing:
         status.successor = proposal_view(snapshot, standing[status.successor_id])
     return snapshot.mask.fields(status)
@@ -61,5 +60,5 @@ def can_undo(snapshot: AgentSnapshot, decision: AuditEvent) -> bool:
         return False
     if decision.decision != "accepted":
         return decision.decision == "declined"
-    row = snapshot.live.get(decision.successor or decision.id)
-    return row is not None and record.granted == field_digests(row.values)
+    written = snapshot.live.get(decision.successor or decision.id)
+    return written is not None and record.granted == field_digests(written.values)

@@ -37,7 +37,7 @@ class Week(Struct, kw_only=True):
     scheduled: ListPage[WeekRow]
 
 
-class _Grid(Struct, frozen=True):
+class _Span(Struct, frozen=True):
     """What is left of the week that is drawn."""
 
     zone: str
@@ -88,7 +88,7 @@ def week(
         first_day = first - timedelta(3) if (first - today).days >= 7 else today
     first_day = min(max(first_day or today, today), date(9999, 12, 1))
     begins, ends = (instant_at(datetime.combine(first_day + timedelta(n), time()), zone) - 1 for n in (0, 7))
-    grid = _Grid(zone, now, max(begins, now), ends)
+    grid = _Span(zone, now, max(begins, now), ends)
     rows = [grid.row(*each) for each in proposed]
     against = rows[0].marks if proposal and rows else []
 
@@ -130,9 +130,10 @@ def _proposed(agent_readers: list[CachedReader], only: str | None) -> list[tuple
 
 
 def _thinned(timeline: Timeline, after: float, end: int) -> Iterator[int]:
-    while (slot := timeline.next(after)) and slot <= end:
+    slot = timeline.next(after)
+    while slot and slot <= end:
         yield slot
-        after = slot + _GRAIN - 1
+        slot = timeline.next(slot + _GRAIN - 1)
 
 
 def _fires_near(timeline: Timeline, instant: float, now: float) -> bool:

@@ -83,7 +83,7 @@ class Bot:
         raise SendError(cause, permanent=is_refusal(response.status_code), retry_after=answer.parameters.retry_after)
 
     def updates(self, wait: int, confirmed: int | None = None) -> list[dict[str, Any]]:
-        """Telegram forgets those up to `confirmed`. No `allowed_updates` is set, since that would bind other readers."""
+        """Telegram forgets those up to `confirmed`. Setting `allowed_updates` would bind other readers too."""
         offset = None if confirmed is None else confirmed + 1
         updates: list[dict[str, Any]] = self.call("getUpdates", timeout=wait, offset=offset, limit=PAGE)
         return updates

@@ -36,7 +36,8 @@ def script_command(name: str, scripts: Path) -> list[str]:
 
 def check_arguments(name: str, arguments: Sequence[str]) -> None:
     """Refuse what a watcher would refuse. Any other script's arguments are its own affair."""
-    if name.startswith(WATCHER_PREFIX) and (watcher := name.removeprefix(WATCHER_PREFIX)) in WATCHERS:
+    watcher = name.removeprefix(WATCHER_PREFIX)
+    if name.startswith(WATCHER_PREFIX) and watcher in WATCHERS:
         from mur_sched.watchers.arguments import read_arguments
 
         read_arguments(watcher, arguments)

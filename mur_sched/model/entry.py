@@ -1,4 +1,4 @@
-"""The one entry model: a trigger, its work, its bounds, how runs are judged, and where results go."""
+"""The one entry model: a trigger, its work, its bounds, its policy for runs, and where results go."""
 
 import zlib
 from functools import lru_cache

@@ -121,7 +121,8 @@ def text(limit: int = MAX_MESSAGE) -> FieldType:
 
 def number(least: int) -> FieldType:
     def read(value: object) -> int:
-        if not re.fullmatch(r"\+?\d{1,12}(\.0+)?", typed := scalar(value).strip()) or float(typed) < least:
+        typed = scalar(value).strip()
+        if not re.fullmatch(r"\+?\d{1,12}(\.0+)?", typed) or float(typed) < least:
             raise ValueError(f"{quoted(value)} is not a whole number of {least} or more.")
         return int(float(typed))
 

@@ -105,9 +105,11 @@ def instants_at(wall: datetime, zone: str) -> list[int]:
 
 def instant_at(wall: datetime, zone: str) -> int:
     """The first instant when the zone's clocks show `wall` or have jumped past it."""
-    while not (instants := instants_at(wall, zone)):
+    while True:
+        instants = instants_at(wall, zone)
+        if instants:
+            return instants[0]
         wall = wall.replace(second=0) + timedelta(minutes=1)
-    return instants[0]
 
 
 def parse_instant(text: str, zone: str, *, now: float | None = None, bare_date: BareDate = "refuse") -> int:
@@ -168,8 +170,10 @@ def _for_dateutil(text: str, now: datetime | None) -> str:
     typed = unicodedata.normalize("NFKC", text[:100]).strip()
     if re.search(r"(?i)\d\s*(h|m|s|(hour|minute|second)s?)(?![a-z])", typed):  # it would take `2h` for 02:00
         raise ValueError(f"{quoted(text)} is not a time of day. For a span from now, use `in` or `for`.")
-    if now and (word := re.search(r"(?i)\b(today|tomorrow)\b", typed)):
-        typed = f"{now.date() + timedelta(word[1].lower() == 'tomorrow')} {typed.replace(word[1], '')}"
+    word = re.search(r"(?i)\b(today|tomorrow)\b", typed)
+    if now and word:
+        day = now.date() + timedelta(days=1 if word[1].lower() == "tomorrow" else 0)
+        typed = f"{day} {typed.replace(word[1], '')}"
     return re.sub(r"(?i)\b(?:UTC|GMT)(?=[+-])", "", typed)  # it would take GMT+8 for eight hours behind
 
 

@@ -1,1 +1,1 @@
-"""The one path of every run: claim, gate, execute, judge, record."""
+"""What a transaction does to runs: claim, start, record, give up and prune."""

@@ -46,8 +46,8 @@ def _recover_database(transaction: Transaction, lost_until: float) -> None:
 
     until = format_instant(lost_until, transaction.profile.settings.zone)
     lines = [
-        f"The state.db of {transaction.agent} was lost, or replaced by an older copy. What happened up to {until} is no "
-        "longer fully known, so nothing that was due by then will run again."
+        f"The state.db of {transaction.agent} was lost, or replaced by an older copy. "
+        f"What happened up to {until} is no longer fully known, so nothing that was due by then will run again."
     ]
     if waiting:
         lines += ["These may have been ended or paused, and wait until you resume them:", *_listed(waiting)]

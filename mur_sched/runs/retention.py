@@ -1,4 +1,4 @@
-"""Keeping the database bounded, in batches. Unfinished work and entries' facts are never pruned."""
+"""Keeping the database bounded, in batches. Unfinished work and entries' progress are never pruned."""
 
 from collections.abc import Mapping
 

@@ -42,10 +42,10 @@ class Transaction:
         self._progress: dict[str, EntryProgress] = {}
         self._activity: float | None = None
 
-    # Facts
+    # Progress
 
     def load_progress(self, ids: Collection[str] | None = None) -> dict[str, EntryProgress]:
-        """Read many entries' facts in one query, ahead of their use."""
+        """Read many entries' progress in one query, ahead of their use."""
         found = self.queries.progress(ids)
         self._stored = dict.fromkeys(self.profile.entries if ids is None else ids) | found | self._stored
         return found
@@ -57,7 +57,7 @@ class Transaction:
         return self._progress[entry_id]
 
     def timeline(self, entry: Entry, changed_at: float | None = None) -> Timeline:
-        """The entry's slots, with its facts brought in step with it. Any change counts from now, or `changed_at`."""
+        """The entry's slots, with its progress brought in step with it. Any change counts from now, or `changed_at`."""
         progress = self._progress.get(entry.id) or self._as_stored(entry.id)
         self._progress[entry.id] = progress = progress_for(entry, progress, changed_at or self.now)
         return make_timeline(entry, progress, self.activity)
@@ -78,7 +78,7 @@ class Transaction:
         return self._stored[entry_id]
 
     def save_progress(self) -> dict[str, EntryProgress]:
-        """Write those that have changed, and return them. Ask for facts again after this, to change them further."""
+        """Write those that have changed, and return them. To change one further, ask for it again."""
         changed = {key: progress for key, progress in self._progress.items() if progress != self._stored[key]}
         if changed:
             self.queries.save_progress(changed)

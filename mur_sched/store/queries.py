@@ -52,7 +52,7 @@ def _field(name: str) -> str:
     return f"CASE WHEN json_valid(body) THEN json_extract(body, '$.{name}') END"
 
 
-class Connection(Protocol):
+class SqlConnection(Protocol):
     def execute(self, query: str, arguments: Any, /) -> Any: ...
 
     def executemany(self, query: str, rows: Any, /) -> Any: ...
@@ -62,7 +62,7 @@ class Queries:
     """`lost_until` is set while the loss of earlier commits has not been dealt with: it is the time of the last one."""
 
     def __init__(
-        self, connection: Connection, commit: Callable[[], None] = lambda: None, lost_until: float | None = None
+        self, connection: SqlConnection, commit: Callable[[], None] = lambda: None, lost_until: float | None = None
     ) -> None:
         self._connection = connection
         self._commit = commit

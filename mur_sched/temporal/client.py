@@ -121,7 +121,8 @@ def _certificates(tls: Tls, home: Path) -> TLSConfig:
     def read(name: str | None) -> bytes | None:
         if name is None:
             return None
-        with storage_errors("read", path := home / os.path.expanduser(name)):
+        path = home / os.path.expanduser(name)
+        with storage_errors("read", path):
             return path.read_bytes()
 
     return TLSConfig(

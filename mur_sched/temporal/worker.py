@@ -125,7 +125,8 @@ class Worker:
             async with asyncio.timeout(self._grace + _WINDING_UP):
                 await asyncio.gather(*(poller.shutdown() for poller in pollers))
         for task in polling:
-            if task.done() and (error := task.exception()):
+            error = task.exception() if task.done() else None
+            if error:
                 raise SchedError(f"The worker cannot go on: {one_line(str(error.__cause__ or error), 500)}")
 
     @activity.defn(name=ACTIVITY)

@@ -158,7 +158,7 @@ def _record_removal(transaction: Transaction, entry_id: str) -> None:
 
 
 def _timeline_before(transaction: Transaction, entry_id: str, definition: Definition | None) -> Timeline | None:
-    """The entry's slots as they were before the edit, on a copy of its facts."""
+    """The entry's slots as they were before the edit, on a copy of its progress."""
     if definition is None:
         return None
     settings = replace(transaction.profile.settings, zone=definition.zone, enabled=True)

@@ -41,7 +41,7 @@ def read_agent_files(folder: AgentFolder, settings: Settings) -> AgentFiles:
 
 
 def reconcile(transaction: Transaction, files: AgentFiles, *, by_runtime: bool = False) -> AgentSnapshot:
-    """Record and apply it all, and return the desk as it then stands."""
+    """Record and apply it all, and return the snapshot as it then stands."""
     folder = transaction.context.folder
 
     def new_snapshot() -> AgentSnapshot:

@@ -157,12 +157,12 @@ class Layout:
             if not (folder / name).is_symlink():
                 (folder / name).mkdir(mode=0o700, exist_ok=True)
                 subfolders.append(Path(name))
-        for context in self._places_of_the_folder():
-            self.mounts.read_only(context, folder)
+        for place in self._places_of_the_folder():
+            self.mounts.read_only(place, folder)
             for subfolder in subfolders:
-                self.mounts.writable(context / subfolder, folder / subfolder)
+                self.mounts.writable(place / subfolder, folder / subfolder)
             for name in _LOCKS:
-                self.mounts.hide(context / name)
+                self.mounts.hide(place / name)
         profile = real(folder / "profile.yaml")
         if profile.is_relative_to(self._home) and not profile.is_relative_to(folder):
             self.mounts.read_only(profile)  # its folder stays hidden, and nothing there is writable

@@ -60,7 +60,7 @@ def installation() -> set[Path]:
     places: list[str | Path] = [sys.prefix, sys.base_prefix, package, package.parent, sysconfig.get_path("purelib")]
     if site.ENABLE_USER_SITE and site.USER_SITE:
         places.append(site.USER_SITE)
-    return {path for context in places if (path := real(context)).is_dir() and path != path.parent}
+    return {path for path in map(real, places) if path.is_dir() and path != path.parent}
 
 
 def users_settings() -> list[Path]:
