@@ -7,7 +7,7 @@ from mur_sched.actions.owner.health import health_of
 from mur_sched.actions.views import plain
 from mur_sched.actions.week import week
 from mur_sched.web import forms
-from tests.support.harness import at
+from tests.support.harness import at, contents
 
 ALL = Paging(0, 100)
 
@@ -85,3 +85,17 @@ def test_a_form_changes_only_what_was_edited_in_it(world, agent):
 
     assert (saved["every"], saved["at"], "timeout" in saved) == ("2h", None, False)
     assert (saved["name"], saved["message"], saved["deliver"]) == ("renamed elsewhere", "\ntwo\nlines", [])
+
+
+def test_owners_reading_writes_nothing_when_nothing_is_new(world, agent, clock):
+    agent.add(every="1m", message="Tea")
+    agent.propose(every="1h", message="More tea")
+    world.tick("1m")
+    world.stop()
+    before = contents(world.path)
+    clock.advance("5m")
+
+    answers = [agent.entries(), agent.proposals(), agent.forecast(), agent.runs(), agent.inbox(), agent.decisions()]
+
+    assert all(answers)
+    assert contents(world.path) == before

@@ -1,6 +1,9 @@
 """Everyday commands, against the time that Python takes to import the libraries that they stand on."""
 
+import os
+import subprocess
 import sys
+from contextlib import suppress
 from itertools import count
 from statistics import median
 
@@ -8,6 +11,22 @@ from tests.benchmarks.homes import command, ms, populate, report, timed
 from tests.benchmarks.punctuality import answer
 
 BASELINE = [sys.executable, "-c", "import typer, rich.table, ruamel.yaml, croniter"]
+
+
+def on_a_terminal(argv):
+    """What runs the command with a terminal for its output, where rich draws it."""
+
+    def run():
+        screen, terminal = os.openpty()
+        with subprocess.Popen(argv, stdout=terminal, env=os.environ | {"COLUMNS": "100", "TERM": "xterm"}) as process:
+            os.close(terminal)
+            with suppress(OSError):  # Linux ends a terminal's output with an error
+                while os.read(screen, 1 << 16):
+                    pass
+        os.close(screen)
+        assert process.returncode == 0
+
+    return run
 
 
 def commands(scratch):
@@ -20,6 +39,7 @@ def commands(scratch):
 
     for what, prepare, target in [
         ("20 entries: list", lambda: command(small, "schedule", "list", "agent0"), 1.5),
+        ("20 entries: list, terminal", lambda: on_a_terminal(command(small, "schedule", "list", "agent0")), 1.5),
         ("20 entries: next", lambda: command(small, "schedule", "next", "agent0"), 1.5),
         ("20 entries: remind", lambda: command(small, *asking()), 1.5),
         ("20 entries: proposals", lambda: command(small, "schedule", "proposals", "agent0"), 1.5),
@@ -30,6 +50,7 @@ def commands(scratch):
         ),
         ("1,000 entries: list --json", lambda: command(large, "schedule", "list", "agent0", "--json"), 3),
         ("1,000 entries: list", lambda: command(large, "schedule", "list", "agent0"), 5),
+        ("1,000 entries: list, terminal", lambda: on_a_terminal(command(large, "schedule", "list", "agent0")), 5),
         ("1,000 entries: next --json", lambda: command(large, "schedule", "next", "agent0", "--json"), 5),
     ]:
         pairs = [(timed(prepare()), timed(BASELINE)) for _ in range(15)]  # in turns, so that noise hits both

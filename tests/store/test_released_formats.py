@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from mur_sched.actions.owner.outbox import failed_deliveries
 from mur_sched.errors import SchedError
 from mur_sched.store.database import MIGRATIONS
 from tests.support.harness import Handle, at, contents
@@ -96,6 +97,16 @@ def test_migration_from_version_1_revives_nothing_and_raises_no_alarm(world, clo
     assert [agent.entry(each).state for each in ("pills", "slow", "timer")] == ["done", "done", "cancelled"]
     assert agent.entry("hourly").next == at("2026-09-01T11:00+00:00")
     assert agent.notices() == notices
+
+
+def test_delivery_that_was_discarded_under_version_1_is_not_reported_as_failed(world):
+    agent = restore(world, "1")
+    with closing(sqlite3.connect(agent.folder.database.path)) as database, database:
+        discarded = "json_set(body, '$.state', 'failed', '$.error', 'The owner discarded it.')"
+        assert database.execute(f"UPDATE outbox SET state = 'failed', body = {discarded}").rowcount
+
+    with agent.folder.database.read() as queries:
+        assert queries.unsent("failed") and failed_deliveries(queries) == []
 
 
 def test_version_2_is_read_whole(world, clock):

@@ -348,3 +348,16 @@ def test_another_host_name_and_another_origin_are_refused(page, served):
     with other.expect_response(action) as answer:
         press(other, "Win")
     assert (answer.value.status, mur.entries()) == (403, [])
+
+
+def test_remedy_on_the_health_page_is_a_button(page, served):
+    agent = served.create("remedied")
+    agent.add(name="broken", every="1s", exec="exit 3", max_failures=1)
+    wait_for(lambda: agent.entry("broken").state == "suspended")
+    agent.update("broken", exec="true")
+
+    page.goto(f"{served.base}/health")
+    press(page.locator("#health-remedied"), "Resume")
+
+    wait_for(lambda: agent.entry("broken").state == "active")
+    expect(page.locator("#health-remedied")).not_to_contain_text("is suspended")
