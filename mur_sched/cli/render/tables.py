@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 
 from mur_sched.cli.render.layout import cells, drawn, fitted, styled, terminal_width
-from mur_sched.cli.render.output import state
+from mur_sched.cli.render.output import state, style
 from mur_sched.model.text import one_line
 
 _GAP = 2
 _WIDEST_FLEXIBLE = 100
 _NARROWEST_FLEXIBLE = 24
 _STATE_COLUMNS = ("STATE", "OUTCOME")
+_MOST_ROWS_DRAWN = 200  # rich takes half a millisecond for each, which would double the time of a long list
 
 Row = dict[str, str]  # by header
 
@@ -27,10 +28,10 @@ def table(
     widths = {header: max(cells(header), *(cells(row[header]) for row in texts)) for header in headers}
     widths[flexible] = min(widths[flexible], _WIDEST_FLEXIBLE)
     columns = terminal_width()
-    if columns is None:
-        heading, *lines = _plain_lines(widths, texts)
-    else:
-        heading, *lines = _drawn_lines(_fitting(widths, flexible, optional, columns), texts)
+    if columns:
+        widths = _fitting(widths, flexible, optional, columns)
+    lines_of = _drawn_lines if columns and len(rows) <= _MOST_ROWS_DRAWN else _plain_lines
+    heading, *lines = lines_of(widths, texts)
 
     with_notes = [heading]
     for number, line in enumerate(lines):
@@ -41,11 +42,12 @@ def table(
 
 
 def _plain_lines(widths: dict[str, int], rows: list[Row]) -> list[str]:
-    lines = []
-    for row in ({header: header for header in widths}, *rows):
-        padded = [fitted(row[header], width, pad=True) for header, width in widths.items()]
-        lines.append((" " * _GAP).join(padded).rstrip())
-    return lines
+    def line(row: Row) -> str:
+        padded = {header: fitted(row[header], width, pad=True) for header, width in widths.items()}
+        shown = [state(cell) if header in _STATE_COLUMNS else cell for header, cell in padded.items()]
+        return (" " * _GAP).join(shown).rstrip()
+
+    return [style(line({header: header for header in widths}), bold=True), *map(line, rows)]
 
 
 def _fitting(widths: dict[str, int], flexible: str, optional: Sequence[str], columns: int) -> dict[str, int]:
