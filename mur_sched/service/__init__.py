@@ -8,12 +8,15 @@ from contextlib import suppress
 from msgspec import Struct
 
 from mur_sched.actions.owner.base import require_owner
+from mur_sched.commands import Command, Remedy
 from mur_sched.errors import SchedError, choices
 from mur_sched.files import storage_errors, write_atomically
 from mur_sched.model.text import quoted
+from mur_sched.service.base import Manager
 from mur_sched.service.detached import Detached
-from mur_sched.service.launch import LaunchSpec, Manager, output_of
+from mur_sched.service.launch import LaunchSpec
 from mur_sched.service.launchd import Launchd
+from mur_sched.service.subprocesses import output_of
 from mur_sched.service.systemd import Systemd
 from mur_sched.store.home import Home
 
@@ -23,7 +26,7 @@ _STEADY_AFTER = 1.5  # with no agent to show a heartbeat, a process that has liv
 
 class ServiceView(Struct, kw_only=True):
     manager: str
-    what: str  # the same in words
+    what: str  # the manager, described for a person
     name: str
     installed: bool
     running: bool
@@ -50,7 +53,7 @@ class Service:
         if not manager.is_available():
             raise SchedError(f"{manager.kind} does not answer for this user.", "Use `--manager process`.")
         definition = manager.definition(launch)
-        if manager is not self._current or not manager.file.exists() or manager.file.read_bytes() != definition:
+        if not self._is_installed_as(manager, definition):
             self.uninstall()
             self._home.create()
             with storage_errors("create", manager.file.parent):
@@ -71,11 +74,11 @@ class Service:
         """Returns once the runtime ticks. Where nothing is installed, this starts a plain process."""
         manager = self._current
         if manager.pid() is None:
-            runtimes = self._runtimes()
-            if runtimes and len(runtimes) == len(self._home.names()):
+            runtime_pids = self._runtime_pids()
+            if runtime_pids and len(runtime_pids) == len(self._home.names()):
                 raise SchedError(
-                    f"A runtime (process {min(runtimes.values())}) is alive already, outside the service.",
-                    "End it, then run `mur-sched service start`.",
+                    f"A runtime (process {min(runtime_pids.values())}) is alive already, outside the service.",
+                    Remedy("End it, then run {}.", Command.START_SERVICE.step()),
                 )
             self._home.create()
             manager.start()
@@ -98,17 +101,25 @@ class Service:
             running=pid is not None,
             pid=pid,
             file=str(manager.file) if installed else None,
-            agents=[name for name, holder in self._runtimes().items() if holder == pid],
+            agents=[name for name, holder in self._runtime_pids().items() if holder == pid],
             advice=manager.advice,
         )
 
     def log_command(self, lines: int, *, follow: bool = False) -> list[str]:
         program, *arguments = self._current.log_command(lines, follow=follow)
-        return [shutil.which(program, path=os.pathsep.join([*os.get_exec_path(), os.defpath])) or program, *arguments]
+        search_path = os.pathsep.join([*os.get_exec_path(), os.defpath])
+        return [shutil.which(program, path=search_path) or program, *arguments]
 
     @property
     def _current(self) -> Manager:
-        return next((each for each in self._managers.values() if each.file.exists()), self._managers[Detached.kind])
+        """The manager that the service is installed under, or else the plain process."""
+        for manager in self._managers.values():
+            if manager.file.exists():
+                return manager
+        return self._managers[Detached.kind]
+
+    def _is_installed_as(self, manager: Manager, definition: bytes) -> bool:
+        return manager is self._current and manager.file.exists() and manager.file.read_bytes() == definition
 
     def _chosen(self, kind: str | None) -> Manager:
         if kind is None:
@@ -117,21 +128,27 @@ class Service:
             raise SchedError(f"There is no service manager {quoted(kind)}.", f"Choose: {choices(self._managers)}.")
         return self._managers[kind]
 
-    def _runtimes(self) -> dict[str, int]:
+    def _runtime_pids(self) -> dict[str, int]:
         holders = {name: self._home.agent(name).lock_info() for name in self._home.names()}
         return {name: holder.pid for name, holder in holders.items() if holder and holder.is_ticking}
 
     def _await_start(self, manager: Manager) -> None:
         began = time.monotonic()
-        while (waited := time.monotonic() - began) < _START_TIMEOUT:
-            pid = manager.pid()
-            if pid in self._runtimes().values() or (pid and waited > _STEADY_AFTER and not self._home.names()):
-                return
-            if pid is None and waited > _STEADY_AFTER:
+        while True:
+            waited = time.monotonic() - began
+            if waited >= _START_TIMEOUT:
                 break
+            pid = manager.pid()
+            if pid in self._runtime_pids().values():
+                return
+            if waited > _STEADY_AFTER:
+                if pid is None:
+                    break
+                if not self._home.names():
+                    return
             time.sleep(0.1)
-        said = None
+        log_tail = None
         with suppress(SchedError):
-            said = output_of(*self.log_command(5))
-        ending = f" Its log ends:\n{said.strip()}\n" if said else ""
-        raise SchedError(f"The service did not start.{ending}", "See `mur-sched service logs`.")
+            log_tail = output_of(*self.log_command(5))
+        ending = f" Its log ends:\n{log_tail.strip()}\n" if log_tail else ""
+        raise SchedError(f"The service did not start.{ending}", Remedy("See {}.", Command.SERVICE_LOGS.step()))

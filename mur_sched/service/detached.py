@@ -12,7 +12,8 @@ import msgspec
 
 from mur_sched.errors import SchedError
 from mur_sched.model import private_files
-from mur_sched.service.launch import STOP_TIMEOUT, LaunchSpec, Manager
+from mur_sched.service.base import Manager
+from mur_sched.service.launch import STOP_TIMEOUT, LaunchSpec
 from mur_sched.store.home import file_errors
 from mur_sched.store.locks import LockInfo, read_lock_info, try_lock
 
@@ -36,10 +37,12 @@ class Detached(Manager):
 
     def pid(self) -> int | None:
         holder = read_lock_info(self._lock_path)
-        return (holder.pid or None) if holder else None
+        if holder and holder.pid:
+            return holder.pid
+        return None
 
     def start(self) -> None:
-        launch = self._launch()
+        launch = self._launch_spec()
         self.prepare_log()
         with self._lock_path.open("ab") as lock, self.log_path.open("ab") as log:
             if not try_lock(lock.fileno()):
@@ -58,17 +61,17 @@ class Detached(Manager):
             lock.write(msgspec.json.encode(LockInfo(process.pid)))
 
     def stop(self) -> None:
-        for number in (signal.SIGTERM, signal.SIGKILL):
+        for signal_number in (signal.SIGTERM, signal.SIGKILL):
             pid = self.pid()
             if pid:
                 with suppress(ProcessLookupError):
-                    os.kill(pid, number)
+                    os.kill(pid, signal_number)
                     os.kill(pid, signal.SIGCONT)
                 deadline = time.monotonic() + STOP_TIMEOUT
                 while self.pid() == pid and time.monotonic() < deadline:
                     time.sleep(0.05)
 
-    def _launch(self) -> LaunchSpec:
+    def _launch_spec(self) -> LaunchSpec:
         if not self.file.exists():
             return LaunchSpec.of(self.home)
         with file_errors(self.file):

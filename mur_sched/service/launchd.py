@@ -7,7 +7,9 @@ import time
 from pathlib import Path
 
 from mur_sched.errors import SchedError
-from mur_sched.service.launch import STOP_TIMEOUT, LaunchSpec, Manager, call, output_of
+from mur_sched.service.base import Manager
+from mur_sched.service.launch import STOP_TIMEOUT, LaunchSpec
+from mur_sched.service.subprocesses import call, output_of
 
 
 class Launchd(Manager):
@@ -30,7 +32,7 @@ class Launchd(Manager):
             "WorkingDirectory": str(Path.home()),
             "RunAtLoad": True,
             "KeepAlive": True,
-            "ProcessType": "Interactive",  # any other type has its timers and its disk access held back
+            "ProcessType": "Interactive",  # any other type has its timers and its disk access throttled
             "ExitTimeOut": STOP_TIMEOUT,
             "StandardOutPath": str(self.log_path),
             "StandardErrorPath": str(self.log_path),

@@ -6,7 +6,9 @@ from pathlib import Path
 
 from mur_sched.errors import SchedError
 from mur_sched.model.text import quoted
-from mur_sched.service.launch import STOP_TIMEOUT, LaunchSpec, Manager, call, output_of
+from mur_sched.service.base import Manager
+from mur_sched.service.launch import STOP_TIMEOUT, LaunchSpec
+from mur_sched.service.subprocesses import call, output_of
 
 _SYSTEMCTL = ("systemctl", "--user")
 _TO_FILE = "StandardOutput=append:"
@@ -48,16 +50,20 @@ class Systemd(Manager):
     def definition(self, launch: LaunchSpec) -> bytes:
         # systemd takes these characters in an argument, but not in the name of the program.
         argv = ["/usr/bin/env", *launch.argv] if re.search(r"""[$"'\\]""", launch.argv[0]) else launch.argv
-        command = " ".join(_word(word.replace("$", "$$")) for word in argv)
-        settings = [f"Environment={_word(f'{name}={value}')}" for name, value in launch.env.items()]
-        if launch.has_page:  # its log has the page's token, and more than the owner can read the journal
-            if re.search(_UNPRINTABLE, log := str(self.log_path)):
+        command = " ".join(_quote(word.replace("$", "$$")) for word in argv)
+        settings = [f"Environment={_quote(f'{name}={value}')}" for name, value in launch.env.items()]
+        if launch.has_page:  # its log has the page's token, and other users may be able to read the journal
+            log = str(self.log_path)
+            if re.search(_UNPRINTABLE, log):
                 raise SchedError(f"systemd cannot log to {quoted(log)}.", "Choose a home with a plainer path.")
             settings.append(_TO_FILE + log.replace("%", "%%"))
         return _UNIT.format(command=command, settings="\n".join(settings), timeout=STOP_TIMEOUT).encode()
 
     def pid(self) -> int | None:
-        return int(output_of(*_SYSTEMCTL, "show", self._unit, "--property=MainPID", "--value") or 0) or None
+        output = output_of(*_SYSTEMCTL, "show", self._unit, "--property=MainPID", "--value")
+        if not output:
+            return None
+        return int(output) or None  # systemd reports 0 for a unit that is not running
 
     def start(self) -> None:
         self.prepare_log()
@@ -79,7 +85,9 @@ class Systemd(Manager):
     def log_command(self, lines: int, *, follow: bool) -> list[str]:
         if f"\n{_TO_FILE}".encode() in self.file.read_bytes():
             return super().log_command(lines, follow=follow)
-        options = ["--no-pager", "--output=cat", *(["--follow"] if follow else [])]
+        options = ["--no-pager", "--output=cat"]
+        if follow:
+            options.append("--follow")
         return ["journalctl", f"--user-unit={self._unit}", f"--lines={lines}", *options]
 
     @property
@@ -87,7 +95,7 @@ class Systemd(Manager):
         return f"{self.name}.service"
 
 
-def _word(text: str) -> str:
+def _quote(text: str) -> str:
     """One word of a unit file, in which `%` starts a specifier even inside quotes."""
     if re.fullmatch(r"[\w/.:=+-]+", text, re.ASCII):
         return text
