@@ -23,15 +23,23 @@ class _Parser(ArgumentParser):
 
 def read_arguments(watcher: str, argv: Sequence[str]) -> Namespace:
     parser = _Parser(prog=f"watch:{watcher}", add_help=False, allow_abbrev=False)
-    {"disk": _disk, "feed": _feed, "github": _github, "json": _json}[watcher](parser)
+    add_arguments = {
+        "disk": _add_disk_arguments,
+        "feed": _add_feed_arguments,
+        "github": _add_github_arguments,
+        "json": _add_json_arguments,
+    }[watcher]
+    add_arguments(parser)
     return parser.parse_intermixed_args(argv)
 
 
 def token_variable(options: Namespace) -> str | None:
     """The variable whose value is sent. Unless it is named, GitHub's token goes only to GitHub."""
     named: str | None = getattr(options, "token_env", None)
+    if named:
+        return named
     is_github = hasattr(options, "api_url") and origin(options.api_url) == GITHUB_API
-    return named or (GITHUB_TOKEN if is_github else None)
+    return GITHUB_TOKEN if is_github else None
 
 
 def origin(url: str) -> str:
@@ -40,43 +48,43 @@ def origin(url: str) -> str:
     return f"{parts.scheme}://{parts.netloc.rpartition('@')[2].lower()}"
 
 
-def _feed(parser: ArgumentParser) -> None:
+def _add_feed_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("url", metavar="URL", type=_url)
     parser.add_argument("--edits", action="store_true")
-    _fetching(parser)
+    _add_http_arguments(parser)
 
 
-def _json(parser: ArgumentParser) -> None:
+def _add_json_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("url", metavar="URL", type=_url)
     parser.add_argument("--path", metavar="A.B", default="")
     parser.add_argument("--id", metavar="FIELD")
     parser.add_argument("--fields", metavar="A,B", type=lambda text: [name.strip() for name in text.split(",")])
     parser.add_argument("--edits", action="store_true")
-    parser.add_argument("--token-header", metavar="NAME", type=_shaped(r"[A-Za-z0-9_-]+", "the name of a header"))
-    _fetching(parser)
+    parser.add_argument("--token-header", metavar="NAME", type=_matching(r"[A-Za-z0-9_-]+", "the name of a header"))
+    _add_http_arguments(parser)
 
 
-def _github(parser: ArgumentParser) -> None:
-    parser.add_argument("repository", metavar="OWNER/REPO", type=_shaped(r"[\w-]+/(?!\.\.?$)[\w.-]+", "OWNER/REPO"))
+def _add_github_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("repository", metavar="OWNER/REPO", type=_matching(r"[\w-]+/(?!\.\.?$)[\w.-]+", "OWNER/REPO"))
     parser.add_argument("kinds", metavar="|".join(GITHUB_KINDS), nargs="*", default=GITHUB_KINDS, type=_kind)
     parser.add_argument("--api-url", metavar="URL", type=_url, default=GITHUB_API)
-    _fetching(parser)
+    _add_http_arguments(parser)
 
 
-def _disk(parser: ArgumentParser) -> None:
-    parser.add_argument("paths", metavar="PATH", nargs="*", default=["/"], type=_shaped("[/~].*", "an absolute path"))
+def _add_disk_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("paths", metavar="PATH", nargs="*", default=["/"], type=_matching("[/~].*", "an absolute path"))
     parser.add_argument("--above", metavar="PERCENT", type=_percent)
     parser.add_argument("--min-free", metavar="SIZE", type=_size)
     parser.add_argument("--repeat", action="store_true")
 
 
-def _fetching(parser: ArgumentParser) -> None:
+def _add_http_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--all", action="store_true")
     parser.add_argument("--token-env", metavar="NAME", type=_variable)
     parser.add_argument("--timeout", metavar="DURATION", type=_timeout, default=30)
 
 
-def _shaped(pattern: str, what: str) -> Callable[[str], str]:
+def _matching(pattern: str, what: str) -> Callable[[str], str]:
     def read(text: str) -> str:
         if not re.fullmatch(pattern, text, re.ASCII):
             raise ArgumentTypeError(f"{quoted(text)} is not {what}")
@@ -85,7 +93,7 @@ def _shaped(pattern: str, what: str) -> Callable[[str], str]:
     return read
 
 
-_kind = _shaped("|".join(GITHUB_KINDS), "issues, pulls or releases")
+_kind = _matching("|".join(GITHUB_KINDS), "issues, pulls or releases")
 
 
 def _variable(text: str) -> str:

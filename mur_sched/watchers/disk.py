@@ -10,7 +10,7 @@ from mur_sched.watchers.main import main
 from mur_sched.watchers.state import WatcherState
 
 DEFAULT_ABOVE = 90
-_MARGIN = 1.1  # of room past the limit before a disk has recovered, so that one at the limit does not flap
+_MARGIN = 1.1  # the headroom at which a disk has recovered; above 1, so that one at the limit does not flap
 
 
 class Usage(Struct, frozen=True):
@@ -38,30 +38,33 @@ class Usage(Struct, frozen=True):
         """The room that is left, over the least that is wanted. At 1 or under, the disk is low."""
         ratios = [self.free / min_free] if min_free else []
         if above is not None or not ratios:
-            least = max(100 - (DEFAULT_ABOVE if above is None else above), 1e-9)
+            most_used = DEFAULT_ABOVE if above is None else above
+            least = max(100 - most_used, 1e-9)
             ratios.append(min(self.room, self.inode_room) / least)
         return min(ratios)
 
     def __str__(self) -> str:
-        free = f"{self.free / 2**30:,.1f} GB" if self.free >> 30 else f"{self.free / 2**20:.1f} MB"
+        free = f"{self.free / 2**30:,.1f} GB" if self.free >= 2**30 else f"{self.free / 2**20:.1f} MB"
         inodes = f", {100 - self.inode_room:.0f}% of inodes used" if self.inode_room < self.room else ""
         return f"{100 - self.room:.0f}% full, {free} free{inodes}"
 
 
-def poll(options: Namespace, memory: WatcherState) -> None:
+def poll(options: Namespace, state: WatcherState) -> None:
     if options.repeat:
-        memory.queue.clear()  # each run gives the present state, which an older one would contradict
+        state.queue.clear()  # each run gives the present state, which an older one would contradict
     for path in dict.fromkeys(options.paths):
         usage = Usage.of(path)
-        told = memory.levels.get(path)
+        last_reported = state.levels.get(path)
         headroom = usage.headroom(options.above, options.min_free)
-        if headroom <= 1 and (told is None or headroom < told / 2 or options.repeat):
-            memory.enqueue("Disk space", f"{path} is low: {usage}")
-            memory.levels[path] = headroom
-        elif told is not None and headroom > (1 if options.repeat else _MARGIN):
-            del memory.levels[path]
-            if not options.repeat:  # there, silence is the all-clear
-                memory.enqueue("Disk space", f"{path} has room again: {usage}")
+        is_new_or_worse = last_reported is None or headroom < last_reported / 2
+        recovered_above = 1 if options.repeat else _MARGIN
+        if headroom <= 1 and (is_new_or_worse or options.repeat):
+            state.enqueue("Disk space", f"{path} is low: {usage}")
+            state.levels[path] = headroom
+        elif last_reported is not None and headroom > recovered_above:
+            del state.levels[path]
+            if not options.repeat:  # with --repeat, no output already means that the disk has room
+                state.enqueue("Disk space", f"{path} has room again: {usage}")
 
 
 if __name__ == "__main__":

@@ -20,22 +20,22 @@ _ACCEPT = {"Accept": "application/atom+xml, application/rss+xml, application/xml
 _EXCERPT = 300
 
 
-def poll(options: Namespace, memory: WatcherState) -> None:
-    site = Fetcher(options.url, memory, options.timeout, _ACCEPT, credentials(options.token_env))
-    with site.changed(options.url) as page:
+def poll(options: Namespace, state: WatcherState) -> None:
+    fetcher = Fetcher(options.url, state, options.timeout, _ACCEPT, credentials(options.token_env))
+    with fetcher.changed(options.url) as page:
         if page is None:
             return
         feed = _parse(page)
         items = [_item(entry, page.url, options.edits) for entry in reversed(feed.entries)]
         if all(item.at for item in items):
             items.sort(key=lambda item: item.at or 0)
-        memory.take(f"New in {_plain(feed.feed, 'title') or redact_url(options.url)}", items, existing=options.all)
+        state.take(f"New in {_plain(feed.feed, 'title') or redact_url(options.url)}", items, existing=options.all)
 
 
 def _parse(page: Page) -> Any:
-    # It is not told the feed's address, since it would join ids to that, and a moved feed would be all new.
+    # feedparser would resolve ids against the feed's address if it had it, and a moved feed would be all new.
     headers = {"content-type": page.headers.get("content-type", "")}
-    body = re.sub(rb"&#(x[0-9a-fA-F]{4,20}|[0-9]{5,20});", _possible_character, page.body)
+    body = re.sub(rb"&#(x[0-9a-fA-F]{4,20}|[0-9]{5,20});", _replace_invalid_reference, page.body)
     try:
         feed = feedparser.parse(io.BytesIO(body), response_headers=headers)  # bare bytes may name a file
     except Exception as error:  # it is lenient, but not proof against every document
@@ -47,10 +47,11 @@ def _parse(page: Page) -> Any:
     return feed
 
 
-def _possible_character(reference: re.Match[bytes]) -> bytes:
-    """One reference to half of an emoji would make feedparser give up on all of the items."""
+def _replace_invalid_reference(reference: re.Match[bytes]) -> bytes:
+    """One character reference to a lone surrogate would make feedparser give up on all of the items."""
     number = int(reference[1][1:], 16) if reference[1].startswith(b"x") else int(reference[1])
-    return b"&#xFFFD;" if 0xD800 <= number <= 0xDFFF or number > 0x10FFFF else reference[0]
+    is_invalid = 0xD800 <= number <= 0xDFFF or number > 0x10FFFF
+    return b"&#xFFFD;" if is_invalid else reference[0]
 
 
 def _item(entry: Any, base: str, edits: bool) -> NewsItem:
@@ -70,9 +71,9 @@ def _item(entry: Any, base: str, edits: bool) -> NewsItem:
 def _link(entry: Any, base: str) -> str:
     link: str = entry.get("link", "")
     if link == entry.get("id") and not link.startswith(("http://", "https://", "/")):
-        return ""  # feedparser offers the id for want of a link
+        return ""  # feedparser falls back to the id when there is no link
     with suppress(ValueError):
-        return link and urljoin(base, link)
+        return urljoin(base, link) if link else ""
     return link
 
 

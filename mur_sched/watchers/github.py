@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from mur_sched.commands import Command, Remedy
 from mur_sched.errors import SchedError
 from mur_sched.watchers.arguments import GITHUB_TOKEN, token_variable
 from mur_sched.watchers.http import Fetcher, Page, credentials, redact_url
@@ -42,37 +43,44 @@ class _Record(Struct):
     published_at: datetime | None = None
 
 
-def poll(options: Namespace, memory: WatcherState) -> None:
+def poll(options: Namespace, state: WatcherState) -> None:
     variable = token_variable(options)
     if not (options.token_env or os.environ.get(GITHUB_TOKEN, "").strip()):
         variable = None  # a public repository needs none
-    site = Fetcher(options.api_url, memory, options.timeout, _HEADERS, credentials(variable))
-    wants_existing = options.all and not memory.has_looked
+    fetcher = Fetcher(options.api_url, state, options.timeout, _HEADERS, credentials(variable))
+    wants_existing = options.all and not state.has_polled
     for kind in dict.fromkeys(options.kinds):
         url = f"{options.api_url.rstrip('/')}/repos/{options.repository}/{kind}?{_QUERIES[kind]}"
-        with site.changed(url) as page:
+        with fetcher.changed(url) as page:
             if page is None:
                 continue
-            items = [
-                # An old item is no news when a deletion moves it up to a page that is read.
-                item if wants_existing or memory.is_recent(item) else replace(item, text=None)
-                for item in reversed(_unseen_records(site, page, kind, memory))
-            ]
-            memory.take(f"New {'pull requests' if kind == 'pulls' else kind} in {options.repository}", items)
+            items = []
+            for item in reversed(_unseen_records(fetcher, page, kind, state)):
+                # A deletion can move an old item up to a page that is read, which does not make it new.
+                is_reported = wants_existing or state.is_recent(item)
+                items.append(item if is_reported else replace(item, text=None))
+            noun = "pull requests" if kind == "pulls" else kind
+            state.take(f"New {noun} in {options.repository}", items)
 
 
-def _unseen_records(site: Fetcher, page: Page, kind: str, memory: WatcherState) -> list[NewsItem]:
+def _unseen_records(fetcher: Fetcher, page: Page, kind: str, state: WatcherState) -> list[NewsItem]:
     """Newest first, following the `Link` header until a page ends with something old."""
     items: list[NewsItem] = []
     for _ in range(_MAX_PAGES):
-        # A draft release is left unseen, so that it is news when it is published.
-        items += [_item(kind, record) for record in _records(page) if not (kind == "releases" and record.draft)]
-        is_enough = items and (memory.knows(items[-1]) or not memory.is_recent(items[-1]))
-        if is_enough or not page.next or not (following := site.get(urljoin(page.url, page.next))):
+        for record in _records(page):
+            # A draft release is left unseen, so that it is news when it is published.
+            if not (kind == "releases" and record.draft):
+                items.append(_item(kind, record))
+        ends_with_old_item = bool(items) and (state.knows(items[-1]) or not state.is_recent(items[-1]))
+        if ends_with_old_item or not page.next:
+            return items
+        following = fetcher.get(urljoin(page.url, page.next))
+        if following is None:
             return items
         page = following
     raise SchedError(
-        f"More than {_MAX_PAGES} pages of {kind} are new.", "Start from now with `mur-sched schedule update --reset`."
+        f"More than {_MAX_PAGES} pages of {kind} are new.",
+        Remedy("Start from now with {}.", Command.UPDATE.step("--reset")),
     )
 
 
@@ -88,12 +96,15 @@ def _records(page: Page) -> list[_Record]:
 def _item(kind: str, record: _Record) -> NewsItem:
     if kind == "releases":
         name = f" {record.name}" if record.name and record.name != record.tag_name else ""
-        text = f"{record.tag_name}{name}{' (pre-release)' * record.prerelease}"
+        text = f"{record.tag_name}{name}"
+        if record.prerelease:
+            text += " (pre-release)"
         date = record.published_at
     else:
         text = f"#{record.number} {record.title}"
         date = record.created_at
-        text += f" (by {record.user.login})" if record.user else ""
+        if record.user:
+            text += f" (by {record.user.login})"
     is_listed_twice = kind == "issues" and record.pull_request is not None  # GitHub counts it as an issue too
     shown = None if is_listed_twice else f"{text} | {record.html_url}"
     return NewsItem(f"{kind} {record.id}", shown, at=date.timestamp() if date else None)

@@ -1,4 +1,4 @@
-"""HTTP for watchers: bounded in time and size, conditional, patient with rate limits, and careful with a token."""
+"""HTTP for watchers: bounded in time and size, with conditional requests, rate limits and token handling."""
 
 import os
 import signal
@@ -47,13 +47,13 @@ def credentials(variable: str | None, header: str | None = None) -> dict[str, st
 
 
 class Fetcher:
-    """`secret` headers go only to the origin of `home`, wherever a redirect or a link to a next page leads."""
+    """`secret` headers go only to the origin of `base_url`, wherever a redirect or a link to a next page leads."""
 
     def __init__(
-        self, home: str, memory: WatcherState, timeout: int, headers: Mapping[str, str], secret: Mapping[str, str]
+        self, base_url: str, state: WatcherState, timeout: int, headers: Mapping[str, str], secret: Mapping[str, str]
     ) -> None:
-        self._home = home
-        self._memory = memory
+        self._base_url = base_url
+        self._state = state
         self._timeout = timeout
         self._secret = secret
         self._client = http_client(headers, timeout=None)
@@ -62,12 +62,12 @@ class Fetcher:
     def changed(self, url: str) -> Iterator[Page | None]:
         """The page, or None if it is as it was. It counts as read only if the block ends without an error."""
         key = digest(url)[:16]
-        validators = self._memory.validators
+        validators = self._state.validators
         before = validators.get(key, {})
         page = self.get(url, before)
         if page is not None:
-            offered = {ask: page.headers.get(name, "") for name, ask in _VALIDATORS.items()}
-            validators[key] = {ask: value for ask, value in offered.items() if value and value.isascii()}
+            offered = {header: page.headers.get(name, "") for name, header in _VALIDATORS.items()}
+            validators[key] = {header: value for header, value in offered.items() if value and value.isascii()}
         try:
             yield page
         except BaseException:
@@ -84,7 +84,9 @@ class Fetcher:
             cause = f"{redact_url(url)} did not answer in full within {format_duration(self._timeout)}."
             raise SchedError(cause, "Raise `--timeout` in the entry's `args` if it is only slow.") from None
         except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
-            raise SchedError(f"Fetching from {redact_url(self._home)} failed: {one_line(str(error), 200)}") from None
+            raise SchedError(
+                f"Fetching from {redact_url(self._base_url)} failed: {one_line(str(error), 200)}"
+            ) from None
         self._record_rate_limit(response, body)
         if response.status_code == 304 and conditions:
             return None
@@ -97,36 +99,42 @@ class Fetcher:
 
     def _follow(self, url: httpx.URL, conditions: Mapping[str, str]) -> tuple[httpx.Response, bytes]:
         for _ in range(_MAX_REDIRECTS + 1):
-            headers = {**conditions, **(self._secret if self._is_same_origin(url) else {})}
+            headers = dict(conditions)
+            if self._is_same_origin(url):
+                headers.update(self._secret)
             request = self._client.build_request("GET", url, headers=headers)
             with closing(self._client.send(request, stream=True)) as response:
                 if response.next_request is None:
                     return response, _body(response)
                 url = response.next_request.url
-        raise SchedError(f"{redact_url(self._home)} redirects more than {_MAX_REDIRECTS} times.")
+        raise SchedError(f"{redact_url(self._base_url)} redirects more than {_MAX_REDIRECTS} times.")
 
     def _is_same_origin(self, url: httpx.URL) -> bool:
-        home = httpx.URL(self._home)
-        return (url.host, url.port) == (home.host, home.port) and url.scheme in (home.scheme, "https")
+        base = httpx.URL(self._base_url)
+        return (url.host, url.port) == (base.host, base.port) and url.scheme in (base.scheme, "https")
 
     def _check_rate_limit(self) -> None:
-        hold = self._memory.hold
-        if hold.had_token == bool(self._secret) and 0 < (left := hold.until - time.time()) <= DAY:
+        rate_limit = self._state.rate_limit
+        left = rate_limit.until - time.time()
+        if rate_limit.had_token == bool(self._secret) and 0 < left <= DAY:
             raise SchedError(
-                f"{redact_url(self._home)} has set a rate limit, so it is left alone for {format_duration(left + 1)}.",
-                "Run the entry less often" + ("." if self._secret else ", or give it a token."),
+                f"{redact_url(self._base_url)} has set a rate limit, "
+                f"so it is left alone for {format_duration(left + 1)}.",
+                "Run the entry less often." if self._secret else "Run the entry less often, or give it a token.",
             )
 
     def _record_rate_limit(self, response: httpx.Response, body: bytes) -> None:
-        """GitHub's rules, which suit other servers too: wait as told, else a minute, doubled with each refusal."""
+        """GitHub's rules, which suit other servers too: wait as asked, else a minute, doubled with each refusal."""
         now = time.time()
         status = response.status_code
-        strikes = self._memory.hold.strikes
+        refusals = self._state.rate_limit.refusals
         is_refused = status == 429 or (status == 403 and b"rate limit" in body[:2000].lower())
         until = _requested_wait(response, now)
         if is_refused and until <= now:
-            until = now + (MINUTE << min(strikes, 6))
-        self._memory.hold = RateLimit(min(until, now + DAY), strikes + 1 if is_refused else 0, bool(self._secret))
+            until = now + MINUTE * 2 ** min(refusals, 6)
+        self._state.rate_limit = RateLimit(
+            until=min(until, now + DAY), refusals=refusals + 1 if is_refused else 0, had_token=bool(self._secret)
+        )
 
 
 def _requested_wait(response: httpx.Response, now: float) -> float:
@@ -154,12 +162,12 @@ class _Overdue(BaseException):
 
 @contextmanager
 def _deadline(seconds: int) -> Iterator[None]:
-    """A limit on the whole exchange. httpx limits each read, which a server that drips bytes never exceeds."""
+    """A limit on the whole exchange. httpx limits each read, which a server that sends slowly never exceeds."""
 
-    def ring(*_: object) -> None:
+    def on_alarm(*_: object) -> None:
         raise _Overdue
 
-    signal.signal(signal.SIGALRM, ring)
+    signal.signal(signal.SIGALRM, on_alarm)
     signal.alarm(seconds)
     try:
         yield

@@ -11,40 +11,41 @@ from mur_sched.watchers.main import main
 from mur_sched.watchers.state import NewsItem, WatcherState
 
 
-def poll(options: Namespace, memory: WatcherState) -> None:
+def poll(options: Namespace, state: WatcherState) -> None:
     secret = credentials(options.token_env, options.token_header)
-    site = Fetcher(options.url, memory, options.timeout, {"Accept": "application/json"}, secret)
-    with site.changed(options.url) as page:
+    fetcher = Fetcher(options.url, state, options.timeout, {"Accept": "application/json"}, secret)
+    with fetcher.changed(options.url) as page:
         if page is None:
             return
         try:
-            found = _at(json.loads(page.body), options.path, "--path")  # unlike msgspec, it takes half of an emoji
+            # Unlike msgspec, json accepts a lone surrogate.
+            found = _value_at(json.loads(page.body), options.path, "--path")
         except (ValueError, RecursionError):
             raise SchedError(f"The answer of {redact_url(page.url)} is not JSON.") from None
         where = f"{options.path} of {redact_url(options.url)}" if options.path else redact_url(options.url)
         if isinstance(found, list):
-            memory.take(f"New in {where}", [_item(each, options) for each in found], existing=options.all)
+            state.take(f"New in {where}", [_item(each, options) for each in found], existing=options.all)
         else:
-            shown = _shown(found, options.fields)
-            memory.take(f"New value of {where}", [NewsItem("", _text(shown), _canonical(shown))], existing=options.all)
+            shown = _select_fields(found, options.fields)
+            state.take(f"New value of {where}", [NewsItem("", _text(shown), _canonical(shown))], existing=options.all)
 
 
 def _item(value: Any, options: Namespace) -> NewsItem:
-    shown = _shown(value, options.fields)
+    shown = _select_fields(value, options.fields)
     own_id = value.get("id") if isinstance(value, dict) else None
-    identity = _at(value, options.id, "--id") if options.id else own_id
+    identity = _value_at(value, options.id, "--id") if options.id else own_id
     version = _canonical(shown) if options.edits else None
     return NewsItem(_canonical(shown if identity is None else identity), _text(shown), version)
 
 
-def _shown(value: Any, fields: list[str] | None) -> Any:
+def _select_fields(value: Any, fields: list[str] | None) -> Any:
     if not fields:
         return value
     shown = {}
     absent = []
     for name in fields:
         try:
-            shown[name] = _at(value, name, "--fields")
+            shown[name] = _value_at(value, name, "--fields")
         except SchedError as error:
             absent.append(error)
     if not shown:  # a misspelt field must not pass for a value that never changes
@@ -52,7 +53,7 @@ def _shown(value: Any, fields: list[str] | None) -> Any:
     return shown
 
 
-def _at(value: Any, path: str, option: str) -> Any:
+def _value_at(value: Any, path: str, option: str) -> Any:
     """What a dotted path of keys and list positions leads to."""
     for step in filter(None, path.split(".")):
         if isinstance(value, dict) and step in value:

@@ -1,4 +1,4 @@
-"""One run of a watcher: recall, look, remember, print."""
+"""One run of a watcher: load its state, poll the source, save the state, print what is new."""
 
 import os
 import sys
@@ -7,25 +7,26 @@ from collections.abc import Callable
 from datetime import datetime
 from pathlib import Path
 
+from mur_sched.commands import Command, Remedy
 from mur_sched.errors import SchedError
 from mur_sched.watchers.arguments import read_arguments
 from mur_sched.watchers.state import WatcherState
 
-Look = Callable[[Namespace, WatcherState], None]
+Poll = Callable[[Namespace, WatcherState], None]
 
 _SOURCE = ("url", "path", "id", "fields", "repository", "kinds", "api_url")  # the arguments that say what is watched
 
 
-def main(watcher: str, look: Look) -> None:
+def main(watcher: str, poll: Poll) -> None:
     try:
-        lines = _run(watcher, look, read_arguments(watcher, sys.argv[1:]))
+        lines = _run(watcher, poll, read_arguments(watcher, sys.argv[1:]))
     except (SchedError, OSError) as error:
         sys.exit(str(error))
     for line in lines:
         print(line)
 
 
-def _run(watcher: str, look: Look, options: Namespace) -> list[str]:
+def _run(watcher: str, poll: Poll, options: Namespace) -> list[str]:
     try:
         path = Path(os.environ["MUR_STATE"], "watcher.json")
         watermark = _instant("MUR_WATERMARK")
@@ -33,16 +34,16 @@ def _run(watcher: str, look: Look, options: Namespace) -> list[str]:
     except (KeyError, ValueError):
         raise SchedError(
             "A watcher needs MUR_STATE, MUR_WATERMARK and MUR_STARTED, which a run sets.",
-            f"Add an entry with `--script watch:{watcher}`, and try it with `mur-sched schedule fire --test`.",
+            Remedy(f"Add an entry with `--script watch:{watcher}`, and try it with {{}}.", Command.FIRE.step("--test")),
         ) from None
-    memory = WatcherState.load(path, [watcher, *(getattr(options, name, None) for name in _SOURCE)], watermark)
+    state = WatcherState.load(path, [watcher, *(getattr(options, name, None) for name in _SOURCE)], watermark)
     try:
-        look(options, memory)
+        poll(options, state)
     except SchedError:
-        memory.save(path)  # a server's request to wait holds, and so does the news that came before the failure
+        state.save(path)  # keep the rate limit, and the news that came before the failure
         raise
-    lines = list(memory.pending_lines(started))
-    memory.save(path)
+    lines = list(state.pending_lines(started))
+    state.save(path)
     return lines
 
 

@@ -10,8 +10,9 @@ from itertools import groupby
 from pathlib import Path
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, field
 
+from mur_sched.commands import Command, Remedy
 from mur_sched.errors import SchedError
 from mur_sched.files import write_atomically
 from mur_sched.model.text import digest, escape_hidden
@@ -30,21 +31,21 @@ class NewsItem(Struct, frozen=True):
 
 
 class RateLimit(Struct, frozen=True):
-    """A server's request to be left alone."""
+    """A server's request that no more requests be sent for a while."""
 
     until: float = 0
-    strikes: int = 0
+    refusals: int = field(default=0, name="strikes")  # in a row
     had_token: bool = False
 
 
 class WatcherState(Struct):
     source: str = ""
     since: float = 0  # the watermark when this source was first watched
-    has_looked: bool = False
+    has_polled: bool = field(default=False, name="has_looked")
     seen: dict[str, str] = {}  # digests of key and version, the least recently listed first
     validators: dict[str, dict[str, str]] = {}  # headers for a conditional request, by a digest of its URL
-    hold: RateLimit = RateLimit()
-    levels: dict[str, float] = {}  # of the disks that are low, when the owner was last told
+    rate_limit: RateLimit = field(default=RateLimit(), name="hold")
+    levels: dict[str, float] = {}  # the headroom of each low disk, when it was last reported
     queue: list[tuple[str, str]] = []  # heading and line
     printed: int = 0
     printed_by: float | None = None
@@ -53,16 +54,18 @@ class WatcherState(Struct):
     def load(cls, path: Path, source: object, watermark: float) -> "WatcherState":
         """Without the news that has been delivered. Another `source` starts afresh, but keeps the news that has not."""
         try:
-            memory = msgspec.json.decode(path.read_bytes(), type=cls) if path.exists() else cls()
+            state = msgspec.json.decode(path.read_bytes(), type=cls) if path.exists() else cls()
         except msgspec.DecodeError:
-            raise SchedError(f"{path} is damaged.", "Clear it with `mur-sched schedule update --reset`.") from None
-        if memory.printed_by == watermark:
-            del memory.queue[: memory.printed]
-        memory.printed = 0
-        memory.printed_by = None
-        if memory.source != digest(source):
-            return cls(digest(source), watermark, queue=memory.queue)
-        return memory
+            raise SchedError(
+                f"{path} is damaged.", Remedy("Clear it with {}.", Command.UPDATE.step("--reset"))
+            ) from None
+        if state.printed_by == watermark:
+            del state.queue[: state.printed]
+        state.printed = 0
+        state.printed_by = None
+        if state.source != digest(source):
+            return cls(digest(source), watermark, queue=state.queue)
+        return state
 
     def save(self, path: Path) -> None:
         content = msgspec.json.encode(self)
@@ -71,42 +74,45 @@ class WatcherState(Struct):
         write_atomically(path, content)
 
     def knows(self, item: NewsItem) -> bool:
-        return _short(item.key) in self.seen
+        return _short_digest(item.key) in self.seen
 
     def is_recent(self, item: NewsItem) -> bool:
         return item.at is not None and item.at >= int(self.since)
 
     def enqueue(self, heading: str, text: str) -> None:
-        self.queue.append((_flat(heading[:1000], 200), _flat(text, MAX_LINE)))
+        self.queue.append((_single_line(heading[:1000], 200), _single_line(text, MAX_LINE)))
 
     def take(self, heading: str, items: Iterable[NewsItem], *, existing: bool = True) -> None:
-        """Queue the news among `items`. Without `existing`, a first look takes only what is dated since `since`."""
-        room = MAX_QUEUED - sum(len(part) for news in self.queue for part in news)
-        listed = {_short(item.key): item for item in items}
+        """Queue the news among `items`. Without `existing`, a first poll takes only what is dated since `since`."""
+        room = MAX_QUEUED - sum(len(title) + len(line) for title, line in self.queue)
+        listed = {_short_digest(item.key): item for item in items}
         for key, item in listed.items():
-            version = "" if item.version is None else _short(item.version)
+            version = "" if item.version is None else _short_digest(item.version)
             is_changed = key in self.seen and bool(version) and self.seen[key] not in ("", version)
-            is_new = key not in self.seen and (existing or self.has_looked or self.is_recent(item))
+            is_new = key not in self.seen and (existing or self.has_polled or self.is_recent(item))
             if item.text is not None and (is_new or is_changed):
                 if room <= 0:
-                    self.validators.clear()  # it stays unseen, and the next look must fetch it again
+                    self.validators.clear()  # it stays unseen, and the next poll must fetch it again
                     continue
                 self.enqueue(heading, item.text)
                 room -= len(self.queue[-1][1]) + len(self.queue[-1][0])
             self.seen.pop(key, None)
             self.seen[key] = version
-        for key in [key for key in self.seen if key not in listed][:-MAX_GONE]:
+        gone = [key for key in self.seen if key not in listed]
+        for key in gone[:-MAX_GONE]:
             del self.seen[key]
-        self.has_looked = True
+        self.has_polled = True
 
     def pending_lines(self, started: float) -> Iterator[str]:
         """The lines to print: as much of the queue as one message holds."""
         room, last_heading = MAX_PRINTED, ""
         for heading, line in self.queue:
-            room -= len(line) + 3 + (len(heading) + 2) * (heading != last_heading)
+            room -= len(f"- {line}\n")
+            if heading != last_heading:
+                room -= len(f"{heading}:\n")
             if room < 0:
                 break
-            self.printed = self.printed + 1
+            self.printed += 1
             self.printed_by = started
             last_heading = heading
         for heading, news in groupby(self.queue[: self.printed], key=lambda each: each[0]):
@@ -117,11 +123,11 @@ class WatcherState(Struct):
             yield f"({waiting:,} more will follow in the next runs.)"
 
 
-def _short(value: object) -> str:
+def _short_digest(value: object) -> str:
     return digest(value)[:16]
 
 
-def _flat(text: str, limit: int) -> str:
+def _single_line(text: str, limit: int) -> str:
     line = escape_hidden(" ".join(text.split()))
     if len(line) > limit:
         line = f"{line[: limit - 50]} [… cut here, of {len(line):,} characters]"
