@@ -54,7 +54,8 @@ def _route(method: str, path: str, view: str, takes: str = "", status: int = 200
 
     def content(name: str) -> dict[str, Any]:
         one = {"$ref": f"#/components/schemas/{name.removesuffix('[]')}"}
-        return {"content": {"application/json": {"schema": {"type": "array", "items": one} if "[" in name else one}}}
+        schema = {"type": "array", "items": one} if name.endswith("[]") else one
+        return {"content": {"application/json": {"schema": schema}}}
 
     refusal = {"description": "Refused"} | content("Refusal")
     return router.api_route(
@@ -71,7 +72,7 @@ def answer(value: object, status: int = 200) -> Response:
     return Response(json.dumps(plain(value)), status, media_type="application/json")
 
 
-def _listed(page: ListPage[Any]) -> Response:
+def _list_response(page: ListPage[Any]) -> Response:
     response = answer(page.items)
     response.headers["X-Total-Count"] = str(page.total)
     if page.problems:
@@ -86,13 +87,13 @@ def list_agents(app_state: AppStateDependency) -> Response:
 
 @_route("GET", "/health", "Health[]")
 def check_health(app_state: AppStateDependency, agent: str | None = None) -> Response:
-    return answer([health_of(agent_reader) for agent_reader in app_state.queries.readers(agent)])
+    return answer([health_of(reader) for reader in app_state.queries.readers(agent)])
 
 
 @_route("GET", "/proposals", "ProposalView[]")
 def list_proposals(app_state: AppStateDependency, paging: Paged, agent: str | None = None) -> Response:
     """Oldest first."""
-    return _listed(app_state.queries.proposals(agent, paging))
+    return _list_response(app_state.queries.proposals(agent, paging))
 
 
 @_route("GET", "/proposals/{agent}/{proposal}", "ProposalView")
@@ -110,7 +111,8 @@ def accept(app_state: AppStateDependency, agent: str, proposal: str, body: Accep
 @_route("POST", "/proposals/{agent}/{proposal}/decline", "ProposalView")
 def decline(app_state: AppStateDependency, agent: str, proposal: str, body: Declining | None = None) -> Response:
     """The agent can read the reason."""
-    return answer(app_state.owner(agent).decline(proposal, reason=body.reason if body else None)[0])
+    reason = body.reason if body else None
+    return answer(app_state.owner(agent).decline(proposal, reason=reason)[0])
 
 
 @_route("POST", "/proposals/{agent}/{proposal}/supersede", "Receipt", takes="Fields")
@@ -126,7 +128,7 @@ def list_entries(
     app_state: AppStateDependency, paging: Paged, agent: str | None = None, state: State | None = None, search: str = ""
 ) -> Response:
     """Idle triggers are included."""
-    return _listed(app_state.queries.entries(agent, paging, state, search))
+    return _list_response(app_state.queries.entries(agent, paging, state, search))
 
 
 @_route("POST", "/entries/{agent}", "EntryDetail", takes="Fields", status=201)
@@ -204,7 +206,7 @@ def list_runs(
     outcome: Outcome | None = None,
 ) -> Response:
     """Newest first. `entry` is an id."""
-    return _listed(app_state.queries.runs(agent, paging, entry, outcome))
+    return _list_response(app_state.queries.runs(agent, paging, entry, outcome))
 
 
 @_route("GET", "/runs/{agent}/{run}", "RunView")
@@ -217,7 +219,7 @@ def list_inbox(
     app_state: AppStateDependency, paging: Paged, agent: str | None = None, unread: bool = False
 ) -> Response:
     """Newest first."""
-    return _listed(app_state.queries.inbox(agent, paging, unread))
+    return _list_response(app_state.queries.inbox(agent, paging, unread))
 
 
 @_route("POST", "/inbox/{agent}/{item}/read", "", status=204)

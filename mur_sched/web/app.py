@@ -1,4 +1,4 @@
-"""The application: its routes, the door in front of them, and the one handler of refusals."""
+"""The application: its routes, the authentication in front of them, and the one error handler."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -13,7 +13,7 @@ from starlette.exceptions import HTTPException
 
 from mur_sched.errors import FieldsError, NotFoundError, SchedError, StorageError
 from mur_sched.web import api, form_routes, pages
-from mur_sched.web.auth import READING, RefusedError
+from mur_sched.web.auth import READ_METHODS, RefusedError
 from mur_sched.web.openapi import description
 from mur_sched.web.rendering import address, redirect, render, render_bare, url
 from mur_sched.web.state import AppState, AppStateDependency
@@ -30,8 +30,8 @@ _HEADERS = {
 _STATIC = Path(__file__).with_name("static")
 _STATUSES = {FieldsError: 422, NotFoundError: 404, StorageError: 503, SchedError: 409}
 StaticFile = Literal["page.css", "page.js", "key.js", "icon.svg"]
-# Nothing of the home's is in these.
-_OPEN = ("/sign-in", "/worker.js", *(f"/static/{name}" for name in get_args(StaticFile)))
+# These need no token, since they hold no data from the home.
+_PUBLIC_PATHS = ("/sign-in", "/worker.js", *(f"/static/{name}" for name in get_args(StaticFile)))
 
 auth_router = APIRouter(include_in_schema=False)
 
@@ -42,7 +42,7 @@ def build_app(app_state: AppState) -> FastAPI:
     for router in (auth_router, api.router, pages.router, form_routes.router):
         app.include_router(router)
     for kind in (SchedError, RequestValidationError, HTTPException):
-        app.add_exception_handler(kind, _refusal)
+        app.add_exception_handler(kind, _handle_error)
     app.middleware("http")(partial(_authenticate, app_state))
     return app
 
@@ -52,15 +52,16 @@ async def _authenticate(
 ) -> Response:
     access = app_state.access
     token = request.query_params.get("token")
-    if f"{(path := request.scope['path'])}/".startswith(f"{access.root}/"):  # a proxy may have taken that off already
+    path = request.scope["path"]
+    if f"{path}/".startswith(f"{access.root}/"):  # a proxy may have removed the prefix already
         request.scope["path"] = path.removeprefix(access.root) or "/"
     try:
         access.check_source(request)
-        if token is not None and request.method in READING:
+        if token is not None and request.method in READ_METHODS:
             response = await asyncio.to_thread(sign_in, request, app_state, token, address(request, token=None))
-        elif access.admits(request):
+        elif access.is_authenticated(request):
             response = await app_state.submissions.once(request, proceed)
-        elif request.scope["path"] in _OPEN:
+        elif request.scope["path"] in _PUBLIC_PATHS:
             response = await proceed(request)
         else:
             raise RefusedError(401, "This needs the token.", "Send it as `Authorization: Bearer`; see web.token.")
@@ -85,7 +86,8 @@ def sign_in(
     """The redirect also takes the token out of the address bar."""
     if not app_state.access.is_token(token):
         return _auth_error(request, RefusedError(401, "That is not the token."), back=back, wrong=True)
-    app_state.access.sign_in(request, response := redirect(request, back))
+    response = redirect(request, back)
+    app_state.access.sign_in(request, response)
     return response
 
 
@@ -123,7 +125,8 @@ def _auth_error(request: Request, error: RefusedError, *, back: str = "", wrong:
     if _wants_json(request):
         response = _as_json(error, error.status)
     elif error.status == 401:
-        back = back or (address(request, token=None) if request.method in READING else "")
+        if not back and request.method in READ_METHODS:
+            back = address(request, token=None)
         response = render_bare(request, "sign-in", 401, back=back, wrong=wrong)
     else:
         response = Response(f"{error}\n", error.status, media_type="text/plain")
@@ -132,18 +135,24 @@ def _auth_error(request: Request, error: RefusedError, *, back: str = "", wrong:
     return response
 
 
-def _refusal(request: Request, error: Exception) -> Response:
+def _handle_error(request: Request, error: Exception) -> Response:
     if isinstance(error, RequestValidationError):
         error = FieldsError({str(each["loc"][-1]): f"{each['msg']}." for each in error.errors()})
     if isinstance(error, HTTPException):
         error = RefusedError(error.status_code, f"{error.detail}.")
     assert isinstance(error, SchedError)
-    status = getattr(error, "status", 0) or next(code for kind, code in _STATUSES.items() if isinstance(error, kind))
+    status = _status_of(error)
     if _wants_json(request):
         return _as_json(error, status)
-    if request.scope["path"] in _OPEN:
-        return Response(f"{error}\n", status, media_type="text/plain")  # the visitor may not be signed in
+    if request.scope["path"] in _PUBLIC_PATHS:
+        return Response(f"{error}\n", status, media_type="text/plain")  # the user may not be signed in
     return render(request, "refusal", status, error=error, problems=getattr(error, "problems", {}))
+
+
+def _status_of(error: SchedError) -> int:
+    if isinstance(error, RefusedError):
+        return error.status
+    return next(status for kind, status in _STATUSES.items() if isinstance(error, kind))
 
 
 def _wants_json(request: Request) -> bool:

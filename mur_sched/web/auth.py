@@ -1,4 +1,4 @@
-"""Who may enter: the right Host, the right Origin, and the token or what a browser got for it.
+"""Authentication: the right Host, the right Origin, and the token or what a browser got for it.
 
 Browsers send a host's cookies to all of its ports, so a server that an agent starts on 127.0.0.1 could be sent ours.
 Signing in therefore gives a cookie that only reads, and a key in a second cookie. Neither reveals the token. The
@@ -11,17 +11,18 @@ from urllib.parse import urlsplit
 
 from fastapi import Request, Response
 
+from mur_sched.commands import Command, Remedy
 from mur_sched.errors import SchedError
 from mur_sched.model.text import quoted
 from mur_sched.model.times import DAY
 
-READING = ("GET", "HEAD")
-_REMEMBERED_FOR = 90 * DAY
+READ_METHODS = ("GET", "HEAD")
+_COOKIE_LIFETIME = 90 * DAY
 _MAX_BODY = 1 << 20
 
 
 class RefusedError(SchedError):
-    def __init__(self, status: int, cause: str, remedy: str = "") -> None:
+    def __init__(self, status: int, cause: str, remedy: str | Remedy = "") -> None:
         super().__init__(cause, remedy)
         self.status = status
 
@@ -29,7 +30,9 @@ class RefusedError(SchedError):
 class Authenticator:
     def __init__(self, token: str, port: int, public_url: str | None) -> None:
         self._token = token
-        urls = [f"http://127.0.0.1:{port}", f"http://localhost:{port}", *filter(None, [public_url])]
+        urls = [f"http://127.0.0.1:{port}", f"http://localhost:{port}"]
+        if public_url:
+            urls.append(public_url)
         self._origins = set(map(_origin, urls))
         self._hosts = {origin.partition("://")[2] for origin in self._origins}
         self.root = urlsplit(public_url or "").path.rstrip("/")
@@ -42,7 +45,9 @@ class Authenticator:
         host = request.headers.get("host", "").lower()
         origin = request.headers.get("origin")
         if host not in self._hosts:
-            remedy = "Use the address that `mur-sched serve` printed, or set `public_url` and restart it."
+            remedy = Remedy(
+                "Use the address that {} printed, or set `public_url` and restart it.", Command.SERVE.step()
+            )
             raise RefusedError(403, f"This page is not served under the name {quoted(host)}.", remedy)
         if origin is not None and origin not in self._origins:
             raise RefusedError(403, f"Requests from {quoted(origin)} are not accepted.")
@@ -51,22 +56,22 @@ class Authenticator:
         if int(request.headers.get("content-length", 0)) > _MAX_BODY:
             raise RefusedError(413, "This request is past the limit of 1 MB.")
 
-    def admits(self, request: Request) -> bool:
+    def is_authenticated(self, request: Request) -> bool:
         if self._has_bearer(request):
             return True
         keys = request.headers.get("x-key", ""), request.cookies.get(self.key_cookie, "")
-        has_key = any(_same(key, self._derived("change")) for key in keys)
-        if request.method not in READING:
+        has_key = any(_matches_secret(key, self._derived("change")) for key in keys)
+        if request.method not in READ_METHODS:
             return has_key and "origin" in request.headers
-        return has_key or _same(request.cookies.get(self._read_cookie, ""), self._derived("read"))
+        return has_key or _matches_secret(request.cookies.get(self._read_cookie, ""), self._derived("read"))
 
     def is_token(self, typed: str) -> bool:
-        return _same(typed.strip(), self._token)
+        return _matches_secret(typed.strip(), self._token)
 
     def sign_in(self, request: Request, response: Response) -> None:
         origins = {request.headers.get("origin", ""), f"https://{request.headers['host'].lower()}"} & self._origins
         secure = any(origin.startswith("https:") for origin in origins)
-        response.set_cookie(self._read_cookie, self._derived("read"), _REMEMBERED_FOR, secure=secure, httponly=True)
+        response.set_cookie(self._read_cookie, self._derived("read"), _COOKIE_LIFETIME, secure=secure, httponly=True)
         response.set_cookie(self.key_cookie, self._derived("change"), secure=secure, samesite="strict")
 
     def drop_cookies(self, response: Response) -> None:
@@ -81,7 +86,7 @@ class Authenticator:
         return hmac.new(self._token.encode(), purpose.encode(), "sha256").hexdigest()
 
 
-def _same(given: str, secret: str) -> bool:
+def _matches_secret(given: str, secret: str) -> bool:
     return given.isascii() and hmac.compare_digest(given, secret)
 
 
@@ -96,4 +101,6 @@ def _origin(url: str) -> str:
         name = ""
     if not name:
         raise SchedError(f"`public_url` is {quoted(url)}, which is no web address.", "Write it like https://host.")
-    return f"{parts.scheme}://{f'[{name}]' if ':' in name else name}{port}"
+    is_ipv6 = ":" in name
+    host = f"[{name}]" if is_ipv6 else name
+    return f"{parts.scheme}://{host}{port}"

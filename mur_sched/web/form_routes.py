@@ -1,4 +1,4 @@
-"""What the page's forms do. Each makes one call, and sends the visitor on to a page."""
+"""What the page's forms do. Each makes one call, and redirects to a page."""
 
 import asyncio
 from typing import Annotated, Literal
@@ -36,10 +36,11 @@ def accept(
     now: Switch = False,
 ) -> Response:
     """On a proposal's own page this also gets the editor's fields. If any was changed, nothing is granted yet."""
-    if any(forms.changes(form)):
+    given, unset = forms.changes(form)
+    if given or unset:
         return correct(request, app_state, agent, proposal_id, form)
     app_state.owner(agent).accept(proposal_id, now=now, digest=digest)
-    return _to_its_own_page(request, agent, proposal_id)
+    return _redirect_to_proposal(request, agent, proposal_id)
 
 
 @router.post("/proposals/{agent}/{proposal_id}/decline")
@@ -47,17 +48,17 @@ def decline(
     request: Request, app_state: AppStateDependency, agent: str, proposal_id: str, reason: Text = ""
 ) -> Response:
     app_state.owner(agent).decline(proposal_id, reason=reason)
-    return _to_its_own_page(request, agent, proposal_id)
+    return _redirect_to_proposal(request, agent, proposal_id)
 
 
 @router.post("/proposals/{agent}/{proposal_id}/undo")
 def undo(request: Request, app_state: AppStateDependency, agent: str, proposal_id: str) -> Response:
     undo_answer(app_state.owner(agent), proposal_id)
-    return _to_its_own_page(request, agent, proposal_id)
+    return _redirect_to_proposal(request, agent, proposal_id)
 
 
-def _to_its_own_page(request: Request, agent: str, proposal_id: str) -> Response:
-    """Never to the list, where another proposal's Accept could be under the finger."""
+def _redirect_to_proposal(request: Request, agent: str, proposal_id: str) -> Response:
+    """Never to the list, where another proposal's Accept could be clicked by accident."""
     return redirect(request, url(request, "proposals", agent, proposal_id))
 
 
@@ -65,21 +66,22 @@ def _to_its_own_page(request: Request, agent: str, proposal_id: str) -> Response
 def correct(request: Request, app_state: AppStateDependency, agent: str, proposal_id: str, form: Fields) -> Response:
     given, unset = forms.changes(form)
     receipt = app_state.owner(agent).supersede(proposal_id, given, unset=unset)
-    return _to_its_own_page(request, agent, receipt.id)
+    return _redirect_to_proposal(request, agent, receipt.id)
 
 
 @router.post("/entries/new")
 def add(request: Request, app_state: AppStateDependency, form: Fields) -> Response:
-    view = app_state.owner(form.get("agent", "")).add(forms.changes(form)[0])
+    owner = app_state.owner(form.get("agent", ""))
+    given, _ = forms.changes(form)
+    view = owner.add(given)
     return redirect(request, url(request, "entries", view.agent, view.id))
 
 
 @router.post("/entries/{agent}/{entry}/edit")
 def edit(request: Request, app_state: AppStateDependency, agent: str, entry: str, form: Fields) -> Response:
     given, unset = forms.changes(form)
-    return redirect(
-        request, url(request, "entries", agent, app_state.owner(agent).update(entry, given, unset=unset).id)
-    )
+    view = app_state.owner(agent).update(entry, given, unset=unset)
+    return redirect(request, url(request, "entries", agent, view.id))
 
 
 @router.post("/entries/{agent}/{entry}/fire")
@@ -117,9 +119,9 @@ def mark_all_read(
     request: Request, app_state: AppStateDependency, newest: Annotated[float, Form()], agent: Text = "", back: Text = ""
 ) -> Response:
     """`newest` is the time of the newest item that was shown. What came later stays unread."""
-    for agent_reader in app_state.queries.readers(agent):
-        app_state.owner(agent_reader.name).mark_read(
-            [item.id for item in agent_reader.inbox(unread=True) if item.at.timestamp() <= newest]
+    for reader in app_state.queries.readers(agent):
+        app_state.owner(reader.name).mark_read(
+            [item.id for item in reader.inbox(unread=True) if item.at.timestamp() <= newest]
         )
     return redirect(request, back)
 

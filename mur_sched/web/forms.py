@@ -1,4 +1,4 @@
-"""An entry's fields as a form, and back. Only what the visitor changed is sent on; the model reads the values."""
+"""An entry's fields as a form, and back. Only what the user changed is sent on; the model reads the values."""
 
 import json
 import re
@@ -23,7 +23,8 @@ _ALWAYS_SHOWN = (*TRIGGERS, "message", "kind", "tz")
 
 
 def _fields_in(*groups: Group) -> tuple[str, ...]:
-    return tuple(name for name, field in KEYS.items() if field.group in groups and name not in (*_ALWAYS_SHOWN, *IDLE))
+    shown_elsewhere = (*_ALWAYS_SHOWN, *IDLE)
+    return tuple(name for name, field in KEYS.items() if field.group in groups and name not in shown_elsewhere)
 
 
 # The parts of the form that start folded.
@@ -38,7 +39,7 @@ GROUPS = {
 
 def to_form(fields: Mapping[str, Any]) -> dict[str, str]:
     """Each field as a person would type it."""
-    return {name: _typed(name, value) for name, value in fields.items() if name in KEYS}
+    return {name: _as_text(name, value) for name, value in fields.items() if name in KEYS}
 
 
 def form_baseline(values: Mapping[str, str]) -> str:
@@ -61,8 +62,8 @@ def changes(form: Mapping[str, str]) -> tuple[dict[str, Any], list[str]]:
     cleared = []
     for name, sent in form.items():
         is_other_trigger = name in TRIGGERS and name != form.get("trigger", name)
-        value = _lines(sent)
-        if name not in KEYS or is_other_trigger or value == _lines(before.get(name, "")):
+        value = _normalize_newlines(sent)
+        if name not in KEYS or is_other_trigger or value == _normalize_newlines(before.get(name, "")):
             continue
         if value.strip():
             given[name] = [] if name in ROUTES and value == "[]" else value
@@ -71,14 +72,16 @@ def changes(form: Mapping[str, str]) -> tuple[dict[str, Any], list[str]]:
     return given, cleared + form.get("unset", "").replace(",", " ").split()
 
 
-def _typed(name: str, value: Any) -> str:
+def _as_text(name: str, value: Any) -> str:
     if name in INSTANTS:
         return str(value)[:19].replace("T", " ").removesuffix(":00")  # no offset, which another date might not share
     if isinstance(value, list):
-        return shlex.join(value) if name == "args" else ", ".join(value) or "[]"
+        if name == "args":
+            return shlex.join(value)
+        return ", ".join(value) or "[]"
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
-def _lines(text: str) -> str:
+def _normalize_newlines(text: str) -> str:
     """Browsers send every line break as CRLF."""
     return re.sub("\r\n?", "\n", text)

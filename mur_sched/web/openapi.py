@@ -31,7 +31,8 @@ def description(app: FastAPI, root: str) -> dict[str, Any]:
         if schema.get("properties", {}).pop("fields", None):  # as in `plain`, they stand beside the other keys
             schema["required"].remove("fields")
             schema["properties"] |= {name: {"type": ["string", "null"]} for name in TIMED}
-    fields = schema_of({name: key for name, key in (FIELDS | SHORTHANDS).items() if name not in ("since", "added_by")})
+    settable = {name: key for name, key in (FIELDS | SHORTHANDS).items() if name not in ("since", "added_by")}
+    fields = schema_of(settable)
     fields["properties"]["clone_from"] = {"type": "string", "description": "When adding: the entry to start from."}
     document["components"]["schemas"] |= schemas | {"Fields": fields}
     document["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}

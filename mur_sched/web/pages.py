@@ -36,13 +36,13 @@ def proposal(
 ) -> Response:
     try:
         view = app_state.queries.proposal(agent, proposal_id)
-        against = week(app_state.queries, agent, Paging(offset, 12), proposal=view.id)
+        week_with_proposal = week(app_state.queries, agent, Paging(offset, 12), proposal=view.id)
     except NotFoundError:
         status = app_state.queries.proposal_status(agent, proposal_id)
         if status.state == "gone":
             raise
         return render(request, "answered", answer=status)
-    return render(request, "proposal", view=view, week=against)
+    return render(request, "proposal", view=view, week=week_with_proposal)
 
 
 @router.get("/proposals/{agent}/{proposal_id}/outcome")
@@ -110,4 +110,4 @@ def inbox(
 
 @router.get("/health")
 def status(request: Request, app_state: AppStateDependency) -> Response:
-    return render(request, "health", reports=[health_of(agent_reader) for agent_reader in app_state.queries.readers()])
+    return render(request, "health", reports=[health_of(reader) for reader in app_state.queries.readers()])

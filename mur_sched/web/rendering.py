@@ -21,12 +21,12 @@ from mur_sched.web.steps import controls_for
 
 def render(request: Request, template: str, status: int = 200, **values: Any) -> Response:
     app_state: AppState = request.app.state.app_state
-    tallies = [agent_reader.counts() for agent_reader in app_state.queries.readers()]
+    tallies = [reader.counts() for reader in app_state.queries.readers()]
     return render_bare(request, template, status, tallies=tallies, **values)
 
 
 def render_bare(request: Request, template: str, status: int, **values: Any) -> Response:
-    """A page that says nothing of the home."""
+    """A page with no data from the home, which is safe to show before sign-in."""
     app_state: AppState = request.app.state.app_state
     now = app_state.queries.home.now()
     html = _templates.get_template(f"{template}.html").render(
@@ -48,7 +48,7 @@ def url(request: Request, *parts: object, **query: object) -> str:
 
 
 def address(request: Request, **changes: object) -> str:
-    """This page's own, with some of its query changed."""
+    """This page's URL, with some of its query changed."""
     return url(request, *request.scope["path"].split("/")[1:]) + _query({**request.query_params, **changes})
 
 
@@ -58,28 +58,28 @@ def _query(values: dict[str, object]) -> str:
 
 
 def redirect(request: Request, target: str) -> Response:
-    """Only ever to a page of ours."""
+    """Redirect to `target` if it is a path on this server, and otherwise to the front page."""
     is_ours = re.fullmatch(r"/(?![/\\])[!-~]*", target)
     return RedirectResponse(target if is_ours else url(request), 303)
 
 
-def _shown(value: object) -> object:
+def _finalize(value: object) -> object:
     if isinstance(value, str) and not isinstance(value, Markup):
         return escape_hidden(value.replace("\r\n", "\n"))
     return "" if value is None else value
 
 
-def _clock(moment: datetime, now: float | None = None) -> str:
+def _format_moment(moment: datetime, now: float | None = None) -> str:
     """`Tue 1 Sep 2026, 10:00 +08:00`, less the year if it is that of `now`, and the offset if it is this machine's."""
-    year = "" if now and datetime.fromtimestamp(now, moment.tzinfo).year == moment.year else f" {moment.year}"
-    offset = (
-        "" if moment.astimezone().utcoffset() == moment.utcoffset() else f" {moment.isoformat('T', 'seconds')[19:]}"
-    )
+    is_this_year = now and datetime.fromtimestamp(now, moment.tzinfo).year == moment.year
+    year = "" if is_this_year else f" {moment.year}"
+    is_local = moment.astimezone().utcoffset() == moment.utcoffset()
+    offset = "" if is_local else f" {moment.isoformat('T', 'seconds')[19:]}"
     seconds = f":{moment:%S}" if moment.second else ""
     return f"{moment:%a} {moment.day} {moment:%b}{year}, {moment:%H:%M}{seconds}{offset}"
 
 
-def _across(moment: datetime, first_day: date) -> str:
+def _position_in_week(moment: datetime, first_day: date) -> str:
     """How far along a week the wall clock is."""
     days = (moment.date() - first_day).days + (moment.hour * 60 + moment.minute) / 1440
     return f"{days / 7:.2%}"
@@ -97,11 +97,17 @@ def _with_code(text: str) -> Markup:
 _templates = Environment(
     loader=PackageLoader("mur_sched.web"),
     autoescape=True,
-    finalize=_shown,
+    finalize=_finalize,
     undefined=StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,
     auto_reload=False,
 )
-_templates.filters |= {"clock": _clock, "across": _across, "with_code": _with_code, "line": one_line, "plural": plural}
+_templates.filters |= {
+    "clock": _format_moment,
+    "across": _position_in_week,
+    "with_code": _with_code,
+    "line": one_line,
+    "plural": plural,
+}
 _templates.globals |= {"forms": forms, "controls_for": controls_for, "submission_key": _submission_key}

@@ -23,7 +23,7 @@ class _Uvicorn(uvicorn.Server):
 
 
 class WebServer:
-    """Making one takes the port, so that a refusal comes before anything has started."""
+    """Creating one binds the port, so that a refusal comes before anything has started."""
 
     def __init__(self, home: Home, port: int, runtime: Runtime | None = None) -> None:
         paged_queries = PagedQueries(home)
@@ -32,10 +32,10 @@ class WebServer:
         self._socket = _listen(port)
         self._runtime = runtime
         port = self._socket.getsockname()[1]
-        self._site = AppState(paged_queries, Authenticator(token, port, public_url))
+        self._app_state = AppState(paged_queries, Authenticator(token, port, public_url))
         self.url = f"http://127.0.0.1:{port}/?token={token}"
         config = uvicorn.Config(
-            build_app(self._site),
+            build_app(self._app_state),
             access_log=False,  # it would hold the token
             log_level="error",
             lifespan="off",
@@ -50,20 +50,21 @@ class WebServer:
         """Serve until `stop` is called."""
         if self._runtime:
             await self._runtime.start()
-        self._site.in_background(self._site.reconcile_in_background())
-        jobs = [asyncio.create_task(self._uvicorn.serve([self._socket]))]
-        jobs += [asyncio.create_task(self._runtime.serve())] if self._runtime else []
+        self._app_state.in_background(self._app_state.reconcile_in_background())
+        tasks = [asyncio.create_task(self._uvicorn.serve([self._socket]))]
+        if self._runtime:
+            tasks.append(asyncio.create_task(self._runtime.serve()))
         try:
             announce()
-            await asyncio.wait(jobs, return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
         finally:
             if not self._uvicorn.should_exit:
                 self.stop()
-            await asyncio.gather(*jobs, self._site.closed())
+            await asyncio.gather(*tasks, self._app_state.closed())
 
     def stop(self) -> None:
         self._uvicorn.should_exit = True
-        self._site.close()
+        self._app_state.close()
         if self._runtime:
             self._runtime.stop()
 

@@ -1,4 +1,4 @@
-"""What the routes share: the agents, who may enter, and the work that outlives a request."""
+"""What the routes share: the agents, authentication, and the work that outlives a request."""
 
 import asyncio
 from collections.abc import Coroutine
@@ -26,15 +26,16 @@ class AppState:
         self._tasks: set[asyncio.Task[Any]] = set()
 
     def owner(self, agent: str) -> Owner:
-        """For changes only: an owner's reads also take in what is new, which a GET must not."""
+        """For changes only: an owner's reads also reconcile the files, which a GET must not."""
         return Owner(self.queries.home, agent)
 
     def run_and_wait(self, agent: str, run_id: str) -> asyncio.Task[RunView]:
-        """The run goes on whether or not the visitor waits for it."""
+        """The run goes on whether or not the request waits for it."""
         return self.in_background(run_and_wait(self.owner(agent), run_id))
 
     async def finished(self, agent: str, run_id: str) -> RunView:
-        await asyncio.wait([task := self.run_and_wait(agent, run_id)])
+        task = self.run_and_wait(agent, run_id)
+        await asyncio.wait([task])
         if task.cancelled():
             raise StorageError(f"The server stopped before run {run_id} had finished.", "Look it up in the history.")
         return task.result()
@@ -42,10 +43,10 @@ class AppState:
     def in_background(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         task = asyncio.create_task(work)
         self._tasks.add(task)
-        task.add_done_callback(self._forget)
+        task.add_done_callback(self._on_task_done)
         return task
 
-    def _forget(self, task: asyncio.Task[Any]) -> None:
+    def _on_task_done(self, task: asyncio.Task[Any]) -> None:
         self._tasks.discard(task)
         with suppress(SchedError, asyncio.CancelledError):  # the run stays queued, and the health page says why
             task.result()
@@ -54,16 +55,16 @@ class AppState:
         """Take in new proposals, signals and hand edits where no runtime does, as any command of the owner's would."""
         seen: dict[str, object] = {}
 
-        def look() -> None:
-            for agent_reader in self.queries.readers():
-                inputs = agent_reader.inputs()
-                if inputs != seen.get(agent_reader.name) and not agent_reader.folder.runtime_is_alive():
-                    seen[agent_reader.name] = inputs
-                    self.owner(agent_reader.name).reconcile_files()
+        def reconcile_changed_agents() -> None:
+            for reader in self.queries.readers():
+                inputs = reader.inputs()
+                if inputs != seen.get(reader.name) and not reader.folder.runtime_is_alive():
+                    seen[reader.name] = inputs
+                    self.owner(reader.name).reconcile_files()
 
         while True:
             with suppress(SchedError):
-                await asyncio.to_thread(look)
+                await asyncio.to_thread(reconcile_changed_agents)
             await asyncio.sleep(1)
 
     def close(self) -> None:

@@ -13,7 +13,7 @@ from fastapi import Request, Response
 from fastapi.responses import RedirectResponse
 
 FIELD = "submission"
-_MOST_REMEMBERED = 1000
+_MAX_KEPT = 1000
 
 
 class Submissions:
@@ -31,12 +31,15 @@ class Submissions:
             location = await asyncio.shield(earlier)
             if location:
                 return RedirectResponse(location, 303)
-        return await self._first(key, request, proceed)
+        return await self._handle_first(key, request, proceed)
 
-    async def _first(self, key: bytes, request: Request, proceed: Callable[[Request], Awaitable[Response]]) -> Response:
-        if len(self._redirects) >= _MOST_REMEMBERED:
+    async def _handle_first(
+        self, key: bytes, request: Request, proceed: Callable[[Request], Awaitable[Response]]
+    ) -> Response:
+        if len(self._redirects) >= _MAX_KEPT:
             del self._redirects[next(iter(self._redirects))]
-        self._redirects[key] = outcome = asyncio.get_running_loop().create_future()
+        outcome: asyncio.Future[str | None] = asyncio.get_running_loop().create_future()
+        self._redirects[key] = outcome
         location = None
         try:
             response = await proceed(request)
