@@ -11,9 +11,11 @@ KINDS = ("desktop", "telegram", "email", "other")
 
 
 def ask_kind() -> str:
-    while (kind := typer.prompt(f"Where to ({', '.join(KINDS)})", default=KINDS[0]).strip().lower()) not in KINDS:
+    while True:
+        kind: str = typer.prompt(f"Where to ({', '.join(KINDS)})", default=KINDS[0]).strip().lower()
+        if kind in KINDS:
+            return kind
         say(f"Type one of: {', '.join(KINDS)}.")
-    return str(kind)
 
 
 def ask_fields(kind: str, api_url: str | None = None) -> Values:

@@ -28,7 +28,7 @@ OnlyAgent = Annotated[
 ]
 
 
-def _key(name: str, metavar: str) -> Any:
+def _option_for(name: str, metavar: str) -> Any:
     return typer.Option("--" + name.replace("_", "-"), metavar=metavar, help=CHANNEL[name].description)
 
 
@@ -38,12 +38,12 @@ def add(
     address: Annotated[
         str | None, typer.Argument(metavar="[URL]", help="An Apprise URL, a webhook, or desktop, telegram or email.")
     ] = None,
-    url: Annotated[str | None, _key("url", "URL")] = None,
-    webhook: Annotated[str | None, _key("webhook", "URL")] = None,
-    token_env: Annotated[str | None, _key("token_env", "VARIABLE")] = None,
-    token_file: Annotated[str | None, _key("token_file", "FILE")] = None,
-    owner_id: Annotated[str | None, _key("owner_id", "ID")] = None,
-    api_url: Annotated[str | None, _key("api_url", "URL")] = None,
+    url: Annotated[str | None, _option_for("url", "URL")] = None,
+    webhook: Annotated[str | None, _option_for("webhook", "URL")] = None,
+    token_env: Annotated[str | None, _option_for("token_env", "VARIABLE")] = None,
+    token_file: Annotated[str | None, _option_for("token_file", "FILE")] = None,
+    owner_id: Annotated[str | None, _option_for("owner_id", "ID")] = None,
+    api_url: Annotated[str | None, _option_for("api_url", "URL")] = None,
     buttons: Annotated[bool | None, typer.Option(help=CHANNEL["buttons"].description, show_default=False)] = None,
     default: Annotated[bool, typer.Option("--default", help="Add it to the default channels.")] = False,
     replace: Annotated[bool, typer.Option("--replace", help="Replace a channel of this name.")] = False,
@@ -56,17 +56,22 @@ def add(
     `mur-sched channel add ops --webhook https://example.com/hook --token-env OPS_TOKEN`
     """
     home = o.home(ctx)
-    if sum(each is not None for each in (address, url, webhook)) > 1:
+    addresses = [each for each in (address, url, webhook) if each is not None]
+    if len(addresses) > 1:
         raise typer.BadParameter("Give one address: as an argument, with --url, or with --webhook.")
     if name is None:
         _require_terminal()
-        address = address if url or webhook else ask_kind()
+        if not (url or webhook):
+            address = ask_kind()
         name = typer.prompt("A name for it", default=address if address in KINDS[:-1] else None)
     name = channels.checked_name(home, name, replace=replace)
     given = {key: ctx.params[key] for key in CHANNEL if ctx.params[key] is not None}
-    fields = {} if url or webhook else _fields(address or (name if name in KINDS else None), api_url)
+    if not address and name in KINDS:
+        address = name
+    fields = {} if url or webhook else _fields(address, api_url)
     view = channels.add_channel(home, name, fields | given, default=default, replace=replace)
-    view = channels.try_channel(home, name) if test else view
+    if test:
+        view = channels.try_channel(home, name)
     show(view, json, _added)
     if view.problem:
         raise SchedError(

@@ -26,7 +26,7 @@ def connect(ctx: typer.Context, agent: o.AgentName, client: Client, write: Write
     from mur_sched.actions.owner import clients
 
     connection = clients.connect(o.home(ctx), agent, client, write=write)
-    show(connection, json, _written if write else _printed, wrap=write)
+    show(connection, json, _written_lines if write else _settings_lines, wrap=write)
 
 
 def hook(ctx: typer.Context, agent: o.AgentName) -> None:
@@ -35,23 +35,28 @@ def hook(ctx: typer.Context, agent: o.AgentName) -> None:
 
     try:
         event = {} if sys.stdin.isatty() else jsonlib.loads(sys.stdin.buffer.read())
-        if isinstance(event, dict) and (reply := handle_hook(o.home(ctx), agent, event)):
+        if not isinstance(event, dict):
+            return
+        reply = handle_hook(o.home(ctx), agent, event)
+        if reply:
             say(jsonlib.dumps(reply))
     except (SchedError, OSError, ValueError, RecursionError) as error:
         report_error(error)
 
 
-def _printed(connection: "Connection") -> Iterator[str]:
+def _settings_lines(connection: "Connection") -> Iterator[str]:
     """Only the settings go to stdout, so that those of one file can be redirected into it."""
     for file in connection.files:
         if len(connection.files) > 1:
             yield style(escape_hidden(f"# {file.path}{'' if file.changed else ' (in place)'}"), bold=True)
         yield escape_hidden(file.settings)
-    applying = [] if connection.client == "json" else ["Nothing was written. Add --write to apply this."]
-    print(*map(escape_hidden, [*connection.notes, *applying]), sep="\n", file=sys.stderr)
+    notes = list(connection.notes)
+    if connection.client != "json":
+        notes.append("Nothing was written. Add --write to apply this.")
+    print(*map(escape_hidden, notes), sep="\n", file=sys.stderr)
 
 
-def _written(connection: "Connection") -> Iterator[str]:
+def _written_lines(connection: "Connection") -> Iterator[str]:
     for file in connection.files:
         yield escape_hidden(f"{'Wrote' if file.changed else 'Already in place:'} {file.path}")
     features = ", ".join(feature for feature, is_set in connection.features.items() if is_set)

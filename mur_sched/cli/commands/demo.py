@@ -38,7 +38,7 @@ class _Demo:
         if sys.stdin.isatty() and not typer.confirm("\nAccept it?", default=True):
             self._step("You decline, so nothing ever fires.", "schedule", "decline", "mur", proposal)
             return
-        # Whoever reads with care answers after its time has passed, which is what --now is for.
+        # A careful reader answers after the firing time has passed, so accept with --now.
         accept = ("schedule", "accept", "mur", proposal, "--now")
         self._step("You grant it. With --now it fires even if you took your time.", *accept)
         self._fire()
@@ -63,17 +63,16 @@ class _Demo:
                 deadline.cancel()
                 runtime.terminate()
 
-    def _step(self, story: str, *arguments: str) -> None:
-        self._announce(story, arguments)
-        if subprocess.run(
-            own_module("mur_sched", *arguments), env=self._env, stdin=subprocess.DEVNULL, check=False
-        ).returncode:
+    def _step(self, caption: str, *arguments: str) -> None:
+        self._announce(caption, arguments)
+        command = own_module("mur_sched", *arguments)
+        finished = subprocess.run(command, env=self._env, stdin=subprocess.DEVNULL, check=False)
+        if finished.returncode != 0:
             raise SchedError("The demo stopped at the step above.")
 
-    def _announce(self, story: str, arguments: tuple[str, ...]) -> None:
-        say("", style(f"# {story}", "cyan"), style(f"$ mur-sched {shlex.join(arguments)}", bold=True))
+    def _announce(self, caption: str, arguments: tuple[str, ...]) -> None:
+        say("", style(f"# {caption}", "cyan"), style(f"$ mur-sched {shlex.join(arguments)}", bold=True))
 
     def _output(self, *arguments: str) -> bytes:
-        return subprocess.run(
-            own_module("mur_sched", *arguments), env=self._env, capture_output=True, check=True
-        ).stdout
+        command = own_module("mur_sched", *arguments)
+        return subprocess.run(command, env=self._env, capture_output=True, check=True).stdout

@@ -16,7 +16,7 @@ from mur_sched.model.times import iso
 from mur_sched.runtime.hooks import Event, RuntimeHooks
 from mur_sched.runtime.loop import Runtime
 
-_due = lru_cache(maxsize=1024)(iso)
+_cached_iso = lru_cache(maxsize=1024)(iso)
 
 
 def run(
@@ -40,7 +40,9 @@ def run(
         stop_on_signals(runtime.stop)
         if not drain:
             await runtime.run()
-        elif problems := await runtime.drain():
+            return
+        problems = await runtime.drain()
+        if problems:
             raise SchedError("\n".join(dict.fromkeys(problems)))
 
     run_async(serve())
@@ -58,7 +60,7 @@ def _log_as_json(events: Sequence[Event]) -> None:
 
 def _log_readably(events: Sequence[Event]) -> None:
     now = log_time()
-    log(f"{now}  {event.agent or 'mur-sched'}  {_words(event)}" for event in events)
+    log(f"{now}  {event.agent or 'mur-sched'}  {_describe(event)}" for event in events)
 
 
 def _fields(event: Event) -> dict[str, object]:
@@ -68,23 +70,25 @@ def _fields(event: Event) -> dict[str, object]:
             "event": event.event,
             "agent": event.agent,
             "entry": run.entry or None,
-            "due": _due(run.due, event.zone),
+            "due": _cached_iso(run.due, event.zone),
             "outcome": run.outcome,
             "id": run.id,
             "late": run.late > 0,
             "error": run.error or None,
         }
-    return (
-        {"event": "ready"}
-        if event.event == "ready"
-        else {"event": event.event, "agent": event.agent, "text": event.text}
-    )
+    if event.event == "ready":
+        return {"event": "ready"}
+    return {"event": event.event, "agent": event.agent, "text": event.text}
 
 
-def _words(event: Event) -> str:
+def _describe(event: Event) -> str:
     run = event.run
     if run is None:
         return f"{style(event.event, 'red' if event.event == 'error' else None)}: {one_line(event.text, 1000)}"
-    remarks = (" (late)" if run.late else "") + (f" ({run.slots:,} slots)" if run.slots > 1 else "")
-    said = one_line((run.error or run.output)[:400], 200)
-    return f"{run.entry or run.cause}  {state(run.outcome or 'will retry')}{remarks}  {said}".rstrip()
+    remarks = ""
+    if run.late:
+        remarks += " (late)"
+    if run.slots > 1:
+        remarks += f" ({run.slots:,} slots)"
+    detail = one_line((run.error or run.output)[:400], 200)
+    return f"{run.entry or run.cause}  {state(run.outcome or 'will retry')}{remarks}  {detail}".rstrip()

@@ -30,20 +30,20 @@ def install(
 
     `mur-sched service install --manager systemd --print`
     """
-    ours = Service(o.home(ctx))
+    service = Service(o.home(ctx))
     launch = LaunchSpec.of(o.home(ctx), page=page, port=port)
     if print_only:
-        say(ours.definition(launch, manager).decode().rstrip())
+        say(service.definition(launch, manager).decode().rstrip())
     else:
-        show(ours.install(launch, manager, start=start), json, lambda view: [*service_lines(view), view.advice])
+        show(service.install(launch, manager, start=start), json, lambda view: [*service_lines(view), view.advice])
 
 
 def uninstall(ctx: typer.Context, json: o.Json = False) -> None:
     """Stop the service and remove it. Agents, history and the log stay."""
-    ours = Service(o.home(ctx))
-    before = ours.status()
-    said = f"Removed {one_line(before.file)}." if before.file else "No service was installed."
-    show(ours.uninstall(), json, lambda _: ["Stopped the service.", said] if before.running else [said])
+    service = Service(o.home(ctx))
+    before = service.status()
+    summary = f"Removed {one_line(before.file)}." if before.file else "No service was installed."
+    show(service.uninstall(), json, lambda _: ["Stopped the service.", summary] if before.running else [summary])
 
 
 def start(ctx: typer.Context, json: o.Json = False) -> None:

@@ -54,16 +54,16 @@ def setup(
     require_owner()
     if page and service is False:
         raise typer.BadParameter("--page needs the service. Drop --no-service.")
-    wishes = SetupOptions(agent, client, runner, tz, channel, grant, page or service, page, test)
-    guide = SetupWizard(o.home(ctx), wishes, asks=can_ask() and not (yes or json), takes_defaults=yes)
+    options = SetupOptions(agent, client, runner, tz, channel, grant, page or service, page, test)
+    wizard = SetupWizard(o.home(ctx), options, asks=can_ask() and not (yes or json), takes_defaults=yes)
     steps = []
-    for step in guide.steps():
+    for step in wizard.steps():
         steps.append(step)
         if not json:
             mark = style(*_MARKS.get(step.state, ("✗", "red")))
             notes = (style(f"    {one_line(note)}", dim=True) for note in step.notes)
             say(*wrapped([f"{mark} {style(f'{step.step}:', bold=True)} {one_line(step.text)}", *notes]))
-    show(steps, json, lambda _: _what_next(guide.name))
+    show(steps, json, lambda _: _what_next(wizard.name))
     if any(step.state == "failed" for step in steps):
         raise typer.Exit(1)
 

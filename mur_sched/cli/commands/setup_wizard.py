@@ -51,21 +51,27 @@ class StepResult(Struct):
 
 
 class SetupWizard:
-    def __init__(self, home: Home, wishes: SetupOptions, *, asks: bool, takes_defaults: bool) -> None:
+    def __init__(self, home: Home, options: SetupOptions, *, asks: bool, takes_defaults: bool) -> None:
         self._home = home
-        self._wishes = wishes
+        self._options = options
         self._asks = asks
         self._takes_defaults = takes_defaults
-        self.name = wishes.agent or self._ask_name()
+        self.name = options.agent or self._ask_name()
         self._client = self._choose_client()
 
     def steps(self) -> Iterator[StepResult]:
         """Without an agent nothing can follow. Any other step may fail and leave the rest to be done."""
         yield StepResult("agent", *self._agent())
-        rest = {"client": self._connect, "channel": self._channel, "grant": self._grant, "service": self._service}
-        for name, take in (rest | {"test": self._test}).items():
+        rest = {
+            "client": self._connect,
+            "channel": self._channel,
+            "grant": self._grant,
+            "service": self._service,
+            "test": self._test,
+        }
+        for name, run_step in rest.items():
             try:
-                yield StepResult(name, *take())
+                yield StepResult(name, *run_step())
             except SchedError as error:
                 yield StepResult(name, "failed", error.cause, [error.remedy] if error.remedy else [])
 
@@ -79,19 +85,19 @@ class SetupWizard:
         return default
 
     def _choose_client(self) -> str:
-        if self._wishes.client is not None:
+        if self._options.client is not None:
             with reading_field("client"):
-                return str(one_of(*clients.CLIENTS, _NONE).read(self._wishes.client))
+                return str(one_of(*clients.CLIENTS, _NONE).read(self._options.client))
         found = clients.installed_clients()
-        linked = next(filter(self._is_linked, found), None)
-        if linked:
-            return linked
+        connected = next(filter(self._is_connected, found), None)
+        if connected:
+            return connected
         if found and self._asks:
             self._explain("Connecting a client adds the agent's tools, guards and hooks to its settings.")
             return pick("Which client", [*found, _NONE])
         return found[0] if found and self._takes_defaults else _NONE
 
-    def _is_linked(self, client: str) -> bool:
+    def _is_connected(self, client: str) -> bool:
         with suppress(SchedError):
             return clients.client_status(self._home.agent(self.name), client) is not None
         return False
@@ -100,23 +106,28 @@ class SetupWizard:
         if self._asks:
             say("", *wrapped([text], hang=0))
 
-    def _agreed(self, wish: bool | None, question: str, *, default: bool) -> bool:
-        if wish is not None:
-            return wish
-        return confirm(question, default=default) if self._asks else default and self._takes_defaults
+    def _agreed(self, flag: bool | None, question: str, *, default: bool) -> bool:
+        if flag is not None:
+            return flag
+        if self._asks:
+            return confirm(question, default=default)
+        return default and self._takes_defaults
 
     def _agent(self) -> Report:
         exists = self._home.has(self.name)
         if exists:
             view = agents.describe(self._home, self.name)
         else:
-            runner = self._wishes.runner or (None if self._client == _NONE else self._client)
-            view = agents.create(self._home, self.name, runner=runner, tz=self._wishes.tz)
+            client = None if self._client == _NONE else self._client
+            runner = self._options.runner or client
+            view = agents.create(self._home, self.name, runner=runner, tz=self._options.tz)
             self.name = view.name
         if view.timezone is None:
             raise SchedError(" ".join(view.problems))
         notes = [view.profile, *view.problems]
-        if exists and (self._wishes.runner not in (None, view.runner) or self._wishes.tz not in (None, view.timezone)):
+        wants_other_runner = self._options.runner not in (None, view.runner)
+        wants_other_zone = self._options.tz not in (None, view.timezone)
+        if exists and (wants_other_runner or wants_other_zone):
             notes.append(f"It exists already, so give --runner and --tz to `mur-sched agent update {self.name}`.")
         return "kept" if exists else "done", agent_line(view), notes
 
@@ -131,89 +142,90 @@ class SetupWizard:
         return "kept", f"{self._client} is connected", []
 
     def _channel(self) -> Report:
-        wish = self._wishes.channel
+        choice = self._options.channel
         known = self._home.config().default_channels
-        if wish is None and known:
+        if choice is None and known:
             return "kept", f"results go to {', '.join(known)}", []
-        if wish is None and self._asks:
+        if choice is None and self._asks:
             self._explain("Results always land in the inbox. A channel also brings them to you.")
-            wish = pick("Which channel", [*KINDS, _NONE])
-        if wish == _NONE:
+            choice = pick("Which channel", [*KINDS, _NONE])
+        if choice == _NONE:
             return "skipped", "none added", ["Later: mur-sched channel add"]
-        return self._desktop() if wish is None or wish == "desktop" else self._other_channel(wish)
+        return self._desktop() if choice is None or choice == "desktop" else self._other_channel(choice)
 
     def _desktop(self) -> Report:
         try:
             return "done", f"{channels.add_desktop(self._home).name}, where a notification was just shown", []
         except SchedError as error:
-            if self._wishes.channel:
+            if self._options.channel:
                 raise
             why = error.cause
         self._explain(f"The desktop cannot be reached. {one_line(why)}")
-        if self._asks and (kind := pick("Which other channel", [_NONE, *KINDS[1:]])) != _NONE:
-            return self._other_channel(kind)
+        if self._asks:
+            kind = pick("Which other channel", [_NONE, *KINDS[1:]])
+            if kind != _NONE:
+                return self._other_channel(kind)
         later = "Later: mur-sched channel add"
         notes = [later] if self._asks else [why, later]
         return "unavailable", "the desktop cannot be reached, so results wait in the inbox", notes
 
-    def _other_channel(self, wish: str) -> Report:
-        if wish in KINDS and not self._asks:
-            raise SchedError(f"`{wish}` needs answers at a terminal.", "Give --channel a URL, or leave out --yes.")
-        fields = ask_fields(wish) if wish in KINDS else fields_for(wish)
-        wanted = wish if wish in KINDS and wish != "other" else "main"
-        twin = channel_with(self._home, fields)
-        if twin:
-            return "kept", f"{twin} has that address", []
-        view = channels.add_channel(self._home, unused_name(self._home, wanted), fields, default=True)
+    def _other_channel(self, choice: str) -> Report:
+        if choice in KINDS and not self._asks:
+            raise SchedError(f"`{choice}` needs answers at a terminal.", "Give --channel a URL, or leave out --yes.")
+        fields = ask_fields(choice) if choice in KINDS else fields_for(choice)
+        name = choice if choice in KINDS and choice != "other" else "main"
+        existing = channel_with(self._home, fields)
+        if existing:
+            return "kept", f"{existing} has that address", []
+        view = channels.add_channel(self._home, unused_name(self._home, name), fields, default=True)
         return "done", f"results go to {view.name} ({view.service})", []
 
     def _grant(self) -> Report:
         owner = Owner(self._home, self.name)
-        usual = next(each for each in standing_grants.standing_grants(owner) if each.name == "reminders")
+        grant = next(each for each in standing_grants.standing_grants(owner) if each.name == "reminders")
         undo = f"To end it: mur-sched agent grant {self.name} reminders --off"
-        if usual.on:
-            return "kept", f"accepted without asking: {usual.meaning}", [undo]
-        if self._wishes.grant is None:
-            self._explain(f"A standing grant accepts, without asking you, {usual.meaning}.")
-        if not self._agreed(self._wishes.grant, "Grant that?", default=False):
+        if grant.on:
+            return "kept", f"accepted without asking: {grant.meaning}", [undo]
+        if self._options.grant is None:
+            self._explain(f"A standing grant accepts, without asking you, {grant.meaning}.")
+        if not self._agreed(self._options.grant, "Grant that?", default=False):
             return (
                 "skipped",
                 "plain reminders wait for your answer",
                 [f"Later: mur-sched agent grant {self.name} reminders"],
             )
         standing_grants.set_standing_grants(owner, on=["reminders"])
-        return "done", f"accepted without asking: {usual.meaning}", [undo]
+        return "done", f"accepted without asking: {grant.meaning}", [undo]
 
     def _service(self) -> Report:
         service = Service(self._home)
-        wishes = self._wishes
+        options = self._options
         view = service.status()
-        if view.running and not wishes.page:
+        if view.running and not options.page:
             return "kept", f"running as {view.what}", []
-        if wishes.service is None:
+        if options.service is None:
             self._explain("Entries fire only while a runtime is alive.")
-        if not self._agreed(wishes.service, "Keep one running in the background?", default=True):
+        if not self._agreed(options.service, "Keep one running in the background?", default=True):
             if self._home.agent(self.name).runtime_is_alive():
                 return "skipped", "a runtime of your own is alive", []
             return "skipped", "nothing fires until a runtime is alive", ["Later: mur-sched service install"]
-        if view.installed and not wishes.page:
+        if view.installed and not options.page:
             view = service.start()
         else:
-            view = service.install(LaunchSpec.of(self._home, page=wishes.page))
-        page = ["The page's address is in `mur-sched service logs`."] if wishes.page else []
+            view = service.install(LaunchSpec.of(self._home, page=options.page))
+        page = ["The page's address is in `mur-sched service logs`."] if options.page else []
         return "done", f"running as {view.what}", [view.advice, *page]
 
     def _test(self) -> Report:
-        if not self._wishes.test:
+        if not self._options.test:
             return "skipped", "no reminder was sent", []
         owner = Owner(self._home, self.name)
         run = run_async(run_and_wait(owner, request_test_reminder(owner)))
         if not run.succeeded:
             raise SchedError(f"The reminder's outcome is {run.outcome}: {run.error}", "See `mur-sched status`.")
         sent = [each.channel for each in run.deliveries if each.state == "sent"]
-        text = "a reminder reached " + (
-            " and ".join([*sent, "the inbox"]) if sent else "the inbox only: `mur-sched inbox`"
-        )
+        reached = " and ".join([*sent, "the inbox"]) if sent else "the inbox only: `mur-sched inbox`"
+        text = f"a reminder reached {reached}"
         unsent = [each for each in run.deliveries if each.state != "sent"]
         notes = [f"{each.channel}: {each.error or 'it is still being sent'}" for each in unsent]
         if any(each.error for each in unsent):

@@ -44,20 +44,25 @@ def worker(
     require_extra()
     from mur_sched.temporal.worker import Worker
 
-    def tell(event: "WorkerEvent") -> None:
-        log([as_json(msgspec.to_builtins(event)) if json else _words(event)])
+    def log_event(event: "WorkerEvent") -> None:
+        log([as_json(msgspec.to_builtins(event)) if json else _describe(event)])
 
-    hand = Worker(
-        o.home(ctx), agents or (), values["task_queue"], max_parallel=max_parallel, grace=values["grace"], on_event=tell
+    temporal_worker = Worker(
+        o.home(ctx),
+        agents or (),
+        values["task_queue"],
+        max_parallel=max_parallel,
+        grace=values["grace"],
+        on_event=log_event,
     )
 
     async def serve() -> None:
-        stop_on_signals(hand.stop)
-        await hand.run()
+        stop_on_signals(temporal_worker.stop)
+        await temporal_worker.run()
 
     run_async(serve())
 
 
-def _words(event: "WorkerEvent") -> str:
+def _describe(event: "WorkerEvent") -> str:
     subject = one_line(event.run or "worker")
     return f"{log_time()}  {subject}  {state(event.failure or event.event)}  {one_line(event.text, 400)}".rstrip()
