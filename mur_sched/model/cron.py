@@ -17,6 +17,8 @@ from msgspec import Struct
 from mur_sched.model.text import plural, quoted
 from mur_sched.model.times import DAY, HOUR, MINUTE, instant_at, instants_at, local, zone_named
 
+MINUTE_FIELD, HOUR_FIELD, DAY_FIELD, MONTH_FIELD, WEEKDAY_FIELD = range(5)
+
 _FIELDS = ("minute (0-59)", "hour (0-23)", "day (1-31)", "month (1-12)", "weekday (0-7)")
 _ALIASES = {
     "@hourly": "0 * * * *",
@@ -35,10 +37,12 @@ _FULL_NAMES = (
     "december",
 )
 _LAST_DAY = date(9999, 12, 1)
+_MAX_LENGTH = 1000
+_SHORT_NAME_LENGTH = 3
 
 
 class Pattern(Struct, frozen=True, gc=False):
-    """A cron expression, read."""
+    """A parsed cron expression."""
 
     fields: tuple[str, ...]
     times: tuple[int, ...]  # seconds after midnight, in order
@@ -62,7 +66,11 @@ class Pattern(Struct, frozen=True, gc=False):
         day = self.first_day(local(after, zone).date())
         while day and day < _LAST_DAY:
             midnight = _midnight_without_dst(day, zone)
-            base, offsets = (0, _slots_on_dst_day(self, day, zone)) if midnight is None else (midnight, self.times)
+            offsets: Sequence[int]
+            if midnight is None:
+                base, offsets = 0, _slots_on_dst_day(self, day, zone)
+            else:
+                base, offsets = midnight, self.times
             first = bisect_right(offsets, after - base)
             if first < len(offsets):
                 yield base, offsets, first
@@ -83,19 +91,36 @@ def parse_cron(expression: str) -> Pattern:
             f"{quoted(expression)} has {plural(len(typed), 'field')}, but cron has five: minute hour day month "
             "weekday, as in `0 9 * * 1-5`. For seconds or a plain interval, use `every`."
         )
-    if len(expression) > 1000 or (not expression.isascii() and "No" in map(unicodedata.category, expression)):
+    if len(expression) > _MAX_LENGTH or _has_special_numerals(expression):
         raise ValueError(f"{quoted(expression)} is not a cron expression. Write it like `0 9 * * 1-5`.")
     try:
-        minute, hour, day, month, weekday = fields = tuple(map(_field, range(len(typed)), typed))
+        fields = tuple(_field(index, text) for index, text in enumerate(typed))
     except ValueError as error:
         raise ValueError(f"In {quoted(expression)}, {error}") from None
-    either = not day.startswith("*") and not weekday.startswith("*")
-    day = "31w" if day == "lw" else day
-    days = (f"{day} {month} *", f"* {month} {weekday}") if either else (f"{day} {month} {weekday}",)
-    pattern = Pattern(fields, _times(minute, hour), days, minute.startswith("*") or hour.startswith("*"))
+    minute, hour, day, month, weekday = fields
+    follows_real_time = minute.startswith("*") or hour.startswith("*")
+    pattern = Pattern(fields, _times(minute, hour), _day_expressions(day, month, weekday), follows_real_time)
     if pattern.first_day(date(2000, 1, 1)) is None:
         raise ValueError(f"{quoted(expression)} names a date that never comes. Check the day against the month.")
     return pattern
+
+
+def _has_special_numerals(text: str) -> bool:
+    """Such as `²` or `①`, which normalising would turn into plain digits."""
+    return not text.isascii() and "No" in map(unicodedata.category, text)
+
+
+def _day_expressions(day: str, month: str, weekday: str) -> tuple[str, ...]:
+    """Debian's rule: if both the day and the weekday are restricted, a date needs to match only one of them."""
+    day = _day_for_croniter(day)
+    if day.startswith("*") or weekday.startswith("*"):
+        return (f"{day} {month} {weekday}",)
+    return f"{day} {month} *", f"* {month} {weekday}"
+
+
+def _day_for_croniter(day: str) -> str:
+    """To croniter, the last weekday of a month is the weekday nearest day 31."""
+    return "31w" if day == "lw" else day
 
 
 @lru_cache(maxsize=1024)
@@ -103,59 +128,81 @@ def _field(index: int, text: str) -> str:
     """One field, checked, in the spelling for which croniter and Debian agree."""
     if re.search(r"(^|,)[rh](\W|$)", text):
         raise ValueError(f"{quoted(text)} is random, so it cannot be forecast. To spread load, use `stagger`.")
-    for step in re.findall(r"/(\d+)", text) if index < 2 else ():
-        if int(step) > (60, 24)[index]:
-            raise ValueError(
-                f"a step of {step} is longer than the {('hour', 'day')[index]}, so cron would not keep it. "
-                f"Use `every: {step}{'mh'[index]}`."
-            )
-    field = "*" if text == "?" and index in (2, 4) else ",".join(_term(index, term) for term in text.split(","))
+    if index == MINUTE_FIELD:
+        _check_steps(text, size=60, unit="m", period="hour")
+    elif index == HOUR_FIELD:
+        _check_steps(text, size=24, unit="h", period="day")
+    if text == "?" and index in (DAY_FIELD, WEEKDAY_FIELD):
+        field = "*"
+    else:
+        field = ",".join(_term(index, term) for term in text.split(","))
     try:
-        expand(index, "31w" if (index, field) == (2, "lw") else field)
+        expand(index, _day_for_croniter(field) if index == DAY_FIELD else field)
     except CroniterError:
         raise ValueError(f"{quoted(text)} is not a valid {_FIELDS[index]}.") from None
     return field
 
 
+def _check_steps(text: str, *, size: int, unit: str, period: str) -> None:
+    for step in re.findall(r"/(\d+)", text):
+        if int(step) > size:
+            raise ValueError(
+                f"a step of {step} is longer than the {period}, so cron would not keep it. Use `every: {step}{unit}`."
+            )
+
+
 def _term(index: int, term: str) -> str:
-    term = re.sub(r"[a-z]{4,}", lambda word: word[0][:3] if word[0] in _FULL_NAMES else word[0], term)
-    if index == 4:
+    term = re.sub(r"[a-z]{4,}", lambda match: _short_name(match[0]), term)
+    if index == WEEKDAY_FIELD:
         term = re.sub(r"^([0-7])l$", r"l\1", term)
     # croniter reads a range with equal ends as the whole field.
-    ends = re.fullmatch(r"(\w+)-(\w+)(?:/0*[1-9]\d*)?", term)
-    return ends[1] if ends and _number(index, ends[1]) == _number(index, ends[2]) else term
+    ends = re.fullmatch(r"(?P<first>\w+)-(?P<last>\w+)(?:/0*[1-9]\d*)?", term)
+    if ends and _number(index, ends["first"]) == _number(index, ends["last"]):
+        return ends["first"]
+    return term
+
+
+def _short_name(word: str) -> str:
+    return word[:_SHORT_NAME_LENGTH] if word in _FULL_NAMES else word
 
 
 def _number(index: int, word: str) -> str:
-    names = {3: ("", *_MONTHS), 4: _WEEKDAYS}.get(index, ())
-    return str(names.index(word)) if word in names else word.lstrip("0") or "0"
+    if index == MONTH_FIELD and word in _MONTHS:
+        return str(_MONTHS.index(word) + 1)
+    if index == WEEKDAY_FIELD and word in _WEEKDAYS:
+        return str(_WEEKDAYS.index(word))
+    return word.lstrip("0") or "0"
 
 
 @lru_cache(maxsize=1024)
 def expand(index: int, field: str) -> tuple[Sequence[int | str], Mapping[int, Collection[int | str]]]:
     """A field's values, and for a weekday with `#` or `L`, which of its days in the month."""
-    values, nth = croniter.expand(" ".join(field if place == index else "*" for place in range(len(_FIELDS))))
+    fields = ["*"] * len(_FIELDS)
+    fields[index] = field
+    values, nth = croniter.expand(" ".join(fields))
     return values[index], nth
 
 
 def numbers(index: int, field: str) -> Sequence[int]:
-    values = expand(index, field)[0]
-    return range(60 if index == 0 else 24) if "*" in values else sorted(map(int, values))
+    values, _ = expand(index, field)
+    if "*" in values:
+        return range(60 if index == MINUTE_FIELD else 24)
+    return sorted(map(int, values))
 
 
 @lru_cache(maxsize=1024)
 def _times(minute: str, hour: str) -> tuple[int, ...]:
-    minutes = numbers(0, minute)
-    return tuple(h * HOUR + m * MINUTE for h in numbers(1, hour) for m in minutes)
+    minutes = numbers(MINUTE_FIELD, minute)
+    return tuple(h * HOUR + m * MINUTE for h in numbers(HOUR_FIELD, hour) for m in minutes)
 
 
 @lru_cache(maxsize=4096)
 def _first_day(days: str, start: date) -> date | None:
     if days == "* * *":
         return start
-    eve = datetime.combine(start, time()) - timedelta(minutes=1)
+    just_before = datetime.combine(start, time()) - timedelta(minutes=1)
     try:
-        found: datetime = croniter(f"0 0 {days}", eve, day_or=False).get_next(datetime)
+        found: datetime = croniter(f"0 0 {days}", just_before, day_or=False).get_next(datetime)
     except (CroniterBadDateError, OverflowError, ValueError):
         return None
     return found.date()
@@ -171,7 +218,7 @@ def _midnight_without_dst(day: date, zone: str) -> int | None:
 
 @lru_cache(maxsize=256)
 def _slots_on_dst_day(pattern: Pattern, day: date, zone: str) -> list[int]:
-    walls = [datetime.combine(day, time()) + timedelta(seconds=seconds) for seconds in pattern.times]
+    wall_times = [datetime.combine(day, time()) + timedelta(seconds=seconds) for seconds in pattern.times]
     if pattern.follows_real_time:
-        return sorted(instant for wall in walls for instant in instants_at(wall, zone))
-    return sorted({instant_at(wall, zone) for wall in walls})
+        return sorted(instant for wall in wall_times for instant in instants_at(wall, zone))
+    return sorted({instant_at(wall, zone) for wall in wall_times})

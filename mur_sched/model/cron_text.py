@@ -3,7 +3,16 @@
 from collections.abc import Callable, Sequence
 from itertools import groupby
 
-from mur_sched.model.cron import Pattern, expand, numbers
+from mur_sched.model.cron import (
+    DAY_FIELD,
+    HOUR_FIELD,
+    MINUTE_FIELD,
+    MONTH_FIELD,
+    WEEKDAY_FIELD,
+    Pattern,
+    expand,
+    numbers,
+)
 from mur_sched.model.times import HOUR, MINUTE
 
 _WEEKDAYS = ("Sunday", "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
@@ -12,13 +21,17 @@ _MONTHS = (
     *("July", "August", "September", "October", "November", "December"),
 )
 _ORDINALS = {1: "first", 2: "second", 3: "third", 4: "fourth", 5: "fifth", "l": "last"}
+_SATURDAY = 6
+_SUNDAY_AT_WEEK_END = 7  # cron has Sunday as both 0 and 7
+_MOST_TIMES_LISTED = 6
 
 
 def cron_words(pattern: Pattern) -> str:
-    sides = [_days(*side.split()) for side in pattern.days]
-    every_day = _days("*", pattern.fields[3], "*")
-    days = every_day if every_day in sides else ", and also ".join(sides)
-    if not days and len(numbers(1, pattern.fields[1])) < 24:
+    _, hour, _, month, _ = pattern.fields
+    alternatives = [_days(*expression.split()) for expression in pattern.days]
+    every_day = _days("*", month, "*")
+    days = every_day if every_day in alternatives else ", and also ".join(alternatives)
+    if not days and len(numbers(HOUR_FIELD, hour)) < 24:
         days = "every day"
     return ", ".join(filter(None, (_times(pattern), days)))
 
@@ -44,17 +57,18 @@ def cron_warnings(pattern: Pattern, *, is_bounded: bool) -> list[str]:
 def _uneven_steps(field: str, *, size: int, unit: str, period: str) -> list[str]:
     start, _, step = field.partition("/")
     runs_to_the_end = start.isdigit() or start in ("*", f"0-{size - 1}")
-    if not (runs_to_the_end and step.isdigit() and size % int(step)):
+    if not (runs_to_the_end and step.isdigit() and size % int(step) != 0):
         return []
     advice = f"For a steady interval, use `every: {step}{unit}`."
     return [f"`{field}` gives uneven steps: it starts again each {period}. {advice}"]
 
 
 def _times(pattern: Pattern) -> str:
-    if len(pattern.times) <= 6:
+    if len(pattern.times) <= _MOST_TIMES_LISTED:
         return "at " + _and([f"{time // HOUR:02}:{time % HOUR // MINUTE:02}" for time in pattern.times])
-    minutes = numbers(0, pattern.fields[0])
-    hours = numbers(1, pattern.fields[1])
+    minute, hour, *_ = pattern.fields
+    minutes = numbers(MINUTE_FIELD, minute)
+    hours = numbers(HOUR_FIELD, hour)
     step = 60 // len(minutes)
     if list(minutes) == list(range(0, 60, step)):
         each = {1: "every minute", 60: "every hour on the hour"}.get(step, f"every {step} minutes")
@@ -62,44 +76,61 @@ def _times(pattern: Pattern) -> str:
         each = f"at minute {_spans(minutes)} of each hour"
     if len(hours) == 24:
         return each
-    if hours[-1] - hours[0] < len(hours):
+    are_consecutive = hours[-1] - hours[0] < len(hours)
+    if are_consecutive:
         return f"{each} from {hours[0]:02}:{minutes[0]:02} through {hours[-1]:02}:{minutes[-1]:02}"
     return f"{each}, in the hours {_spans(hours)}"
 
 
 def _days(day: str, month: str, weekday: str) -> str:
-    months = "" if "*" in expand(3, month)[0] else _spans(numbers(3, month), _MONTHS.__getitem__)
+    months = _months(month)
     days = _days_of_month(day)
     weekdays = _weekdays(weekday)
     if days:
-        return f"on {days} of {months or 'the month'}" + (f", if that is a {weekdays}" if weekdays else "")
+        dates = f"on {days} of {months or 'the month'}"
+        return f"{dates}, if that is a {weekdays}" if weekdays else dates
     if weekdays:
-        return f"on {weekdays}" + (f" in {months}" if months else "")
+        return f"on {weekdays} in {months}" if months else f"on {weekdays}"
     return f"every day in {months}" if months else ""
 
 
+def _months(field: str) -> str:
+    values, _ = expand(MONTH_FIELD, field)
+    if "*" in values:
+        return ""
+    return _spans(numbers(MONTH_FIELD, field), lambda month: _MONTHS[month])
+
+
 def _days_of_month(field: str) -> str:
-    values = expand(2, field)[0]
+    values, _ = expand(DAY_FIELD, field)
     if "w" in field:
         return "the last weekday" if values == [31] else f"the weekday nearest day {values[0]}"
     dates = [value for value in values if isinstance(value, int)]
     parts = [f"day {_spans(dates)}"] if dates else []
-    return _and([*parts, "the last day"] if "l" in values else parts)
+    if "l" in values:
+        parts.append("the last day")
+    return _and(parts)
 
 
 def _weekdays(field: str) -> str:
-    values, nth = expand(4, field)
+    values, nth = expand(WEEKDAY_FIELD, field)
     if nth:
-        each = [f"{_ORDINALS[n]} {_WEEKDAYS[day]}" for day in sorted(nth) for n in sorted(nth[day], key=str)]
+        each = []
+        for day in sorted(nth):
+            each += [f"{_ORDINALS[ordinal]} {_WEEKDAYS[day]}" for ordinal in sorted(nth[day], key=str)]
         return f"the {_and(each)} of the month"
     if "*" in values:
         return ""
-    days = numbers(4, field)
-    return _spans(sorted(day or 7 for day in days) if 6 in days else days, _WEEKDAYS.__getitem__)
+    days = numbers(WEEKDAY_FIELD, field)
+    if _SATURDAY in days:  # so that a weekend reads "Saturday and Sunday"
+        days = sorted(_SUNDAY_AT_WEEK_END if day == 0 else day for day in days)
+    return _spans(days, lambda day: _WEEKDAYS[day])
 
 
 def _spans(values: Sequence[int], name: Callable[[int], str] = str) -> str:
+    """A list in words, with three or more consecutive values as a range."""
     parts = []
+    # Consecutive values all differ from their positions by the same amount.
     for _, pairs in groupby(enumerate(values), lambda pair: pair[1] - pair[0]):
         run = [name(value) for _, value in pairs]
         parts += [f"{run[0]} through {run[-1]}"] if len(run) > 2 else run
@@ -107,4 +138,7 @@ def _spans(values: Sequence[int], name: Callable[[int], str] = str) -> str:
 
 
 def _and(parts: list[str]) -> str:
-    return " and ".join(filter(None, (", ".join(parts[:-1]), *parts[-1:])))
+    if len(parts) <= 1:
+        return "".join(parts)
+    *others, last = parts
+    return f"{', '.join(others)} and {last}"
