@@ -21,8 +21,8 @@ class ClockChange(Struct, frozen=True):
     def words(self) -> str:
         after = local(self.instant, self.zone).replace(tzinfo=None)
         before = after - timedelta(seconds=self.shift)
-        way = f"{'forward' if self.shift > 0 else 'back'} {format_duration(abs(self.shift))}"
-        return f"clocks go {way} in {self.zone}: {before:%H:%M} → {after:%H:%M}"
+        direction = f"{'forward' if self.shift > 0 else 'back'} {format_duration(abs(self.shift))}"
+        return f"clocks go {direction} in {self.zone}: {before:%H:%M} → {after:%H:%M}"
 
 
 def changes_between(instants: Iterable[int], zone: str) -> Iterator[ClockChange]:
@@ -31,10 +31,10 @@ def changes_between(instants: Iterable[int], zone: str) -> Iterator[ClockChange]
     def offset(instant: int) -> int:
         return int((local(instant, zone).utcoffset() or timedelta()).total_seconds())
 
-    def first_with_another(before: int, span: range) -> int:
+    def first_after_change(before: int, span: range) -> int:
         return span[bisect_left(span, True, key=lambda instant: offset(instant) != before)]
 
     for (early, before), (late, after) in pairwise((instant, offset(instant)) for instant in instants):
         if before != after and late - early <= _WIDEST_GAP:
-            instant = first_with_another(before, range(early, late + 1))
+            instant = first_after_change(before, range(early, late + 1))
             yield ClockChange(instant, zone, offset(instant) - before)

@@ -57,7 +57,7 @@ class Address(Struct, frozen=True):
 
     @property
     def service(self) -> str:
-        """What kind of thing it is, which gives nothing away."""
+        """The name of its service, which is safe to show."""
         host = re.match(r"https?://([^/?]*)", self.url.lower())
         known = _HOSTS.get(host[1]) if host else None
         if self.kind != "url":
@@ -65,7 +65,10 @@ class Address(Struct, frozen=True):
         if known:
             return known
         scheme = re.match(r"([A-Za-z0-9]{1,20})://", self.url)
-        return _SERVICES.get(scheme[1].lower(), scheme[1].lower()) if scheme else "unknown"
+        if not scheme:
+            return "unknown"
+        name = scheme[1].lower()
+        return _SERVICES.get(name, name)
 
 
 class Config(Struct, frozen=True):

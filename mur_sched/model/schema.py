@@ -19,33 +19,33 @@ def profile_schema() -> Schema:
         "schedule": _entries("Entries that fire at set times.", TIMED, IDLE),
         "idle_triggers": _entries("Entries that fire after a time without activity.", IDLE[:1], TIMED),
     }
-    profile = _open(
+    profile = _open_object(
         {
             "name": {"description": "The agent's name. The name of its folder is the one that counts."},
             "scheduler": schema_of(SCHEDULER) | {"description": "The agent's settings."},
-            "notifications": _open(
-                {name: DESTINATIONS.schema | {"description": said} for name, said in routes.items()}
+            "notifications": _open_object(
+                {name: DESTINATIONS.schema | {"description": description} for name, description in routes.items()}
             ),
-            "lifecycle": _open(lists),
+            "lifecycle": _open_object(lists),
         }
     )
-    field = schema_of(FIELDS) | {"description": "One entry."}
+    entry = schema_of(FIELDS) | {"description": "One entry."}
     return {
         "$schema": "http://json-schema.org/draft-07/schema#",
         "title": "A mur-sched profile",
         **_with_nulls(profile),
-        "definitions": {"entry": _with_nulls(field)},
+        "definitions": {"entry": _with_nulls(entry)},
     }
 
 
-def _open(properties: Schema) -> Schema:
+def _open_object(properties: Schema) -> Schema:
     return {"type": "object", "properties": properties}
 
 
-def _entries(description: str, triggers: tuple[str, ...], foreign: tuple[str, ...]) -> Schema:
+def _entries(description: str, triggers: tuple[str, ...], forbidden: tuple[str, ...]) -> Schema:
     rules = {
         "oneOf": [{"required": [name], "not": {"properties": {name: {"type": "null"}}}} for name in triggers],
-        "properties": {name: {"type": "null"} for name in foreign},
+        "properties": {name: {"type": "null"} for name in forbidden},
     }
     return {"type": "array", "description": description, "items": {"allOf": [{"$ref": "#/definitions/entry"}, rules]}}
 
@@ -67,7 +67,10 @@ def _with_nulls(schema: Any) -> Any:
 
 def _or_null(schema: Schema) -> Schema:
     if "type" in schema:
-        return schema | {"type": [*([schema["type"]] if isinstance(schema["type"], str) else schema["type"]), "null"]}
+        types = [schema["type"]] if isinstance(schema["type"], str) else schema["type"]
+        return schema | {"type": [*types, "null"]}
     if "enum" in schema:
         return schema | {"enum": [*schema["enum"], None]}
-    return schema | {"anyOf": [*schema["anyOf"], {"type": "null"}]} if "anyOf" in schema else schema
+    if "anyOf" in schema:
+        return schema | {"anyOf": [*schema["anyOf"], {"type": "null"}]}
+    return schema

@@ -8,33 +8,34 @@ import msgspec
 
 MAX_MESSAGE = 16_000
 
-_WORD = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+/="
+_WORD_CHARACTERS = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+/="
 _HIDDEN = (
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u2028-\u202e"
     "\u2060-\u206f\u2800\u3164\ud800-\udfff\ufe00-\ufe0f\ufeff\uffa0\ufff0-\ufffb\U0001bca0-\U0001bca3"
     "\U0001d173-\U0001d17a\U000e0000-\U000e0fff]"
 )
 _SUBDIVISION_FLAGS = {"".join(chr(0xE0000 + ord(c)) for c in code + "\x7f") for code in ("gbeng", "gbsct", "gbwls")}
-_GLUE = {"\u200c", "\u200d", "\ufe0e", "\ufe0f", "\ufe0f\u200d"}
+_JOINERS_AND_SELECTORS = {"\u200c", "\u200d", "\ufe0e", "\ufe0f", "\ufe0f\u200d"}
 
 
 def escape_hidden(text: str) -> str:
     """`text` with control, direction-changing and invisible characters spelled out. Emoji and CJK stay whole."""
     if text.isascii() and text.isprintable():
         return text
-    return re.sub(_HIDDEN + "+", _spell, text)
+    return re.sub(_HIDDEN + "+", _escape_match, text)
 
 
-def _spell(match: re.Match[str]) -> str:
+def _escape_match(match: re.Match[str]) -> str:
     hidden = match[0]
     before = match.string[match.start() - 1 : match.start()]
     after = match.string[match.end() : match.end() + 1]
-    shapes_a_glyph = (
-        (hidden in _GLUE and (not before.isascii() or after == "\u20e3"))
-        or (hidden in _SUBDIVISION_FLAGS and before == "🏴")
-        or (len(hidden) == 1 and "\U000e0100" <= hidden <= "\U000e01ef" and "\u3400" <= before <= "\u9fff")
-    )
-    return hidden if shapes_a_glyph else "".join(f"<U+{ord(char):04X}>" for char in hidden)
+    is_keycap = after == "\u20e3"
+    is_joiner = hidden in _JOINERS_AND_SELECTORS and (not before.isascii() or is_keycap)
+    is_flag = hidden in _SUBDIVISION_FLAGS and before == "🏴"
+    is_cjk_variant = len(hidden) == 1 and "\U000e0100" <= hidden <= "\U000e01ef" and "\u3400" <= before <= "\u9fff"
+    if is_joiner or is_flag or is_cjk_variant:
+        return hidden
+    return "".join(f"<U+{ord(char):04X}>" for char in hidden)
 
 
 def one_line(text: str, width: int = 0) -> str:
@@ -44,7 +45,9 @@ def one_line(text: str, width: int = 0) -> str:
         return line
     # A word is dropped rather than cut, since half of a secret would not be masked.
     kept = line[: width - 1]
-    return ((line[width - 1] in _WORD and kept.rstrip(_WORD)) or kept) + "…"
+    if line[width - 1] in _WORD_CHARACTERS:
+        kept = kept.rstrip(_WORD_CHARACTERS) or kept
+    return kept + "…"
 
 
 def quoted(value: object) -> str:

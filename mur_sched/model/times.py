@@ -14,15 +14,11 @@ MINUTE, HOUR, DAY = 60, 3600, 86400
 END_OF_TIME = 253402041600  # a few days short of the year 10000, which datetime cannot hold in every zone
 
 _UNITS = {
-    name: seconds
-    for seconds, names in {
-        1: "s sec secs second seconds",
-        MINUTE: "m min mins minute minutes",
-        HOUR: "h hr hrs hour hours",
-        DAY: "d day days",
-        7 * DAY: "w week weeks",
-    }.items()
-    for name in names.split()
+    **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1),
+    **dict.fromkeys(("m", "min", "mins", "minute", "minutes"), MINUTE),
+    **dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), HOUR),
+    **dict.fromkeys(("d", "day", "days"), DAY),
+    **dict.fromkeys(("w", "week", "weeks"), 7 * DAY),
 }
 
 BareDate = Literal["start", "end", "refuse"]
@@ -123,7 +119,8 @@ def parse_instant(text: str, zone: str, *, now: float | None = None, bare_date: 
         elif bare_date == "start":
             instant = instant_at(datetime.combine(moment, time()), zone)
         else:
-            instant = instant_at(datetime.combine(min(moment, date(9999, 12, 1)) + timedelta(1), time()), zone) - 1
+            next_day = min(moment, date(9999, 12, 1)) + timedelta(days=1)
+            instant = instant_at(datetime.combine(next_day, time()), zone) - 1
     except OverflowError:
         instant = END_OF_TIME
     return max(min(instant, END_OF_TIME), 0)
@@ -147,7 +144,8 @@ def _read_prose(text: str, now: datetime | None) -> date:
     try:
         one = read(datetime(2000, 1, 1, 0))
         other = read(datetime(2004, 3, 3, 1))
-        swapped = one if re.match(r"\D*\d{4}", typed) else read(datetime(2000, 1, 1, 0), dayfirst=True)
+        starts_with_year = re.match(r"\D*\d{4}", typed)
+        swapped = one if starts_with_year else read(datetime(2000, 1, 1, 0), dayfirst=True)
     except (ValueError, ArithmeticError):
         raise ValueError(f"{quoted(text)} is not a time. Write it like 2027-03-04T10:00 or with +08:00.") from None
     if swapped != one:
@@ -155,13 +153,17 @@ def _read_prose(text: str, now: datetime | None) -> date:
     has_time = one.hour == other.hour
     if one.date() != other.date():
         has_day = (one.month, one.day) == (other.month, other.day)
-        if now is None or one.year == other.year or not (has_time or has_day):
+        has_year = one.year == other.year
+        if now is None or has_year or not (has_time or has_day):
             raise ValueError(f"{quoted(text)} is not a whole date. Write it like 2027-03-04T10:00.")
-        today = datetime.combine((now.astimezone(one.tzinfo) if one.tzinfo else now).date(), time())
+        now_in_typed_zone = now.astimezone(one.tzinfo) if one.tzinfo else now
+        today = datetime.combine(now_in_typed_zone.date(), time())
         one = read(today)
-        if not has_day and (one if one.tzinfo else one.replace(tzinfo=now.tzinfo)) <= now:
-            one = read(today + timedelta(1))
-    if any(parser.parserinfo().weekday(word) not in (None, one.weekday()) for word in re.findall("[A-Za-z]+", typed)):
+        with_zone = one if one.tzinfo else one.replace(tzinfo=now.tzinfo)
+        if not has_day and with_zone <= now:
+            one = read(today + timedelta(days=1))
+    typed_weekdays = (parser.parserinfo().weekday(word) for word in re.findall("[A-Za-z]+", typed))
+    if any(weekday not in (None, one.weekday()) for weekday in typed_weekdays):
         raise ValueError(f"{quoted(text)} contradicts itself: {one:%Y-%m-%d} is a {one:%A}.")
     return one if has_time else one.date()
 
