@@ -38,11 +38,13 @@ class YamlEdit:
         return mapping
 
     def items(self, *keys: str) -> list[Any]:
-        """The list under these keys, likewise."""
+        """The list under these keys, made where it is absent. A single value becomes its first item."""
         parent = self.mapping(*keys[:-1])
-        if not isinstance(parent.get(keys[-1]), list):
-            parent[keys[-1]] = [parent[keys[-1]]] if parent.get(keys[-1]) else []
-        items: list[Any] = parent[keys[-1]]
+        key = keys[-1]
+        present = parent.get(key)
+        if not isinstance(present, list):
+            parent[key] = [present] if present else []
+        items: list[Any] = parent[key]
         return items
 
     def result(self) -> Document:
@@ -69,8 +71,10 @@ class YamlEdit:
             raise StorageError(f"{self.path} was saved by another program meanwhile.", "Try again.")
         if self.version and not os.access(self.path, os.W_OK):
             raise StorageError(f"{self.path} is read-only.", "Make it writable, then try again.")
-        mark = codecs.BOM_UTF8 if self._content.startswith(codecs.BOM_UTF8) else b""
-        write_atomically(self.path, mark + (text.replace("\n", "\r\n") if b"\r\n" in self._content else text).encode())
+        byte_order_mark = codecs.BOM_UTF8 if self._content.startswith(codecs.BOM_UTF8) else b""
+        if b"\r\n" in self._content:
+            text = text.replace("\n", "\r\n")
+        write_atomically(self.path, byte_order_mark + text.encode())
         self.version = version_of(self.path)
         self._can_undo = True
 

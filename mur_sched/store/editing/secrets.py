@@ -22,7 +22,9 @@ def save_secrets(home: Home, changes: Mapping[str, str | None]) -> None:
             path.chmod(0o600)
     kept = "".join(line.original.string for line in parse_stream(io.StringIO(text)) if line.key not in changes)
     added = [f"{name}='{_escaped(value)}'\n" for name, value in changes.items() if value is not None]
-    write_atomically(path, "".join([kept, "\n" if kept and not kept.endswith("\n") else "", *added]).encode())
+    if kept and not kept.endswith("\n"):
+        kept += "\n"
+    write_atomically(path, (kept + "".join(added)).encode())
 
 
 def _escaped(value: str) -> str:

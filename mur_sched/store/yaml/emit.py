@@ -3,7 +3,7 @@
 import json
 import re
 
-_WORDS = frozenset(("y", "n", "yes", "no", "on", "off", "true", "false", "null"))
+_RESERVED_WORDS = frozenset(("y", "n", "yes", "no", "on", "off", "true", "false", "null"))
 _PLAIN = r"(?:[A-Za-z/]|\d+[smhd](?!\d+$)|\d[\d,/*-]* |[^\x00-\xa0])[^:#,\[\]{}?]*(?<! )"
 _UNPRINTABLE = "[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]"
 
@@ -23,16 +23,19 @@ def inline(value: object) -> str:
 def block(value: object, indent: int = 0) -> str:
     """Whole lines for a mapping or a list."""
     margin = " " * indent
+    lines = []
     if isinstance(value, dict):
-        return "".join(
-            f"{margin}{inline(key)}:" + (f"\n{block(item, indent + 2)}" if needs_block(item) else f" {inline(item)}\n")
-            for key, item in value.items()
-        )
+        for key, item in value.items():
+            if needs_block(item):
+                lines.append(f"{margin}{inline(key)}:\n{block(item, indent + 2)}")
+            else:
+                lines.append(f"{margin}{inline(key)}: {inline(item)}\n")
+        return "".join(lines)
     assert isinstance(value, list | tuple)
-    return "".join(
-        f"{margin}- " + (block(item, indent + 2).lstrip(" ") if needs_block(item) else f"{inline(item)}\n")
-        for item in value
-    )
+    for item in value:
+        text = block(item, indent + 2).lstrip(" ") if needs_block(item) else f"{inline(item)}\n"
+        lines.append(f"{margin}- {text}")
+    return "".join(lines)
 
 
 def needs_block(value: object) -> bool:
@@ -43,6 +46,6 @@ def needs_block(value: object) -> bool:
 
 def _string(text: str) -> str:
     if text.replace("\u200d", "").isprintable():
-        is_plain = re.fullmatch(_PLAIN, text) and text.lower() not in _WORDS and not re.match(r"\d{4}-", text)
+        is_plain = re.fullmatch(_PLAIN, text) and text.lower() not in _RESERVED_WORDS and not re.match(r"\d{4}-", text)
         return text if is_plain else "'" + text.replace("'", "''") + "'"
     return re.sub(_UNPRINTABLE, lambda match: f"\\u{ord(match[0]):04x}", json.dumps(text, ensure_ascii=False))

@@ -70,7 +70,7 @@ class Document:
         except MarkedYAMLError as error:
             if not self._may_be_valid_after_all(error.problem_mark.line):
                 raise
-        return self._document(partial(next, _slow_events(self.text), None))
+        return self._document(partial(next, _python_parser_events(self.text), None))
 
     def _may_be_valid_after_all(self, line_index: int) -> bool:
         """The C parser is wrong only inside brackets and about escapes."""
@@ -89,8 +89,9 @@ class Document:
             if isinstance(event, events.NodeEvent):
                 node = self._node(event, 1)
                 if node.value is not None and root.value is not None:
-                    raise _at(event, "A second document starts here. Remove the `---` before it.")
-                root = root if node.value is None else node
+                    raise _error_at(event, "A second document starts here. Remove the `---` before it.")
+                if node.value is not None:
+                    root = node
         return root
 
     def _node(self, event: Any, depth: int) -> Node:
@@ -104,7 +105,7 @@ class Document:
             return node
         if kind is events.AliasEvent:
             return self._alias(event, depth)
-        self._reach(event, depth)
+        self._check_depth(event, depth)
         outer_deepest = self._deepest
         self._deepest = depth
         brackets = 1 if event.flow_style else 0
@@ -119,18 +120,18 @@ class Document:
 
     def _alias(self, event: Any, depth: int) -> Node:
         if event.anchor not in self._anchors:
-            raise _at(event, f"`*{event.anchor}` names no anchor. Put a value that starts with `*` in quotes.")
+            raise _error_at(event, f"`*{event.anchor}` names no anchor. Put a value that starts with `*` in quotes.")
         value, size, height = self._anchors[event.anchor]
-        self._reach(event, depth + height - 1)
+        self._check_depth(event, depth + height - 1)
         self._deepest = max(self._deepest, depth + height - 1)
         self._expansion += size
         if len(self.text) + self._expansion > self._limit:
-            raise _at(event, f"Its aliases expand past the limit of {self._limit >> 10:,} KB.")
+            raise _error_at(event, f"Its aliases expand past the limit of {self._limit >> 10:,} KB.")
         return Node(value, event.start_mark.index, event.end_mark.index)
 
-    def _reach(self, event: Any, depth: int) -> None:
+    def _check_depth(self, event: Any, depth: int) -> None:
         if depth > MAX_DEPTH:
-            raise _at(event, f"Its nesting is past the limit of {MAX_DEPTH} deep.")
+            raise _error_at(event, f"Its nesting is past the limit of {MAX_DEPTH} deep.")
 
     def _sequence(self, opening: Any, depth: int) -> Node:
         children = []
@@ -145,7 +146,7 @@ class Document:
             key = self._node(event, depth + 1)
             name = key.value if type(key.value) is str else self.text[key.start : key.end]
             if name in data:
-                raise _at(event, f"The key `{name}` is written twice. Keep one; each list item starts with `- `.")
+                raise _error_at(event, f"The key `{name}` is written twice. Keep one; each list item starts with `- `.")
             child = self._node(self._event(), depth + 1)
             child.key = key
             key.value = name
@@ -157,9 +158,9 @@ class Document:
             node.merged = {}
             for source in reversed(sources if isinstance(sources, list) else [sources]):
                 if not isinstance(source, dict):
-                    raise _at(opening, "`<<` merges only mappings.")
+                    raise _error_at(opening, "`<<` merges only mappings.")
                 node.merged |= source
-            data |= node.merged | data
+            data |= node.merged | data  # its own keys win, and keep their order
         self._lines[id(data)] = opening.start_mark.line + 1
         return node
 
@@ -187,13 +188,13 @@ def _limited(next_event: Callable[[], Any]) -> Callable[[], Any]:
     def next_within_limit() -> Any:
         event = next_event()
         if event is not None and next(numbers) > _MOST_UNTRUSTED_EVENTS:
-            raise _at(event, f"It is past the limit of {_MOST_UNTRUSTED_EVENTS} keys and values.")
+            raise _error_at(event, f"It is past the limit of {_MOST_UNTRUSTED_EVENTS} keys and values.")
         return event
 
     return next_within_limit
 
 
-def _slow_events(text: str) -> Iterator[Any]:
+def _python_parser_events(text: str) -> Iterator[Any]:
     for event in YAML(typ="safe", pure=True).parse(text):
         if isinstance(event, events.ScalarEvent):  # JSON writes an emoji as two escapes
             event.value = event.value.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
@@ -212,5 +213,5 @@ def decode(content: bytes) -> str:
         raise ValueError(f"line {line}: It is not UTF-8. Save it as UTF-8 text.") from None
 
 
-def _at(event: Any, problem: str) -> ValueError:
+def _error_at(event: Any, problem: str) -> ValueError:
     return ValueError(f"line {event.start_mark.line + 1}: {problem}")

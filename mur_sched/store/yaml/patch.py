@@ -8,15 +8,17 @@ from mur_sched.store.yaml.parse import Document, Node
 
 _DASH = re.compile(r"^ *-(?=\s|$)", re.MULTILINE)
 _BLOCK_HEADER = re.compile(r"[|>][\d+-]*")
+_ABSENT = object()
 
 
 def editable(text: str) -> Document:
     """The document with its layout, in a form that says the same when lines are added after it."""
     document = Document(text, layout=True)
     last = _last_leaf(document.root)
-    if text.endswith("\n") or last.end < len(text) or not (header := _BLOCK_HEADER.match(text, last.start)):
+    if text.endswith("\n") or last.end < len(text):
         return document
-    if last.value.endswith("\n"):
+    header = _BLOCK_HEADER.match(text, last.start)
+    if not header or last.value.endswith("\n"):
         return document
     # The line break that the file lacks would become part of this value.
     stripping = header[0].replace("+", "").replace("-", "") + "-"
@@ -25,7 +27,10 @@ def editable(text: str) -> Document:
 
 def patch_yaml(document: Document, data: dict[str, Any]) -> str:
     """`data` is the document's own data, changed in place. Lists may lose items anywhere and gain them at the end."""
-    patcher = _Patcher(document.text if document.text.endswith("\n") or not document.text else document.text + "\n")
+    text = document.text
+    if text and not text.endswith("\n"):
+        text += "\n"
+    patcher = _Patcher(text)
     if document.root.value is None:
         return patcher.text + block(data)
     patcher.rewrite(document.root, data, in_flow=False)
@@ -34,6 +39,11 @@ def patch_yaml(document: Document, data: dict[str, Any]) -> str:
 
 def _last_leaf(node: Node) -> Node:
     return _last_leaf(node.children[-1]) if node.children and not node.is_flow else node
+
+
+def _written_value(node: Node) -> Any:
+    """An empty container may have been filled in place since it was read, so a new empty one stands for it."""
+    return type(node.value)() if node.children == [] else node.value
 
 
 class _Patcher:
@@ -53,7 +63,7 @@ class _Patcher:
     def rewrite(self, node: Node, new: Any, *, in_flow: bool) -> None:
         if node.children and (new is node.value or (isinstance(new, dict) and isinstance(node.value, dict))):
             self._rewrite_children(node, node.children, new)
-        elif new != (type(node.value)() if node.children == [] else node.value):
+        elif new != _written_value(node):
             self._replace(node, new, in_flow=in_flow)
 
     def _rewrite_children(self, node: Node, children: list[Node], new: Any) -> None:
@@ -61,11 +71,11 @@ class _Patcher:
         added: Any
         if isinstance(new, dict):
             own = {child.key.value: index for index, child in enumerate(children) if child.key}
-            kept = {
-                index: new.get(key, children[index].value) for key, index in own.items() if key in new or key == "<<"
-            }
+            for key, index in own.items():
+                if key in new or key == "<<":
+                    kept[index] = new.get(key, children[index].value)
             inherited = node.merged or {}
-            added = {key: item for key, item in new.items() if key not in own and inherited.get(key, self) != item}
+            added = {key: item for key, item in new.items() if key not in own and inherited.get(key, _ABSENT) != item}
         else:
             for index, child in enumerate(children):
                 if len(kept) < len(new) and new[len(kept)] is child.value:
@@ -74,22 +84,25 @@ class _Patcher:
         for index, value in kept.items():
             self.rewrite(children[index], value, in_flow=node.is_flow)
         if added or len(kept) < len(children):
-            (self._edit_flow if node.is_flow else self._edit_block)(node, children, set(kept), added)
+            edit = self._edit_flow if node.is_flow else self._edit_block
+            edit(node, children, set(kept), added)
 
     def _edit_flow(self, node: Node, children: list[Node], kept: set[int], added: Any) -> None:
         starts = [(child.key or child).start for child in children]
         last_kept = max(kept, default=-1)
         self.replacements += [(starts[index], starts[index + 1], "") for index in range(last_kept) if index not in kept]
-        addition = (", " if kept and added else "") + inline(added)[1:-1]
-        self.replacements.append((children[last_kept].end if kept else starts[0], children[-1].end, addition))
+        separator = ", " if kept and added else ""
+        without_brackets = inline(added)[1:-1]
+        start = children[last_kept].end if kept else starts[0]
+        self.replacements.append((start, children[-1].end, separator + without_brackets))
 
     def _edit_block(self, node: Node, children: list[Node], kept: set[int], added: Any) -> None:
         starts = self._starts(node, children)
         # The first child can share its line with an outer list's dash, which must stay.
         shares_line = bool(self.text[self._line_start(starts[0]) : starts[0]].strip())
         if not kept and (shares_line or not (added or node.key)):
-            anew = block(added, self._column(starts[0])).lstrip(" ") if added else f"{inline(added)}\n"
-            self.replacements.append((starts[0], self._past_line(node), anew))
+            replacement = block(added, self._column(starts[0])).lstrip(" ") if added else f"{inline(added)}\n"
+            self.replacements.append((starts[0], self._past_line(node), replacement))
             return
         leading = min(kept) if shares_line else 0
         self.replacements.append((starts[0], starts[leading], ""))
