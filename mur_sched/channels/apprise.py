@@ -17,28 +17,29 @@ from mur_sched.errors import SchedError
 from mur_sched.model.config import Address
 from mur_sched.model.text import one_line
 
-_FORMS = "See https://appriseit.com/services/ for each service's form."
+_URL_HELP = "See https://appriseit.com/services/ for each service's form."
 _DISCORD_MARKUP = r"(https?://[^\s<>\[\]]+)|[\\*_~`|<>\[\]#]"
 _LOOPBACK = r"localhost|127(\.\d+){3}|\[?::1\]?"
 _RECIPIENTS = {"E-Mail": "targets", "WhatsApp": "targets", "ntfy": "topics", "Slack": "channels"}
 # After a redirect the POST becomes a GET, whose success would pass for a delivery. Apprise's icons are on GitHub.
 _ASSET = apprise.AppriseAsset(app_id="mur-sched", app_desc="mur-sched", http_redirects=False, image_url_mask="")
-_loading = Lock()  # Apprise imports its plugins on first use
+_plugin_import_lock = Lock()  # Apprise imports its plugins on first use
 
 
 def plugin_for(url: str) -> Any:
     """Apprise's reading of an address. Its own words for a bad one can quote the secret, so they are not passed on."""
     plugin: Any = None
-    with _loading, capture_apprise_log(), suppress(Exception):  # each service parses its own, and may raise anything
+    # Each service parses its own URL, and may raise anything.
+    with _plugin_import_lock, capture_apprise_log(), suppress(Exception):
         plugin = apprise.Apprise.instantiate(url, asset=_ASSET)
     if plugin is None:
-        remedy = "For a webhook of your own, the key is `webhook`, not `url`." if url.startswith("http") else _FORMS
+        remedy = "For a webhook of your own, the key is `webhook`, not `url`." if url.startswith("http") else _URL_HELP
         raise SchedError("The address is malformed, or is of no service that Apprise can use here.", remedy)
     if not _has_option(url, "rto"):
         plugin.socket_read_timeout = TIMEOUT
     if not _has_option(url, "cto"):
         plugin.socket_connect_timeout = TIMEOUT
-    if plugin.service_name == "E-Mail" and _would_bare_password(plugin) and not _has_option(url, "mode"):
+    if plugin.service_name == "E-Mail" and _would_expose_password(plugin) and not _has_option(url, "mode"):
         plugin.secure_mode = "ssl" if plugin.port == 465 else "starttls"
     return plugin
 
@@ -48,35 +49,35 @@ class AppriseSender(Channel):
         self._url = address.url
         plugin = plugin_for(address.url)
         self._name = str(plugin.service_name)
-        self._listed = list(_listed(plugin))
-        if self._name == "ntfy" and (not self._listed or _mistakes_host_for_topic(plugin, address.url)):
+        self._recipients = list(_recipients_of(plugin))
+        if self._name == "ntfy" and (not self._recipients or _mistakes_host_for_topic(plugin, address.url)):
             raise SchedError("This ntfy address has no topic.", "Write ntfy://HOST/TOPIC.")
-        if self._name in ("E-Mail", "WhatsApp") and not self._listed:
-            raise SchedError("The address names nobody to send to.", _FORMS)
-        self._recipients = FanOut(len(self._listed) or 1)
+        if self._name in ("E-Mail", "WhatsApp") and not self._recipients:
+            raise SchedError("The address names nobody to send to.", _URL_HELP)
+        self._fan_out = FanOut(len(self._recipients) or 1)
 
     def parts(self, message: Message) -> list[Part]:
         plugin = plugin_for(self._url)  # one for each message: it holds state, and all agents share this channel
         title = "" if plugin.title_maxlen <= 0 or plugin.overflow_amalgamate_title else message.title
         if self._name == "E-Mail":
             title += ": " + one_line(message.text.strip().partition("\n")[0], 70)
-        written = _for_discord if self._name == "Discord" else str
+        escape = _for_discord if self._name == "Discord" else str
         size = utf8_size if plugin.maxlen_in_bytes else utf16_size
         limit = plugin.body_maxlen - plugin.overflow_buffer if plugin.body_maxlen > 0 else sys.maxsize
-        texts = split(message.text, limit, lambda text: size(written(text)))
-        sends = [partial(self._send, plugin, title, written(text), message.type) for text in texts]
-        return self._recipients.parts(message.key, sends)
+        texts = split(message.text, limit, lambda text: size(escape(text)))
+        sends = [partial(self._send, plugin, title, escape(text), message.type) for text in texts]
+        return self._fan_out.parts(message.key, sends)
 
     def _send(self, plugin: Any, title: str, body: str, kind: str, recipient: int) -> None:
-        if len(self._listed) > 1:
-            _listed(plugin)[:] = [self._listed[recipient]]
-        tone = apprise.NotifyType.WARNING if kind == "notice" else apprise.NotifyType.INFO
-        with capture_apprise_log() as heard:
-            if not plugin.notify(body=body, title=title, notify_type=tone, body_format="text", overflow="split"):
-                raise heard.as_error(self._name, self._url)
+        if len(self._recipients) > 1:
+            _recipients_of(plugin)[:] = [self._recipients[recipient]]
+        notify_type = apprise.NotifyType.WARNING if kind == "notice" else apprise.NotifyType.INFO
+        with capture_apprise_log() as captured:
+            if not plugin.notify(body=body, title=title, notify_type=notify_type, body_format="text", overflow="split"):
+                raise captured.as_error(self._name, self._url)
 
 
-def _listed(plugin: Any) -> list[object]:
+def _recipients_of(plugin: Any) -> list[object]:
     """The plugin's own list of its recipients, for the services whose list we know."""
     name = _RECIPIENTS.get(str(plugin.service_name))
     return getattr(plugin, name) if name else []
@@ -86,7 +87,7 @@ def _has_option(url: str, name: str) -> bool:
     return bool(re.search(f"[?&]{name}=", url, re.IGNORECASE))
 
 
-def _would_bare_password(mail: Any) -> bool:
+def _would_expose_password(mail: Any) -> bool:
     """With `mailto://`, Apprise logs in without TLS."""
     return bool(mail.password) and mail.secure_mode == "insecure" and not re.fullmatch(_LOOPBACK, mail.smtp_host)
 

@@ -1,4 +1,4 @@
-"""Why a send by Apprise failed. It tells only its log, with parts of the address, so ours are taken out of that."""
+"""Why a send by Apprise failed. It reports that only in its log, so the log is captured and the address masked."""
 
 import errno
 import logging
@@ -25,29 +25,35 @@ _SLACK_REFUSALS = (
 
 
 class CapturedError(Struct):
-    words: str = ""
-    answer: str = ""
+    message: str = ""
+    response: str = ""
     error: BaseException | None = None
 
     def as_error(self, service: str, url: str) -> SendError:
         if self.error and "timed out" in str(self.error):
             return NoAnswerError()
-        words = self.words or "The service did not take it."
-        refusal = re.search(_SLACK_REFUSALS, self.answer) if service == "Slack" else None
-        reason = refusal[0] if refusal else self.error and _reason(self.error)
-        cause = f"{words.rstrip('.')}: {reason}" if reason else words
-        kind = NoConnectionError if self.error and _is_unreached(_root(self.error)) else SendError
+        message = self.message or "The service did not take it."
+        refusal = re.search(_SLACK_REFUSALS, self.response) if service == "Slack" else None
+        reason = ""
+        if refusal:
+            reason = refusal[0]
+        elif self.error:
+            reason = _reason(self.error)
+        cause = f"{message.rstrip('.')}: {reason}" if reason else message
+        kind = NoConnectionError if self.error and _is_connection_failure(_root_cause(self.error)) else SendError
         return kind(Masker(pieces_of(url)).output(cause), permanent=bool(refusal) or self._is_permanent(service))
 
     def _is_permanent(self, service: str) -> bool:
-        code = re.search(r"error=(\d+)\.?$", self.words)
+        code = re.search(r"error=(\d+)\.?$", self.message)
         if code:
-            # ntfy adds two digits of its own to the status.
-            return int(code[1]) in _WHATSAPP_REFUSALS if service == "WhatsApp" else is_refusal(int(code[1][:3]))
+            if service == "WhatsApp":
+                return int(code[1]) in _WHATSAPP_REFUSALS
+            http_status = code[1][:3]  # ntfy adds two digits of its own
+            return is_refusal(int(http_status))
         answers = _smtp_answers(self.error)
         if answers:
             return all(status >= 500 for status, _ in answers)
-        return self.words.startswith("SMTP recipient")  # only a copy was refused, and a retry would repeat the mail
+        return self.message.startswith("SMTP recipient")  # only a copy was refused, and a retry would repeat the mail
 
 
 def _smtp_answers(error: BaseException | None) -> list[tuple[int, bytes | str]]:
@@ -59,43 +65,48 @@ def _smtp_answers(error: BaseException | None) -> list[tuple[int, bytes | str]]:
 def _reason(error: BaseException) -> str:
     for status, text in _smtp_answers(error):
         return f"{status} {text.decode(errors='replace') if isinstance(text, bytes) else text}"
-    return str(_root(error))
+    return str(_root_cause(error))
 
 
-def _root(error: BaseException) -> BaseException:
-    return _root(error.__context__) if error.__context__ else error
+def _root_cause(error: BaseException) -> BaseException:
+    return _root_cause(error.__context__) if error.__context__ else error
 
 
-def _is_unreached(error: BaseException) -> bool:
-    is_unknown = isinstance(error, socket.gaierror | ssl.SSLCertVerificationError)
-    return is_unknown or getattr(error, "errno", None) in (errno.ECONNREFUSED, errno.EHOSTUNREACH, errno.ENETUNREACH)
+def _is_connection_failure(error: BaseException) -> bool:
+    is_bad_host = isinstance(error, socket.gaierror | ssl.SSLCertVerificationError)
+    return is_bad_host or getattr(error, "errno", None) in (
+        errno.ECONNREFUSED,
+        errno.EHOSTUNREACH,
+        errno.ENETUNREACH,
+    )
 
 
-_heard: ContextVar[CapturedError | None] = ContextVar("heard", default=None)
+_captured: ContextVar[CapturedError | None] = ContextVar("captured", default=None)
 
 
 @contextmanager
 def capture_apprise_log() -> Iterator[CapturedError]:
-    heard = CapturedError()
-    before = _heard.set(heard)
+    captured = CapturedError()
+    before = _captured.set(captured)
     try:
-        yield heard
+        yield captured
     finally:
-        _heard.reset(before)
+        _captured.reset(before)
 
 
 def _capture(record: logging.LogRecord) -> bool:
-    heard = _heard.get()
-    if heard is None:
+    captured = _captured.get()
+    if captured is None:
         return record.levelno >= (_level_before or logging.root.level)
-    if record.levelno >= logging.WARNING and "error=" not in heard.words:
-        said = record.getMessage()
-        heard.words = said if "error=" in said else heard.words or said
+    if record.levelno >= logging.WARNING and "error=" not in captured.message:
+        message = record.getMessage()
+        if "error=" in message or not captured.message:  # the first warning is kept, unless a later one has a code
+            captured.message = message
     elif str(record.msg).startswith("Response Details"):
-        heard.answer = record.getMessage()
+        captured.response = record.getMessage()
     error = sys.exception()
     if isinstance(error, OSError):
-        heard.error = error
+        captured.error = error
     return False
 
 
@@ -105,4 +116,4 @@ _log.addFilter(_capture)
 _log.setLevel(logging.DEBUG)  # an SMTP server's answer is logged no higher
 # Beneath Apprise, urllib3 logs each path, which for Slack and Discord is the secret.
 for _name in ("urllib3.connectionpool", "urllib3.connection"):
-    logging.getLogger(_name).addFilter(lambda _: _heard.get() is None)
+    logging.getLogger(_name).addFilter(lambda _: _captured.get() is None)

@@ -11,29 +11,29 @@ class FanOut:
 
     def __init__(self, count: int) -> None:
         self._count = count
-        self._served: dict[str, set[tuple[int, int]]] = {}  # part and recipient, by the key of an unfinished message
+        self._delivered: dict[str, set[tuple[int, int]]] = {}  # part and recipient, by the key of an unfinished message
 
     def parts(self, key: str, sends: Sequence[Callable[[int], None]]) -> list[Part]:
         """Each of `sends` gives one part of the text to the recipient with a given number."""
         if self._count == 1:
             return [partial(send, 0) for send in sends]
-        return [partial(self._to_all, key, part, send, part == len(sends)) for part, send in enumerate(sends, 1)]
+        return [partial(self._send_to_all, key, part, send, part == len(sends)) for part, send in enumerate(sends, 1)]
 
-    def _to_all(self, key: str, part: int, send: Callable[[int], None], is_last: bool) -> None:
-        served = self._served.setdefault(key, set())
+    def _send_to_all(self, key: str, part: int, send: Callable[[int], None], is_last: bool) -> None:
+        delivered = self._delivered.setdefault(key, set())
         errors = []
         for recipient in range(self._count):
             try:
-                if (part, recipient) not in served:
+                if (part, recipient) not in delivered:
                     send(recipient)
-                    served.add((part, recipient))
+                    delivered.add((part, recipient))
             except SendError as error:
                 errors.append(error)
         # A refusal ends the delivery, so it waits until the others have had all of the text.
-        passing = [error for error in errors if not error.permanent]
-        if passing:
-            raise max(passing, key=lambda error: error.retry_after)
+        temporary = [error for error in errors if not error.permanent]
+        if temporary:
+            raise max(temporary, key=lambda error: error.retry_after)
         if errors and is_last:
             raise errors[0]
         if is_last:
-            self._served.pop(key, None)
+            self._delivered.pop(key, None)

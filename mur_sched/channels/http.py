@@ -62,6 +62,6 @@ def post_json(url: str, body: object, headers: dict[str, str]) -> None:
             response.read()
     if not response.is_success:
         wait = retry_after(response, time.time())
-        said = "" if "html" in response.headers.get("Content-Type", "") else response.text.strip()
-        cause = f"HTTP {response.status_code} {response.reason_phrase}" + (f": {said}" if said else "")
+        detail = "" if "html" in response.headers.get("Content-Type", "") else response.text.strip()
+        cause = f"HTTP {response.status_code} {response.reason_phrase}" + (f": {detail}" if detail else "")
         raise SendError(cause, permanent=is_refusal(response.status_code) and not wait, retry_after=wait)

@@ -17,8 +17,17 @@ def split(text: str, limit: int, size: Callable[[str], int] = utf16_size) -> lis
     """Parts no larger than `limit`, broken after a line or a word where one is near. None is blank."""
     parts = []
     while size(text) > limit:
-        end = max(bisect_right(range(1, limit + 1), limit, key=lambda length: size(text[:length])), 1)
-        end = text.rfind("\n", end // 2, end) + 1 or text.rfind(" ", end // 2, end) + 1 or end
+        longest_fit = bisect_right(range(1, limit + 1), limit, key=lambda length: size(text[:length]))
+        end = _break_before(text, max(longest_fit, 1))
         parts.append(text[:end])
         text = text[end:]
     return [part for part in (*parts, text) if part.strip()]
+
+
+def _break_before(text: str, end: int) -> int:
+    """Just after the last line break, or else space, in the second half of `text[:end]`. Without one, `end`."""
+    for separator in ("\n", " "):
+        position = text.rfind(separator, end // 2, end)
+        if position != -1:
+            return position + 1
+    return end
