@@ -27,11 +27,11 @@ async def execute(job: Job, context: ExecutionContext) -> Result:
     """Never raises. Cancelling it ends the job's processes, and gives an interrupted result with what they printed."""
     attempt = asyncio.create_task(_attempt(job, context))
     timeout = f"It was still running after {format_duration(job.timeout)}, its `timeout`, and was ended."
-    ending = Result(error=timeout, failure=Outcome.TIMEOUT)
+    if_cancelled = Result(error=timeout, failure=Outcome.TIMEOUT)
     try:
         await _wait_for(attempt, job.timeout)
     except asyncio.CancelledError:
-        ending = Result(failure=Outcome.INTERRUPTED)
+        if_cancelled = Result(failure=Outcome.INTERRUPTED)
     if attempt.cancel():
         with suppress(asyncio.CancelledError):  # a stop that comes now must not cut short the ending of its processes
             await asyncio.wait([attempt])
@@ -41,7 +41,7 @@ async def execute(job: Job, context: ExecutionContext) -> Result:
         return Result(error=str(error), failure=Outcome.FAILED)
     if error:
         log_bug(error, context.mask)
-    return result_of(attempt, ending)
+    return result_of(attempt, if_cancelled)
 
 
 async def _wait_for(attempt: "asyncio.Task[Result]", seconds: float) -> None:
@@ -51,7 +51,9 @@ async def _wait_for(attempt: "asyncio.Task[Result]", seconds: float) -> None:
         began = time.monotonic()
         await asyncio.wait([attempt], timeout=step)
         was_frozen = time.monotonic() - began > step + _FROZEN_AFTER
-        seconds = max(seconds - step, _FROZEN_AFTER) if was_frozen else seconds - step
+        seconds -= step
+        if was_frozen:
+            seconds = max(seconds, _FROZEN_AFTER)
 
 
 def result_of(task: "asyncio.Task[Result]", if_cancelled: Result) -> Result:
@@ -64,8 +66,8 @@ def result_of(task: "asyncio.Task[Result]", if_cancelled: Result) -> Result:
     result = task.result()
     if result.failure != Outcome.INTERRUPTED or not task.cancelling():
         return result
-    said = "\n".join(filter(None, [if_cancelled.error, result.error]))
-    return replace(result, error=said, failure=if_cancelled.failure)
+    errors = "\n".join(filter(None, [if_cancelled.error, result.error]))
+    return replace(result, error=errors, failure=if_cancelled.failure)
 
 
 async def _attempt(job: Job, context: ExecutionContext) -> Result:
@@ -78,14 +80,14 @@ async def _attempt(job: Job, context: ExecutionContext) -> Result:
     if work.gate is None:
         return await runner_for(work, message, job, context).ask(prompt_for(job, message, context.clock()))
     gate = await _gate(work.gate, job, context)
-    news = read_reply(work.gate, gate.output)
-    if not gate.failure and not news.text:
-        return Result(gate_done=news.done)
+    reply = read_reply(work.gate, gate.output)
+    if not gate.failure and not reply.text:
+        return Result(gate_done=reply.done)
     if _is_being_ended():
         return replace(gate, failure=Outcome.INTERRUPTED)
-    shown = Result(truncate(context.mask(news.text)), context.mask(gate.error), gate.failure)
+    shown = Result(truncate(context.mask(reply.text)), context.mask(gate.error), gate.failure)
     result = await runner_for(work, message, job, context).ask(prompt_for(job, message, context.clock(), shown))
-    return replace(result, gate_error=gate.error, gate_done=news.done and not gate.failure)
+    return replace(result, gate_error=gate.error, gate_done=reply.done and not gate.failure)
 
 
 def _is_being_ended() -> bool:

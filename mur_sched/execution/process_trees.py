@@ -16,43 +16,43 @@ if TYPE_CHECKING:
     from psutil import Process
 
 _GRACE = 1.0
-_one_search_at_a_time = threading.Lock()  # many at once would take the interpreter from the loop
+_one_search_at_a_time = threading.Lock()  # many at once would starve the event loop of the GIL
 
 
 def kill_run_processes(home: str, runs: Collection[str], session: int | None = None) -> None:
-    """They are asked first, then killed."""
+    """SIGTERM first, then SIGKILL, twice in case one of them forked meanwhile."""
     import psutil
 
     sessions = {session} if session else set()
-    doomed: set[Process] = set()
-    for ending in (signal.SIGTERM, signal.SIGKILL, signal.SIGKILL):
+    remaining: set[Process] = set()
+    for signal_number in (signal.SIGTERM, signal.SIGKILL, signal.SIGKILL):
         with _one_search_at_a_time:
-            members = _members(home, runs, sessions)
-        doomed = set(filter(_is_running, doomed | members))
-        if not doomed:
+            found = _find_run_processes(home, runs, sessions)
+        remaining = set(filter(_is_running, remaining | found))
+        if not remaining:
             return
-        for process in doomed:
+        for process in remaining:
             with suppress(psutil.Error):
-                process.send_signal(ending)
+                process.send_signal(signal_number)
         deadline = time.monotonic() + _GRACE
-        while any(map(_is_running, doomed)) and time.monotonic() < deadline:
+        while any(map(_is_running, remaining)) and time.monotonic() < deadline:
             time.sleep(0.02)
 
 
-def _members(home: str, runs: Collection[str], sessions: set[int]) -> "set[Process]":
+def _find_run_processes(home: str, runs: Collection[str], sessions: set[int]) -> "set[Process]":
     """The sessions that they are found in join `sessions`, which finds the rest even after those have ended."""
     import psutil
 
-    everyone = [each for each in psutil.process_iter() if each.pid != os.getpid()]
+    other_processes = [each for each in psutil.process_iter() if each.pid != os.getpid()]
     found = set()
-    for process in everyone:
+    for process in other_processes:
         with suppress(psutil.Error, OSError):
             env = process.environ()
             if env.get("MUR_RUN") in runs and env.get("MUR_SCHED_HOME") == home:
                 found |= {process, *process.children(recursive=True)}
                 sessions.add(os.getsid(process.pid))
     sessions.discard(os.getsid(0))
-    for process in everyone:
+    for process in other_processes:
         with suppress(psutil.Error, OSError):
             if os.getsid(process.pid) in sessions:
                 found |= {process, *process.children(recursive=True)}

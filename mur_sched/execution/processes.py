@@ -17,9 +17,10 @@ from mur_sched.model.jobs import Result
 from mur_sched.model.records import Outcome
 
 MAX_OUTPUT = 1 << 20
-_TAIL = 4096  # of a longer output, so that its last line is still heard
+_TAIL = 4096  # of a longer output, so that its last line is still read
 CUT_MARK = "\n[… cut here: "
 _GRACE = 1.0
+_STDIN, _STDOUT, _STDERR = 0, 1, 2
 
 
 class Exit(Struct, frozen=True):
@@ -30,16 +31,16 @@ class Exit(Struct, frozen=True):
 
     def as_cut_short(self) -> Result:
         """With all that it had printed. Whoever ended it says why."""
-        return Result(self.stdout, _ending(self.stderr.strip()), Outcome.INTERRUPTED)
+        return Result(self.stdout, _tail_of(self.stderr.strip()), Outcome.INTERRUPTED)
 
     def failure(self, program: str) -> str:
         """Why it failed, in words."""
         how = f"exited with status {self.status}" if self.status > 0 else f"was ended by signal {-self.status}"
-        said = "\n".join(_ending(stream.strip()) for stream in (self.stderr, self.stdout) if stream.strip())
-        return f"{program} {how}" + (f": {said}" if said else ".")
+        output = "\n".join(_tail_of(stream.strip()) for stream in (self.stderr, self.stdout) if stream.strip())
+        return f"{program} {how}" + (f": {output}" if output else ".")
 
 
-def _ending(text: str, limit: int = 4000) -> str:
+def _tail_of(text: str, limit: int = 4000) -> str:
     """Without a line that is cut in two, since half of a secret would not be masked."""
     if len(text) <= limit:
         return text
@@ -69,7 +70,7 @@ class _Stream:
 
 class _Child(asyncio.SubprocessProtocol):
     def __init__(self) -> None:
-        self.streams = {1: _Stream(), 2: _Stream()}
+        self.streams = {_STDOUT: _Stream(), _STDERR: _Stream()}
         self.exited = asyncio.Event()
         self.closed = asyncio.Event()
 
@@ -100,25 +101,27 @@ async def run_process(
         raise SchedError(
             f"`{argv[0]}` cannot be started: {error.strerror}.", "Check that it is on the runtime's PATH."
         ) from None
-    end_all = partial(kill_run_processes, env["MUR_SCHED_HOME"], [env["MUR_RUN"]], transport.get_pid())
+    kill_all = partial(kill_run_processes, env["MUR_SCHED_HOME"], [env["MUR_RUN"]], transport.get_pid())
     was_ended = False
     try:
         if stdin is not None:
-            pipe = cast(asyncio.WriteTransport, transport.get_pipe_transport(0))
+            pipe = cast(asyncio.WriteTransport, transport.get_pipe_transport(_STDIN))
             pipe.write(stdin.encode())
             pipe.write_eof()
         await child.exited.wait()
         await _wait_briefly(child.closed)  # something that it left in the background may hold the pipes open
         if ends_leftovers:
-            await in_background(end_all)
+            await in_background(kill_all)
     except asyncio.CancelledError:
         was_ended = not child.exited.is_set()
-        await in_background(end_all)
+        await in_background(kill_all)
         await _wait_briefly(child.closed)  # a program of another user's, or one stuck in the kernel, cannot be ended
     finally:
         with suppress(PermissionError):
             transport.close()
-    return Exit(transport.get_returncode() or 0, child.streams[1].text(), child.streams[2].text(), was_ended)
+    return Exit(
+        transport.get_returncode() or 0, child.streams[_STDOUT].text(), child.streams[_STDERR].text(), was_ended
+    )
 
 
 async def _wait_briefly(event: asyncio.Event) -> None:

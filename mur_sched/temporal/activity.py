@@ -10,7 +10,7 @@ from temporalio.client import AsyncActivityCancelledError, Client
 from temporalio.service import RPCError, RPCStatusCode
 
 from mur_sched.execution.local import execute, result_of
-from mur_sched.model.jobs import Job, Result
+from mur_sched.model.jobs import Artifact, Job, Result
 from mur_sched.model.records import Outcome
 from mur_sched.runs.context import AgentContext
 from mur_sched.runs.execution_context import execution_context
@@ -48,8 +48,11 @@ async def attempt(job: Job, read_context: Callable[[], AgentContext], ending: as
         with holding_job_lock(context.folder.home.path, job) as job_lock:
             result = await _execute(job, context, ending)
             cancelled = activity.cancellation_details()
-            is_heard = not (cancelled and (cancelled.not_found or cancelled.timed_out))
-            files, problem = await asyncio.to_thread(collect_artifacts, context, job_lock) if is_heard else ((), "")
+            server_drops_result = cancelled and (cancelled.not_found or cancelled.timed_out)
+            files: tuple[Artifact, ...] = ()
+            problem = ""
+            if not server_drops_result:
+                files, problem = await asyncio.to_thread(collect_artifacts, context, job_lock)
     finally:
         heartbeats.cancel()
     result = replace(result, warning=f"{result.warning}\n{problem}".strip(), files=files)
@@ -58,10 +61,10 @@ async def attempt(job: Job, read_context: Callable[[], AgentContext], ending: as
 
 async def _execute(job: Job, context: AgentContext, ending: asyncio.Event) -> Result:
     task = asyncio.create_task(execute(job, execution_context(context)))
-    asked = asyncio.create_task(ending.wait())
-    asked.add_done_callback(lambda _: task.cancel())
+    stop_requested = asyncio.create_task(ending.wait())
+    stop_requested.add_done_callback(lambda _: task.cancel())
     await asyncio.wait([task])
-    asked.cancel()
+    stop_requested.cancel()
     return result_of(task, ENDED)
 
 

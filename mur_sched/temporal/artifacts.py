@@ -20,8 +20,9 @@ from mur_sched.temporal.orphans import JobLock, end_orphans, job_locks
 
 Kind = Literal["proposal", "signal"]
 
-_ROOM = 700 << 10  # what a payload has left beside the longest output
-_MOST = 200
+_MAX_TOTAL_BYTES = 700 << 10  # what a payload has left beside the longest output
+_MAX_FILES = 200
+_MAX_REFUSALS_SHOWN = 5
 
 
 def collect_artifacts(context: AgentContext, own: JobLock) -> tuple[tuple[Artifact, ...], str]:
@@ -36,14 +37,17 @@ def collect_artifacts(context: AgentContext, own: JobLock) -> tuple[tuple[Artifa
     shared_since = min((job_lock.began for job_lock in others if job_lock.is_held), default=inf)
     files = list[Artifact]()
     refusals = []
-    room = _ROOM
+    room = _MAX_TOTAL_BYTES
     # A runtime on the worker's own home reads these folders itself.
-    for kind, version, path in [] if folder.lock_info() else _written(context, since):
+    written = [] if folder.lock_info() else _written_since(context, since)
+    for kind, version, path in written:
         try:
             content = _masked(read_bytes(path, MAX_BYTES, follow_links=False), context)
             room -= len(content)
-            if room < 0 or len(files) >= _MOST:
-                raise ValueError(f"One result carries at most {_MOST} files, and {_ROOM >> 10} KB of them.")
+            if room < 0 or len(files) >= _MAX_FILES:
+                raise ValueError(
+                    f"One result carries at most {_MAX_FILES} files, and {_MAX_TOTAL_BYTES >> 10} KB of them."
+                )
         except FileNotFoundError:
             continue
         except (OSError, ValueError) as error:
@@ -51,19 +55,21 @@ def collect_artifacts(context: AgentContext, own: JobLock) -> tuple[tuple[Artifa
             continue
         files.append(Artifact(kind, context.mask.known(one_line(path.name)), version, content))
         with suppress(FileNotFoundError):
-            if path.lstat().st_mtime_ns == version < shared_since:
+            is_unchanged = path.lstat().st_mtime_ns == version
+            if is_unchanged and version < shared_since:
                 discard(path)
     for job_lock in dead:
         job_lock.path.unlink(missing_ok=True)
-    return tuple(files), "\n".join(refusals[:5])
+    return tuple(files), "\n".join(refusals[:_MAX_REFUSALS_SHOWN])
 
 
-def _written(context: AgentContext, since: int) -> list[tuple[Kind, int, Path]]:
+def _written_since(context: AgentContext, since: int) -> list[tuple[Kind, int, Path]]:
     """Proposals come first, since a signal may withdraw one."""
     folders: dict[Kind, Path] = {"proposal": context.folder.proposals_path, "signal": context.folder.signals_path}
-    return [
-        (kind, at, path) for kind, folder in folders.items() for at, path in list_untrusted_files(folder) if at >= since
-    ]
+    written: list[tuple[Kind, int, Path]] = []
+    for kind, folder in folders.items():
+        written += [(kind, version, path) for version, path in list_untrusted_files(folder) if version >= since]
+    return written
 
 
 def _masked(content: bytes, context: AgentContext) -> bytes:

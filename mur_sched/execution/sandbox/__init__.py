@@ -15,7 +15,7 @@ from mur_sched.execution.sandbox.bubblewrap import REMEDY, find_bubblewrap, isol
 from mur_sched.execution.sandbox.layout import Layout
 from mur_sched.model.text import one_line
 
-_INSIDE = [sys.executable, "-I", "-S", str(Path(__file__).with_name("entrypoint.py"))]
+_ENTRYPOINT = [sys.executable, "-I", "-S", str(Path(__file__).with_name("entrypoint.py"))]
 # How programs say that they met a read-only folder, or found no socket of tmux, Docker or the service manager.
 _REFUSED = (
     r"(?i)read-only file ?system|\bEROFS\b|readonly database|(connecting to|running on) \S*tmux-"
@@ -71,8 +71,8 @@ class Sandbox:
                 if name in self._programs and stand_in.is_dir():
                     cleanup.enter_context(copying_login(files, stand_in))
             cleanup.callback(self._put_settings_back, self._layout.unmountable)
-            start = ["--chdir", os.path.realpath(self._cwd), "--", *_INSIDE]
-            self.argv[:0] = [self._bubblewrap, *self._layout.mounts.options(), *isolation(), *start]
+            start = ["--chdir", os.path.realpath(self._cwd), "--", *_ENTRYPOINT]
+            self.argv = [self._bubblewrap, *self._layout.mounts.options(), *isolation(), *start, *self.argv]
             self.env["TMPDIR"] = "/tmp"
             self._cleanup = cleanup.pop_all()
         return self
@@ -88,15 +88,15 @@ class Sandbox:
             is_as_before = (path.is_symlink() and path.readlink() == target) if target else not os.path.lexists(path)
             if is_as_before:
                 continue
-            aside = path.with_name(f"{path.name}.from-sandbox-{os.urandom(2).hex()}")
+            renamed = path.with_name(f"{path.name}.from-sandbox-{os.urandom(2).hex()}")
             with suppress(OSError):
-                path.rename(aside)
+                path.rename(renamed)
             with suppress(OSError):
                 if target:
                     path.symlink_to(target)
             self.warnings.append(
                 f"{one_line(str(path))} was written while the sandbox ran, and would take effect outside it, so it was "
-                f"renamed to {one_line(aside.name)}. To allow it, list it under `scheduler.writable` in the profile."
+                f"renamed to {one_line(renamed.name)}. To allow it, list it under `scheduler.writable` in the profile."
             )
 
 

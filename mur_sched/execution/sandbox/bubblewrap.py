@@ -11,7 +11,7 @@ from mur_sched.model.text import one_line
 REMEDY = "Install bubblewrap (Linux only) and allow it user namespaces"
 # With processes of its own, there is no /proc/PID/root to reach the home by, and none outlives the sandbox.
 _ISOLATION = ["--unshare-pid", "--die-with-parent", "--proc", "/proc", "--cap-drop", "ALL"]
-# Root keeps its hold on other users' files, which no mount yields to.
+# Root keeps its access to other users' files. These capabilities cannot override a read-only mount.
 _AS_ROOT = ["--cap-add", "CAP_DAC_OVERRIDE", "--cap-add", "CAP_FOWNER", "--cap-add", "CAP_CHOWN"]
 _PROBE_TIMEOUT = 60
 
@@ -36,8 +36,10 @@ def why_unavailable(program: str | None) -> str:
         done = subprocess.run(probe, stdin=subprocess.DEVNULL, capture_output=True, timeout=_PROBE_TIMEOUT)
     except (OSError, subprocess.TimeoutExpired) as error:
         raise SchedError(f"{program} could not be tried: {error}.", "Try again, or set `scheduler.sandbox`.") from None
-    said = one_line(done.stderr.decode(errors="replace"), 200)
-    return f"bubblewrap does not work here ({said or f'status {done.returncode}'})" if done.returncode else ""
+    if done.returncode == 0:
+        return ""
+    reason = one_line(done.stderr.decode(errors="replace"), 200) or f"status {done.returncode}"
+    return f"bubblewrap does not work here ({reason})"
 
 
 def isolation() -> list[str]:

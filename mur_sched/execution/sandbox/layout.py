@@ -42,7 +42,9 @@ class Layout:
         self._home = real(context.home)
         self._folder = real(context.folder)
         self._listed = listed_as_writable(context)
-        writable = [*self._listed, *([real(workdir)] if workdir else [])]
+        writable = list(self._listed)
+        if workdir:
+            writable.append(real(workdir))
         if "llm" in programs:
             llm_files(env).folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             writable.append(real(llm_files(env).folder))
@@ -61,7 +63,7 @@ class Layout:
 
     def show_records_at(self, socket: Path) -> None:
         """The database is read through this socket, because any program that can open the file can also lock it."""
-        for folder in self._places_of_the_folder():
+        for folder in self._agent_folder_paths():
             self.mounts.read_only(folder / "state.db", socket)
 
     def _empty_the_temporary_folders(self, words: list[str]) -> None:
@@ -74,12 +76,12 @@ class Layout:
             self.mounts.stand_in(folder)
         for folder in sorted(paths.temporary_folders(os.environ)):
             for name in set(re.findall(rf"(?<![\w./-]){re.escape(str(folder))}/([^/\s\"':;,)]+)", text)):
-                self._keep(folder / name)
+                self._keep_visible(folder / name)
             for path in (*needed, *(Path(word) for word in words)):  # whole paths, which may have spaces
                 if folder in path.parents:
-                    self._keep(folder / path.relative_to(folder).parts[0])
+                    self._keep_visible(folder / path.relative_to(folder).parts[0])
 
-    def _keep(self, path: Path) -> None:
+    def _keep_visible(self, path: Path) -> None:
         if path.name in (".", "..") or self.mounts.is_mounted(path):
             return
         if path.is_symlink():
@@ -96,9 +98,9 @@ class Layout:
             if self.mounts.access_to(real(folder)) == "writable":
                 with suppress(OSError):
                     folder.mkdir(parents=True, exist_ok=True)  # or a turn could make it, and put a `bwrap` there
-        claudes_state = real(Path.home() / ".claude.json")
-        if "claude" in programs and self.mounts.access_to(claudes_state) == "writable" and not claudes_state.exists():
-            claudes_state.write_text("{}\n")  # or Claude Code would make it in each turn, only to have it set aside
+        claude_state = real(Path.home() / ".claude.json")
+        if "claude" in programs and self.mounts.access_to(claude_state) == "writable" and not claude_state.exists():
+            claude_state.write_text("{}\n")  # or Claude Code would make it in each turn, only to have it set aside
         llm = llm_files(self._env)
         settings = [
             *folders_on_path,
@@ -157,17 +159,17 @@ class Layout:
             if not (folder / name).is_symlink():
                 (folder / name).mkdir(mode=0o700, exist_ok=True)
                 subfolders.append(Path(name))
-        for place in self._places_of_the_folder():
-            self.mounts.read_only(place, folder)
+        for mount_point in self._agent_folder_paths():
+            self.mounts.read_only(mount_point, folder)
             for subfolder in subfolders:
-                self.mounts.writable(place / subfolder, folder / subfolder)
+                self.mounts.writable(mount_point / subfolder, folder / subfolder)
             for name in _LOCKS:
-                self.mounts.hide(place / name)
+                self.mounts.hide(mount_point / name)
         profile = real(folder / "profile.yaml")
         if profile.is_relative_to(self._home) and not profile.is_relative_to(folder):
             self.mounts.read_only(profile)  # its folder stays hidden, and nothing there is writable
 
-    def _places_of_the_folder(self) -> set[Path]:
+    def _agent_folder_paths(self) -> set[Path]:
         return {self._home / "agents" / self._context.folder.name, self._folder}
 
 

@@ -14,7 +14,7 @@ Access = Literal["read-only", "writable", "stand-in", "hidden"]
 
 class Mount(Struct, frozen=True):
     access: Access  # what is written to a stand-in does not reach the machine's own folder at that place
-    options: tuple[str, ...]  # bubblewrap's, less the place itself
+    options: tuple[str, ...]  # bubblewrap's, without the mount point
 
 
 class Mounts:
@@ -23,10 +23,11 @@ class Mounts:
             Path("/"): Mount("read-only", ("--ro-bind", "/")),
             Path("/dev"): Mount("stand-in", ("--dev",)),
         }
-        self._sealed: list[Path] = []
+        self._hidden_folders: list[Path] = []
 
     def access_to(self, path: Path) -> Access:
-        return next(self._mounts[context].access for context in (path, *path.parents) if context in self._mounts)
+        mount_point = next(each for each in (path, *path.parents) if each in self._mounts)
+        return self._mounts[mount_point].access
 
     def is_mounted(self, path: Path) -> bool:
         return path in self._mounts
@@ -44,7 +45,7 @@ class Mounts:
     def hide(self, path: Path) -> None:
         if path.is_dir():
             self._mounts[path] = Mount("hidden", ("--tmpfs",))
-            self._sealed.append(path)
+            self._hidden_folders.append(path)
         else:
             self._mounts[path] = Mount("hidden", ("--ro-bind", os.devnull))
 
@@ -56,9 +57,14 @@ class Mounts:
 
     def options(self) -> list[str]:
         self._pin_parents()
-        mounted = [word for path in sorted(self._mounts) for word in (*self._mounts[path].options, str(path))]
-        sealed = [path for path in self._sealed if self._mounts[path].options == ("--tmpfs",)]
-        return mounted + [word for path in sealed for word in ("--remount-ro", str(path))]
+        options = []
+        for path in sorted(self._mounts):
+            options += [*self._mounts[path].options, str(path)]
+        # These become read-only last, once the mount points inside them have been made.
+        for path in self._hidden_folders:
+            if self._mounts[path].options == ("--tmpfs",):
+                options += ["--remount-ro", str(path)]
+        return options
 
     def _pin_parents(self) -> None:
         """A mount point cannot be renamed. Any other writable parent could be swapped for a forged one."""
