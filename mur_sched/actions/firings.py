@@ -52,12 +52,14 @@ def timelines_of(snapshot: AgentSnapshot) -> list[Timeline]:
 def firing_after(timelines: Iterable[Timeline], start: float, now: float) -> list[Timeline]:
     if start >= now:
         return [timeline for timeline in timelines if timeline.is_armed]
-    return [
-        _as_of(timeline, start, now)
-        for timeline in timelines
-        if timeline.entry.enabled and not (timeline.progress.paused_by_agent or timeline.progress.unknown_reason)
-        if timeline.progress.ended not in (State.CANCELLED, State.SUSPENDED)
-    ]
+    return [_as_of(timeline, start, now) for timeline in timelines if _is_shown_in_the_past(timeline)]
+
+
+def _is_shown_in_the_past(timeline: Timeline) -> bool:
+    progress = timeline.progress
+    if not timeline.entry.enabled or progress.paused_by_agent or progress.unknown_reason:
+        return False
+    return progress.ended not in (State.CANCELLED, State.SUSPENDED)
 
 
 def _as_of(timeline: Timeline, start: float, now: float) -> Timeline:
@@ -74,28 +76,32 @@ def list_firings(
     """For timelines with their agents: `count` of each, or all up to `until`, in time order."""
     if count is not None and count < 1:
         raise FieldsError({"count": "Give 1 or more."})
-    most = min(count or (DEFAULT_COUNT if until is None else MAX_ROWS + 1), MAX_ROWS + 1)
+    past_limit = MAX_ROWS + 1
+    default_count = DEFAULT_COUNT if until is None else past_limit
+    most = min(count or default_count, past_limit)
     end = END_OF_TIME if until is None else until
     if most * len(owned) > MAX_ROWS:  # too many are refused before any is made
-        totals = accumulate(_rows(timeline, start, end, most) for _, timeline in owned)
+        totals = accumulate(_count_rows(timeline, start, end, most) for _, timeline in owned)
         if any(total > MAX_ROWS for total in totals):
             raise SchedError(
                 f"That forecast is past the limit of {MAX_ROWS:,} rows.", "Ask for fewer, or a shorter span."
             )
-    found = (firing for agent, timeline in owned for firing in islice(_firings(agent, timeline, start, end), most))
+    found: list[Firing] = []
+    for agent, timeline in owned:
+        found += islice(_firings(agent, timeline, start, end), most)
     return sorted(found, key=lambda firing: firing.at.timestamp())
 
 
-def _rows(timeline: Timeline, start: float, end: int, most: int) -> int:
+def _count_rows(timeline: Timeline, start: float, end: int, most: int) -> int:
     """How many rows it gives, `most` at most. A sample shows what is far past that, without a walk of centuries."""
     bounds, progress = timeline.entry.bounds, timeline.progress
     if not bounds.max_runs:  # then the slots before the start need no counting
-        timeline = replace(
-            timeline, progress=replace(progress, void_until=max(progress.void_until, int(start) - timeline.entry.delay))
-        )
+        void_until = max(progress.void_until, int(start) - timeline.entry.delay)
+        timeline = replace(timeline, progress=replace(progress, void_until=void_until))
     start = max(start, progress.since)  # a sample from before it begins would show nothing
     passed = timeline.count(start)
-    most = min(most, max((bounds.max_runs or END_OF_TIME) - progress.slots_used - passed, 0))
+    slots_left = (bounds.max_runs or END_OF_TIME) - progress.slots_used - passed
+    most = min(most, max(slots_left, 0))
     end = min(end, (bounds.not_after or END_OF_TIME) + timeline.entry.delay)
     for span, margin in _SAMPLES:
         found = timeline.count(min(start + span, end)) - passed
@@ -112,6 +118,7 @@ def _firings(agent: str, timeline: Timeline, start: float, end: int) -> Iterator
     for slot, following in pairwise(chain(timeline.upcoming(start), [0])):
         if slot > end:
             return
+        is_last = not following
         yield Firing(
-            agent, entry.id, to_datetime(slot, entry.zone), entry.summary, entry.work.kind, entry.zone, not following
+            agent, entry.id, to_datetime(slot, entry.zone), entry.summary, entry.work.kind, entry.zone, is_last
         )

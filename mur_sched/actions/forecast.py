@@ -21,6 +21,7 @@ from mur_sched.model.times import DAY, END_OF_TIME, instant_at, local, parse_zon
 from mur_sched.store.machine_zone import machine_zone
 
 PREVIEW = "preview"
+_MOST_DAYS_SEARCHED = 366  # for clock changes after the last firing
 
 
 class AgentSchedule(Struct):
@@ -59,9 +60,12 @@ class Forecast(Struct, kw_only=True):
             for zone in {self.zone, firing.zone}:
                 instants.setdefault(zone, [self.start]).append(int(firing.at.timestamp()))
         if self.until:
-            instants[self.zone] += range(instants[self.zone][-1], self.until + DAY, DAY)[:366]
-        found = [change for zone, each in instants.items() for change in changes_between(each, zone)]
-        return sorted((each for each in found if each.instant <= (self.until or END_OF_TIME)), key=lambda c: c.instant)
+            instants[self.zone] += range(instants[self.zone][-1], self.until + DAY, DAY)[:_MOST_DAYS_SEARCHED]
+        end = self.until or END_OF_TIME
+        found = []
+        for zone, zone_instants in instants.items():
+            found += [change for change in changes_between(zone_instants, zone) if change.instant <= end]
+        return sorted(found, key=lambda change: change.instant)
 
 
 def schedule_of(agent_reader: Reader) -> AgentSchedule:
@@ -71,13 +75,15 @@ def schedule_of(agent_reader: Reader) -> AgentSchedule:
 
 def forecast_schedules(schedules: Sequence[AgentSchedule], span: ForecastRange, now: float) -> Forecast:
     """In the zone that was asked for, else the one that all entries or all agents share, else the machine's."""
-    entry_zones = {
-        timeline.entry.zone for schedule in schedules for timeline in schedule.timelines if timeline.is_armed
-    }
+    entry_zones: set[str] = set()
+    for schedule in schedules:
+        entry_zones.update(timeline.entry.zone for timeline in schedule.timelines if timeline.is_armed)
     zones = entry_zones if len(entry_zones) == 1 else {schedule.zone for schedule in schedules}
     zone = _zone(span, zones.pop() if len(zones) == 1 else None)
     start, _ = _window(span, zone, now)
-    owned = [(schedule.agent, each) for schedule in schedules for each in firing_after(schedule.timelines, start, now)]
+    owned = []
+    for schedule in schedules:
+        owned += [(schedule.agent, timeline) for timeline in firing_after(schedule.timelines, start, now)]
     return _forecast(owned, span, zone, now)
 
 
@@ -111,14 +117,17 @@ def _forecast(owned: Sequence[tuple[str, Timeline]], span: ForecastRange, zone: 
 
 def _zone(span: ForecastRange, otherwise: str | None) -> str:
     with reading_field("tz"):
-        return parse_zone(span.zone) if span.zone is not None else otherwise or machine_zone()
+        if span.zone is not None:
+            return parse_zone(span.zone)
+        return otherwise or machine_zone()
 
 
 def _window(span: ForecastRange, zone: str, now: float) -> tuple[float, int | None]:
     start, until = forecast_window(span.start, span.until, zone, now)
     if span.fills_month and until is None and span.count is None:
         # In the last days of this month, the next one is wanted too.
-        day = local(min(start + (7 * DAY if span.start is None else 1), END_OF_TIME - 62 * DAY), zone)
-        following = (datetime(day.year, day.month, 1) + timedelta(32)).replace(day=1)
-        until = instant_at(following, zone) - 1
+        look_ahead = 7 * DAY if span.start is None else 1
+        day = local(min(start + look_ahead, END_OF_TIME - 62 * DAY), zone)
+        next_month = (datetime(day.year, day.month, 1) + timedelta(32)).replace(day=1)
+        until = instant_at(next_month, zone) - 1
     return start, until

@@ -13,7 +13,7 @@ from mur_sched.model.timeline import Timeline
 from mur_sched.model.times import MINUTE, instant_at, local, to_datetime
 from mur_sched.store.machine_zone import machine_zone
 
-_GRAIN = 40 * MINUTE  # firings closer than this would be drawn on top of each other
+_MARK_SPACING = 40 * MINUTE  # firings closer than this would be drawn on top of each other
 _NEAR = 10 * MINUTE
 _MOST_PROPOSALS = 8
 
@@ -53,7 +53,7 @@ class _Span(Struct, frozen=True):
         for timeline in timelines:
             slot = timeline.next(self.start)
             if slot and slot <= self.end:
-                ranked.append((-slot, timeline))
+                ranked.append((-slot, timeline))  # the sooner, the higher its rank
         return sorted(ranked, key=lambda each: -each[0]), len(ranked)
 
     def row(self, agent: str, row_id: str, timeline: Timeline, against: Sequence[datetime] = ()) -> WeekRow:
@@ -87,7 +87,8 @@ def week(
         first = local(timeline.next(now) or now, zone).date()
         first_day = first - timedelta(3) if (first - today).days >= 7 else today
     first_day = min(max(first_day or today, today), date(9999, 12, 1))
-    begins, ends = (instant_at(datetime.combine(first_day + timedelta(n), time()), zone) - 1 for n in (0, 7))
+    begins = _last_second_before(first_day, zone)
+    ends = _last_second_before(first_day + timedelta(days=7), zone)
     grid = _Span(zone, now, max(begins, now), ends)
     rows = [grid.row(*each) for each in proposed]
     against = rows[0].marks if proposal and rows else []
@@ -102,6 +103,10 @@ def week(
         proposed=[each for each in rows if each.count or proposal],
         scheduled=paged_queries.page(None if proposal else agent, paging, grid.find, load),
     )
+
+
+def _last_second_before(day: date, zone: str) -> int:
+    return instant_at(datetime.combine(day, time()), zone) - 1
 
 
 def _zone(agent_readers: list[CachedReader]) -> str:
@@ -133,7 +138,7 @@ def _thinned(timeline: Timeline, after: float, end: int) -> Iterator[int]:
     slot = timeline.next(after)
     while slot and slot <= end:
         yield slot
-        slot = timeline.next(slot + _GRAIN - 1)
+        slot = timeline.next(slot + _MARK_SPACING - 1)
 
 
 def _fires_near(timeline: Timeline, instant: float, now: float) -> bool:

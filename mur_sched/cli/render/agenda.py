@@ -18,6 +18,7 @@ from mur_sched.model.timeline import Timeline
 from mur_sched.model.times import local
 
 _WIDEST_LABEL, _WIDEST_MESSAGE, _NARROWEST_MESSAGE = 24, 100, 16
+_DATE_AND_MINUTE = len("Thu 2027-03-04 10:00")
 
 
 def agenda(forecast: Forecast) -> Iterator[str]:
@@ -27,7 +28,7 @@ def agenda(forecast: Forecast) -> Iterator[str]:
         return
     rows = _Rows(forecast)
     changes = forecast.clock_changes()
-    repeating = {local(change.instant, forecast.zone).date() for change in changes if change.shift < 0}
+    days_with_repeated_hour = {local(change.instant, forecast.zone).date() for change in changes if change.shift < 0}
     items: Iterator[tuple[float, ClockChange | Firing]] = merge(
         ((change.instant, change) for change in changes),
         ((firing.at.timestamp(), firing) for firing in forecast.firings),
@@ -40,7 +41,7 @@ def agenda(forecast: Forecast) -> Iterator[str]:
             if isinstance(item, ClockChange):
                 yield style(f"  ~ {item.words}", "yellow")
             else:
-                yield from rows.lines(item, time, with_offset=day in repeating)
+                yield from rows.lines(item, time, with_offset=day in days_with_repeated_hour)
     yield from ("", *extent(forecast))
 
 
@@ -50,11 +51,11 @@ def preface(forecast: Forecast) -> list[str]:
 
 def extent(forecast: Forecast) -> Iterator[str]:
     """What the forecast covers, so that a day which is cut short is not taken for a quiet one."""
-    until = f", up to {format_instant(forecast.until, forecast.zone)[:20]}" if forecast.until else ""
+    until = f", up to {format_instant(forecast.until, forecast.zone)[:_DATE_AND_MINUTE]}" if forecast.until else ""
     yield style(f"{plural(len(forecast.firings), 'firing')}{until}, in {forecast.zone} time.", dim=True)
     entries_shown = {(firing.agent, firing.id) for firing in forecast.firings}
-    goes_on = sum(firing.last for firing in forecast.firings) < len(entries_shown)
-    if forecast.count and goes_on:
+    entries_ended = [firing for firing in forecast.firings if firing.last]
+    if forecast.count and len(entries_ended) < len(entries_shown):
         yield style(f"Only the next {forecast.count:,} of each entry. For more, use --count or --until.", dim=True)
 
 
@@ -70,21 +71,22 @@ class _Rows:
         self._forecast = forecast
         self._unseen = {(firing.agent, firing.id) for firing in forecast.firings}
         self._labels = self._aligned_labels()
-        self._clock_width = 8 if any(firing.at.second for firing in forecast.firings) else 5
+        shows_seconds = any(firing.at.second for firing in forecast.firings)
+        self._clock_width = len("10:00:00" if shows_seconds else "10:00")
         self._columns = terminal_width() or sys.maxsize
 
     def lines(self, firing: Firing, time: datetime, *, with_offset: bool) -> Iterator[str]:
         key = firing.agent, firing.id
         timeline = self._forecast.timelines[key]
-        text = time.isoformat(timespec="seconds")
-        clock = text[11 : 19 if time.second else 16].ljust(self._clock_width)
+        clock = time.strftime("%H:%M:%S" if time.second else "%H:%M").ljust(self._clock_width)
         if with_offset:
-            clock += f" {text[19:]}"
+            offset = time.isoformat(timespec="seconds")[len("2027-03-04T10:00:00") :]
+            clock += f" {offset}"
         marks = self._marks(firing, time, timeline)
         room = self._columns - cells(f"  {clock}  {self._labels[key]}  {marks}")
         message = fitted(one_line(firing.message[:400]), max(min(room, _WIDEST_MESSAGE), _NARROWEST_MESSAGE))
-        said = "  ".join(filter(None, [style(self._labels[key], dim=True) + message, style(marks, "yellow")]))
-        yield f"  {style(clock, 'cyan')}  {said}".rstrip()
+        description = "  ".join(filter(None, [style(self._labels[key], dim=True) + message, style(marks, "yellow")]))
+        yield f"  {style(clock, 'cyan')}  {description}".rstrip()
         if key in self._unseen:
             self._unseen.remove(key)
             bound = bound_words(timeline)
@@ -95,7 +97,8 @@ class _Rows:
         marks = [] if firing.kind == "reminder" else [firing.kind]
         if firing.at.utcoffset() != time.utcoffset():
             day = "" if firing.at.date() == time.date() else f"{firing.at:%a} "
-            marks.append(f"{day}{firing.at:%H:%M} {firing.zone.rpartition('/')[2].replace('_', ' ')}")
+            city = firing.zone.split("/")[-1].replace("_", " ")
+            marks.append(f"{day}{firing.at:%H:%M} {city}")
         if firing.last:
             marks.append("once" if timeline.is_one_off else "last run")
         return f"[{', '.join(marks)}]" if marks else ""
@@ -105,9 +108,12 @@ class _Rows:
             return dict.fromkeys(self._unseen, "")
         agents = {agent for agent, _ in self._forecast.timelines}
         agent_width = max(map(len, agents)) + 2 if len(agents) > 1 else 0
-        names = {key: one_line(self._forecast.timelines[key].entry.name or key[1]) for key in self._unseen}
+        names = {}
+        for agent, entry_id in self._unseen:
+            names[agent, entry_id] = one_line(self._forecast.timelines[agent, entry_id].entry.name or entry_id)
         width = min(max(map(cells, names.values())), _WIDEST_LABEL)
-        return {
-            key: f"{key[0].ljust(agent_width) if agent_width else ''}{fitted(name, width, pad=True)}  "
-            for key, name in names.items()
-        }
+        labels = {}
+        for (agent, entry_id), name in names.items():
+            agent_column = agent.ljust(agent_width) if agent_width else ""
+            labels[agent, entry_id] = f"{agent_column}{fitted(name, width, pad=True)}  "
+        return labels
