@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 from mur_sched.actions.owner.base import require_owner
-from mur_sched.actions.owner.clients.definitions import CLIENT_CONFIGS, FEATURES, ClientConfig, any_json
+from mur_sched.actions.owner.clients.definitions import CLIENT_CONFIGS, FEATURES, TOOLS, ClientConfig, any_json
 from mur_sched.actions.owner.clients.files import SettingsFile, save
 from mur_sched.errors import SchedError, choices, suggestion
 from mur_sched.execution.runners.presets import SERVER
@@ -74,12 +74,13 @@ def client_status(folder: AgentFolder, client: str) -> ClientStatus | None:
     """None unless the client's tools are this agent's. A guard is on if connecting again would not change it."""
     config = CLIENT_CONFIGS[client](folder)
     server = _server_in(SettingsFile(config.steps[0].path), config)
-    if _served(server) != _identity(folder):
+    if _served_agent(server) != _identity(folder):
         return None
-    guards = [step for step in config.steps if step.feature != FEATURES[0]]
+    guards = [step for step in config.steps if step.feature != TOOLS]
     off = [step.feature for step in guards if SettingsFile(step.path).apply(step.patch)]
     on = [step.feature for step in guards if step.feature not in off]
-    return ClientStatus(str(server.get("command")), on, off, [each for each in FEATURES[1:] if each not in (*on, *off)])
+    unavailable = [feature for feature in FEATURES if feature not in (TOOLS, *on, *off)]
+    return ClientStatus(str(server.get("command")), on, off, unavailable)
 
 
 def _apply(config: ClientConfig, folder: AgentFolder, write: bool) -> tuple[set[Path], list[str]]:
@@ -87,7 +88,7 @@ def _apply(config: ClientConfig, folder: AgentFolder, write: bool) -> tuple[set[
     paths = dict.fromkeys(step.path for step in config.steps)
     try:
         files = {path: SettingsFile(path) for path in paths}
-        before = _served(_server_in(files[config.steps[0].path], config))
+        before = _served_agent(_server_in(files[config.steps[0].path], config))
         changed = {step.path for step in config.steps if files[step.path].apply(step.patch)}
     except SchedError as error:
         if write:
@@ -96,7 +97,8 @@ def _apply(config: ClientConfig, folder: AgentFolder, write: bool) -> tuple[set[
     if write:  # the tools last, so that a failure never leaves them without their guards
         save([files[path] for path in reversed(paths) if path in changed])
     if before and before != _identity(folder):
-        return changed, [f"A client serves one agent, so this takes the place of {before[1]} in {before[0]}."]
+        other_home, other_agent = before
+        return changed, [f"A client serves one agent, so this takes the place of {other_agent} in {other_home}."]
     return changed, []
 
 
@@ -123,7 +125,7 @@ def _server_in(file: SettingsFile, config: ClientConfig) -> dict[str, Any]:
     return server if isinstance(server, dict) else {}
 
 
-def _served(server: dict[str, Any]) -> tuple[str, str] | None:
+def _served_agent(server: dict[str, Any]) -> tuple[str, str] | None:
     """The home and the agent in a server's arguments."""
     args = server.get("args")
     match [str(each) for each in args] if isinstance(args, list) else []:

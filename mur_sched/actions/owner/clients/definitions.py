@@ -24,12 +24,14 @@ TOOLS, VARIABLE, COMMANDS, EDITS, HOOKS = FEATURES = (
     "hooks",
 )
 
-_OWNERS = [command for command in Command if command.is_owners]
+_OWNER_ONLY = [command for command in Command if command.is_owners]
 # In these two groups the agent has commands too. Any other group is denied as a whole, by its first word.
 _OWNER_VERBS = {
-    group: tuple(command.verb for command in _OWNERS if command.group == group) for group in ("schedule", "agent")
+    group: tuple(command.verb for command in _OWNER_ONLY if command.group == group) for group in ("schedule", "agent")
 }
-_OWNER_COMMANDS = tuple(dict.fromkeys(each.group or each.verb for each in _OWNERS if each.group not in _OWNER_VERBS))
+_OWNER_COMMANDS = tuple(
+    dict.fromkeys(each.group or each.verb for each in _OWNER_ONLY if each.group not in _OWNER_VERBS)
+)
 _REFUSAL = "Only the owner may do this. Ask them to run it in a terminal of their own."
 _HEADING = "# Written by `mur-sched agent connect`, which replaces this file.\n"
 _HOOK_SECONDS = 10
@@ -52,18 +54,20 @@ class ClientConfig(Struct, frozen=True):
 
 
 def claude(folder: AgentFolder) -> ClientConfig:
-    moved = os.environ.get("CLAUDE_CONFIG_DIR")
-    settings = Path(moved or Path.home() / ".claude").absolute() / "settings.json"
+    custom_folder = os.environ.get("CLAUDE_CONFIG_DIR")
+    settings = Path(custom_folder or Path.home() / ".claude").absolute() / "settings.json"
     commands = [f"*mur*sched* schedule {verb} *" for verb in _OWNER_VERBS["schedule"]]
     commands += [f"*mur-sched agent {verb} *" for verb in _OWNER_VERBS["agent"]]
     commands += [f"*mur-sched {command}*" for command in _OWNER_COMMANDS]
-    homes = [re.sub(r"[][*?\\]", r"\\\g<0>", home) for home in _spellings(folder)]
+    homes = [re.sub(r"[][*?\\]", r"\\\g<0>", home) for home in _home_paths(folder)]
     files = [f"Edit(/{home}/**)" for home in homes]
     files += [f"Read(/{home}/{name})" for home in homes for name in PRIVATE_FILES]
     hooks = _hooks(folder, _HOOK_EVENTS, _HOOK_SECONDS)
     return ClientConfig(
         [
-            ConfigPatch(TOOLS, Path(moved or Path.home()).absolute() / ".claude.json", _server("mcpServers", folder)),
+            ConfigPatch(
+                TOOLS, Path(custom_folder or Path.home()).absolute() / ".claude.json", _server("mcpServers", folder)
+            ),
             ConfigPatch(TOOLS, settings, {"permissions": {"allow": [f"mcp__{SERVER}"]}}),
             ConfigPatch(VARIABLE, settings, {"env": _variables(folder)}),
             ConfigPatch(COMMANDS, settings, {"permissions": {"deny": [f"Bash({command})" for command in commands]}}),
@@ -109,7 +113,7 @@ def gemini(folder: AgentFolder) -> ClientConfig:
     # Gemini CLI skips a rule whose pattern repeats a group, even with `?`.
     verbs = [f"{group} ({'|'.join(verbs)})" for group, verbs in _OWNER_VERBS.items()]
     commands = rf".*mur[-_]sched(| --home[ =]\S+) (|agent )({'|'.join([*verbs, *_OWNER_COMMANDS])})\b"
-    homes = [re.sub(r"[][\\.+*?(){}|^$]", r"\\\g<0>", home) for home in _spellings(folder)]
+    homes = [re.sub(r"[][\\.+*?(){}|^$]", r"\\\g<0>", home) for home in _home_paths(folder)]
     homes += [start + home.rpartition("/")[2] for home in homes for start in ("", '[^/"][^"]*/')]  # relative paths
     private = "|".join(name.replace(".", r"\.") for name in PRIVATE_FILES)
     edited = rf'"file_path":"({"|".join(homes)})/(agents/|scripts/|{private})'
@@ -148,7 +152,7 @@ def _variables(folder: AgentFolder) -> dict[str, str]:
     return {"MUR_AGENT": folder.name, "MUR_SCHED_HOME": str(folder.home.path)}
 
 
-def _spellings(folder: AgentFolder) -> list[str]:
+def _home_paths(folder: AgentFolder) -> list[str]:
     return sorted({str(folder.home.path), str(folder.home.path.resolve())})
 
 

@@ -87,21 +87,23 @@ def _edited_toml(text: str, wanted: dict[str, Any]) -> str:
     for inline in (False, True):
         with suppress(tomlkit.exceptions.TOMLKitError, ValueError):
             document = tomlkit.parse(text)
-            _graft(document, tomllib.loads(text), wanted, inline)
+            _update_table(document, tomllib.loads(text), wanted, inline)
             edited = tomlkit.dumps(document)
             if tomllib.loads(edited) == wanted:
                 return edited
     raise ValueError("Its layout cannot be added to without changing its meaning.")
 
 
-def _graft(table: MutableMapping[str, Any], present: dict[str, Any], wanted: dict[str, Any], inline: bool) -> None:
+def _update_table(
+    table: MutableMapping[str, Any], present: dict[str, Any], wanted: dict[str, Any], inline: bool
+) -> None:
     import tomlkit
 
     for key, value in wanted.items():
         if value == present.get(key):
             continue
         if isinstance(value, dict) and key in present:
-            _graft(table[key], present[key], value, inline)
+            _update_table(table[key], present[key], value, inline)
         elif isinstance(value, dict) and inline:
             added = tomlkit.inline_table()
             added.update(value)
