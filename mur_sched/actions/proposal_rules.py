@@ -1,16 +1,13 @@
-"""The rules of consent, applied to one proposal: may it be granted at all, and may it be granted without asking?"""
+"""The rules of consent, applied to one proposal: whether it may be granted at all."""
 
 from typing import TYPE_CHECKING
 
 from mur_sched.errors import SchedError
 from mur_sched.model import review
-from mur_sched.model.consent import OWNER, STANDING_GRANT, covering_grant, disallowed_powers, too_frequent
+from mur_sched.model.consent import disallowed_powers, too_frequent
 from mur_sched.model.entry_input import changed_fields
 from mur_sched.model.fields import ROUTES
-from mur_sched.model.progress import State
 from mur_sched.model.proposals import Proposal
-from mur_sched.model.records import AuditEvent
-from mur_sched.model.settings import Grant
 from mur_sched.model.text import quoted
 
 if TYPE_CHECKING:
@@ -41,7 +38,7 @@ def rule_violations(snapshot: "AgentSnapshot", proposal: Proposal, *, by_owner: 
 
 
 def require_room(snapshot: "AgentSnapshot", proposal: Proposal, also_accepted: int = 0) -> None:
-    if not _has_room(snapshot, proposal, also_accepted):
+    if not has_room(snapshot, proposal, also_accepted):
         count = len(snapshot.proposed_and_live) + also_accepted
         raise SchedError(
             f"{snapshot.agent} has {count} live entries that it proposed, "
@@ -50,49 +47,8 @@ def require_room(snapshot: "AgentSnapshot", proposal: Proposal, also_accepted: i
         )
 
 
-def standing_grant_for(snapshot: "AgentSnapshot", proposal: Proposal) -> Grant | None:
-    """The standing grant under which the runtime accepts this without asking."""
-    if not snapshot.settings.auto_accept or not proposal.entry or snapshot.is_by_owner(proposal):
-        return None
-    if _touches_the_owners_entry(snapshot, proposal) or _was_turned_down(snapshot, proposal):
-        return None
-    if not _has_room(snapshot, proposal):
-        return None
-    own_channels = snapshot.references.own_channels
-    return covering_grant(proposal, snapshot.settings, own_channels, snapshot.granted_today, snapshot.now)
-
-
-def owners_objection(snapshot: "AgentSnapshot", proposal: Proposal) -> AuditEvent | None:
-    """The owner's earlier answer against this very proposal, or their correction of its request that still stands."""
-    answer = snapshot.history.last_decision(proposal.id)
-    if answer and answer.by == OWNER and answer.decision != "accepted":
-        return answer
-    correction = snapshot.history.correction_of(proposal)
-    if correction and correction.successor != proposal.id and snapshot.accepted_as(correction.successor):
-        return correction
-    return None
-
-
-def _has_room(snapshot: "AgentSnapshot", proposal: Proposal, also_accepted: int = 0) -> bool:
+def has_room(snapshot: "AgentSnapshot", proposal: Proposal, also_accepted: int = 0) -> bool:
     """A change to a live entry takes none."""
     if proposal.entry is None or proposal.entry.id in snapshot.live:
         return True
     return len(snapshot.proposed_and_live) + also_accepted < snapshot.settings.limits.max_entries
-
-
-def _touches_the_owners_entry(snapshot: "AgentSnapshot", proposal: Proposal) -> bool:
-    """What the owner added, edited or accepted in person, only the owner changes. So too what is suspended."""
-    assert proposal.entry
-    written = snapshot.written_entries.get(proposal.entry.id)
-    if written is None:
-        return False
-    if not snapshot.is_agents_own(written) or snapshot.state(written) == State.SUSPENDED:
-        return True
-    return proposal.replaces is not None and written.added_by != STANDING_GRANT
-
-
-def _was_turned_down(snapshot: "AgentSnapshot", proposal: Proposal) -> bool:
-    progress = snapshot.progress.get(proposal.id)
-    if progress and progress.removed_at is not None and not progress.ended:
-        return True  # it was granted before, and the owner removed its entry
-    return owners_objection(snapshot, proposal) is not None or snapshot.history.resembles_a_recent_refusal(proposal)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from itertools import islice
 
-from mur_sched.actions.proposal_rules import owners_objection
+from mur_sched.actions.auto_accept import owners_objection
 from mur_sched.actions.snapshot import AgentSnapshot
 from mur_sched.actions.views import ProposalView
 from mur_sched.model import review

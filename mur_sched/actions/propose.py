@@ -5,7 +5,8 @@ from collections.abc import Iterator
 
 from msgspec.structs import asdict
 
-from mur_sched.actions.proposal_rules import rule_violations, standing_grant_for
+from mur_sched.actions.auto_accept import standing_grant_for
+from mur_sched.actions.proposal_rules import rule_violations
 from mur_sched.actions.proposal_views import proposal_view
 from mur_sched.actions.snapshot import AgentSnapshot
 from mur_sched.actions.views import Receipt
@@ -20,7 +21,7 @@ from mur_sched.model.times import iso, to_datetime
 from mur_sched.store.proposals import write_proposal
 
 
-class NewProposal:
+class ProposalDraft:
     """A proposal that has passed every check, and is not written yet."""
 
     def __init__(self, snapshot: AgentSnapshot, values: Values, own_values: Values, *, by_owner: bool = False) -> None:

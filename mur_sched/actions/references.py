@@ -108,7 +108,7 @@ class ReferenceChecker:
     def _check(self, name: str, values: Values, entry_id: str) -> None:
         value = values[name]
         if name == "runner":
-            self._settings.runner_for(value)
+            self._settings.runner_config(value)
         elif name == "script":
             self._check_script(value, entry_id)
         elif name == "sends_to":

@@ -75,8 +75,8 @@ class ChoiceListener(ABC):
         """Wait a while for new answers, and give each once. Raises SendError."""
 
     @abstractmethod
-    def reply(self, choice: Choice, text: str, *, is_done: bool, is_spent: bool) -> None:
-        """Tell whoever answered what came of it. Once the choices `is_spent`, they are no longer offered."""
+    def reply(self, choice: Choice, text: str, *, succeeded: bool, remove_choices: bool) -> None:
+        """Tell whoever answered what came of it. With `remove_choices`, the message offers them no longer."""
 
 
 class InteractiveChannel(Channel):

@@ -154,18 +154,18 @@ class CallbackPoller(ChoiceListener):
         self._seen = set(queries)
         return new
 
-    def reply(self, choice: Choice, text: str, *, is_done: bool, is_spent: bool) -> None:
+    def reply(self, choice: Choice, text: str, *, succeeded: bool, remove_choices: bool) -> None:
         """Telegram may refuse any of these as too late, which is no reason to leave out the others."""
         assert isinstance(choice, CallbackQuery)
         call = self._bot.call
         with suppress(SendError):
             popup = split(text, _LONGEST_POPUP)[0]
-            call("answerCallbackQuery", callback_query_id=choice.id, text=popup, show_alert=not is_done)
-        if is_spent and choice.chat:
+            call("answerCallbackQuery", callback_query_id=choice.id, text=popup, show_alert=not succeeded)
+        if remove_choices and choice.chat:
             with suppress(SendError):
                 no_buttons: dict[str, object] = {"inline_keyboard": []}
                 call("editMessageReplyMarkup", chat_id=choice.chat, message_id=choice.message, reply_markup=no_buttons)
-        if is_done and choice.chat:
+        if succeeded and choice.chat:
             with suppress(SendError):
                 call("sendMessage", chat_id=choice.chat, text=text, reply_parameters={"message_id": choice.message})
 

@@ -13,7 +13,7 @@ import typer
 
 from mur_sched.cli import completion
 from mur_sched.model.field_types import BOOLEAN
-from mur_sched.model.fields import FIELDS, PROPOSAL_FIELDS, PROVENANCE, ROUTES, SHORTHANDS, EntryField, Group
+from mur_sched.model.fields import FIELDS, PROPOSAL_FIELDS, PROVENANCE, ROUTES, SHORTHANDS, TIMED, EntryField, Group
 
 CommandFunction = Callable[..., None]
 
@@ -79,7 +79,8 @@ def _is_lone_message(given: dict[str, Any]) -> bool:
     """Whether the one argument, in the place of CRON, can only be the message."""
     if "cron_argument" not in given or given.keys() & {"message", "message_argument"}:
         return False
-    return bool(given.keys() & {"every", "at", "in"}) or not re.match(_LIKE_CRON, given["cron_argument"])
+    other_triggers = {*TIMED, "in"} - {"cron"}
+    return bool(given.keys() & other_triggers) or not re.match(_LIKE_CRON, given["cron_argument"])
 
 
 def _parameter(name: str, *, is_required: bool) -> inspect.Parameter:

@@ -8,7 +8,7 @@ from mur_sched.model.entry_input import timeline_from_now
 from mur_sched.model.field_types import Values
 from mur_sched.model.fields import POWERS, ROUTES
 from mur_sched.model.proposals import Proposal
-from mur_sched.model.settings import ANY, Grant, Powers, Settings
+from mur_sched.model.settings import ANY, Powers, Settings, StandingGrant
 from mur_sched.model.text import digest, quoted
 from mur_sched.model.timeline import Timeline
 from mur_sched.model.times import format_duration
@@ -51,14 +51,14 @@ def too_frequent(entry: Entry, settings: Settings, now: float) -> dict[str, str]
     return {trigger.field: f"{cause} Ask for a longer interval."}
 
 
-def grant_key(grant: Grant) -> str:
+def grant_key(grant: StandingGrant) -> str:
     """What the day's acceptances under a rule are counted by. Raising `max_per_day` does not start a new count."""
     return digest([grant.kind, grant.within, grant.max_runs, grant.allow])[:8]
 
 
 def covering_grant(
     proposal: Proposal, settings: Settings, own_channels: Collection[str], used_today: Mapping[str, int], now: float
-) -> Grant | None:
+) -> StandingGrant | None:
     """The first standing grant that covers the proposal and is not used up for the day."""
     if proposal.entry is None:
         return None
@@ -72,7 +72,7 @@ def covering_grant(
     return None
 
 
-def _ends_in_time(grant: Grant, timeline: Timeline, values: Values, now: float) -> bool:
+def _ends_in_time(grant: StandingGrant, timeline: Timeline, values: Values, now: float) -> bool:
     last_slot = timeline.last(now + grant.within + 1)  # `in` rounds up to the second
     if last_slot is None or _longest_run(values) > grant.within:
         return False
@@ -80,7 +80,7 @@ def _ends_in_time(grant: Grant, timeline: Timeline, values: Values, now: float) 
     return grant.max_runs is None or attempts <= grant.max_runs
 
 
-def _allows(grant: Grant, values: Values, own_channels: Collection[str]) -> bool:
+def _allows(grant: StandingGrant, values: Values, own_channels: Collection[str]) -> bool:
     if "args" in values and grant.allow.get("script") != ANY:
         return False  # arguments can point a script elsewhere, so naming the script does not allow them
     return not disallowed_powers(values, grant.allow, own_channels)

@@ -132,7 +132,7 @@ def start_after_change(old: Values, new: Values, since: int | None, settings: Se
         return int(now)
     if since > now:
         return since
-    has_same_sort_of_trigger = any(name in old and name in new for name in ("cron", "every", "after_secs"))
+    has_same_sort_of_trigger = any(name in old and name in new for name in (*TIMED, "after_secs"))
     is_one_off = _is_cron_one_off(new | {"since": int(now)}, settings, now)
     return since if has_same_sort_of_trigger and not is_one_off else int(now)
 

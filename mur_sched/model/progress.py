@@ -49,7 +49,7 @@ class EntryProgress(Struct, omit_defaults=True, gc=False, rename=_STORED_NAMES):
     slots_used: int = 0
     has_run: bool = False
     ended: State | None = None
-    paused_by_agent: bool = False  # paused by the agent, which cannot edit the profile
+    paused_by_agent: bool = False  # kept here, since the agent cannot edit the profile
     unknown_reason: str = ""  # why it cannot be known whether the entry has ended; it then waits for `resume`
     # Memory between runs
     watermark: float | None = None
@@ -60,8 +60,8 @@ class EntryProgress(Struct, omit_defaults=True, gc=False, rename=_STORED_NAMES):
     failures: int = 0
     notified_errors: dict[str, float] | None = None  # of the present failures, with when the owner last heard of each
     # The entry as it was last seen
-    trigger_fingerprint: str = ""  # the fingerprint of its trigger
-    bounds_fingerprint: str = ""  # the fingerprint of its bounds
+    trigger_fingerprint: str = ""
+    bounds_fingerprint: str = ""
     was_disabled: bool = False
     digest: str = ""
     owner_edited: bool = False
@@ -94,7 +94,7 @@ class EntryProgress(Struct, omit_defaults=True, gc=False, rename=_STORED_NAMES):
         self.has_reported = False
         self.owner_edited = False
 
-    def grant(self, start: int, *, was_live: bool) -> None:
+    def restart_as_granted(self, start: int, *, was_live: bool) -> None:
         """Start afresh as an accepted proposal."""
         # A live entry keeps its watermark, or a watcher would skip what happened since its last run.
         watermark = self.watermark if was_live else None

@@ -30,7 +30,7 @@ class Limits(Struct, frozen=True):
     min_interval: int = MINUTE
 
 
-class Grant(Struct, frozen=True):
+class StandingGrant(Struct, frozen=True):
     """A standing grant: what the runtime may accept without asking."""
 
     kind: str
@@ -50,7 +50,7 @@ class Settings(Struct, frozen=True):
     defaults: Values = {}
     limits: Limits = Limits()
     may_propose: Powers = {}
-    auto_accept: tuple[Grant, ...] = ()
+    auto_accept: tuple[StandingGrant, ...] = ()
     sandbox: str = "auto"
     writable: tuple[str, ...] = ()
     results_in_chats: str = "where-asked"
@@ -61,7 +61,7 @@ class Settings(Struct, frozen=True):
     on_task_complete: tuple[Destination, ...] | None = None
     on_error: tuple[Destination, ...] | None = None
 
-    def runner_for(self, name: str | None) -> RunnerConfig:
+    def runner_config(self, name: str | None) -> RunnerConfig:
         """The runner that an entry names, or else the agent's own."""
         chosen = name or self.runner
         if isinstance(chosen, RunnerConfig):
@@ -101,7 +101,7 @@ _LIMITS = {
     "min_interval": Field(field_types.duration(0), "The least time between two slots of a proposal."),
 }
 _GRANT = field_types.record(
-    Grant,
+    StandingGrant,
     {
         "kind": FIELDS["kind"],
         "within": Field(field_types.duration(), "The proposal's last slot is at most this far away."),
@@ -170,7 +170,7 @@ def read_settings(
     for key, runner in (("scheduler.runner", settings.runner), ("scheduler.defaults.runner", default_runner)):
         try:
             if isinstance(runner, str):
-                settings.runner_for(runner)
+                settings.runner_config(runner)
         except SchedError as error:
             problems[key] = str(error)
     return settings, problems

@@ -6,13 +6,11 @@ from typing import ClassVar, Literal, cast
 from msgspec import Struct
 
 from mur_sched.model.entry import Entry
+from mur_sched.model.late_slots import LONGEST_LATE_LIMIT, ON_TIME, default_late_limit
 from mur_sched.model.progress import EntryProgress, State, progress_for
 from mur_sched.model.times import DAY, END_OF_TIME, HOUR, MINUTE
 from mur_sched.model.triggers import ClockTrigger, Idle
 
-ON_TIME = 2  # seconds within which a slot is not called late
-LONGEST_LATE_LIMIT = 12 * HOUR
-ONE_OFF_LATE_LIMIT = DAY
 _MANY_SLOTS_A_DAY = 6
 
 
@@ -52,7 +50,7 @@ class Timeline(Struct, frozen=True, gc=False):
         if self.progress.ended:
             return self.progress.ended
         if self.entry.is_bounded and self.next(now) is None:
-            has_a_slot_to_run = self.is_armed and self.resolve_due(now).run
+            has_a_slot_to_run = self.is_armed and self.run_or_miss(now).run
             if not has_a_slot_to_run:
                 return State.DONE if self.progress.has_run else State.EXPIRED
         return State.ACTIVE if self.is_armed else State.PAUSED
@@ -71,13 +69,17 @@ class Timeline(Struct, frozen=True, gc=False):
         """The slots after an instant."""
         raise NotImplementedError
 
-    def resolve_due(self, now: float, expected_due: int | None = None) -> DueSlots:
+    def run_or_miss(self, now: float, expected_due: int | None = None) -> DueSlots:
         """Which slot runs now, and which are missed. `expected_due` is what `pending` said earlier."""
         raise NotImplementedError
 
     def late_limit(self, slot: int) -> float:
         """How late this slot may still run."""
         raise NotImplementedError
+
+    def is_missed(self, slot: int, now: float) -> bool:
+        """It is too late for this slot to run."""
+        return now - slot > ON_TIME and now - slot > self.late_limit(slot)
 
     def next(self, now: float) -> int | None:
         """The first slot still to come."""
@@ -138,7 +140,7 @@ class ClockTimeline(Timeline, frozen=True, gc=False):
             yield slot + delay
             previous = slot
 
-    def resolve_due(self, now: float, expected_due: int | None = None) -> DueSlots:
+    def run_or_miss(self, now: float, expected_due: int | None = None) -> DueSlots:
         # Finding a slot in the calendar again would double the time that a burst takes.
         first = expected_due if self._is_still_pending(expected_due) else self.pending(now)
         if first is None or first > now:
@@ -146,8 +148,7 @@ class ClockTimeline(Timeline, frozen=True, gc=False):
         is_only_slot_due = now - first < self._trigger.resolution
         count = 1 if is_only_slot_due else max(self.count(now), 1)
         newest = first if count == 1 else self._nth(count) or first
-        lateness = now - newest
-        if lateness > ON_TIME and lateness > self.late_limit(newest):
+        if self.is_missed(newest, now):
             return DueSlots(missed=SlotRange(first, newest, count))
         if count == 1:
             return DueSlots(run=newest)
@@ -161,8 +162,8 @@ class ClockTimeline(Timeline, frozen=True, gc=False):
         following = self._trigger.nth(1, slot, since)
         is_first = self._trigger.nth(1, since, since) == slot
         if following is None or self.entry.bounds.max_runs == 1 or (is_first and following > self._end):
-            return ONE_OFF_LATE_LIMIT
-        return min((following - slot) / 2, LONGEST_LATE_LIMIT)
+            return default_late_limit(None)
+        return default_late_limit(following - slot)
 
     def count(self, until: float) -> int:
         until = min(until - self.entry.delay, self._end)
@@ -238,7 +239,7 @@ class IdleTimeline(Timeline, frozen=True, gc=False):
         if due is not None:
             yield due
 
-    def resolve_due(self, now: float, expected_due: int | None = None) -> DueSlots:
+    def run_or_miss(self, now: float, expected_due: int | None = None) -> DueSlots:
         due = self.pending(now)
         return DueSlots(run=due) if due is not None and due <= now else DueSlots()
 

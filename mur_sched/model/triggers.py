@@ -1,6 +1,6 @@
 """When an entry is due. There are two families: triggers that follow the clock, and those that wait for idleness.
 
-Whatever differs from one trigger to another is a method here, so no other module asks which one it has.
+Whatever differs from one trigger to another is a method here, so timelines and reviews need not ask which they have.
 """
 
 from bisect import bisect_right

@@ -6,9 +6,10 @@ from collections.abc import Collection
 from mur_sched.model.entry import Entry, Reminder, build_entry
 from mur_sched.model.field_types import Values
 from mur_sched.model.jobs import Result
+from mur_sched.model.late_slots import seconds_late
 from mur_sched.model.records import Cause, Outcome, Run, slot_run_id
 from mur_sched.model.settings import Settings
-from mur_sched.model.timeline import ON_TIME, Timeline, make_timeline
+from mur_sched.model.timeline import Timeline, make_timeline
 from mur_sched.runs.endings import NO_RUNTIME, advance_cursor, end_if_exhausted, give_up_slots, notify_not_run
 from mur_sched.runs.lifecycle import STILL_GOING, mark_finished, record_result
 from mur_sched.runs.transaction import Transaction
@@ -55,7 +56,7 @@ def message_entry(values: Values, settings: Settings, now: float) -> Entry:
 
 def _claim(transaction: Transaction, timeline: Timeline, expected_due: int, *, is_busy: bool) -> Run | None:
     entry, progress = timeline.entry, timeline.progress
-    due_slots = timeline.resolve_due(transaction.now, expected_due)
+    due_slots = timeline.run_or_miss(transaction.now, expected_due)
     due, missed = due_slots.run, due_slots.missed
     if missed:
         give_up_slots(transaction, timeline, missed, Outcome.MISSED, NO_RUNTIME, later_slot_runs=due is not None)
@@ -67,8 +68,7 @@ def _claim(transaction: Transaction, timeline: Timeline, expected_due: int, *, i
     progress.slots_used += 1
     progress.has_run = True
     run = Run(slot_run_id(transaction.agent, entry.id, due), entry.id, timeline.cause, due, number=progress.slots_used)
-    if transaction.now - due > ON_TIME:
-        run.late = int(transaction.now - due)
+    run.late = seconds_late(due, transaction.now)
 
     if is_busy:
         mark_finished(run, Outcome.SKIPPED, transaction.now, STILL_GOING)

@@ -1,4 +1,4 @@
-"""The one place where a slot is given up or an entry ends without firing, and where the owner is told of that."""
+"""Slots that will never run, and entries that end without firing: their records, and every notice of them."""
 
 from mur_sched.commands import Step
 from mur_sched.model.describe import bound_words, entry_label, full_text

@@ -4,9 +4,10 @@ from msgspec.structs import replace
 
 from mur_sched.model.entry import Entry, Reminder, Turn
 from mur_sched.model.jobs import Job, Result
+from mur_sched.model.late_slots import seconds_late
 from mur_sched.model.outcomes import evaluate_result, retry_delay
 from mur_sched.model.records import Outcome, Run
-from mur_sched.model.timeline import ON_TIME, Timeline, make_timeline
+from mur_sched.model.timeline import Timeline, make_timeline
 from mur_sched.model.times import DAY
 from mur_sched.runs.artifacts import save_artifacts
 from mur_sched.runs.endings import NO_RUNTIME, end_if_exhausted, notify_not_run
@@ -130,10 +131,10 @@ def recover_run(transaction: Transaction, run: Run) -> None:
     if run.phase == "started":
         outcome = Outcome.STOPPED if run.stop_requested else Outcome.INTERRUPTED
         record_attempt(transaction, run, Result(error="The runtime ended while it was running.", failure=outcome))
-    elif run.cause == "slot" and not run.attempts and transaction.now - run.due > ON_TIME:
-        run.late = int(transaction.now - run.due)
+    elif run.cause == "slot" and not run.attempts and seconds_late(run.due, transaction.now):
+        run.late = seconds_late(run.due, transaction.now)
         timeline = make_timeline(run.entry_snapshot, transaction.progress(run.entry))
-        if run.late <= timeline.late_limit(run.due):
+        if not timeline.is_missed(run.due, transaction.now):
             transaction.save_run(run)
         else:
             transaction.progress(run.entry).has_run = run.number > 1

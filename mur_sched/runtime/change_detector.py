@@ -1,7 +1,7 @@
 """Noticing changes to the home, and reloading the agents that they touch, away from the loop.
 
-Each reload has a thread of its own. They start a few at a time, since more threads would only take the interpreter
-from the loop. But one that is slow makes room for the next, and one that a due slot waits for starts at once.
+Each reload has a thread of its own. They start a few at a time, since more threads would only contend with the loop
+for the GIL. But one that is slow makes room for the next, and one that a due slot waits for starts at once.
 """
 
 import asyncio

@@ -140,7 +140,7 @@ class Runtime:
         """Start nothing more, and end soon. A second call interrupts the active runs at once."""
         if self._stopping.is_set():
             self._dispatcher.interrupt()
-        self._registry.is_wanted = False
+        self._registry.is_stopping = True
         self._stopping.set()
         self._woken.set()
 

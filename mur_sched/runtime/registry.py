@@ -45,7 +45,7 @@ class AgentRegistry:
         self._build = build
         self._unserved: set[str] = set(names)
         self._listed: Version = None
-        self.is_wanted = True  # until the runtime is told to stop, which ends any wait for a lock
+        self.is_stopping = False  # this ends any wait for a lock
 
     async def lock_agents(self, *, wait: bool) -> list[SchedError]:
         """Take the locks. Refuses if a named agent, or every agent, cannot be had; returns the other refusals."""
@@ -74,7 +74,7 @@ class AgentRegistry:
         if zone != self._lock_info.zone:
             self._lock_info = replace(self._lock_info, zone=zone)
             for agent in self.agents.values():
-                agent.lock.describe(self._lock_info)
+                agent.lock.write_info(self._lock_info)
 
     def drop(self, agent: ServedAgent) -> None:
         self.agents.pop(agent.name).lock.release()
@@ -106,14 +106,16 @@ class AgentRegistry:
 
     async def _take_with_retries(self, name: str, wait: bool) -> SchedError | None:
         """A command holds the lock for an instant to see who has it. A `fire` holds it longer, and is waited for."""
-        named_at = time.monotonic()
+        pid_seen_at = time.monotonic()
         try:
-            while self.is_wanted and not self._take(name):
+            while not self.is_stopping and not self._take(name):
                 lock_info = AgentFolder(self._home, name).lock_info()
                 if lock_info is None or lock_info.pid:
-                    named_at = time.monotonic()
-                stays_nameless = time.monotonic() - named_at > _LOCK_INFO_TIMEOUT
-                if lock_info and (lock_info.role == "runtime" or self._lock_info.role == "visitor" or stays_nameless):
+                    pid_seen_at = time.monotonic()
+                pid_never_written = time.monotonic() - pid_seen_at > _LOCK_INFO_TIMEOUT
+                if lock_info and (
+                    lock_info.role == "runtime" or self._lock_info.role == "visitor" or pid_never_written
+                ):
                     return AlreadyServedError(name, lock_info)
                 if lock_info and lock_info.pid and not (wait or self._names):
                     return None  # it is taken up when that has finished

@@ -9,9 +9,9 @@ from typing import cast
 
 from msgspec import Struct
 
+from mur_sched.actions.auto_accept import standing_grant_for
 from mur_sched.actions.owner.grants import apply_standing_grants, ended_under_standing_grants
 from mur_sched.actions.owner.profile_edit import edit_profile
-from mur_sched.actions.proposal_rules import standing_grant_for
 from mur_sched.actions.proposal_views import proposal_view
 from mur_sched.actions.snapshot import AgentSnapshot
 from mur_sched.actions.sync.hand_edits import next_removal_check

@@ -52,7 +52,7 @@ class TickCommitter:
             if tick and (tick.plan.starting or agent is agents[-1]):
                 yield from self._finish(tick)
             elif tick:
-                # Only the commit itself: each further call in that thread would take the interpreter from this one.
+                # Only the commit itself: each further call in that thread would contend with this one for the GIL.
                 tick.commit = self._threads.submit(tick.transaction.queries.commit)
                 committing.append(tick)
             while committing and (len(committing) >= _COMMITS_AT_ONCE or _has_committed(committing[0])):

@@ -38,9 +38,9 @@ class LockInfo(Struct, frozen=True):
 class AgentLock:
     def __init__(self, descriptor: int, lock_info: LockInfo) -> None:
         self._descriptor = descriptor
-        self.describe(lock_info)
+        self.write_info(lock_info)
 
-    def describe(self, lock_info: LockInfo) -> None:
+    def write_info(self, lock_info: LockInfo) -> None:
         self._unwritten = msgspec.json.encode(lock_info)
         self.heartbeat()
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from mur_sched.actions.proposal_rules import require_room
-from mur_sched.actions.propose import NewProposal, receipt_of_correction
+from mur_sched.actions.propose import ProposalDraft, receipt_of_correction
 from mur_sched.actions.reader import Reader, Reference
 from mur_sched.actions.snapshot import AgentSnapshot
 from mur_sched.actions.views import Receipt
@@ -32,7 +32,7 @@ class Agent(Reader):
         with self.snapshot() as snapshot:
             base = _base(snapshot, fields.pop("clone_from", None), own_values)
             values = resolve_shorthands(fields, snapshot.settings, snapshot.now, base=base)
-            draft = NewProposal(snapshot, values, own_values)
+            draft = ProposalDraft(snapshot, values, own_values)
             proposal = draft.proposal
             correction = snapshot.correction_of(proposal)
             if correction:

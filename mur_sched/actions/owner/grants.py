@@ -1,7 +1,8 @@
 """From a proposal to an entry: by the owner's word, or under a standing grant."""
 
+from mur_sched.actions.auto_accept import standing_grant_for
 from mur_sched.actions.owner.profile_edit import ProfileEdit
-from mur_sched.actions.proposal_rules import require_room, standing_grant_for
+from mur_sched.actions.proposal_rules import require_room
 from mur_sched.actions.proposal_views import proposal_view
 from mur_sched.actions.snapshot import AgentSnapshot
 from mur_sched.actions.sync.hand_edits import summary_of
@@ -88,7 +89,7 @@ def _write(edit: ProfileEdit, proposal: Proposal, values: Values, added_by: str)
     progress = edit.transaction.progress(entry_id)
     is_lapsed = proposal.state(edit.now) == "lapsed"
     if is_lapsed or not snapshot.keeps_slots(proposal):
-        progress.grant(values["since"] if is_lapsed else int(edit.now), was_live=entry_id in snapshot.live)
+        progress.restart_as_granted(values["since"] if is_lapsed else int(edit.now), was_live=entry_id in snapshot.live)
     elif written and snapshot.state(written) != State.ACTIVE:
         progress.resume(edit.now)
     progress.asked_in = proposal.asked_in or (progress.asked_in if proposal.replaces else None)

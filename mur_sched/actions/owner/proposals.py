@@ -1,4 +1,4 @@
-"""The owner's answer to a proposal: accept, decline, or correct."""
+"""The owner's answer to a proposal: accept, decline or correct, and undoing that."""
 
 from collections.abc import Collection, Iterable
 from contextlib import ExitStack
@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from mur_sched.actions.owner.base import OwnerBase
 from mur_sched.actions.proposal_status import can_undo
 from mur_sched.actions.proposal_views import proposal_view
-from mur_sched.actions.propose import NewProposal
+from mur_sched.actions.propose import ProposalDraft
 from mur_sched.actions.snapshot import AgentSnapshot
 from mur_sched.actions.sync.proposals import close_proposal
 from mur_sched.actions.views import EntryView, ProposalView, Receipt
@@ -98,14 +98,14 @@ def granted_view(snapshot: AgentSnapshot, written: WrittenEntry) -> EntryView:
 
 def _correct(
     transaction: Transaction, snapshot: AgentSnapshot, proposal_id: str, changes: Raw, unset: Collection[str]
-) -> tuple[Proposal, NewProposal, Receipt]:
+) -> tuple[Proposal, ProposalDraft, Receipt]:
     """Record the owner's correction, and return the old proposal with the new one and its receipt."""
     old = snapshot.proposal(proposal_id)
     if old.entry is None:
         raise SchedError(f"Proposal {old.id} is invalid: {' '.join(old.problems)}", "Decline it, and use `add`.")
     require_no_mask(changes, old.values, snapshot.mask)
     values = resolve_shorthands(changes, snapshot.settings, snapshot.now, base=unset_fields(old.values, unset))
-    draft = NewProposal(snapshot, values, {"part": old.part, "replaces": old.replaces}, by_owner=True)
+    draft = ProposalDraft(snapshot, values, {"part": old.part, "replaces": old.replaces}, by_owner=True)
     new = draft.proposal
     receipt = draft.receipt([old] if new.digest != old.digest else [], by_owner=True)
     if new.digest != old.digest:
@@ -117,7 +117,7 @@ def _correct(
 
 
 def by_urgency(views: Iterable[ProposalView]) -> list[ProposalView]:
-    """The one that would fire soonest comes first. Waiting can cost the lapsed and the invalid nothing more."""
+    """The one that would fire soonest comes first. Lapsed and invalid ones come last."""
 
     def urgency(view: ProposalView) -> tuple[float, bool, float]:
         first = view.next[0].timestamp() if view.next else inf

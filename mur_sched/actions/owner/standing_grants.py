@@ -1,4 +1,4 @@
-"""The usual standing grants, turned on and off by name. Any other rule is written in the profile by hand."""
+"""Listing standing grants, and turning the built-in ones on and off. `actions/auto_accept.py` applies them."""
 
 from collections.abc import Collection
 
@@ -9,32 +9,32 @@ from mur_sched.errors import NotFoundError, SchedError, choices, suggestion
 from mur_sched.model.consent import OWNER, grant_key
 from mur_sched.model.field_types import Values
 from mur_sched.model.profile import Profile
-from mur_sched.model.settings import Grant
+from mur_sched.model.settings import StandingGrant
 from mur_sched.model.text import plural, quoted
 from mur_sched.model.times import DAY, HOUR, format_duration
 
-PRESET_GRANTS = {
-    "reminders": Grant("reminder", within=30 * DAY, max_runs=1),
-    "polling": Grant("turn", within=2 * HOUR, max_runs=30),
+BUILT_IN_GRANTS = {
+    "reminders": StandingGrant("reminder", within=30 * DAY, max_runs=1),
+    "polling": StandingGrant("turn", within=2 * HOUR, max_runs=30),
 }
 
 
-class StandingGrant(Struct, kw_only=True):
-    name: str | None  # of a usual one
+class StandingGrantView(Struct, kw_only=True):
+    name: str | None  # of a built-in one
     on: bool
     meaning: str
     rule: Values
     used_today: int = 0
 
 
-def standing_grants(owner: OwnerBase) -> list[StandingGrant]:
-    """The rules in the profile, then the usual ones that are off."""
+def standing_grants(owner: OwnerBase) -> list[StandingGrantView]:
+    """The rules in the profile, then the built-in ones that are off."""
     with owner.snapshot() as snapshot:
         _require_readable(snapshot.profile)
         rules, used = snapshot.settings.auto_accept, snapshot.granted_today
-    off = [rule for name, rule in PRESET_GRANTS.items() if name not in map(_name, rules)]
+    off = [rule for name, rule in BUILT_IN_GRANTS.items() if name not in map(_name, rules)]
     return [
-        StandingGrant(
+        StandingGrantView(
             name=_name(rule),
             on=rule in rules,
             meaning=describe_grant(rule),
@@ -47,9 +47,9 @@ def standing_grants(owner: OwnerBase) -> list[StandingGrant]:
 
 def set_standing_grants(
     owner: OwnerBase, *, on: Collection[str] = (), off: Collection[str] = ()
-) -> list[StandingGrant]:
-    """Turn usual grants on or off, and return how all stand. `all` is each usual one, and in `off` every rule."""
-    known = [*PRESET_GRANTS, "all"]
+) -> list[StandingGrantView]:
+    """Turn built-in grants on or off, and return how all stand. `all` is each built-in one, and in `off` every rule."""
+    known = [*BUILT_IN_GRANTS, "all"]
     for name in (*on, *off):
         if name not in known:
             raise NotFoundError(
@@ -58,9 +58,9 @@ def set_standing_grants(
     with owner.editing_profile() as edit:
         _require_readable(edit.snapshot.profile)
         rules = edit.snapshot.settings.auto_accept
-        wanted = [name for name in PRESET_GRANTS if name in on or "all" in on]
+        wanted = [name for name in BUILT_IN_GRANTS if name in on or "all" in on]
         dropped = [rule for rule in rules if _name(rule) not in wanted and ("all" in off or _name(rule) in off)]
-        added = [PRESET_GRANTS[name] for name in wanted if name not in map(_name, rules)]
+        added = [BUILT_IN_GRANTS[name] for name in wanted if name not in map(_name, rules)]
         if added or dropped:
             items = edit.file.items("scheduler", "auto_accept")
             kept = [item for item, rule in zip(items, rules, strict=True) if rule not in dropped]
@@ -71,7 +71,7 @@ def set_standing_grants(
     return standing_grants(owner)
 
 
-def describe_grant(rule: Grant) -> str:
+def describe_grant(rule: StandingGrant) -> str:
     within = format_duration(rule.within)
     if rule.max_runs == 1:
         what = f"a {rule.kind} that fires once, within {within}"
@@ -82,12 +82,12 @@ def describe_grant(rule: Grant) -> str:
     return f"{what}{powers}; up to {rule.max_per_day} a day"
 
 
-def _name(rule: Grant) -> str | None:
-    """A usual grant keeps its name when the owner changes its `max_per_day`."""
-    return next((name for name, usual in PRESET_GRANTS.items() if grant_key(usual) == grant_key(rule)), None)
+def _name(rule: StandingGrant) -> str | None:
+    """A built-in grant keeps its name when the owner changes its `max_per_day`."""
+    return next((name for name, built_in in BUILT_IN_GRANTS.items() if grant_key(built_in) == grant_key(rule)), None)
 
 
-def _written(rule: Grant) -> Values:
+def _written(rule: StandingGrant) -> Values:
     allow = {power: list(values) for power, values in rule.allow.items()}
     keys: Values = {"kind": rule.kind, "within": format_duration(rule.within), "max_runs": rule.max_runs}
     keys |= {"max_per_day": rule.max_per_day, "allow": allow or None}

@@ -59,7 +59,7 @@ def record_hand_edits(transaction: Transaction, snapshot: AgentSnapshot, *, by_r
     for written in rewritten:
         _record_edit(transaction, written, definitions.get(written.id), edited_at)
     for written in affected_by_settings:
-        # The profile's date says nothing of when the machine got another zone.
+        # If the agent was neither paused nor resumed, the zone has changed. The profile's date does not say when.
         is_rezoned = snapshot.progress[written.id].was_disabled != snapshot.settings.enabled
         _record_edit(transaction, written, definitions.get(written.id), transaction.now if is_rezoned else edited_at)
 
@@ -137,7 +137,7 @@ def _record_end_of_pause(transaction: Transaction, before: Timeline, edited_at: 
 
 
 def _may_be_half_saved(written: WrittenEntry, before: Timeline) -> bool:
-    """Whether the entry could have been woken by a file that lacks its end, and not by something written there."""
+    """Whether the entry may be active again only because the file is truncated, and not by something written there."""
     assert written.entry
     if before.progress.ended:
         has_lost_its_bounds = before.entry.bounds != written.entry.bounds and not written.entry.is_bounded

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from mur_sched.actions.proposal_rules import standing_grant_for
+from mur_sched.actions.auto_accept import standing_grant_for
 from mur_sched.actions.proposal_views import proposal_view
 from mur_sched.actions.snapshot import AgentSnapshot
 from mur_sched.commands import Command

@@ -108,7 +108,7 @@ def _finish_grants(transaction: Transaction, snapshot: AgentSnapshot) -> bool:
             continue
         progress = transaction.progress(written.id)
         if has_new_start:
-            progress.grant(since, was_live=not (progress.ended or progress.removed_at))
+            progress.restart_as_granted(since, was_live=not (progress.ended or progress.removed_at))
         progress.digest = written.digest
         progress.removed_at = None
         progress.paused_by_agent = False

@@ -10,7 +10,7 @@ from mur_sched.cli.render.output import show, style
 from mur_sched.model.text import one_line, plural
 
 if TYPE_CHECKING:
-    from mur_sched.actions.owner.standing_grants import StandingGrant
+    from mur_sched.actions.owner.standing_grants import StandingGrantView
 
 
 def grant(
@@ -37,7 +37,7 @@ def grant(
     show(views, json, lambda views: _lines(views, agent, off))
 
 
-def _lines(views: "list[StandingGrant]", agent: str, off: bool) -> Iterator[str]:
+def _lines(views: "list[StandingGrantView]", agent: str, off: bool) -> Iterator[str]:
     # Not a table, whose cells are cut: all of what is granted has to show.
     for view in views:
         standing = f"{style('on', 'green')}, used {plural(view.used_today, 'time')} today" if view.on else "off"

@@ -25,7 +25,7 @@ from mur_sched.model.text import quoted
 
 class CommandRunner:
     def __init__(self, turn: Turn, job: Job, context: ExecutionContext) -> None:
-        self.runner = with_preset(context.settings.runner_for(turn.runner))
+        self.runner = with_preset(context.settings.runner_config(turn.runner))
         self.conversation = turn.conversation
         self.job = job
         self.context = context

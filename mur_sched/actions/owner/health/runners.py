@@ -31,7 +31,7 @@ def findings(snapshot: AgentSnapshot) -> Iterator[Finding]:
     missing = set()
     for name in names:
         try:
-            runner = with_preset(snapshot.settings.runner_for(name))
+            runner = with_preset(snapshot.settings.runner_config(name))
         except SchedError as error:
             yield Finding.of(error.cause, error.advice)
             continue

@@ -21,7 +21,7 @@ from mur_sched.execution.threads import in_background
 from mur_sched.runs.outbox import LONGEST_HOLD, PendingDelivery, held_until, pending_deliveries, record_send_attempt
 from mur_sched.runs.transaction import open_transaction
 from mur_sched.runtime.hooks import Event
-from mur_sched.runtime.outbox.attempt import SendAttempt
+from mur_sched.runtime.outbox.sender import Sender
 from mur_sched.runtime.served_agent import ServedAgent
 
 T = TypeVar("T")
@@ -31,17 +31,17 @@ _DOWN_AFTER = 8  # failures in a row that end a round of retries
 _PAGE = 50
 _RECORD_EVERY = 0.2
 _LOCK_TIMEOUT = 0.01  # all queues share the threads, so a held database is waited for outside them
-_WAIT_WHILE_HELD = 0.05
+_WAIT_WHILE_LOCKED = 0.05
 
 
 class SharedState(Struct, frozen=True):
     """What all queues share."""
 
-    sender: SendAttempt
+    sender: Sender
     report: Callable[[list[Event]], None]
     wake: Callable[[ServedAgent, set[str]], None]
     db_semaphore: asyncio.Semaphore  # threads at work on databases
-    holds: dict[str, float] = {}  # by channel, since a service's Retry-After binds every agent
+    rate_limited_until: dict[str, float] = {}  # by channel, since a service's Retry-After binds every agent
 
 
 class ChannelQueue:
@@ -52,8 +52,8 @@ class ChannelQueue:
         self._now = agent.folder.home.now
         self.is_hanging = False
         self._has_new = True
-        self._tried = 0  # the place in the queue up to which all have had a try
-        self._resume = 0  # where the last round broke off, so that bad messages cannot starve those behind them
+        self._tried_up_to = 0  # the place in the queue up to which all have had a try
+        self._retry_from = 0  # where the last round broke off, so that bad messages cannot starve those behind them
         self._wait = FIRST_WAIT
         self._retry_at = inf
         self._home_config = agent.context.home_config
@@ -68,7 +68,7 @@ class ChannelQueue:
 
     @property
     def is_due(self) -> bool:
-        return (self._has_new or self._may_retry) and not self._is_held
+        return (self._has_new or self._may_retry) and not self._is_rate_limited
 
     @property
     def _may_retry(self) -> bool:
@@ -77,8 +77,8 @@ class ChannelQueue:
         return self._retry_at != inf and not is_waiting
 
     @property
-    def _is_held(self) -> bool:
-        return 0 < self._shared.holds.get(self._channel, 0) - self._now() <= LONGEST_HOLD + 1
+    def _is_rate_limited(self) -> bool:
+        return 0 < self._shared.rate_limited_until.get(self._channel, 0) - self._now() <= LONGEST_HOLD + 1
 
     def request_check(self) -> None:
         self._has_new = True
@@ -94,7 +94,7 @@ class ChannelQueue:
                 if self._has_new:
                     await self._send_new()
                     await self._record()
-                if self._may_retry and not self._is_held:
+                if self._may_retry and not self._is_rate_limited:
                     await self._retry()
                     await self._record()
         except Exception as error:  # what could not be recorded is still pending
@@ -107,32 +107,32 @@ class ChannelQueue:
     async def _send_new(self) -> None:
         self._has_new = False
         unreached = 0
-        async for pending in self._pending_after(self._tried):
+        async for pending in self._pending_after(self._tried_up_to):
             if not await self._try(pending):
                 self._retry_at = min(self._retry_at, self._now() + self._wait)
             unreached = unreached + 1 if isinstance(pending.error, NoConnectionError) else 0
             if self.is_hanging or unreached >= _DOWN_AFTER:  # the rest would fare no better, so the rounds have them
-                self._tried = await self._with_database(self._end_of_queue)
-                self._resume = _resume_after(pending)
+                self._tried_up_to = await self._with_database(self._end_of_queue)
+                self._retry_from = _resume_after(pending)
                 self._retry_at = self._now() + self._wait
                 return
-        self._has_new |= self._is_held
+        self._has_new |= self._is_rate_limited
 
     async def _retry(self) -> None:
-        start = self._resume
-        self._resume = 0
+        start = self._retry_from
+        self._retry_from = 0
         is_left, failures = False, 0
         async for pending in self._pending_after(start):
             failures = 0 if await self._try(pending) else failures + 1
             is_left |= failures > 0
             if self.is_hanging or failures >= _DOWN_AFTER:
-                self._resume = _resume_after(pending)
+                self._retry_from = _resume_after(pending)
                 break
         else:
-            if start or self._is_held:  # the round goes on, from the head of the queue
+            if start or self._is_rate_limited:  # the round goes on, from the head of the queue
                 return
         self._retry_at = inf
-        if is_left or self._resume:
+        if is_left or self._retry_from:
             self._back_off()
 
     async def _try(self, pending: PendingDelivery) -> bool:
@@ -141,15 +141,15 @@ class ChannelQueue:
         try:
             while not await self._shared.sender.send_part(self.agent.context, pending):
                 pending.delivery.parts_sent += 1
-                await self._with_database(partial(self._save_progress, pending))
+                await self._with_database(partial(self._save_parts_sent, pending))
         except SendError as error:
             pending.error = error
             if error.retry_after:
-                self._shared.holds[self._channel] = self._now() + min(error.retry_after, LONGEST_HOLD)
+                self._shared.rate_limited_until[self._channel] = self._now() + min(error.retry_after, LONGEST_HOLD)
         else:
             self._end_backoff()
         self._unrecorded.append(pending)
-        self._tried = max(self._tried, pending.place)
+        self._tried_up_to = max(self._tried_up_to, pending.place)
         is_done = not pending.error or pending.error.permanent
         hangs = isinstance(pending.error, NoAnswerError)
         # A success is committed at once, so that a kill repeats one message at most. Quick failures share a commit.
@@ -161,9 +161,9 @@ class ChannelQueue:
     async def _record(self) -> None:
         if not self._unrecorded:
             return
-        noticed = await self._with_database(self._save_tries)
-        if noticed:
-            self._shared.wake(self.agent, noticed)
+        channels_to_wake = await self._with_database(self._save_tries)
+        if channels_to_wake:
+            self._shared.wake(self.agent, channels_to_wake)
         for pending in self._unrecorded:
             if pending.error:
                 self._log("delivery", f"{pending.delivery.state}: {pending.delivery.error}")
@@ -191,9 +191,11 @@ class ChannelQueue:
         while True:
             page, hold = await self._with_database(partial(self._read, after))
             if hold > self._now():
-                self._shared.holds[self._channel] = max(hold, self._shared.holds.get(self._channel, 0))
+                self._shared.rate_limited_until[self._channel] = max(
+                    hold, self._shared.rate_limited_until.get(self._channel, 0)
+                )
             for pending in page:
-                if self._is_held:
+                if self._is_rate_limited:
                     return
                 yield pending
             if len(page) < _PAGE:
@@ -206,7 +208,7 @@ class ChannelQueue:
             with suppress(BusyError):
                 async with self._shared.db_semaphore:
                     return await in_background(work)
-            await asyncio.sleep(_WAIT_WHILE_HELD)
+            await asyncio.sleep(_WAIT_WHILE_LOCKED)
 
     def _read(self, after: int) -> tuple[list[PendingDelivery], float]:
         with self.agent.folder.database.read(_LOCK_TIMEOUT) as queries:
@@ -217,7 +219,7 @@ class ChannelQueue:
         with self.agent.folder.database.read(_LOCK_TIMEOUT) as queries:
             return queries.end_of_queue()
 
-    def _save_progress(self, pending: PendingDelivery) -> None:
+    def _save_parts_sent(self, pending: PendingDelivery) -> None:
         with self.agent.folder.database.write(_LOCK_TIMEOUT) as queries:
             queries.save_delivery(pending.delivery)
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from functools import partial
 
-from mur_sched.actions.owner.choices import ChoiceActions
+from mur_sched.actions.owner.button_answers import ButtonAnswers
 from mur_sched.channels.base import Choice, ChoiceListener, InteractiveChannel, ListenerConflictError, SendError
 from mur_sched.channels.opening import may_offer_choices, open_channel
 from mur_sched.errors import SchedError
@@ -30,7 +30,7 @@ class Subscription:
 
     def __init__(self, agent: ServedAgent) -> None:
         self.agent = agent
-        self.actions = ChoiceActions(agent.folder.home, agent.name)
+        self.actions = ButtonAnswers(agent.folder.home, agent.name)
 
     def channels(self) -> list[InteractiveChannel]:
         channels = []
@@ -51,7 +51,7 @@ class Subscription:
         return any(channel.account == account and channel.owner == user for channel in self.channels())
 
 
-class ApprovalListener:
+class ButtonListener:
     def __init__(self, report: Callable[[list[Event]], None], wake: Callable[[ServedAgent, set[str]], None]) -> None:
         self.tasks: set[asyncio.Task[None]] = set()
         self._report = report
@@ -131,7 +131,7 @@ def _awaits_an_answer(account: str, subscriptions: list[Subscription]) -> bool:
 def _handle_choice(account: str, listener: ChoiceListener, choice: Choice, subscriptions: list[Subscription]) -> None:
     owned = [each for each in subscriptions if each.is_owner(account, choice.user)]
     if not owned:
-        listener.reply(choice, "Only the owner can decide this.", is_done=False, is_spent=False)
+        listener.reply(choice, "Only the owner can decide this.", succeeded=False, remove_choices=False)
         return
     refusal = None
     for subscription in owned:
@@ -141,9 +141,9 @@ def _handle_choice(account: str, listener: ChoiceListener, choice: Choice, subsc
             refusal = subscription.agent.context.mask.output(str(error))
             continue
         if done:
-            listener.reply(choice, done, is_done=True, is_spent=True)
+            listener.reply(choice, done, succeeded=True, remove_choices=True)
             return
-    listener.reply(choice, refusal or _NO_LONGER_WAITING, is_done=False, is_spent=refusal is None)
+    listener.reply(choice, refusal or _NO_LONGER_WAITING, succeeded=False, remove_choices=refusal is None)
 
 
 def _notify_of_conflict(agent: ServedAgent, advice: str) -> set[str]:

@@ -18,11 +18,11 @@ _DEADLINE = 30.0  # for a callback, or for a service that keeps a request alive 
 _AT_ONCE = 16  # requests to one channel, from all agents together
 
 
-class SendAttempt:
+class Sender:
     def __init__(self, hooks: RuntimeHooks) -> None:
         self._hosted = hooks.channels
         self._recipient = cache(ResultRecipient)  # each keeps its profile until the file changes
-        self._request_slots: dict[str, asyncio.Semaphore] = defaultdict(partial(asyncio.Semaphore, _AT_ONCE))
+        self._semaphores: dict[str, asyncio.Semaphore] = defaultdict(partial(asyncio.Semaphore, _AT_ONCE))
 
     def serves(self, channel: str) -> bool:
         """What is meant for an embedding program's callback waits for that program."""
@@ -32,7 +32,7 @@ class SendAttempt:
         """Send the next part, and tell whether it was the last. Every failure is a SendError."""
         channel = pending.delivery.channel
         try:
-            async with self._request_slots[channel], asyncio.timeout(_DEADLINE):
+            async with self._semaphores[channel], asyncio.timeout(_DEADLINE):
                 if channel not in self._hosted:
                     return await in_background(partial(self._send_part, context, pending))
                 await self._hosted[channel](pending.message)

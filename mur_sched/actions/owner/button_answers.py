@@ -6,7 +6,7 @@ from mur_sched.model.time_text import format_with_relative
 from mur_sched.runs.outbox import approval_token
 
 
-class ChoiceActions(ProposalActions):
+class ButtonAnswers(ProposalActions):
     def waiting_by_token(self) -> dict[str, Proposal]:
         """The waiting proposals, each under the approval token that its notice carries."""
         waiting = {}
