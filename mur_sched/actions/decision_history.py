@@ -9,6 +9,7 @@ from mur_sched.model.times import DAY
 from mur_sched.store.queries import Queries
 
 _CLOSING = ("accepted", "declined", "superseded", "withdrawn", "undone", "cleared")
+_REFUSING = ("declined", "superseded", "undone", "removed", "updated")
 _MOST_EVENTS_READ = 2000
 
 
@@ -85,10 +86,10 @@ class DecisionHistory:
 
     @cached_property
     def _refused_today(self) -> set[str]:
-        """The summaries and the requests of what the owner declined, corrected, undid or removed."""
-        requests = {event.id: event.request for event in self._events}
+        """The summaries and the requests of the proposals that the owner turned down, or whose entry they changed."""
         refused = set()
-        for event in self._queries.events("declined", "superseded", "undone", "removed", since=self._now - DAY):
-            if event.by == OWNER:
-                refused |= {event.summary, event.request or requests.get(event.id, "")}
+        for event in self._queries.events(*_REFUSING, since=self._now - DAY):
+            proposed = self._last_by_id.get(event.id)
+            if event.by == OWNER and proposed:
+                refused |= {proposed.summary, proposed.request}
         return refused - {""}

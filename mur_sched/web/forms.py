@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from mur_sched.errors import SchedError
-from mur_sched.model.fields import FIELDS, IDLE, INSTANTS, ROUTES, SHORTHANDS, Group
+from mur_sched.model.fields import FIELDS, IDLE, INSTANTS, PROVENANCE, ROUTES, SHORTHANDS, Group
 
 KEYS = FIELDS | SHORTHANDS
 TRIGGERS = {
@@ -19,11 +19,12 @@ TRIGGERS = {
     "in": ("In", "20m"),
     "after_secs": ("Idle", "1h"),
 }
-_ALWAYS_SHOWN = (*TRIGGERS, "message", "kind", "tz")
+_ALWAYS_SHOWN = (*TRIGGERS, "message", "kind", "tz", "name")
+_NOT_IN_THE_FORM = (*PROVENANCE, "enabled", "asked_for")
 
 
 def _fields_in(*groups: Group) -> tuple[str, ...]:
-    shown_elsewhere = (*_ALWAYS_SHOWN, *IDLE)
+    shown_elsewhere = (*_ALWAYS_SHOWN, *_NOT_IN_THE_FORM, *IDLE)
     return tuple(name for name, field in KEYS.items() if field.group in groups and name not in shown_elsewhere)
 
 
@@ -33,7 +34,7 @@ GROUPS = {
     "Scripts and runners": _fields_in(Group.WHAT),
     Group.WHERE: _fields_in(Group.WHERE),
     "For an idle trigger": tuple(name for name in IDLE if name not in TRIGGERS),
-    Group.RUNS: _fields_in(Group.WHEN, Group.RUNS),
+    Group.RUNS: _fields_in(Group.WHEN, Group.RUNS, Group.OTHER),
 }
 
 

@@ -187,13 +187,16 @@ def test_owners_own_entries_leave_the_agent_all_of_its_room(agent):
         agent.propose(every="1h", message="second")
 
 
-@pytest.mark.parametrize("refusal", ["removed", "declined", "corrected"])
+@pytest.mark.parametrize("refusal", ["removed", "moved", "declined", "corrected"])
 @pytest.mark.parametrize("variation", [{}, {"at": "2026-09-01T10:01"}, {"asked_for": None}], ids=str)
 def test_standing_grant_does_not_take_what_the_owner_has_just_turned_down(world, trusted, clock, refusal, variation):
     first = trusted.propose(**ASK)
     if refusal == "removed":
         world.tick()
         trusted.remove(first.id)
+    elif refusal == "moved":
+        world.tick()
+        trusted.update(first.id, at="2026-09-01T22:00")
     elif refusal == "declined":
         trusted.decline(first.id)
     else:

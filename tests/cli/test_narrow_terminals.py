@@ -44,6 +44,7 @@ def test_links_and_replies_are_left_whole(shell, home):
     Owner(home, "mur").add({"every": "1h", "kind": "reminder", "message": f"See {link}", "name": "news"})
 
     assert any(link in line for line in screen(shell, "schedule", "fire", "mur", "news"))
+    assert any(link in line for line in screen(shell, "schedule", "show", "mur", "news"))
     assert words in screen(shell, "agent", "send", "mur", words)
     assert "  news  " in shell("schedule", "runs", "mur").stdout
 

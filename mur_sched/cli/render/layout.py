@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from rich.console import Console, RenderableType
     from rich.text import Text
 
+_STYLE = r"\x1b\[[0-9;]*m"
 _COMMAND = r"`[^`]*`|(?<=: )mur-sched .*"
 _LINK = r"https?://[!-~]+"
 # It looks like a space, and no line breaks at it. Text from outside never has one: `escape_hidden` spells it out.
@@ -63,7 +64,11 @@ def drawn(renderable: "RenderableType", width: int, stream: TextIO | None = None
     screen = console(width, stream)
     with screen.capture() as captured:
         screen.print(renderable)
-    return [line.rstrip() for line in captured.get().splitlines()]
+    return [re.sub(rf" +(?=({_STYLE})*$)", "", line) for line in captured.get().splitlines()]  # no padding at the end
+
+
+def has_long_link(text: str, room: int) -> bool:
+    return any(len(link) > room for link in re.findall(_LINK, text))
 
 
 def wrapped(lines: Iterable[str], *, hang: int = 2, stream: TextIO | None = None) -> Iterator[str]:
@@ -74,7 +79,7 @@ def wrapped(lines: Iterable[str], *, hang: int = 2, stream: TextIO | None = None
         return
     for text in lines:
         for line in text.expandtabs().split("\n"):
-            if cells(re.sub(r"\x1b\[[0-9;]*m", "", line)) <= columns:
+            if cells(re.sub(_STYLE, "", line)) <= columns:
                 yield line
             else:
                 yield from _wrap(styled(line), columns, hang, stream)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from mur_sched.cli.render.layout import cells, drawn, fitted, styled, terminal_width
+from mur_sched.cli.render.layout import cells, drawn, fitted, has_long_link, styled, terminal_width
 from mur_sched.cli.render.output import state, style
 from mur_sched.model.text import one_line
 
@@ -79,7 +79,8 @@ def _drawn_lines(widths: dict[str, int], rows: list[Row]) -> list[str]:
 def definitions(rows: Sequence[tuple[str, str]], *, least_width: int = 0) -> list[str]:
     """Terms, each with its text beside it, as in help and in an entry's card. Both may have our own colours."""
     columns = terminal_width()
-    if columns is None:
+    # In a column, a long link would be broken, and could no longer be opened.
+    if columns is None or any(has_long_link(text, columns // 3) for _, text in rows):
         width = max(least_width, *(cells(term) + _GAP for term, _ in rows))
         return [f"  {term:<{width}}" + text.replace("\n", "\n  " + " " * width) for term, text in rows]
     from rich.padding import Padding
