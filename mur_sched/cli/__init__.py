@@ -13,10 +13,15 @@ def main() -> None:
 
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(encoding="utf-8", errors="backslashreplace")  # type: ignore[union-attr]
+    chosen: dict[str, str | None] = {"home": None}  # filled in once the options have been read
     try:
-        app(prog_name="mur-sched")
+        app(prog_name="mur-sched", obj=chosen)
     except (SchedError, OSError) as error:
-        report_error(error)
+        from mur_sched.runs.known_secrets import KnownSecrets
+        from mur_sched.store.home import Home
+
+        # An error quotes the bad value, which may be a secret that was pasted in the wrong place.
+        report_error(error, KnownSecrets.read(Home(chosen["home"])).masker().known)
         sys.exit(1)
     finally:
         gc.freeze()  # spares the interpreter a last collection on its way out

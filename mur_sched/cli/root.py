@@ -110,9 +110,10 @@ def _print_version(wanted: bool) -> None:
 
 @app.callback()
 def before_any_command(
+    ctx: typer.Context,
     home: Annotated[
         Path | None, typer.Option(metavar="FOLDER", help="Default: $MUR_SCHED_HOME, else ~/.mur-sched.")
     ] = None,
     version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
 ) -> None:
-    pass
+    ctx.ensure_object(dict)["home"] = home

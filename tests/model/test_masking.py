@@ -149,3 +149,12 @@ def test_shortening_leaves_no_half_of_a_secret(world, agent):
     run = agent.fire(entry.id)
 
     assert run.outcome == "failed" and "Zq7x" not in run.error + "".join(agent.notices())
+
+
+def test_error_does_not_repeat_a_known_secret(shell):
+    shell("agent", "create", "mur")
+    (shell.home / "secrets.env").write_text("API_TOKEN=x7Kq92mVp4Lz\n")
+
+    refused = shell("schedule", "add", "mur", "--every", "x7Kq92mVp4Lz", "Tea", status=1)
+
+    assert "--every: `***` is not a duration" in refused.stderr

@@ -40,11 +40,11 @@ def warn(text: str) -> None:
     _complain("Warning:", "yellow", text)
 
 
-def report_error(error: Exception) -> None:
+def report_error(error: Exception, mask: Callable[[str], str] = str) -> None:
     text = str(error)
     if isinstance(error, FieldsError):
         text = "\n".join(f"--{name.replace('_', '-')}: {problem}" for name, problem in error.problems.items())
-    _complain("Error:", "red", text)
+    _complain("Error:", "red", mask(text))
 
 
 def _complain(label: str, colour: str, text: str) -> None:
