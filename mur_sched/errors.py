@@ -1,6 +1,6 @@
 """The errors that a person or an agent can act on."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
 from mur_sched.commands import Remedy
@@ -14,6 +14,10 @@ class SchedError(Exception):
         self.cause = cause
         self.remedy = self.advice.text
         super().__init__(f"{cause} {self.remedy}".strip())
+
+    def masked(self, mask: Callable[[str], str]) -> "SchedError":
+        """For showing. An error quotes the bad value, which may be a secret that was pasted in the wrong place."""
+        return SchedError(mask(self.cause), mask(self.remedy))
 
 
 class NotFoundError(SchedError):
@@ -38,6 +42,9 @@ class FieldsError(SchedError):
     def __init__(self, problems: dict[str, str]) -> None:
         super().__init__("\n".join(itemised(problems)))
         self.problems = problems
+
+    def masked(self, mask: Callable[[str], str]) -> "FieldsError":
+        return FieldsError({mask(name): mask(problem) for name, problem in self.problems.items()})
 
 
 @contextmanager

@@ -16,12 +16,14 @@ def main() -> None:
     chosen: dict[str, str | None] = {"home": None}  # filled in once the options have been read
     try:
         app(prog_name="mur-sched", obj=chosen)
-    except (SchedError, OSError) as error:
+    except SchedError as error:
         from mur_sched.runs.known_secrets import KnownSecrets
         from mur_sched.store.home import Home
 
-        # An error quotes the bad value, which may be a secret that was pasted in the wrong place.
-        report_error(error, KnownSecrets.read(Home(chosen["home"])).masker().known)
+        report_error(error.masked(KnownSecrets.read(Home(chosen["home"])).masker().known))
+        sys.exit(1)
+    except OSError as error:
+        report_error(error)
         sys.exit(1)
     finally:
         gc.freeze()  # spares the interpreter a last collection on its way out

@@ -12,6 +12,7 @@ from fastapi.responses import FileResponse
 from starlette.exceptions import HTTPException
 
 from mur_sched.errors import FieldsError, NotFoundError, SchedError, StorageError
+from mur_sched.runs.known_secrets import KnownSecrets
 from mur_sched.web import api, form_routes, pages
 from mur_sched.web.auth import READ_METHODS, RefusedError
 from mur_sched.web.openapi import description
@@ -142,6 +143,8 @@ def _handle_error(request: Request, error: Exception) -> Response:
         error = RefusedError(error.status_code, f"{error.detail}.")
     assert isinstance(error, SchedError)
     status = _status_of(error)
+    if request.scope["path"] not in _PUBLIC_PATHS:  # or a stranger could test guesses at a secret
+        error = error.masked(KnownSecrets.read(request.app.state.app_state.queries.home).masker().known)
     if _wants_json(request):
         return _as_json(error, status)
     if request.scope["path"] in _PUBLIC_PATHS:

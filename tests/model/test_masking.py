@@ -152,9 +152,15 @@ def test_shortening_leaves_no_half_of_a_secret(world, agent):
 
 
 def test_error_does_not_repeat_a_known_secret(shell):
-    shell("agent", "create", "mur")
-    (shell.home / "secrets.env").write_text("API_TOKEN=x7Kq92mVp4Lz\n")
+    served = Served(shell)
+    served.create("mur")
+    put(shell.home / "secrets.env", f"SHOP_TOKEN={SECRET}")
+    request = {"every": SECRET, "message": "Tea"}
 
-    refused = shell("schedule", "add", "mur", "--every", "x7Kq92mVp4Lz", "Tea", status=1)
+    refused = shell("schedule", "add", "mur", "--every", SECRET, "Tea", status=1)
+    answer = served.stranger.post("/api/entries/mur", json=request, headers={"Authorization": f"Bearer {served.token}"})
+    served.stop()
 
     assert "--every: `***` is not a duration" in refused.stderr
+    assert answer.status_code == 422 and SECRET not in answer.text
+    assert answer.json()["problems"]["every"].startswith("`***` is not a duration")

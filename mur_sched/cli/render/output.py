@@ -40,11 +40,11 @@ def warn(text: str) -> None:
     _complain("Warning:", "yellow", text)
 
 
-def report_error(error: Exception, mask: Callable[[str], str] = str) -> None:
+def report_error(error: Exception) -> None:
     text = str(error)
     if isinstance(error, FieldsError):
         text = "\n".join(f"--{name.replace('_', '-')}: {problem}" for name, problem in error.problems.items())
-    _complain("Error:", "red", mask(text))
+    _complain("Error:", "red", text)
 
 
 def _complain(label: str, colour: str, text: str) -> None:
