@@ -256,6 +256,20 @@ def test_tapping_accept_again_grants_nothing_more_and_undo_takes_it_back(screen,
     assert {proposal.id for proposal in own.proposals()} == {first.id, second.id}
 
 
+def test_card_whose_times_move_on_keeps_the_same_buttons(screen, served, own):
+    proposal = own.propose(every="1h", message="Stretch")
+    screen.goto(f"{served.base}/proposals/{own.name}/{proposal.id}")
+    accept = screen.get_by_role("button", name="Accept").element_handle()
+    first_firing = screen.locator(".firing").first
+    shown = first_firing.text_content()
+
+    screen.wait_for_timeout(1100)
+    own.propose(every="2h", message="Something that makes the page refresh")
+
+    expect(first_firing).not_to_have_text(shown)
+    assert accept.evaluate("button => button.isConnected")
+
+
 def test_accept_never_drops_a_correction_that_was_typed(screen, served, own):
     proposal = own.propose(at="2099-03-04T10:00", message="Pills", asked_for="pills at 10pm")
     screen.goto(f"{served.base}/?agent={own.name}")

@@ -70,18 +70,33 @@ async function updateCards(page) {
     const fresh = page.getElementById(card.id);
     if (fresh?.dataset.state !== card.dataset.state) {
       if (!isAnswered(card)) await showOutcome(card);
-    } else if (isAnswered(card) || (sources.get(card) !== sourceOf(fresh) && !isInUse(card))) {
-      swapInPlace(card, renewed(fresh));
+    } else if (isAnswered(card)) {
+      reopen(card, renewed(fresh));
+    } else if (sources.get(card) !== sourceOf(fresh) && !isInUse(card)) {
+      updateText(card, fresh);
     }
   }
 }
 
-function swapInPlace(card, copy) {
-  const { height } = card.getBoundingClientRect();
-  copy.style.minHeight = `${height}px`;
+function reopen(card, copy) {
+  copy.style.minHeight = `${card.getBoundingClientRect().height}px`;
   card.replaceWith(copy);
-  const hasGrown = copy.getBoundingClientRect().height > height + 1;
-  if (hasGrown && !isAnswered(card)) copy.replaceWith(card);
+}
+
+// The buttons stay the same elements, in the same place. If one were replaced, a tap that had begun on it would be lost.
+function updateText(card, fresh) {
+  const actions = card.querySelector(".actions");
+  const textOf = (block) => [...block.children].filter((child) => !child.matches(".actions"));
+  const setText = (children) => {
+    for (const child of textOf(card)) child.remove();
+    actions.before(...children);
+  };
+  const old = textOf(card);
+  const offset = () => actions.getBoundingClientRect().top - card.getBoundingClientRect().top;
+  const place = offset();
+  setText(textOf(document.importNode(fresh, true)));
+  if (Math.abs(offset() - place) > 1) setText(old);
+  else sources.set(card, sourceOf(fresh));
 }
 
 async function showOutcome(card) {
