@@ -86,9 +86,11 @@ class Scheduler:
             wants_proposals=on_proposal is not None,
         )
 
-    def create_agent(self, name: str, *, tz: str | None = None, exist_ok: bool = False) -> None:
+    def create_agent(
+        self, name: str, *, tz: str | None = None, holidays: str | None = None, exist_ok: bool = False
+    ) -> None:
         if not (exist_ok and self.home.has(name)):
-            agents.create(self.home, name, tz=tz)
+            agents.create(self.home, name, tz=tz, holidays=holidays)
 
     def agent(self, name: str) -> Agent:
         """The agent's side, across all of its chats. It cannot grant."""

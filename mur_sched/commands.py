@@ -44,6 +44,8 @@ class Command(StrEnum):
     RESTORE = "schedule restore"
     PRUNE = "schedule prune"
     NEXT = "schedule next"
+    SKIP = "schedule skip"
+    MOVE = "schedule move"
     PAUSE = "schedule pause"
     RESUME = "schedule resume"
     STOP = "schedule stop"

@@ -60,17 +60,17 @@ def itemised(problems: Mapping[str, str]) -> tuple[str, ...]:
     return tuple(f"{name}: {problem}" for name, problem in problems.items())
 
 
-def nearest(word: str, known: Iterable[str]) -> str | None:
-    """The one of `known` that `word` is most likely a misspelling of."""
+def nearest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str | None:
+    """The one of `known` that `word` is most likely a misspelling of. `cutoff` is the least likeness, up to 1."""
     from difflib import get_close_matches
 
-    matches = get_close_matches(word[:100], list(known), n=1)
+    matches = get_close_matches(word[:100], list(known), n=1, cutoff=cutoff)
     return matches[0] if matches else None
 
 
-def suggestion(word: str, known: Iterable[str]) -> str:
+def suggestion(word: str, known: Iterable[str], cutoff: float = 0.6) -> str:
     """` Did you mean …?`, when one of `known` is near."""
-    meant = nearest(word, known)
+    meant = nearest(word, known, cutoff)
     return f" Did you mean `{meant}`?" if meant else ""
 
 

@@ -1,7 +1,7 @@
 """Firings to come, from the same timelines that fire."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import accumulate, chain, islice, pairwise
+from itertools import accumulate, chain, islice, pairwise, takewhile
 from math import inf
 
 from msgspec.structs import replace
@@ -10,9 +10,10 @@ from mur_sched.actions.snapshot import AgentSnapshot
 from mur_sched.actions.views import Firing
 from mur_sched.errors import FieldsError, SchedError, reading_field
 from mur_sched.model.field_types import to_raw
+from mur_sched.model.instants import BareDate, parse_instant
 from mur_sched.model.progress import State
 from mur_sched.model.timeline import Timeline
-from mur_sched.model.times import DAY, END_OF_TIME, BareDate, parse_instant, to_datetime
+from mur_sched.model.times import DAY, END_OF_TIME, to_datetime
 
 MAX_ROWS = 100_000
 DEFAULT_COUNT = 5
@@ -98,7 +99,9 @@ def _count_rows(timeline: Timeline, start: float, end: int, most: int) -> int:
     if not bounds.max_runs:  # then the slots before the start need no counting
         void_until = max(progress.void_until, int(start) - timeline.entry.delay)
         timeline = replace(timeline, progress=replace(progress, void_until=void_until))
-    start = max(start, progress.since)  # a sample from before it begins would show nothing
+    if timeline.entry.trigger.has_end:  # no sample tells when that comes
+        return sum(1 for _ in takewhile(lambda slot: slot <= end, islice(timeline.upcoming(start), most)))
+    start = (timeline.next(start) or end + 1) - 1  # a sample from before it begins would show nothing
     passed = timeline.count(start)
     slots_left = (bounds.max_runs or END_OF_TIME) - progress.slots_used - passed
     most = min(most, max(slots_left, 0))

@@ -12,12 +12,13 @@ from mur_sched.actions.views import Firing
 from mur_sched.errors import reading_field
 from mur_sched.model import review
 from mur_sched.model.clock_changes import ClockChange, changes_between
+from mur_sched.model.describe import exception_words, schedule_words_with_zone
 from mur_sched.model.entry import build_entry
-from mur_sched.model.entry_input import require_future, resolve_shorthands, timeline_from_now
-from mur_sched.model.field_types import Raw
+from mur_sched.model.entry_input import phrase_in, require_future, resolve_shorthands, timeline_from_now
+from mur_sched.model.field_types import LOCAL, Raw
 from mur_sched.model.settings import Settings
 from mur_sched.model.timeline import Timeline
-from mur_sched.model.times import DAY, END_OF_TIME, instant_at, local, parse_zone
+from mur_sched.model.times import DAY, END_OF_TIME, instant_at, local, parse_zone, require_clear_zone
 from mur_sched.store.machine_zone import machine_zone
 
 PREVIEW = "preview"
@@ -89,16 +90,20 @@ def forecast_schedules(schedules: Sequence[AgentSchedule], span: ForecastRange, 
 
 def forecast_trigger(request: Raw, agent_reader: Reader | None, span: ForecastRange, now: float) -> Forecast:
     """What an entry would do if it were saved at the start of the span. Nothing is written."""
-    settings = Settings(_zone(span, agent_reader.profile().settings.zone if agent_reader else None))
+    agents = agent_reader.profile().settings if agent_reader else None
+    settings = Settings(_zone(span, agents.zone if agents else None), holidays=agents.holidays if agents else None)
     start, _ = _window(span, settings.zone, now)
     values = resolve_shorthands({"message": PREVIEW, **request}, settings, start)
     entry = build_entry(PREVIEW, values, settings)
     timeline = timeline_from_now(entry, math.ceil(start) if "every" in values and span.start else start)
     if span.start is None:
         require_future(timeline, now)
-    forecast = _forecast([(agent_reader.name if agent_reader else "", timeline)], span, settings.zone, now)
-    forecast.preview = entry.trigger.describe(entry.zone)
-    forecast.warnings = review.warnings(timeline, settings, now)
+    zone = settings.zone if span.zone else entry.zone
+    forecast = _forecast([(agent_reader.name if agent_reader else "", timeline)], span, zone, now)
+    forecast.preview = "; ".join(
+        [schedule_words_with_zone(timeline, values, start), *exception_words(entry, values, start)]
+    )
+    forecast.warnings = review.warnings(timeline, values, settings, now, phrase_in(request))
     return forecast
 
 
@@ -117,7 +122,8 @@ def _forecast(owned: Sequence[tuple[str, Timeline]], span: ForecastRange, zone: 
 
 def _zone(span: ForecastRange, otherwise: str | None) -> str:
     with reading_field("tz"):
-        if span.zone is not None:
+        if span.zone is not None and span.zone.strip().lower() != LOCAL:
+            require_clear_zone(span.zone)
             return parse_zone(span.zone)
         return otherwise or machine_zone()
 

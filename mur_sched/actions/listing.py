@@ -69,7 +69,7 @@ class CachedReader(Reader):
                 unread = queries.unread_count()
             with suppress(SchedError), self.snapshot() as snapshot:
                 proposals = len(snapshot.proposals)
-            is_paused = not self.readable_profile().settings.enabled
+            is_paused = self.readable_profile().settings.is_paused(self.home.now())
             self._counts = version, AgentCounts(self.name, self.folder.runtime_is_alive(), proposals, unread, is_paused)
         return self._counts[1]
 

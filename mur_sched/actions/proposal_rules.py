@@ -25,7 +25,8 @@ def rule_violations(snapshot: "AgentSnapshot", proposal: Proposal, *, by_owner: 
     if not by_owner:
         own_channels = snapshot.references.own_channels if asked.keys() & set(ROUTES) else ()
         problems |= disallowed_powers(asked, snapshot.settings.may_propose, own_channels)
-        problems |= too_frequent(entry, snapshot.settings, snapshot.now)
+        if proposal.adjustment is None or proposal.adjustment.added:  # a skip or a pause can only fire less
+            problems |= too_frequent(entry, snapshot.settings, snapshot.now)
     allowed = {name: value for name, value in asked.items() if name not in problems}
     problems |= snapshot.references.problems(allowed, entry.id)
     if asked.keys() & {"alert", "script"}:

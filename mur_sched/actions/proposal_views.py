@@ -3,13 +3,17 @@
 from collections.abc import Iterable
 from itertools import islice
 
+from msgspec.structs import replace
+
 from mur_sched.actions.auto_accept import owners_objection
 from mur_sched.actions.snapshot import AgentSnapshot
 from mur_sched.actions.views import ProposalView
 from mur_sched.model import review
+from mur_sched.model.describe import schedule_words
 from mur_sched.model.entry import Entry
 from mur_sched.model.entry_input import timeline_from_now
-from mur_sched.model.fields import PROPOSAL_FIELDS, to_display
+from mur_sched.model.field_values import to_display
+from mur_sched.model.fields import PROPOSAL_FIELDS
 from mur_sched.model.profile import WrittenEntry
 from mur_sched.model.progress import State
 from mur_sched.model.proposals import Proposal
@@ -45,19 +49,25 @@ def proposal_view(snapshot: AgentSnapshot, proposal: Proposal, superseding: Iter
         return snapshot.mask.fields(view)
 
     timeline = _timeline_if_granted(snapshot, proposal, entry)
-    view.trigger = entry.trigger.label(entry.zone)
+    view.trigger = schedule_words(timeline, now)
     view.summary = entry.summary
     view.next = [to_datetime(slot, entry.zone) for slot in islice(timeline.upcoming(now), _FIRINGS_SHOWN)]
-    view.explanation = review.explanation(timeline, values, now)
-    view.explanation += [f"{name}: {one_line(value)}" for name, value in own_fields.items()]
+    if proposal.adjustment:
+        view.adjustment = proposal.adjustment.describe(entry, now)
+        view.explanation = review.explanation_of_adjustment(timeline, values, now)
+    else:
+        view.explanation = review.explanation(timeline, values, now)
+        view.explanation += [f"{name}: {one_line(value)}" for name, value in own_fields.items()]
     view.superseded = _earlier_versions(snapshot, proposal, superseding)
     if proposal.replaces:
         replaced = snapshot.written_entries[proposal.replaces]
         view.changes = review.differences(replaced.values, values, zone)
         view.warnings += _warnings_of_change(snapshot, replaced, timeline, proposal)
-    view.warnings += review.warnings(timeline, snapshot.settings, now)
-    view.warnings += review.changeable_files(entry)
-    view.warnings += snapshot.references.tokens_sent(values) + snapshot.references.wide_workdir(values)
+    view.warnings += review.pause_warnings(timeline, now)
+    if not proposal.adjustment:  # the rest is as it was when the owner granted it
+        view.warnings += review.warnings(timeline, values, snapshot.settings, now)
+        view.warnings += review.changeable_files(entry)
+        view.warnings += snapshot.references.tokens_sent(values) + snapshot.references.wide_workdir(values)
     view.warnings += _warnings_from_history(snapshot, proposal, entry)
     return snapshot.mask.fields(view)
 
@@ -66,7 +76,7 @@ def _timeline_if_granted(snapshot: AgentSnapshot, proposal: Proposal, entry: Ent
     timeline = timeline_from_now(entry, snapshot.now)
     if snapshot.keeps_slots(proposal) and entry.id in snapshot.progress:
         timeline.progress.slots_used = snapshot.progress[entry.id].slots_used
-    return timeline
+    return replace(timeline, entry=replace(timeline.entry, paused_until=proposal.values.get("paused_until")))
 
 
 def _earlier_versions(snapshot: AgentSnapshot, proposal: Proposal, superseding: Iterable[Proposal]) -> list[str]:
@@ -82,10 +92,19 @@ def _warnings_of_change(
 ) -> list[str]:
     state = snapshot.state(replaced)
     present = snapshot.timeline(replaced) if state.is_live else None
+    if proposal.adjustment and not proposal.adjustment.paused_until:
+        return [] if state == State.ACTIVE else [f"The entry is {state}, and stays so after this change."]
+    if proposal.adjustment:
+        is_open_pause = present is not None and not present.is_armed and snapshot.settings.enabled
+        return [f"The entry is {state}, and would resume at that time."] if is_open_pause else []
     warnings = review.end_of_repeat(present, changed, snapshot.now) if present else []
     if proposal.values.get("enabled") is False:
         warnings.append("The entry is paused, and stays paused after this change.")
-    elif snapshot.settings.enabled and state in (State.PAUSED, State.SUSPENDED):
+    elif (
+        not snapshot.settings.is_paused(snapshot.now)
+        and "paused_until" not in proposal.values
+        and state in (State.PAUSED, State.SUSPENDED)
+    ):
         warnings.append(f"The entry is {state}, and accepting this resumes it.")
     return warnings
 

@@ -15,6 +15,7 @@ from mur_sched.errors import FieldsError, SchedError
 from mur_sched.model.entry_changes import field_digests
 from mur_sched.model.entry_input import require_future, timeline_from_now
 from mur_sched.model.field_types import Values
+from mur_sched.model.field_values import zone_of
 from mur_sched.model.proposals import Proposal, make_proposal
 from mur_sched.model.time_text import format_with_zone
 from mur_sched.model.times import iso, to_datetime
@@ -27,7 +28,7 @@ class ProposalDraft:
     def __init__(self, snapshot: AgentSnapshot, values: Values, own_values: Values, *, by_owner: bool = False) -> None:
         """`own_values` are those of `part` and `replaces`."""
         self._snapshot = snapshot
-        self.proposal, self._fields = make_proposal(values, own_values, snapshot.settings)
+        self.proposal, self._fields = make_proposal(values, own_values, snapshot.settings, snapshot.now)
         self.base = None
         if snapshot.changes_an_entry(self.proposal):
             self.base = field_digests(snapshot.written_entries[own_values["replaces"]].values)
@@ -38,6 +39,8 @@ class ProposalDraft:
         if problems:
             raise FieldsError(problems)
         require_future(timeline_from_now(self.proposal.entry, snapshot.now), snapshot.now)
+        if self.proposal.state(snapshot.now) == "lapsed":
+            raise SchedError("That time has passed.", "Give a later one.")
 
     def write(self, asked_in: str | None = None) -> None:
         snapshot = self._snapshot
@@ -48,7 +51,7 @@ class ProposalDraft:
 
     def receipt(self, superseding: list[Proposal], *, by_owner: bool = False) -> Receipt:
         snapshot = self._snapshot
-        zone = self.proposal.values["tz"]
+        zone = zone_of(self.proposal.values, snapshot.settings.zone)
         # A turn on a worker sees only the worker's home, and a runtime sent it there.
         alive = snapshot.folder.runtime_is_alive() or bool(snapshot.settings.task_queue and "MUR_RUN" in os.environ)
         standing_grant = not by_owner and standing_grant_for(snapshot, self.proposal) is not None
@@ -66,7 +69,8 @@ class ProposalDraft:
         if is_covered:
             yield "This is a request, not a schedule yet. A standing grant covers it, so the runtime will accept it."
         else:
-            yield "This is a request, not a schedule. Nothing fires until the owner accepts it:"
+            effect = "changes" if self.proposal.adjustment else "fires"
+            yield f"This is a request, not a schedule. Nothing {effect} until the owner accepts it:"
             yield f"`{Command.ACCEPT.step(self._snapshot.agent, self.proposal.id)}`."
         if not self._snapshot.settings.enabled:
             yield f"{self._snapshot.agent} is paused, so nothing fires until the owner resumes it as well."
@@ -85,7 +89,7 @@ def receipt_of_correction(snapshot: AgentSnapshot, correction: Proposal) -> Rece
     )
     return Receipt(
         **asdict(proposal_view(snapshot, correction)),
-        now=format_with_zone(snapshot.now, correction.values["tz"]),
+        now=format_with_zone(snapshot.now, zone_of(correction.values, snapshot.settings.zone)),
         runtime_alive=snapshot.folder.runtime_is_alive(),
         note=note,
     )

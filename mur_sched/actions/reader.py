@@ -25,10 +25,11 @@ from mur_sched.actions.views import (
     run_view,
 )
 from mur_sched.errors import NotFoundError, SchedError
+from mur_sched.model.describe import schedule_words_with_zone
 from mur_sched.model.masking import Masker
 from mur_sched.model.profile import Profile, Section, WrittenEntry
 from mur_sched.model.records import Delivery, InboxItem, Run
-from mur_sched.model.review import AGENT_IS_PAUSED
+from mur_sched.model.review import agent_pause_warnings
 from mur_sched.model.settings import Settings
 from mur_sched.model.text import escape_hidden, quoted
 from mur_sched.model.times import to_datetime
@@ -158,7 +159,7 @@ def entry_detail(snapshot: AgentSnapshot, written: WrittenEntry) -> EntryDetail:
     if timeline is None:
         return view
     progress, zone = timeline.progress, timeline.entry.zone
-    view.schedule = timeline.entry.trigger.describe(zone)
+    view.schedule = schedule_words_with_zone(timeline, written.values, snapshot.now)
     if view.next:
         view.upcoming = [to_datetime(slot, zone) for slot in islice(timeline.upcoming(snapshot.now), DEFAULT_COUNT)]
     view.runs = progress.slots_used
@@ -172,7 +173,7 @@ def entry_detail(snapshot: AgentSnapshot, written: WrittenEntry) -> EntryDetail:
         delivered = optional_datetime(progress.delivered_at, zone)
         view.dedup_state = {"output_digest": progress.last_output, "delivered": delivered}
     if view.state.is_live and not snapshot.settings.enabled:
-        view.warnings.append(AGENT_IS_PAUSED)
+        view.warnings += agent_pause_warnings(snapshot.settings, snapshot.now, snapshot.now)
     if progress.run_count:
         newest = run_views(snapshot.profile, snapshot.queries, snapshot.queries.runs(written.id, 1), snapshot.mask)
         view.last_run = newest[0] if newest else None

@@ -10,15 +10,17 @@ from mur_sched.actions.proposal_rules import rule_violations
 from mur_sched.actions.references import ReferenceChecker
 from mur_sched.actions.views import EntryView, entry_view
 from mur_sched.commands import Command, Remedy
-from mur_sched.errors import FieldsError, NotFoundError, itemised
+from mur_sched.errors import FieldsError, NotFoundError, SchedError, itemised
 from mur_sched.model import review
+from mur_sched.model.adjustments import adjustment_between
 from mur_sched.model.consent import OWNER, STANDING_GRANT
 from mur_sched.model.entry import build_entry
 from mur_sched.model.entry_changes import FieldDigests, apply_change, field_digests
 from mur_sched.model.entry_input import start_after_change, with_kind_and_zone
 from mur_sched.model.field_types import to_raw
-from mur_sched.model.fields import read_fields
+from mur_sched.model.field_values import read_fields, zone_of
 from mur_sched.model.masking import Masker
+from mur_sched.model.occurrences import Occurrences
 from mur_sched.model.profile import Profile, WrittenEntry
 from mur_sched.model.progress import State
 from mur_sched.model.proposals import Proposal, read_proposal, split_superseded, within_limit
@@ -84,6 +86,14 @@ class AgentSnapshot:
     def state(self, written: WrittenEntry) -> State:
         timeline = self.timeline(written)
         return timeline.state(self.now) if timeline else State.INVALID
+
+    def occurrences(self, written: WrittenEntry) -> Occurrences:
+        """For skipping or moving one of them."""
+        timeline = self.timeline(written)
+        state = self.state(written)
+        if timeline is None or not state.is_live:
+            raise SchedError(f"Entry {written.id} is {state}, so it has nothing to come.", " ".join(written.problems))
+        return Occurrences(written.values, timeline, self.settings, self.now)
 
     def entry_view(self, written: WrittenEntry) -> EntryView:
         view = entry_view(self.agent, written, self.timeline(written), self.settings.zone, self.now)
@@ -196,7 +206,7 @@ class AgentSnapshot:
         kind = record.kind or proposal.values["kind"]
         if zone == proposal.values["tz"] and kind == proposal.values["kind"]:
             return proposal
-        settings = replace(self.settings, zone=zone, has_runner=kind == "turn")
+        settings = replace(self.settings, zone=zone_of({"tz": zone}, self.settings.zone), has_runner=kind == "turn")
         return read_proposal(proposal.raw, settings, file=proposal.file, version=proposal.version)
 
     # Proposals that change an entry
@@ -234,7 +244,8 @@ class AgentSnapshot:
             entry = build_entry(written.id, values | {"since": since}, self.settings)
         except FieldsError as error:
             return proposal.refused(itemised(error.problems))
-        return replace(proposal, values=values, entry=entry)
+        adjustment = adjustment_between(with_kind_and_zone(written.values, self.settings), values) if timeline else None
+        return replace(proposal, values=values, entry=entry, adjustment=adjustment)
 
     def keeps_slots(self, proposal: Proposal) -> bool:
         """It changes a live entry and leaves its slots as they are, so that those used so far still count."""
@@ -242,4 +253,5 @@ class AgentSnapshot:
         new = proposal.entry
         if old is None or new is None or old.id not in self.live:
             return False
-        return old.trigger == new.trigger and old.bounds.max_runs == new.bounds.max_runs
+        is_same_series = old.trigger.fingerprint == new.trigger.fingerprint
+        return is_same_series and old.bounds.max_runs == new.bounds.max_runs

@@ -8,13 +8,14 @@ from msgspec.structs import asdict
 
 from mur_sched.commands import Remedy, Step
 from mur_sched.errors import itemised
-from mur_sched.model.describe import bound_words
-from mur_sched.model.fields import TIMED, to_display
+from mur_sched.model.describe import bound_words, exception_words, schedule_words
+from mur_sched.model.field_values import to_display
+from mur_sched.model.fields import TIMED
 from mur_sched.model.profile import WrittenEntry
 from mur_sched.model.progress import State
 from mur_sched.model.proposals import ProposalState
 from mur_sched.model.records import AuditEvent, Cause, Delivery, DeliveryState, InboxItem, Outcome, Phase, Run
-from mur_sched.model.review import action, refused_when_typed
+from mur_sched.model.review import action, pause_warnings, refused_when_typed
 from mur_sched.model.timeline import Timeline
 from mur_sched.model.times import to_datetime
 
@@ -34,6 +35,7 @@ class EntryView(Struct, kw_only=True):
     summary: str = ""  # the message, or the command
     action: str = ""  # whether it sends its text, runs the agent or runs a command
     bound: str | None = None
+    exceptions: list[str] = []  # in words: what is skipped, further times, and a pause that ends by itself
 
 
 class EntryDetail(EntryView, kw_only=True):
@@ -52,6 +54,12 @@ class EntryDetail(EntryView, kw_only=True):
     last_run: "RunView | None" = None
 
 
+class AdjustedEntry(EntryDetail, kw_only=True):
+    """The answer to a skip or a move."""
+
+    adjustment: str  # what was done, in one sentence
+
+
 class ProposalView(Struct, kw_only=True):
     agent: str
     id: str
@@ -67,6 +75,7 @@ class ProposalView(Struct, kw_only=True):
     trigger: str = ""
     summary: str = ""
     explanation: list[str] = []  # what the reviewer reads under the heading
+    adjustment: str | None = None  # all that it does, in one sentence, if it only skips, moves or pauses
     changes: list[str] = []  # against the entry that it replaces
     superseded: list[str] = []  # the earlier versions that it replaced
     digest: str = ""
@@ -186,7 +195,7 @@ def entry_view(agent: str, written: WrittenEntry, timeline: Timeline | None, zon
         message=written.values.get("message"),
         fields=to_display(written.values, zone),
         problems=list(written.problems),
-        warnings=list(itemised(refused_when_typed(written.values))),
+        warnings=list(itemised({**refused_when_typed(written.values), **written.unclear_by_field})),
         trigger=written.values.get("cron", ""),
         summary=written.values.get("message", ""),
     )
@@ -195,11 +204,14 @@ def entry_view(agent: str, written: WrittenEntry, timeline: Timeline | None, zon
         view.state = timeline.state(now)
         view.kind = entry.work.kind
         view.summary = entry.summary
-        view.next = optional_datetime(timeline.next(now), entry.zone) if view.state == State.ACTIVE else None
-        view.trigger = entry.trigger.label(entry.zone)
+        will_fire = view.state.is_live and timeline.is_armed
+        view.next = optional_datetime(timeline.next(now), entry.zone) if will_fire else None
+        view.trigger = schedule_words(timeline, now)
+        view.exceptions = exception_words(entry, written.values, now) if view.state.is_live else []
+        view.warnings += pause_warnings(timeline, now)
         view.bound = bound_words(timeline)
         view.action = action(entry)
-        view.fields["tz"] = entry.zone
+        view.fields.setdefault("tz", entry.zone)
         if timeline.progress.unknown_reason and view.state.is_live:
             view.warnings.append(f"{timeline.progress.unknown_reason} It waits until you resume it.")
         view.fields = entry.trigger.implied_fields | view.fields

@@ -8,6 +8,7 @@ from msgspec import Struct
 from mur_sched.actions.firings import scheduled
 from mur_sched.actions.listing import CachedReader, ListPage, PagedQueries, Paging
 from mur_sched.errors import SchedError
+from mur_sched.model.describe import schedule_words
 from mur_sched.model.entry_input import timeline_from_now
 from mur_sched.model.timeline import Timeline
 from mur_sched.model.times import MINUTE, instant_at, local, to_datetime
@@ -63,7 +64,7 @@ class _Span(Struct, frozen=True):
             id=row_id,
             title=entry.label,
             kind=entry.work.kind,
-            trigger=entry.trigger.label(entry.zone),
+            trigger=schedule_words(timeline, self.now),
             count=timeline.count(self.end) - timeline.count(self.start),
             marks=[to_datetime(slot, self.zone) for slot in _thinned(timeline, self.start, self.end)],
             near=any(_fires_near(timeline, mark.timestamp(), self.now) for mark in against),

@@ -24,7 +24,7 @@ _COMPLETIONS: dict[str, Any] = {
     "entry": completion.entries,
     "zone": completion.zones,
 }
-_LIKE_CRON = r"\s*(@\w+\s*$|[\d*?,/-]+(\s*$|\s+[\d*?]))"
+_LIKE_CRON = r"\s*(@\w+\s*$|(CRON_)?TZ=|[\d*?,/-]+(\s*$|\s+[\d*?]))"
 
 
 def entry_fields(family: str | None = None, *, without: Collection[str] = ()) -> list[str]:
@@ -62,6 +62,8 @@ def request(ctx: typer.Context) -> dict[str, Any]:
     given = {name.rstrip("_"): value for name, value in ctx.params.items() if value not in (None, (), [])}
     if _is_lone_message(given):
         given["message_argument"] = given.pop("cron_argument")
+    if _is_phrase(given.get("cron_argument", "")) and not given.keys() & TIMED:
+        given["every"] = given.pop("cron_argument")
     for name in ("cron", "message"):
         if f"{name}_argument" in given:
             if name in given:
@@ -79,8 +81,13 @@ def _is_lone_message(given: dict[str, Any]) -> bool:
     """Whether the one argument, in the place of CRON, can only be the message."""
     if "cron_argument" not in given or given.keys() & {"message", "message_argument"}:
         return False
-    other_triggers = {*TIMED, "in"} - {"cron"}
-    return bool(given.keys() & other_triggers) or not re.match(_LIKE_CRON, given["cron_argument"])
+    if given.keys() & {*TIMED, "in"} - {"cron"} or ("cron" in given and _is_phrase(given["cron_argument"])):
+        return True
+    return not (re.match(_LIKE_CRON, given["cron_argument"]) or _is_phrase(given["cron_argument"]))
+
+
+def _is_phrase(argument: str) -> bool:
+    return re.match(r"(?i)\s*every\b", argument) is not None
 
 
 def _parameter(name: str, *, is_required: bool) -> inspect.Parameter:

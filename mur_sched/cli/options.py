@@ -30,9 +30,11 @@ Limit = Annotated[int | None, typer.Option(min=1, metavar="N", help="Only the ne
 SHORT_LIST = 50
 Unset = Annotated[list[str] | None, typer.Option(metavar="FIELD", help="Remove a field. Can be repeated.")]
 
-CronArgument = Annotated[str | None, typer.Argument(metavar="[CRON]", help="The same as --cron.")]
+CronArgument = Annotated[
+    str | None, typer.Argument(metavar="[WHEN]", help='A phrase that starts with "every", or else the same as --cron.')
+]
 MessageArgument = Annotated[
-    str | None, typer.Argument(metavar="[MESSAGE]", help="The same as --message. It needs no CRON before it.")
+    str | None, typer.Argument(metavar="[MESSAGE]", help="The same as --message. It needs no WHEN before it.")
 ]
 CloneFrom = Annotated[
     str | None, typer.Option(metavar="ENTRY", help="Start from this entry's fields.", autocompletion=completion.entries)

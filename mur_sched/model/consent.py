@@ -12,7 +12,7 @@ from mur_sched.model.settings import ANY, Powers, Settings, StandingGrant
 from mur_sched.model.text import digest, quoted
 from mur_sched.model.timeline import Timeline
 from mur_sched.model.times import format_duration
-from mur_sched.model.triggers import ClockTrigger
+from mur_sched.model.triggers.base import ClockTrigger
 
 AGENT, OWNER, STANDING_GRANT = "agent", "owner", "standing-grant"
 

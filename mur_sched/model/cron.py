@@ -1,13 +1,12 @@
 """Five-field cron with Debian's rules for days and clock changes.
 
-croniter reads the fields and finds the days. The times within a day are laid out here, because croniter's own
+croniter reads the fields and finds the days. The times within a day are laid out in `day_slots`, because croniter's
 handling of clock changes differs from Debian's, and because whole days can be counted without visiting each slot.
 """
 
 import re
 import unicodedata
-from bisect import bisect_right
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import date, datetime, time, timedelta
 from functools import lru_cache
 
@@ -15,7 +14,7 @@ from croniter import CroniterBadDateError, CroniterError, croniter
 from msgspec import Struct
 
 from mur_sched.model.text import plural, quoted
-from mur_sched.model.times import DAY, HOUR, MINUTE, instant_at, instants_at, local, zone_named
+from mur_sched.model.times import HOUR, MINUTE
 
 MINUTE_FIELD, HOUR_FIELD, DAY_FIELD, MONTH_FIELD, WEEKDAY_FIELD = range(5)
 
@@ -36,7 +35,6 @@ _FULL_NAMES = (
     *("january", "february", "march", "april", "june", "july", "august", "september", "october", "november"),
     "december",
 )
-_LAST_DAY = date(9999, 12, 1)
 _MAX_LENGTH = 1000
 _SHORT_NAME_LENGTH = 3
 
@@ -49,33 +47,8 @@ class Pattern(Struct, frozen=True, gc=False):
     days: tuple[str, ...]  # `day month weekday` for croniter; a date matches if it matches any of them
     follows_real_time: bool
 
-    @property
-    def fires_every_day(self) -> bool:
-        return self.days == ("* * *",)
-
-    @property
-    def repeats_weekly(self) -> bool:
-        _, _, day, month, weekday = self.fields
-        return day == "*" and month == "*" and "#" not in weekday and "l" not in weekday
-
     def first_day(self, start: date) -> date | None:
         return min(filter(None, [_first_day(days, start) for days in self.days]), default=None)
-
-    def slots_by_day(self, after: float, zone: str) -> Iterator[tuple[int, Sequence[int], int]]:
-        """For each day with slots past `after`: an instant, the slots as offsets from it, and the first one's index."""
-        day = self.first_day(local(after, zone).date())
-        while day and day < _LAST_DAY:
-            midnight = _midnight_without_dst(day, zone)
-            offsets: Sequence[int]
-            if midnight is None:
-                base, offsets = 0, _slots_on_dst_day(self, day, zone)
-            else:
-                base, offsets = midnight, self.times
-            first = bisect_right(offsets, after - base)
-            if first < len(offsets):
-                yield base, offsets, first
-                after = base + offsets[-1]
-            day = self.first_day(day + timedelta(1))
 
 
 @lru_cache(maxsize=1024)
@@ -206,19 +179,3 @@ def _first_day(days: str, start: date) -> date | None:
     except (CroniterBadDateError, OverflowError, ValueError):
         return None
     return found.date()
-
-
-@lru_cache(maxsize=4096)
-def _midnight_without_dst(day: date, zone: str) -> int | None:
-    """The instant when `day` starts, unless the clocks change in it."""
-    start = datetime.combine(day, time(), zone_named(zone))
-    end = (start + timedelta(1)).replace(fold=1)
-    return int(start.timestamp()) if end.timestamp() - start.timestamp() == DAY else None
-
-
-@lru_cache(maxsize=256)
-def _slots_on_dst_day(pattern: Pattern, day: date, zone: str) -> list[int]:
-    wall_times = [datetime.combine(day, time()) + timedelta(seconds=seconds) for seconds in pattern.times]
-    if pattern.follows_real_time:
-        return sorted(instant for wall in wall_times for instant in instants_at(wall, zone))
-    return sorted({instant_at(wall, zone) for wall in wall_times})

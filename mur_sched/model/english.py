@@ -21,9 +21,14 @@ MONTHS = {
     **{name.lower()[:3]: number for number, name in enumerate(MONTH_NAMES, 1)},
     "sept": 9,
 }
+_ONE_TO_TWELVE = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten", "eleven", "twelve")
 NUMBERS = {
-    **{"one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "seven": 7, "eight": 8, "nine": 9, "ten": 10},
-    **{"eleven": 11, "twelve": 12, "fifteen": 15, "twenty": 20, "thirty": 30, "forty": 40, "ninety": 90},
+    **{word: number for number, word in enumerate(_ONE_TO_TWELVE, 1)},
+    "fifteen": 15,
+    "twenty": 20,
+    "thirty": 30,
+    "forty": 40,
+    "ninety": 90,
 }
 ORDINALS = {"first": 1, "second": 2, "third": 3, "fourth": 4, "fifth": 5}
 # In seconds. Months and years have no fixed length, so they are not here.

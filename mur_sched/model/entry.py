@@ -8,11 +8,13 @@ from msgspec import Struct
 
 from mur_sched.errors import FieldsError
 from mur_sched.model.destinations import labels
-from mur_sched.model.field_types import Values
-from mur_sched.model.fields import IDLE, ONLY_FOR_CLOCK, ROUTES, TIMED
+from mur_sched.model.field_types import LOCAL, Values
+from mur_sched.model.field_values import zone_of
+from mur_sched.model.fields import ONLY_FOR_CLOCK, ROUTES
 from mur_sched.model.settings import Settings
 from mur_sched.model.times import MINUTE
-from mur_sched.model.triggers import AnyTrigger, At, Cron, Every, Idle
+from mur_sched.model.triggers import AnyTrigger
+from mur_sched.model.triggers.building import build_trigger, trigger_conflicts
 
 WATCHER_PREFIX = "watch:"
 
@@ -96,6 +98,8 @@ class Entry(Value, frozen=True):
     routing: Routing = Routing()
     since: int | None = None
     enabled: bool = True
+    paused_until: int | None = None  # its own pause or the agent's, whichever ends later
+    follows_agents_zone: bool = False
     name: str | None = None
     added_by: str | None = None
 
@@ -106,7 +110,7 @@ class Entry(Value, frozen=True):
 
     @property
     def is_bounded(self) -> bool:
-        return self.trigger.only_slot is not None or self.bounds != _NO_BOUNDS
+        return self.trigger.has_end or self.bounds != _NO_BOUNDS
 
     @property
     def label(self) -> str:
@@ -132,17 +136,17 @@ def build_entry(entry_id: str, values: Values, settings: Settings) -> Entry:
     kind = values.get("kind") or default_kind(values, settings)
     if settings.defaults:
         values = _defaults_that_apply(values, kind, settings.defaults) | values
-    problems = _trigger_conflicts(values) | _work_conflicts(values, kind)
+    problems = trigger_conflicts(values) | _work_conflicts(values, kind)
     if problems:
         raise FieldsError(problems)
     if "alert" in values and reports_news_once(values):
         values = values | {"alert": None}  # it would hold back news that the watcher never repeats
-    zone = values.get("tz", settings.zone)
+    zone = zone_of(values, settings.zone)
     routing = _only(values, Routing)
     routing |= {name: labels(routing[name]) for name in ROUTES if name in routing}
     return Entry(
         id=entry_id,
-        trigger=_trigger(values, zone, settings),
+        trigger=build_trigger(values, zone, settings),
         work=_work(entry_id, values, kind),
         zone=zone,
         bounds=interned(Bounds(**_only(values, Bounds))),
@@ -150,6 +154,8 @@ def build_entry(entry_id: str, values: Values, settings: Settings) -> Entry:
         routing=interned(Routing(**routing)),
         since=values.get("since"),
         enabled=values.get("enabled", True) and settings.enabled,
+        paused_until=max(values.get("paused_until", 0), settings.paused_until or 0) or None,
+        follows_agents_zone=values.get("tz", LOCAL) == LOCAL,
         name=values.get("name"),
         added_by=values.get("added_by"),
     )
@@ -184,17 +190,6 @@ def _only(values: Values, part: type[Struct]) -> Values:
     return {name: values[name] for name in part.__struct_fields__ if name in values}
 
 
-def _trigger(values: Values, zone: str, settings: Settings) -> AnyTrigger:
-    if "cron" in values:
-        return Cron(values["cron"], zone)
-    if "every" in values:
-        return Every(values["every"])
-    if "at" in values:
-        return At(values["at"])
-    quiet_hours = settings.quiet_hours if values.get("respect_quiet_hours", True) else None
-    return Idle(**_only(values, Idle), quiet_hours=quiet_hours)
-
-
 def _work(entry_id: str, values: Values, kind: str) -> Work:
     if kind == "reminder":
         return Reminder(**_only(values, Reminder))
@@ -204,17 +199,6 @@ def _work(entry_id: str, values: Values, kind: str) -> Work:
     elif "exec" in values:
         script = Script(**_only(values, Script))
     return script if script and kind == "script" else Turn(**_only(values, Turn), gate=script)
-
-
-def _trigger_conflicts(values: Values) -> dict[str, str]:
-    triggers = [name for name in (*TIMED, "after_secs") if name in values]
-    if not triggers:
-        return {"cron": "Nothing says when it fires. Give one of `cron`, `every` or `at`."}
-    if len(triggers) > 1:
-        return {triggers[1]: f"An entry has one trigger, and this has `{triggers[0]}` too. Drop one of them."}
-    if "after_secs" in values:
-        return {name: "An idle trigger has no slots to move." for name in ONLY_FOR_CLOCK if name in values}
-    return {name: "Only an idle trigger takes this." for name in IDLE if name in values}
 
 
 _NOT_FOR_KIND = {

@@ -2,18 +2,19 @@
 
 from mur_sched.errors import FieldsError
 from mur_sched.model.field_types import Values
-from mur_sched.model.fields import PROVENANCE, ROUTES, TIMED, WORK
+from mur_sched.model.fields import EXCEPTIONS, PROVENANCE, ROUTES, SERIES, WORK
 from mur_sched.model.text import digest
 
 FieldDigests = dict[str, str]
 
+_TIMING = (*SERIES, "not_after", "max_runs")
 # The fields of a group take their meaning from each other: a new `cron` is another time under another `tz`.
-_GROUPS = ((*TIMED, "tz", "not_after", "max_runs"), WORK, ("dedup", "alert"))
+_GROUPS = (_TIMING, WORK, ("dedup", "alert"))
 _NOT_COMPARED = (*PROVENANCE, "asked_for")
 
 
 def field_digests(values: Values) -> FieldDigests:
-    return {name: digest(value)[:12] for name, value in values.items() if name not in _NOT_COMPARED}
+    return {name: digest(value)[:12] for name, value in _item_by_item(values).items() if name not in _NOT_COMPARED}
 
 
 def apply_change(proposed: Values, base: FieldDigests, current: Values) -> Values:
@@ -23,12 +24,32 @@ def apply_change(proposed: Values, base: FieldDigests, current: Values) -> Value
     changed = {name for name in _differing(base, wanted) if not _is_left_out_address(name, proposed, current)}
     edited_since = _differing(base, present) & _differing(wanted, present)
     touched = changed.union(*(group for group in _GROUPS if not changed.isdisjoint(group)))
+    if any(name.startswith(EXCEPTIONS) for name in changed):
+        touched.update(_TIMING)  # an occurrence is one of a certain series
     conflicts = sorted(touched & edited_since)
     if conflicts:
         problem = "The owner has changed this since the proposal was made, and the owner's edit stands."
         raise FieldsError(dict.fromkeys(conflicts, problem))
-    kept = {name: value for name, value in current.items() if name not in changed and name not in _NOT_COMPARED}
-    return kept | {name: value for name, value in proposed.items() if name in changed or name == "asked_for"}
+    kept = {name: value for name, value in _item_by_item(current).items() if name not in (*changed, *_NOT_COMPARED)}
+    taken = {name: value for name, value in _item_by_item(proposed).items() if name in changed or name == "asked_for"}
+    return _as_lists(kept | taken)
+
+
+def _item_by_item(values: Values) -> Values:
+    """Each skip and extra time under a key of its own, so that two requests to skip can both be granted."""
+    flat = {name: value for name, value in values.items() if name not in EXCEPTIONS}
+    for name in EXCEPTIONS:
+        flat |= {f"{name} {digest(item)[:12]}": item for item in values.get(name, ())}
+    return flat
+
+
+def _as_lists(flat: Values) -> Values:
+    values = {name: value for name, value in flat.items() if not name.startswith(EXCEPTIONS)}
+    for name in EXCEPTIONS:
+        items = tuple(item for key, item in flat.items() if key.startswith(name))
+        if items:
+            values[name] = items
+    return values
 
 
 def _differing(one: FieldDigests, other: FieldDigests) -> set[str]:

@@ -8,19 +8,22 @@ from msgspec.structs import replace
 from mur_sched.errors import FieldsError, SchedError, reading_field, suggestion
 from mur_sched.model.destinations import parse_name
 from mur_sched.model.entry import Entry, build_entry, default_kind
-from mur_sched.model.field_types import Raw, Values, read_keys, to_raw
-from mur_sched.model.fields import FIELDS, PROVENANCE, SHORTHANDS, TIMED, read_fields
+from mur_sched.model.exceptions import with_exceptions_in_zone
+from mur_sched.model.field_types import Raw, Values, read_typed_keys, to_raw
+from mur_sched.model.field_values import has_phrase, read_fields, zone_of
+from mur_sched.model.fields import EXCEPTIONS, FIELDS, PROVENANCE, SERIES, SHORTHANDS, TIMED
 from mur_sched.model.masking import MASK, Masker
 from mur_sched.model.progress import EntryProgress
 from mur_sched.model.settings import Settings
+from mur_sched.model.starts import with_start
 from mur_sched.model.text import quoted
 from mur_sched.model.time_text import format_instant
 from mur_sched.model.timeline import Timeline
-from mur_sched.model.triggers import Cron
 
 # Giving the field on the left takes those on the right away from the entry that is changed or cloned.
 _DISPLACED = {
-    **dict.fromkeys(TIMED, TIMED),
+    "every": (*TIMED, "times"),
+    **dict.fromkeys(("cron", "at", "rrule"), (*TIMED, "times", "between", "days")),
     "message": ("message_file",),
     "message_file": ("message",),
     "script": ("exec",),
@@ -33,33 +36,41 @@ _DISPLACED = {
 def resolve_shorthands(request: Raw, settings: Settings, now: float, *, base: Values | None = None) -> Values:
     """The values of an entry as requested, on top of those of the entry or proposal that it changes or clones."""
     base = dict(base or {})
-    given, once = _read_request(request, base.get("tz", settings.zone), now)
+    given, once = _read_request(request, settings.zone, base.get("tz"), now)
 
-    is_retimed = any(name in given for name in (*TIMED, "tz"))
-    if is_retimed and _is_cron_one_off(base, settings, now):
+    is_retimed = any(name in given for name in SERIES)
+    if is_retimed and _is_calendar_one_off(base, settings, now):
         # The old bound only said "once": it follows the trigger, and would otherwise cut the new one off.
         del base["not_after"]
         if once is None:
-            once = "not_after" not in given and "every" not in given
+            once = "not_after" not in given and request.get("every") is None and not has_phrase(request)
 
     displaced = {other for name in given for other in _DISPLACED.get(name, ())}
-    values = {name: value for name, value in base.items() if name not in displaced} | given
+    if "at" in given or has_phrase(request):
+        displaced |= {"between", "days", "workdays"}  # it says the whole schedule
+    if "workdays" in displaced and "workdays" not in given:
+        displaced.add("holidays")
+    values = {name: value for name, value in base.items() if name not in displaced}
+    values = with_exceptions_in_zone(values, zone_of(base, settings.zone), zone_of(base | given, settings.zone)) | given
+    values = {name: value for name, value in values.items() if name not in EXCEPTIONS or value}
+    if "starts" not in given:
+        values = with_start(values, base, settings.zone, now)
     if once:
-        trigger = build_entry("", values, settings).trigger
-        values |= trigger.bound_for_once(max(now, values.get("since", 0)))
+        bound = build_entry("", values, settings).trigger.bound_for_once(max(now, values.get("since", 0)))
+        values |= {name: value for name, value in bound.items() if value is not None}
     return values
 
 
-def _read_request(request: Raw, zone: str, now: float) -> tuple[Values, bool | None]:
+def _read_request(request: Raw, agents_zone: str, tz: str | None, now: float) -> tuple[Values, bool | None]:
     """The fields that were given, with `in` and `for` as times, and what was said of `once`."""
     raw = {name: value for name, value in to_raw(request).items() if value is not None}
-    shorthands, problems = read_keys({name: raw.pop(name) for name in SHORTHANDS if name in raw}, SHORTHANDS)
-    given, unreadable = read_fields(raw, zone, now=now)
+    shorthands, problems = read_typed_keys({name: raw.pop(name) for name in SHORTHANDS if name in raw}, SHORTHANDS)
+    given, unreadable = read_fields(raw, agents_zone, now=now, tz=tz)
     problems |= unreadable
     problems |= {name: "This is written on granting." for name in PROVENANCE if name in raw}
     for shorthand, name, start in (("in", "at", math.ceil(now)), ("for", "not_after", int(now))):
         if shorthand in shorthands:
-            if name in raw:
+            if name in raw or name in given:
                 problems[shorthand] = f"Give `{shorthand}` or `{name}`, not both."
             given[name] = start + shorthands[shorthand]
     if shorthands.get("once") and ("not_after" in given or given.get("max_runs", 1) > 1):
@@ -67,6 +78,11 @@ def _read_request(request: Raw, zone: str, now: float) -> tuple[Values, bool | N
     if problems:
         raise FieldsError(problems)
     return given, shorthands.get("once")
+
+
+def phrase_in(request: Raw) -> str:
+    """The words that a request's schedule was typed in, which are not stored."""
+    return f"{request.get('every') or ''} {request.get('cron') or ''}"
 
 
 def require_no_mask(request: Raw, old: Values, mask: Masker) -> None:
@@ -107,7 +123,7 @@ def changed_fields(old: Values, new: Values) -> Values:
 
 def cloned(values: Values) -> Values:
     """What a copy of an entry inherits: not its identity, its pause, or the words that asked for it."""
-    own = (*PROVENANCE, "name", "enabled", "asked_for")
+    own = (*PROVENANCE, "name", "enabled", "paused_until", "asked_for")
     return {name: value for name, value in values.items() if name not in own}
 
 
@@ -119,7 +135,8 @@ def with_kind_and_zone(values: Values, settings: Settings) -> Values:
 def timeline_from_now(entry: Entry, now: float) -> Timeline:
     """The timeline that the entry would have if it were granted now. One that has a start of its own keeps it."""
     since = int(now) if entry.since is None else entry.since
-    return Timeline.of(replace(entry, since=since, enabled=True), EntryProgress(void_until=int(now)), now)
+    unpaused = replace(entry, since=since, enabled=True, paused_until=None)
+    return Timeline.of(unpaused, EntryProgress(void_until=int(now)), now)
 
 
 def start_after_change(old: Values, new: Values, since: int | None, settings: Settings, now: float) -> int:
@@ -133,7 +150,7 @@ def start_after_change(old: Values, new: Values, since: int | None, settings: Se
     if since > now:
         return since
     has_same_sort_of_trigger = any(name in old and name in new for name in (*TIMED, "after_secs"))
-    is_one_off = _is_cron_one_off(new | {"since": int(now)}, settings, now)
+    is_one_off = _is_calendar_one_off(new | {"since": int(now)}, settings, now)
     return since if has_same_sort_of_trigger and not is_one_off else int(now)
 
 
@@ -149,6 +166,8 @@ def require_future(timeline: Timeline, now: float) -> None:
         cause = f"{format_instant(only_slot, entry.zone)} is outside the entry's `since` and `not_after`"
     elif entry.bounds.not_after is not None:
         cause = f"It ends on {format_instant(entry.bounds.not_after, entry.zone)}, before its next slot"
+    elif entry.trigger.adjustments_fingerprint:
+        cause = "Each of its slots has passed, is skipped, or is on a day that is left out"
     else:
         cause = "It has no slot left"
     raise SchedError(
@@ -156,9 +175,13 @@ def require_future(timeline: Timeline, now: float) -> None:
     )
 
 
-def _is_cron_one_off(values: Values, settings: Settings, now: float) -> bool:
-    if "cron" not in values or "not_after" not in values:
+def _is_calendar_one_off(values: Values, settings: Settings, now: float) -> bool:
+    """It is a cron expression or a rule, whose `not_after` is its first slot."""
+    if "not_after" not in values or not values.keys() & {"cron", "rrule"}:
         return False
-    trigger = Cron(values["cron"], values.get("tz", settings.zone))
+    try:
+        trigger = build_entry("", values, settings).trigger
+    except FieldsError:
+        return False
     end = values["not_after"]
-    return bool(trigger.nth(1, min(values.get("since", now), end - 1), 0) == end)
+    return trigger.bound_for_once(min(values.get("since", now), end - 1)) == {"not_after": end}

@@ -15,10 +15,25 @@ from typing import Any
 from msgspec import Struct
 
 from mur_sched.errors import FieldsError, itemised, suggestion
+from mur_sched.model import english
 from mur_sched.model.cron import parse_cron
 from mur_sched.model.destinations import Destination, labels, parse_destination, parse_name
+from mur_sched.model.rules import parse_rule, tidy_rule
 from mur_sched.model.text import MAX_MESSAGE, one_line, quoted
-from mur_sched.model.times import format_duration, parse_duration, parse_zone
+from mur_sched.model.times import (
+    DAY,
+    MINUTE,
+    WholeDays,
+    format_duration,
+    format_interval,
+    parse_duration,
+    parse_interval,
+    parse_zone,
+    require_clear_duration,
+    require_clear_zone,
+)
+from mur_sched.model.times_of_day import format_time_of_day, format_window, normalised, parse_times_of_day, parse_window
+from mur_sched.model.working_days import parse_country
 
 Raw = Mapping[str, Any]
 Values = dict[str, Any]
@@ -34,7 +49,18 @@ _SYNONYMS = {
     "command": "exec",
     "expires": "not_after",
     "until": "not_after",
+    "not_before": "starts",
+    "start": "starts",
+    "start_at": "starts",
+    "start_date": "starts",
+    "from": "starts",
+    "after": "starts",
+    "dtstart": "starts",
+    "exdate": "skip",
+    "except": "skip",
 }
+LOCAL = "local"  # as an entry's zone
+MOST_EXCEPTIONS = 120  # in `skip`, and in `also`
 _MOST_HINTS = 5  # finding one is slow, and an untrusted file can have many unknown keys
 _TRUTH = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
@@ -47,6 +73,8 @@ class FieldType(Struct, frozen=True):
     write: Callable[[Any], Any] | None = None
     placeholder: str = "TEXT"  # what stands for a value in help
     is_list: bool = False
+    # Raises ValueError for text that could be misread. That is refused when typed, but a profile that has it loads.
+    require_clear: Callable[[str], None] | None = None
 
 
 class Field(Struct, frozen=True):
@@ -80,8 +108,7 @@ def read_keys(raw: Raw, keys: Mapping[str, Field]) -> tuple[Values, dict[str, st
     problems: dict[str, str] = {}
     for name, value in raw.items():
         if name not in keys:
-            meant = _SYNONYMS[name] if _SYNONYMS.get(name) in keys else name
-            hint = suggestion(meant, keys) if len(problems) < _MOST_HINTS else ""
+            hint = _hint(name, keys) if len(problems) < _MOST_HINTS else ""
             problems[one_line(name, 80)] = f"This key is unknown.{hint}"
         elif value is not None:
             try:
@@ -91,9 +118,37 @@ def read_keys(raw: Raw, keys: Mapping[str, Field]) -> tuple[Values, dict[str, st
     return values, problems
 
 
+def _hint(name: str, keys: Mapping[str, Field]) -> str:
+    """Where it is known what a key means, no other is suggested for its spelling: that could be its opposite."""
+    if name in _SYNONYMS:
+        return suggestion(_SYNONYMS[name], keys, cutoff=1)
+    opposites = {"before": "after", "min": "max", "first": "last", "disabled": "enabled", "start": "end"}
+    unfit = [opposite for word, opposite in opposites.items() if word in name]
+    return suggestion(name, [key for key in keys if not any(word in key for word in unfit)])
+
+
+def unclear_values(raw: Raw, keys: Mapping[str, Field]) -> dict[str, str]:
+    """By key, why a value that can be read might not mean what was meant."""
+    problems = {}
+    for name, value in raw.items():
+        require_clear = keys[name].type.require_clear if name in keys else None
+        if require_clear and isinstance(value, str):
+            try:
+                require_clear(value)
+            except ValueError as error:
+                problems[name] = str(error)
+    return problems
+
+
+def read_typed_keys(raw: Raw, keys: Mapping[str, Field]) -> tuple[Values, dict[str, str]]:
+    """The same as `read_keys`, for what has just been typed."""
+    values, problems = read_keys(raw, keys)
+    return values, problems | unclear_values(raw, keys)
+
+
 def read_request(request: Raw, keys: Mapping[str, Field]) -> Values:
     """The values of what a caller passed, or a refusal with all of its problems."""
-    values, problems = read_keys(to_raw(request), keys)
+    values, problems = read_typed_keys(to_raw(request), keys)
     if problems:
         raise FieldsError(problems)
     return values
@@ -136,7 +191,8 @@ def duration(least: int = 1, *, write: Callable[[int], object] = format_duration
             raise ValueError(f"{quoted(value)} is too short. The least is {format_duration(least)}.")
         return seconds
 
-    return FieldType(read, {"type": ["string", "integer"], "examples": ["30s", "5m", "1h30m", "2d"]}, write, "DURATION")
+    schema = {"type": ["string", "integer"], "examples": ["30s", "5m", "1h30m", "2d"]}
+    return FieldType(read, schema, write, "DURATION", require_clear=require_clear_duration)
 
 
 def one_of(*words: str) -> FieldType:
@@ -210,6 +266,47 @@ def _cron(value: object) -> str:
     return expression
 
 
+def _interval(value: object) -> int | WholeDays:
+    interval = parse_interval(scalar(value))
+    if interval == 0:
+        raise ValueError(f"{quoted(value)} is too short. The least is 1s.")
+    return interval
+
+
+def _rule(value: object) -> str:
+    parse_rule(scalar(value))
+    return tidy_rule(scalar(value))
+
+
+def _zone_or_local(value: object) -> str:
+    return LOCAL if scalar(value).strip().lower() == LOCAL else parse_zone(scalar(value))
+
+
+def _items(value: object, separator: str, most: int) -> list[str]:
+    """Those of a list, or of text that has them in a row."""
+    texts = map(scalar, value if isinstance(value, list) else [value])
+    items = [item.strip() for text in texts for item in re.split(separator, text) if item.strip()]
+    if len(items) > most:
+        raise ValueError(f"This has {len(items):,} items, past the limit of {most:,}.")
+    return items
+
+
+def _times_of_day(value: object) -> tuple[int, ...]:
+    times = parse_times_of_day(_items(value, ",| and ", DAY // MINUTE))
+    if not times:
+        raise ValueError("This is empty. Give times such as 08:00 and 20:30, or leave it out.")
+    return tuple(sorted(set(times)))
+
+
+def _weekday_names(value: object) -> tuple[int, ...]:
+    from mur_sched.model.phrases import grammar
+
+    words = normalised(", ".join(_items(value, ",", 7)))
+    if not re.fullmatch(grammar.WEEKDAY_LIST, words):
+        raise ValueError(f"{quoted(words)} is not a list of days. Write it like mon-fri or sat, sun.")
+    return tuple(sorted(grammar.weekdays(words)))
+
+
 def _argv(value: object) -> tuple[str, ...]:
     return tuple(map(scalar, value) if isinstance(value, list) else shlex.split(scalar(value)))
 
@@ -230,11 +327,39 @@ def _destinations(value: object) -> tuple[Destination, ...]:
 
 BOOLEAN = FieldType(_boolean, {"type": "boolean"})
 NAME = FieldType(lambda value: parse_name(scalar(value)), {"type": ["string", "number"]})
+_ZONE_SCHEMA = {"type": "string", "examples": ["Asia/Taipei"]}
+_TEXT_LIST = {"type": ["array", "string"], "items": {"type": "string"}}
 ZONE = FieldType(
-    lambda value: parse_zone(scalar(value)), {"type": "string", "examples": ["Asia/Taipei"]}, placeholder="ZONE"
+    lambda value: parse_zone(scalar(value)), _ZONE_SCHEMA, placeholder="ZONE", require_clear=require_clear_zone
+)
+ZONE_OR_LOCAL = FieldType(_zone_or_local, _ZONE_SCHEMA, placeholder="ZONE", require_clear=require_clear_zone)
+INTERVAL = FieldType(
+    _interval,
+    {"type": ["string", "integer"], "examples": ["90m", "2d", "weekday at 8:30", "other tuesday 7pm"]},
+    format_interval,
+    "PHRASE",
+    require_clear=require_clear_duration,
+)
+RULE = FieldType(
+    _rule, {"type": "string", "examples": ["FREQ=WEEKLY;INTERVAL=2;BYDAY=TU;BYHOUR=19"]}, placeholder="RULE"
+)
+WINDOW = FieldType(
+    lambda value: parse_window(scalar(value)), {"type": "string", "examples": ["09:00-17:00"]}, format_window, "WINDOW"
+)
+TIMES_OF_DAY = FieldType(
+    _times_of_day, _TEXT_LIST, lambda times: list(map(format_time_of_day, times)), "HH:MM", is_list=True
+)
+WEEKDAY_NAMES = FieldType(
+    _weekday_names, _TEXT_LIST, lambda days: [english.WEEKDAY_NAMES[day][:3] for day in days], "DAY", is_list=True
+)
+COUNTRY = FieldType(
+    lambda value: parse_country(text(100).read(value)), {"type": "string", "examples": ["TW", "DE-BY"]}, None, "COUNTRY"
 )
 CRON = FieldType(_cron, {"type": "string", "examples": ["0 9 * * 1-5"]}, placeholder="CRON")
-# It stays text until the entry's zone is known: see `read_fields`.
+# These stay text until the entry's zone is known: see `read_fields`. A comma inside a date separates nothing.
+TIME_LIST = FieldType(
+    lambda value: _items(value, r",(?= *\d{4}-)", MOST_EXCEPTIONS), _TEXT_LIST, placeholder="TIME", is_list=True
+)
 TIME = FieldType(scalar, {"type": "string", "examples": ["2027-03-04T10:00:00+08:00"]}, placeholder="TIME")
 ARGV = FieldType(
     _argv,

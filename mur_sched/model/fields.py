@@ -8,9 +8,8 @@ from enum import StrEnum
 from typing import Literal
 
 from mur_sched.model import field_types
-from mur_sched.model.field_types import Field, FieldType, Raw, Values, read_keys
+from mur_sched.model.field_types import Field, FieldType
 from mur_sched.model.text import quoted
-from mur_sched.model.times import BareDate, iso, parse_instant
 
 
 class Group(StrEnum):
@@ -18,6 +17,7 @@ class Group(StrEnum):
 
     OTHER = "Options"
     WHEN = "When"
+    CALENDAR = "Days and exceptions"
     WHAT = "What"
     END = "What ends it"
     RUNS = "How it runs"
@@ -59,7 +59,12 @@ FIELDS = {
     "cron": EntryField(
         field_types.CRON, "Five cron fields: minute hour day month weekday.", Group.WHEN, only_for="clock"
     ),
-    "every": EntryField(_DURATION, "An interval, counted from `since`.", Group.WHEN, only_for="clock"),
+    "every": EntryField(
+        field_types.INTERVAL,
+        "An interval such as `90m`, or a phrase such as `weekday at 8:30` or `other tuesday 7pm`.",
+        Group.WHEN,
+        only_for="clock",
+    ),
     "at": EntryField(
         field_types.TIME,
         "One instant.",
@@ -67,6 +72,46 @@ FIELDS = {
         flag_hint="Such as 2027-03-04T10:00, or 'tomorrow 10:00'.",
         only_for="clock",
     ),
+    "rrule": EntryField(
+        field_types.RULE, "An RFC 5545 recurrence rule that is daily or coarser.", Group.WHEN, only_for="clock"
+    ),
+    "times": EntryField(
+        field_types.TIMES_OF_DAY,
+        "With `rrule`: times of day, in place of BYHOUR and BYMINUTE.",
+        Group.CALENDAR,
+        only_for="clock",
+    ),
+    "between": EntryField(
+        field_types.WINDOW, "With `every`: a daily window such as 09:00-17:00.", Group.CALENDAR, only_for="clock"
+    ),
+    "days": EntryField(
+        field_types.WEEKDAY_NAMES, "With `every`: only these days of the week.", Group.CALENDAR, only_for="clock"
+    ),
+    "starts": EntryField(
+        field_types.TIME,
+        "The first time at which it may fire. A rule or an interval counts from here.",
+        Group.CALENDAR,
+        only_for="clock",
+    ),
+    "workdays": EntryField(
+        field_types.one_of("only", "before", "after"),
+        "Drop the slots of weekends and holidays, or move them to the working day before or after.",
+        Group.CALENDAR,
+        only_for="clock",
+    ),
+    "holidays": EntryField(
+        field_types.COUNTRY,
+        "With `workdays`: whose holidays, such as TW or DE-BY. Without it, the agent's.",
+        Group.CALENDAR,
+        only_for="clock",
+    ),
+    "skip": EntryField(
+        field_types.TIME_LIST,
+        "Times, dates and ranges such as 2027-01-04..2027-01-14 at which it does not fire.",
+        Group.CALENDAR,
+        only_for="clock",
+    ),
+    "also": EntryField(field_types.TIME_LIST, "Further times at which it fires.", Group.CALENDAR, only_for="clock"),
     "after_secs": EntryField(
         field_types.duration(write=int),
         "For an idle trigger: seconds without activity.",
@@ -127,7 +172,10 @@ FIELDS = {
         _SHORT, "`fresh`, `main`, or a conversation id.", Group.WHAT, placeholder="NAME", has_default=True
     ),
     "tz": EntryField(
-        field_types.ZONE, "The IANA zone. Without it, the profile's, else the machine's.", Group.WHEN, names="zone"
+        field_types.ZONE_OR_LOCAL,
+        "The IANA zone, or `local` to follow the agent's as that changes.",
+        Group.WHEN,
+        names="zone",
     ),
     "not_after": EntryField(
         field_types.TIME, "The last due time, inclusive. A bare date means the end of that day.", Group.END
@@ -194,6 +242,7 @@ FIELDS = {
         _SHORT, "An opaque id of the chat that asked, returned with each result.", Group.WHERE, placeholder="CHAT"
     ),
     "enabled": EntryField(field_types.BOOLEAN, "False while the entry is paused."),
+    "paused_until": EntryField(field_types.TIME, "A pause that ends by itself. A bare date means after that day."),
     "asked_for": EntryField(field_types.text(), "The owner's own words.", placeholder="WORDS"),
     "added_by": EntryField(
         _SHORT, "Where the entry came from: `owner`, `agent` or `standing-grant`.", is_provenance=True
@@ -225,43 +274,9 @@ IDLE = tuple(name for name, field in FIELDS.items() if field.only_for == "idle")
 ONLY_FOR_CLOCK = tuple(name for name, field in FIELDS.items() if field.only_for == "clock")
 ROUTES = tuple(name for name, field in FIELDS.items() if field.type is field_types.DESTINATIONS)
 
-TIMED = ("cron", "every", "at")  # the clock triggers
+TIMED = ("cron", "every", "at", "rrule")  # the clock triggers
+EXCEPTIONS = ("skip", "also")  # lists of single occurrences, which leave the series as it is
+CALENDAR = tuple(name for name, field in FIELDS.items() if field.group == Group.CALENDAR)
+SERIES = (*TIMED, *(name for name in CALENDAR if name not in EXCEPTIONS), "tz")  # these say when it fires
 TIMING = (*ONLY_FOR_CLOCK, "not_after", "max_runs")  # what `accept --now` replaces
 WORK = ("kind", "message", "message_file", "script", "args", "exec")  # an id derives from these, so they never change
-_LABELS = ("name", "asked_for", "reply_to", "sends_to")
-# What a date without a time means for each field that holds an instant.
-INSTANTS: dict[str, BareDate] = {"at": "refuse", "not_after": "end", "since": "start"}
-
-
-def read_fields(raw: Raw, zone: str, *, now: float | None = None) -> tuple[Values, dict[str, str]]:
-    """Typed values and problems. Times without an offset are in the entry's zone, else in `zone`."""
-    values, problems = read_keys(raw, FIELDS)
-    if problems and now is None:  # in a file, programs write an absent label as an empty one
-        problems = {name: why for name, why in problems.items() if not (name in _LABELS and raw[name] == "")}
-    for name, bare_date in INSTANTS.items():
-        if name in values:
-            try:
-                values[name] = parse_instant(values[name], values.get("tz", zone), now=now, bare_date=bare_date)
-            except ValueError as error:
-                problems[name] = str(error)
-                del values[name]
-    return values, problems
-
-
-def to_profile(values: Values, zone: str) -> Values:
-    """Typed values as a profile spells them."""
-    routes = {name: [each.stored for each in values[name]] for name in ROUTES if name in values}
-    return to_display(values, zone) | routes
-
-
-def to_display(values: Values, zone: str) -> Values:
-    """Typed values as output spells them, in the usual order. Inline addresses become their labels."""
-    zone = values.get("tz", zone)
-    return {name: _written(name, values[name], zone) for name in FIELDS if name in values}
-
-
-def _written(name: str, value: object, zone: str) -> object:
-    if name in INSTANTS and isinstance(value, int):
-        return iso(value, zone)
-    write = FIELDS[name].type.write
-    return write(value) if write else value

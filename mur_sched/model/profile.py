@@ -11,8 +11,9 @@ from mur_sched.commands import Command, Remedy
 from mur_sched.errors import FieldsError, NotFoundError, SchedError, itemised, nearest, suggestion
 from mur_sched.model.destinations import Destination
 from mur_sched.model.entry import Entry, build_entry
-from mur_sched.model.field_types import Raw, Values
-from mur_sched.model.fields import ROUTES, TIMED, WORK, read_fields
+from mur_sched.model.field_types import LOCAL, Raw, Values
+from mur_sched.model.field_values import read_fields, unclear_fields
+from mur_sched.model.fields import ROUTES, TIMED, WORK
 from mur_sched.model.settings import Settings, read_settings, section
 from mur_sched.model.text import digest, quoted
 
@@ -33,6 +34,7 @@ class WrittenEntry(Struct, frozen=True, gc=False):
     problems_by_field: Mapping[str, str]  # under "", what is wrong with it as a whole
     digest: str  # of what is written, to tell a hand edit
     base_id: str | None = None  # the id that it would have, if an earlier entry just like it had not taken that
+    unclear_by_field: Mapping[str, str] = {}  # what loads, but might not mean what was meant
 
     @property
     def added_by(self) -> str | None:
@@ -148,7 +150,7 @@ def _read_entry(
     entry_id = values.get("id") or _derived_id(item)
     # This alone leaves the entry valid: a reminder that repeats is seen and removed, and one that never fires is not.
     unreadable_end = problems.pop("not_after", None)
-    if not has_zone and "tz" not in values:
+    if not has_zone and values.get("tz", LOCAL) == LOCAL:
         problems["tz"] = "The profile's `scheduler.timezone` cannot be read. Mend it, or give this entry a `tz`."
     is_idle = item.get("after_secs") is not None
     if is_idle != (within == "idle_triggers"):
@@ -164,7 +166,8 @@ def _read_entry(
         problems["not_after"] = f"{unreadable_end} Until it is mended, the entry has no such bound."
     if line:
         problems = {name: f"{problem} (entry at line {line})" for name, problem in problems.items()}
-    return WrittenEntry(entry_id, within, 0, values, entry, problems or _NO_PROBLEMS, item_digest)
+    unclear = unclear_fields(item, values, settings.zone) or _NO_PROBLEMS
+    return WrittenEntry(entry_id, within, 0, values, entry, problems or _NO_PROBLEMS, item_digest, None, unclear)
 
 
 def _derived_id(item: Raw) -> str:

@@ -62,7 +62,11 @@ class EntryProgress(Struct, omit_defaults=True, gc=False, rename=_STORED_NAMES):
     # The entry as it was last seen
     trigger_fingerprint: str = ""
     bounds_fingerprint: str = ""
+    adjustments_fingerprint: str = ""
+    last_extra_slot: int = 0
+    followed_zone: str = ""  # the agent's, for an entry that follows it and can end
     was_disabled: bool = False
+    was_paused_until: int | None = None
     digest: str = ""
     owner_edited: bool = False
     asked_in: str | None = None  # the folder of the chat that asked for it
@@ -109,6 +113,7 @@ def progress_for(entry: Entry, stored: EntryProgress | None, now: float) -> Entr
     is_new = not progress.trigger_fingerprint
     has_new_trigger = entry.trigger.fingerprint != progress.trigger_fingerprint
     has_new_bounds = entry.bounds.fingerprint != progress.bounds_fingerprint
+    has_new_adjustments = has_other_adjustments(entry, progress)
 
     if entry.since is not None and (is_new or entry.since != progress.since):  # it was granted, or granted anew
         progress.since = entry.since
@@ -117,15 +122,29 @@ def progress_for(entry: Entry, stored: EntryProgress | None, now: float) -> Entr
     elif has_new_trigger:
         progress.void_until = int(now)
         progress.since = int(now) if entry.since is None else entry.since
-    elif progress.was_disabled and entry.enabled:
+    elif has_new_adjustments or (progress.was_disabled and entry.enabled):
         progress.void_until = int(now)
 
-    if progress.ended in (State.DONE, State.EXPIRED) and (has_new_trigger or has_new_bounds):
-        progress.ended = None
-        progress.void_until = int(now)
+    if progress.ended in (State.DONE, State.EXPIRED):
+        # A one-off that has fired must not fire again because its owner has travelled west.
+        has_only_travelled = entry.follows_agents_zone and progress.followed_zone not in ("", entry.zone)
+        has_new_slot = entry.trigger.last_extra_slot > progress.last_extra_slot
+        if has_new_bounds or has_new_slot or has_new_trigger:
+            progress.ended = progress.ended if has_only_travelled else None
+            progress.void_until = int(now)
 
-    if has_new_trigger or has_new_bounds:
+    if has_new_trigger or has_new_bounds or has_new_adjustments:
         progress.trigger_fingerprint = entry.trigger.fingerprint
         progress.bounds_fingerprint = entry.bounds.fingerprint
+        progress.adjustments_fingerprint = entry.trigger.adjustments_fingerprint
+        progress.last_extra_slot = entry.trigger.last_extra_slot
+        progress.was_paused_until = entry.paused_until
+    progress.followed_zone = entry.zone if entry.follows_agents_zone and entry.is_bounded else ""
     progress.was_disabled = not entry.enabled
     return progress
+
+
+def has_other_adjustments(entry: Entry, progress: EntryProgress) -> bool:
+    """Its series may be the same, but other slots of it are skipped, moved or in a pause."""
+    has_other_pause = entry.paused_until != progress.was_paused_until
+    return has_other_pause or entry.trigger.adjustments_fingerprint != progress.adjustments_fingerprint

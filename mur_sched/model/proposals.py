@@ -9,14 +9,16 @@ from msgspec.structs import replace
 
 from mur_sched.errors import FieldsError, itemised
 from mur_sched.model import field_types
+from mur_sched.model.adjustments import Adjustment
 from mur_sched.model.describe import entry_headline
 from mur_sched.model.entry import Entry, build_entry
 from mur_sched.model.entry_input import timeline_from_now, with_kind_and_zone
 from mur_sched.model.field_types import Raw, Values, read_keys, to_raw
-from mur_sched.model.fields import IDLE, PROPOSAL_FIELDS, PROVENANCE, ROUTES, read_fields, to_profile
+from mur_sched.model.field_values import read_fields, to_profile
+from mur_sched.model.fields import IDLE, PROPOSAL_FIELDS, PROVENANCE, ROUTES
+from mur_sched.model.instants import parse_instant
 from mur_sched.model.settings import Settings
 from mur_sched.model.text import MAX_MESSAGE, digest, normalise, one_line
-from mur_sched.model.times import parse_instant
 
 ProposalState = Literal["waiting", "lapsed", "invalid"]
 
@@ -39,6 +41,9 @@ class Proposal(Struct, frozen=True):
     claimed_time: int | None = None  # its `proposed_at`
     asked_in: str | None = None  # the folder of the chat that asked
     raw: Raw = {}  # the file as it was read
+    adjustment: Adjustment | None = (
+        None  # what it does to the entry that it replaces, if it only skips, moves or pauses
+    )
 
     @property
     def id(self) -> str:
@@ -68,11 +73,17 @@ class Proposal(Struct, frozen=True):
 
     @property
     def summary(self) -> str:
-        return entry_headline(self.entry) if self.entry else one_line(self.file, 80)
+        if self.entry is None:
+            return one_line(self.file, 80)
+        if self.adjustment:
+            return self.adjustment.describe(self.entry, self.proposed_at)
+        return entry_headline(self.entry, self.proposed_at)
 
     def state(self, now: float) -> ProposalState:
         if self.entry is None:
             return "invalid"
+        if self.adjustment and self.entry.trigger.only_slot is None and self.adjustment.has_lapsed(now):
+            return "lapsed"
         if self.entry.is_bounded and timeline_from_now(self.entry, now).next(now) is None:
             return "lapsed"
         return "waiting"
@@ -109,13 +120,13 @@ def read_proposal(raw: Raw, settings: Settings, *, file: str = "", version: int 
         return proposal.refused(itemised(error.problems))
 
 
-def make_proposal(values: Values, own_values: Values, settings: Settings) -> tuple[Proposal, Values]:
+def make_proposal(values: Values, own_values: Values, settings: Settings, now: float) -> tuple[Proposal, Values]:
     """From a request that has been parsed: the proposal that `read_proposal` would give, and what its file holds."""
     values = with_kind_and_zone(values, settings)
     own_values = {name: value for name, value in own_values.items() if value}
     file_fields = to_profile(values, settings.zone) | own_values
     raw = to_raw(file_fields)
-    proposal = Proposal(digest(raw), file="", version=0, values=values, raw=raw, **own_values)
+    proposal = Proposal(digest(raw), file="", version=int(now) * 10**9, values=values, raw=raw, **own_values)
     entry = _entry_of(proposal, settings)
     problems = _not_for_proposals(raw, values)
     if problems:

@@ -1,6 +1,5 @@
 """The parts of a profile that are not entries: `scheduler` and `notifications`."""
 
-import re
 from collections.abc import Callable
 from typing import Any
 
@@ -12,10 +11,12 @@ from mur_sched.model import field_types
 from mur_sched.model.destinations import Destination, parse_destination
 from mur_sched.model.field_types import Field, FieldType, Raw, Values, read_keys
 from mur_sched.model.fields import DEFAULTS, FIELDS, POWERS
+from mur_sched.model.instants import parse_instant
 from mur_sched.model.runners import ENVIRONMENT, PRESETS, RUNNER, RunnerConfig
 from mur_sched.model.text import quoted
-from mur_sched.model.times import MINUTE
-from mur_sched.model.triggers import QuietHours
+from mur_sched.model.times import DAY, MINUTE
+from mur_sched.model.times_of_day import parse_time_of_day
+from mur_sched.model.triggers.idle import QuietHours
 
 Powers = dict[str, tuple[str, ...]]  # the values allowed for each power; ANY allows all
 ANY = ("any",)
@@ -43,6 +44,7 @@ class StandingGrant(Struct, frozen=True):
 class Settings(Struct, frozen=True):
     zone: str
     zone_is_machines: bool = False  # the profile names none
+    holidays: str | None = None  # the country, or country and region
     has_runner: bool = False
     runner: str | RunnerConfig | None = None
     runners: dict[str, RunnerConfig] = {}
@@ -57,9 +59,13 @@ class Settings(Struct, frozen=True):
     env: dict[str, str] = {}
     env_allow: tuple[str, ...] | None = None
     enabled: bool = True
+    paused_until: int | None = None
     task_queue: str | None = None
     on_task_complete: tuple[Destination, ...] | None = None
     on_error: tuple[Destination, ...] | None = None
+
+    def is_paused(self, now: float) -> bool:
+        return not self.enabled or now < (self.paused_until or 0)
 
     def runner_config(self, name: str | None) -> RunnerConfig:
         """The runner that an entry names, or else the agent's own."""
@@ -78,15 +84,7 @@ class Settings(Struct, frozen=True):
 
 def _clock_time(value: object) -> int:
     """Minutes after midnight."""
-    typed = re.fullmatch(r"(\d{1,2})(?:[:.]([0-5]\d)(?::00)?)?\s*([ap]m)?", field_types.scalar(value).strip().lower())
-    if not typed or int(typed[1]) > (12 if typed[3] else 24):
-        raise ValueError(f"{quoted(value)} is not a time of day. Write it like 22:00.")
-    hour = int(typed[1])
-    minute = int(typed[2] or 0)
-    half_of_day = typed[3]
-    if half_of_day:
-        hour = hour % 12 + (12 if half_of_day == "pm" else 0)
-    return hour % 24 * 60 + minute
+    return parse_time_of_day(field_types.scalar(value)) % DAY // MINUTE
 
 
 _CLOCK = Field(FieldType(_clock_time, {"type": "string", "examples": ["22:00"]}), "A time of day.")
@@ -114,6 +112,7 @@ _GRANT = field_types.record(
 )
 SCHEDULER = {
     "timezone": Field(field_types.ZONE, "The zone of entries that name none. Default: the machine's."),
+    "holidays": Field(field_types.COUNTRY, "Whose public holidays are not working days, such as TW or DE-BY."),
     "runner": Field(
         FieldType(
             lambda value: (field_types.NAME if isinstance(value, str) else RUNNER).read(value),
@@ -139,6 +138,7 @@ SCHEDULER = {
         field_types.text(200), "The Temporal task queue whose workers run this agent's turns and scripts."
     ),
     "enabled": Field(field_types.BOOLEAN, "False while the whole agent is paused."),
+    "paused_until": Field(field_types.TIME, "A pause of the whole agent that ends by itself."),
 }
 
 
@@ -156,6 +156,12 @@ def read_settings(
         values["env_allow"] = ()
     named_zone = values.pop("timezone", None)
     zone = named_zone or machine_zone()
+    if "paused_until" in values:
+        try:
+            values["paused_until"] = parse_instant(values["paused_until"], zone, bare_date="after")
+        except ValueError as error:
+            problems["scheduler.paused_until"] = str(error)
+            del values["paused_until"]
     default_runner = values.get("defaults", {}).get("runner")
     hours = values.pop("quiet_hours", None) or _murs_quiet_hours(document, problems)
     settings = Settings(

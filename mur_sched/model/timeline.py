@@ -1,15 +1,18 @@
 """An entry's slots, given its progress. Forecasts, states and firing all ask here, so they cannot disagree."""
 
 from collections.abc import Iterator
+from itertools import islice
 from typing import ClassVar, Literal, cast
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from mur_sched.model.entry import Entry
 from mur_sched.model.late_slots import LONGEST_LATE_LIMIT, ON_TIME, default_late_limit
 from mur_sched.model.progress import EntryProgress, State, progress_for
 from mur_sched.model.times import DAY, END_OF_TIME, HOUR, MINUTE
-from mur_sched.model.triggers import ClockTrigger, Idle
+from mur_sched.model.triggers.base import ClockTrigger
+from mur_sched.model.triggers.idle import Idle
 
 _MANY_SLOTS_A_DAY = 6
 
@@ -49,6 +52,8 @@ class Timeline(Struct, frozen=True, gc=False):
     def state(self, now: float) -> State:
         if self.progress.ended:
             return self.progress.ended
+        if now < (self.entry.paused_until or 0):
+            return self.with_open_pause().state(now)
         if self.entry.is_bounded and self.next(now) is None:
             has_a_slot_to_run = self.is_armed and self.run_or_miss(now).run
             if not has_a_slot_to_run:
@@ -57,9 +62,13 @@ class Timeline(Struct, frozen=True, gc=False):
 
     @property
     def is_armed(self) -> bool:
-        """Whether its slots fire: it has not ended, and nothing has paused it."""
+        """Whether its slots fire: it has not ended, and is in no open pause. A pause with an end only has no slots."""
         progress = self.progress
         return self.entry.enabled and not (progress.paused_by_agent or progress.ended or progress.unknown_reason)
+
+    def with_open_pause(self) -> "Timeline":
+        """As if its pause had no end. That shows the slots inside the pause, which an early `resume` would give it."""
+        return replace(self, entry=replace(self.entry, enabled=False, paused_until=None))
 
     def pending(self, now: float) -> int | None:
         """The first slot without an outcome, which may have passed."""
@@ -132,13 +141,11 @@ class ClockTimeline(Timeline, frozen=True, gc=False):
         left = self._slots_left
         if self.entry.bounds.max_runs and self.is_armed:
             left -= self.count(after)  # slots that have passed use it up, whether they run or are missed
-        previous = max(self._start, after - delay)
-        for _ in range(left):
-            slot = trigger.nth(1, previous, self.progress.since)
-            if slot is None or slot > self._end:
+        slots = trigger.slots_after(max(self._start, after - delay), self.progress.since)
+        for slot in islice(slots, max(left, 0)):
+            if slot > self._end:
                 return
             yield slot + delay
-            previous = slot
 
     def run_or_miss(self, now: float, expected_due: int | None = None) -> DueSlots:
         # Finding a slot in the calendar again would double the time that a burst takes.
@@ -222,14 +229,16 @@ class ClockTimeline(Timeline, frozen=True, gc=False):
     @property
     def _start(self) -> int:
         """Slots up to here have an outcome, or do not count."""
-        return max(self.progress.since, self.progress.void_until, self.progress.cursor)
+        progress = self.progress
+        cursor = progress.cursor + self._trigger.drift if progress.cursor > progress.void_until else progress.cursor
+        return max(progress.since, progress.void_until, cursor, (self.entry.paused_until or 0) - 1)
 
 
 class IdleTimeline(Timeline, frozen=True, gc=False):
     cause: ClassVar[Literal["slot", "idle"]] = "idle"
 
     def pending(self, now: float) -> int | None:
-        activity = max(self.activity, self.progress.since, self.progress.void_until)
+        activity = max(self.activity, self.progress.since, self.progress.void_until, self.entry.paused_until or 0)
         due = cast(Idle, self.entry.trigger).due(activity=activity, last_firing=self.progress.cursor, now=now)
         return due if due <= self._end and self._slots_left > 0 else None
 

@@ -1,40 +1,44 @@
-"""Durations, zones and instants, as people type them and as files store them."""
+"""Durations and zones, as people type them and as files store them, and the instants of a zone's wall-clock times."""
 
 import re
 import unicodedata
-from datetime import date, datetime, time, timedelta, timezone, tzinfo
+from datetime import date, datetime, time, timedelta, timezone
 from functools import lru_cache
-from typing import Literal
 from zoneinfo import ZoneInfo, available_timezones
 
+from msgspec import Struct
+
 from mur_sched.errors import suggestion
+from mur_sched.model.english import UNITS
 from mur_sched.model.text import quoted
 
 MINUTE, HOUR, DAY = 60, 3600, 86400
 END_OF_TIME = 253402041600  # a few days short of the year 10000, which datetime cannot hold in every zone
 
-_UNITS = {
-    **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1),
-    **dict.fromkeys(("m", "min", "mins", "minute", "minutes"), MINUTE),
-    **dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), HOUR),
-    **dict.fromkeys(("d", "day", "days"), DAY),
-    **dict.fromkeys(("w", "week", "weeks"), 7 * DAY),
+LAST_DAY = date(9999, 12, 1)
+
+_AMOUNT = r"(\d{1,19}(?:\.\d{1,9})?)\s*([a-z]+)[\s,]*"
+# These look like places' zones, but they keep winter time all year.
+_FIXED_ZONES = {"EST": "America/New_York", "MST": "America/Denver"}
+_ABBREVIATIONS = {
+    **dict.fromkeys(("ET", "EDT"), "America/New_York"),
+    **dict.fromkeys(("MT", "MDT"), "America/Denver"),
+    **dict.fromkeys(("PT", "PST", "PDT"), "America/Los_Angeles"),
+    "CEST": "Europe/Berlin",
+    "JST": "Asia/Tokyo",
 }
 
-BareDate = Literal["start", "end", "refuse"]
+
+class WholeDays(Struct, frozen=True):
+    """An interval in days or weeks, which keeps its time of day when the clocks change."""
+
+    count: int
 
 
 @lru_cache(maxsize=1024)
 def parse_duration(text: str) -> int:
-    """Seconds in `30s`, `1h30m`, `2 days` or a bare number."""
-    typed = text.strip().lower()
-    if typed.isdecimal() and len(typed) < 20:
-        typed += "s"
-    part = r"(\d{1,19}(?:\.\d{1,9})?)\s*([a-z]+)[\s,]*"
-    parts = re.findall(part, typed) if re.fullmatch(f"(?:{part}){{1,5}}", typed) else []
-    if not parts or any(unit not in _UNITS for _, unit in parts):
-        raise ValueError(f"{quoted(text)} is not a duration. Write it like 30s, 5m, 1h30m or 2d.")
-    seconds = round(sum(float(number) * _UNITS[unit] for number, unit in parts), 6)
+    """Seconds in `30s`, `1h30m`, `2 days`, `an hour`, `PT15M` or a bare number."""
+    seconds = round(sum(number * unit for number, unit in _amounts(text)), 6)
     if seconds != int(seconds):
         raise ValueError(f"{quoted(text)} is not a whole number of seconds.")
     if seconds > 100 * 366 * DAY:
@@ -42,12 +46,52 @@ def parse_duration(text: str) -> int:
     return int(seconds)
 
 
+def _amounts(text: str) -> list[tuple[float, int]]:
+    """Each number, with the seconds in its unit."""
+    typed = unicodedata.normalize("NFKC", text).strip().lower().removeprefix("+")
+    if typed.isdecimal() and len(typed) < 20:
+        typed += "s"
+    iso_form = re.fullmatch(r"p((?:\d+[wd])*)(?:t((?:\d+[hms])+))?", typed)
+    if iso_form:
+        typed = "".join(iso_form.groups(""))
+    typed = re.sub(r"^half (an? )?hour$", "30m", typed)
+    typed = re.sub(r"^(an? )?(?=(second|minute|hour|day|week)$)", "1", typed)
+    amounts = re.findall(_AMOUNT, typed) if re.fullmatch(f"(?:{_AMOUNT}){{1,5}}", typed) else []
+    if not amounts or any(unit not in UNITS for _, unit in amounts):
+        raise ValueError(f"{quoted(text)} is not a duration. Write it like 30s, 5m, 1h30m or 2d.")
+    return [(float(number), UNITS[unit]) for number, unit in amounts]
+
+
+def require_clear_duration(text: str) -> None:
+    """Many programs write months as `M`. Beside hours or seconds it can only be minutes."""
+    months = re.search(r"(?<![\d.])([\d.]+)\s*M\b", text[:200])
+    if months and not re.search(r"(?i)\d\s*[hs]|^\s*p", text[:200]):
+        raise ValueError(
+            f"{quoted(text)} is ambiguous: minutes or months? For minutes write {months[1]}m. "
+            "Months differ in length, so give days, or a date."
+        )
+
+
+def parse_interval(text: str) -> int | WholeDays:
+    """`2d` and `1w` are whole days. `48h`, and all else, is elapsed seconds."""
+    seconds = parse_duration(text)
+    is_in_days = all(unit >= DAY for _, unit in _amounts(text))
+    return WholeDays(seconds // DAY) if is_in_days and seconds and seconds % DAY == 0 else seconds
+
+
+def format_interval(interval: int | WholeDays) -> str:
+    """The inverse of `parse_interval`."""
+    if isinstance(interval, WholeDays):
+        return f"{interval.count}d"
+    return f"{interval // HOUR}h" if interval % DAY == 0 else format_duration(interval)
+
+
 def format_duration(seconds: float) -> str:
     """The inverse of `parse_duration`: `1h30m`."""
     left = int(seconds)
     parts = []
     for unit in "dhms":
-        count, left = divmod(left, _UNITS[unit])
+        count, left = divmod(left, UNITS[unit])
         if count:
             parts.append(f"{count}{unit}")
     return "".join(parts) or "0s"
@@ -63,9 +107,27 @@ def parse_zone(name: str) -> str:
     typed = name.strip().lower().replace(" ", "_")
     if typed in known:
         return known[typed]
-    city = sorted(zone for lower, zone in known.items() if lower.endswith(f"/{typed}"))
-    hint = f" Did you mean `{city[0]}`?" if city else suggestion(name, known.values())
-    raise ValueError(f"{quoted(name)} is not a time zone.{hint or ' Use an IANA name such as Asia/Taipei.'}")
+    hint = _zone_hint(typed) or " Use an IANA name such as Asia/Taipei."
+    raise ValueError(f"{quoted(name)} is not a time zone.{hint}")
+
+
+def _zone_hint(typed: str) -> str:
+    """Never a name that only looks alike: `Etc/GMT+8` is eight hours behind, and `GMT+8` eight hours ahead."""
+    if re.search(r"\d", typed):
+        return " An offset says nothing of clock changes. Name a place, such as Asia/Taipei or America/New_York."
+    if typed.upper() in _ABBREVIATIONS:
+        return f" Did you mean `{_ABBREVIATIONS[typed.upper()]}`?"
+    places = [zone for zone in _zones_by_lower_name().values() if "/" in zone and not zone.startswith("Etc/")]
+    city = sorted(zone for zone in places if zone.lower().endswith(f"/{typed}"))
+    if city:
+        return f" Did you mean `{city[0]}`?"
+    return suggestion(typed.title(), places, cutoff=0.85)
+
+
+def require_clear_zone(name: str) -> None:
+    meant = _FIXED_ZONES.get(name.strip().upper())
+    if meant:
+        raise ValueError(f"{quoted(name)} has no summer time, so it is an hour off for half the year. Use `{meant}`.")
 
 
 @lru_cache(maxsize=1)
@@ -81,6 +143,19 @@ def zone_named(name: str) -> ZoneInfo:
 
 def local(instant: float, zone: str) -> datetime:
     return datetime.fromtimestamp(instant, zone_named(zone))
+
+
+def wall_time(instant: float, zone: str) -> datetime:
+    """What the zone's clocks show, without the zone."""
+    return local(instant, zone).replace(tzinfo=None)
+
+
+def seconds_after_midnight(wall: datetime) -> int:
+    return wall.hour * HOUR + wall.minute * MINUTE + wall.second
+
+
+def at_time_of_day(day: date, seconds: int) -> datetime:
+    return datetime.combine(day, time()) + timedelta(seconds=seconds)
 
 
 def to_datetime(instant: float, zone: str) -> datetime:
@@ -108,78 +183,10 @@ def instant_at(wall: datetime, zone: str) -> int:
         wall = wall.replace(second=0) + timedelta(minutes=1)
 
 
-def parse_instant(text: str, zone: str, *, now: float | None = None, bare_date: BareDate = "refuse") -> int:
-    """A typed time, to the second. Without `now`, as in a file, it must name its year, month and day."""
-    try:
-        moment = _read_iso(text.strip()) or _read_prose(text, None if now is None else local(now, zone))
-        if isinstance(moment, datetime):
-            instant = int(moment.timestamp()) if moment.tzinfo else instant_at(moment, zone)
-        elif bare_date == "refuse":
-            raise ValueError(f"{quoted(text)} has no time of day. Write it like {moment}T10:00.")
-        elif bare_date == "start":
-            instant = instant_at(datetime.combine(moment, time()), zone)
-        else:
-            next_day = min(moment, date(9999, 12, 1)) + timedelta(days=1)
-            instant = instant_at(datetime.combine(next_day, time()), zone) - 1
-    except OverflowError:
-        instant = END_OF_TIME
-    return max(min(instant, END_OF_TIME), 0)
+def start_of_day(day: date, zone: str) -> int:
+    return instant_at(datetime.combine(day, time()), zone)
 
 
-def _read_iso(text: str) -> date | None:
-    try:
-        return date.fromisoformat(text) if len(text) <= len("2027-03-04") else datetime.fromisoformat(text)
-    except ValueError:
-        return None
-
-
-def _read_prose(text: str, now: datetime | None) -> date:
-    """Whatever dateutil reads in only one way. Parsing with two defaults shows which parts were really typed."""
-    from dateutil import parser
-
-    def read(default: datetime, *, dayfirst: bool = False) -> datetime:
-        return parser.parse(typed, default=default, dayfirst=dayfirst, tzinfos=_typed_offset)
-
-    typed = _for_dateutil(text, now)
-    try:
-        one = read(datetime(2000, 1, 1, 0))
-        other = read(datetime(2004, 3, 3, 1))
-        starts_with_year = re.match(r"\D*\d{4}", typed)
-        swapped = one if starts_with_year else read(datetime(2000, 1, 1, 0), dayfirst=True)
-    except (ValueError, ArithmeticError):
-        raise ValueError(f"{quoted(text)} is not a time. Write it like 2027-03-04T10:00 or with +08:00.") from None
-    if swapped != one:
-        raise ValueError(f"{quoted(text)} is ambiguous: day or month first? Write it like {one:%Y-%m-%dT%H:%M}.")
-    has_time = one.hour == other.hour
-    if one.date() != other.date():
-        has_day = (one.month, one.day) == (other.month, other.day)
-        has_year = one.year == other.year
-        if now is None or has_year or not (has_time or has_day):
-            raise ValueError(f"{quoted(text)} is not a whole date. Write it like 2027-03-04T10:00.")
-        now_in_typed_zone = now.astimezone(one.tzinfo) if one.tzinfo else now
-        today = datetime.combine(now_in_typed_zone.date(), time())
-        one = read(today)
-        with_zone = one if one.tzinfo else one.replace(tzinfo=now.tzinfo)
-        if not has_day and with_zone <= now:
-            one = read(today + timedelta(days=1))
-    typed_weekdays = (parser.parserinfo().weekday(word) for word in re.findall("[A-Za-z]+", typed))
-    if any(weekday not in (None, one.weekday()) for weekday in typed_weekdays):
-        raise ValueError(f"{quoted(text)} contradicts itself: {one:%Y-%m-%d} is a {one:%A}.")
-    return one if has_time else one.date()
-
-
-def _for_dateutil(text: str, now: datetime | None) -> str:
-    typed = unicodedata.normalize("NFKC", text[:100]).strip()
-    if re.search(r"(?i)\d\s*(h|m|s|(hour|minute|second)s?)(?![a-z])", typed):  # it would take `2h` for 02:00
-        raise ValueError(f"{quoted(text)} is not a time of day. For a span from now, use `in` or `for`.")
-    word = re.search(r"(?i)\b(today|tomorrow)\b", typed)
-    if now and word:
-        day = now.date() + timedelta(days=1 if word[1].lower() == "tomorrow" else 0)
-        typed = f"{day} {typed.replace(word[1], '')}"
-    return re.sub(r"(?i)\b(?:UTC|GMT)(?=[+-])", "", typed)  # it would take GMT+8 for eight hours behind
-
-
-def _typed_offset(name: str | None, offset: int | None) -> tzinfo | None:
-    if name and offset is None:
-        raise ValueError("abbreviations such as CST name several zones")
-    return None if offset is None else timezone(timedelta(seconds=offset))
+def end_of_day(day: date, zone: str) -> int:
+    """Its last second."""
+    return start_of_day(min(day, LAST_DAY) + timedelta(days=1), zone) - 1

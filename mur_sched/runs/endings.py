@@ -4,7 +4,7 @@ from mur_sched.commands import Step
 from mur_sched.model.describe import bound_words, entry_label, full_text
 from mur_sched.model.entry import Entry
 from mur_sched.model.outcomes import nothing_to_report
-from mur_sched.model.progress import State
+from mur_sched.model.progress import State, has_other_adjustments
 from mur_sched.model.records import Outcome, Run, slot_run_id
 from mur_sched.model.text import plural
 from mur_sched.model.time_text import format_instant
@@ -63,6 +63,8 @@ def account_for_change(
     entry = before.entry
     progress = transaction.progress(before.entry.id)
     due = before.passed(changed_at) if before.is_armed else None
+    if due and after:
+        _keep_due_slots(before, after, due, changed_at)
     is_still_due = after is not None and after.is_armed and after.passed(changed_at) == due
     if due and not is_still_due:
         give_up_slots(transaction, before, due, Outcome.SKIPPED, why)
@@ -72,6 +74,17 @@ def account_for_change(
             progress.has_reported = False  # it has started afresh, and its own end is still to be told
     if after is not None and after.entry.is_bounded and entry.id not in transaction.queries.busy_entries():
         end_if_exhausted(transaction, after)
+
+
+def _keep_due_slots(before: Timeline, after: Timeline, due: SlotRange, changed_at: float) -> None:
+    """A change voids all that has passed. But to skip next Monday must not cost the slot that is due right now."""
+    is_same_series = before.entry.trigger.fingerprint == after.entry.trigger.fingerprint
+    if not is_same_series or not has_other_adjustments(after.entry, before.progress):
+        return
+    void_until = after.progress.void_until
+    after.progress.void_until = due.first - before.entry.delay - 1
+    if has_other_adjustments(before.entry, before.progress) or after.passed(changed_at) != due:
+        after.progress.void_until = void_until
 
 
 def advance_cursor(transaction: Transaction, entry: Entry, slots: SlotRange) -> None:
@@ -85,6 +98,8 @@ def end_if_exhausted(transaction: Transaction, timeline: Timeline) -> None:
     entry, progress = timeline.entry, timeline.progress
     if progress.ended or not entry.is_bounded:
         return
+    if entry.paused_until and timeline.pending(transaction.now) is None:
+        timeline = timeline.with_open_pause()  # it has no slot after the pause, but it may be resumed early
     if timeline.pending(transaction.now) is not None:
         if not timeline.is_armed and timeline.next(transaction.now) is None:
             _end_in_pause(transaction, timeline)
@@ -116,7 +131,7 @@ def _end_in_pause(transaction: Transaction, timeline: Timeline) -> None:
 def end_of_paused(timeline: Timeline) -> int | None:
     """When a paused entry runs out of slots, so that the runtime can look at it then."""
     entry = timeline.entry
-    if timeline.is_armed or timeline.progress.ended:
+    if (timeline.is_armed and not entry.paused_until) or timeline.progress.ended:
         return None
     end = entry.trigger.only_slot or entry.bounds.not_after
     return None if end is None else end + entry.delay

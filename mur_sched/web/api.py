@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, Depends, Path, Query, Response
 from msgspec import Struct
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from mur_sched.actions.listing import ListPage, Paging
 from mur_sched.actions.owner import outbox
@@ -35,6 +35,20 @@ class Acceptance(BaseModel, extra="forbid"):
 
 class Declining(BaseModel, extra="forbid"):
     reason: str | None = None
+
+
+class Skipping(BaseModel, extra="forbid"):
+    when: str | None = None
+    undo: bool = False
+
+
+class Moving(BaseModel, extra="forbid"):
+    to: str
+    source: Annotated[str | None, Field(alias="from")] = None
+
+
+class Pausing(BaseModel, extra="forbid"):
+    until: str | None = None
 
 
 async def _paging(
@@ -161,9 +175,23 @@ def restore(app_state: AppStateDependency, agent: str, entry: str) -> Response:
     return answer(app_state.owner(agent).restore(entry))
 
 
+@_route("POST", "/entries/{agent}/{entry}/skip", "AdjustedEntry")
+def skip(app_state: AppStateDependency, agent: str, entry: str, body: Skipping | None = None) -> Response:
+    """Skip the next occurrence, or those of a time, a date or a range. `undo` takes a skip back."""
+    body = body or Skipping()
+    return answer(app_state.owner(agent).skip(entry, body.when, undo=body.undo))
+
+
+@_route("POST", "/entries/{agent}/{entry}/move", "AdjustedEntry")
+def move(app_state: AppStateDependency, agent: str, entry: str, body: Moving) -> Response:
+    """Move one occurrence, by default the next. The series stays."""
+    return answer(app_state.owner(agent).move(entry, body.to, source=body.source))
+
+
 @_route("POST", "/entries/{agent}/{entry}/pause", "EntryView")
-def pause(app_state: AppStateDependency, agent: str, entry: str) -> Response:
-    return answer(app_state.owner(agent).pause(entry)[0])
+def pause(app_state: AppStateDependency, agent: str, entry: str, body: Pausing | None = None) -> Response:
+    """With `until`, it resumes by itself. A bare date means after that whole day."""
+    return answer(app_state.owner(agent).pause(entry, until=body.until if body else None)[0])
 
 
 @_route("POST", "/entries/{agent}/{entry}/resume", "EntryView")

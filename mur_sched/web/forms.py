@@ -9,12 +9,14 @@ from typing import Any
 import msgspec
 
 from mur_sched.errors import SchedError
-from mur_sched.model.fields import FIELDS, IDLE, INSTANTS, PROVENANCE, ROUTES, SHORTHANDS, Group
+from mur_sched.model.field_values import IN_THE_ENTRYS_ZONE
+from mur_sched.model.fields import FIELDS, IDLE, PROVENANCE, ROUTES, SHORTHANDS, Group
 
 KEYS = FIELDS | SHORTHANDS
 TRIGGERS = {
     "cron": ("Cron", "0 9 * * 1-5"),
-    "every": ("Every", "30m"),
+    "every": ("Every", "weekday at 8:30"),
+    "rrule": ("Rule", "FREQ=WEEKLY;INTERVAL=2;BYDAY=TU;BYHOUR=19"),
     "at": ("At", "tomorrow 10:00"),
     "in": ("In", "20m"),
     "after_secs": ("Idle", "1h"),
@@ -30,6 +32,7 @@ def _fields_in(*groups: Group) -> tuple[str, ...]:
 
 # The parts of the form that start folded.
 GROUPS = {
+    Group.CALENDAR: _fields_in(Group.CALENDAR),
     Group.END: _fields_in(Group.END),
     "Scripts and runners": _fields_in(Group.WHAT),
     Group.WHERE: _fields_in(Group.WHERE),
@@ -74,8 +77,10 @@ def changes(form: Mapping[str, str]) -> tuple[dict[str, Any], list[str]]:
 
 
 def _as_text(name: str, value: Any) -> str:
-    if name in INSTANTS:
-        return str(value)[:19].replace("T", " ").removesuffix(":00")  # no offset, which another date might not share
+    if name in IN_THE_ENTRYS_ZONE:
+        texts = ", ".join(value) if isinstance(value, list) else value
+        # Without the offset, which another date might not share.
+        return re.sub(r"T(\d\d:\d\d)(?::00|(:\d\d))[+-][\d:]+", r" \1\2", texts)
     if isinstance(value, list):
         if name == "args":
             return shlex.join(value)

@@ -25,7 +25,8 @@ _ABOUT = (
 def description(app: FastAPI, root: str) -> dict[str, Any]:
     document = get_openapi(title="mur-sched", version=version("mur-sched"), description=_ABOUT, routes=app.routes)
     _, schemas = msgspec.json.schema_components(
-        [*_VIEWS, views.Firing, AgentView, Backlog, Health, Refusal], ref_template="#/components/schemas/{name}"
+        [*_VIEWS, views.AdjustedEntry, views.Firing, AgentView, Backlog, Health, Refusal],
+        ref_template="#/components/schemas/{name}",
     )
     for schema in schemas.values():
         if schema.get("properties", {}).pop("fields", None):  # as in `plain`, they stand beside the other keys

@@ -2,8 +2,9 @@
 
 import pytest
 
+from mur_sched.model.instants import parse_instant
 from mur_sched.model.text import escape_hidden
-from mur_sched.model.times import parse_duration, parse_instant, parse_zone
+from mur_sched.model.times import parse_duration, parse_zone
 from tests.support.harness import at
 
 NOW = at("2026-09-01T08:00+08:00").timestamp()

@@ -1,6 +1,7 @@
 """All that an agent may do: read its own records, and add proposals and signals. Nothing here can grant."""
 
 import os
+from collections.abc import Callable
 from pathlib import Path
 from typing import Literal
 
@@ -11,9 +12,11 @@ from mur_sched.actions.snapshot import AgentSnapshot
 from mur_sched.actions.views import Receipt
 from mur_sched.errors import SchedError, reading_field
 from mur_sched.files import discard
-from mur_sched.model.entry_input import cloned, resolve_shorthands
-from mur_sched.model.field_types import Raw, Values, read_request, text
-from mur_sched.model.fields import PROPOSAL_FIELDS, ROUTES
+from mur_sched.model.entry_input import cloned, resolve_shorthands, unset_fields
+from mur_sched.model.field_types import Raw, Values, read_request, text, to_raw
+from mur_sched.model.fields import FIELDS, PROPOSAL_FIELDS, PROVENANCE, ROUTES
+from mur_sched.model.occurrences import read_end_of_pause
+from mur_sched.model.profile import WrittenEntry
 from mur_sched.model.proposals import Proposal
 from mur_sched.model.text import encodable
 from mur_sched.store.signals import Signal, read_signals, write_signal
@@ -28,11 +31,63 @@ class Agent(Reader):
         fields = {name: value for name, value in request.items() if value is not None}
         own_fields = {name: fields.pop(name) for name in PROPOSAL_FIELDS if name in fields}
         own_values = read_request(own_fields, PROPOSAL_FIELDS)
-        requested = self.requests()
-        with self.snapshot() as snapshot:
+
+        def draft(snapshot: AgentSnapshot) -> ProposalDraft:
             base = _base(snapshot, fields.pop("clone_from", None), own_values)
             values = resolve_shorthands(fields, snapshot.settings, snapshot.now, base=base)
-            draft = ProposalDraft(snapshot, values, own_values)
+            return ProposalDraft(snapshot, values, own_values)
+
+        return self._submit(draft, asked_in)
+
+    def propose_skip(
+        self, reference: Reference, when: object = None, *, undo: bool = False, **about: object
+    ) -> Receipt:
+        """Ask to skip the next occurrence, or those of a time, a date or a range. `about` is `asked_for` and `part`."""
+
+        def change(snapshot: AgentSnapshot, written: WrittenEntry) -> Values:
+            occurrences = snapshot.occurrences(written)
+            return occurrences.undo_skip(to_raw(when)) if undo else occurrences.skip(to_raw(when))
+
+        return self._propose_adjustment(reference, "skip", change, about)
+
+    def propose_move(self, reference: Reference, to: object, *, source: object = None, **about: object) -> Receipt:
+        """Ask to move one occurrence, by default the next."""
+
+        def change(snapshot: AgentSnapshot, written: WrittenEntry) -> Values:
+            return snapshot.occurrences(written).move(to_raw(to), to_raw(source))
+
+        return self._propose_adjustment(reference, "move", change, about)
+
+    def propose_pause(self, reference: Reference, until: object, **about: object) -> Receipt:
+        """Ask for a pause that ends by itself."""
+
+        def change(snapshot: AgentSnapshot, written: WrittenEntry) -> Values:
+            snapshot.occurrences(written)  # it refuses an entry that has nothing to come
+            end = read_end_of_pause(to_raw(until), snapshot.profile.zone_of(written.id), snapshot.now)
+            return unset_fields(written.values, ["enabled"]) | {"paused_until": end}
+
+        return self._propose_adjustment(reference, "pause", change, about)
+
+    def _propose_adjustment(
+        self, reference: Reference, verb: str, change: Callable[[AgentSnapshot, WrittenEntry], Values], about: Raw
+    ) -> Receipt:
+        words = read_request(about, {"asked_for": FIELDS["asked_for"], "part": PROPOSAL_FIELDS["part"]})
+        part = words.pop("part", "")
+
+        def draft(snapshot: AgentSnapshot) -> ProposalDraft:
+            written = snapshot.profile.find(reference)
+            values = _without_addresses(change(snapshot, written))
+            values = {name: value for name, value in values.items() if name not in (*PROVENANCE, "asked_for")}
+            # One sentence may ask for the same thing of several entries, and none of those replaces another.
+            own_values = {"replaces": written.id, "part": f"{verb} {written.id} {part}"[:200].strip()}
+            return ProposalDraft(snapshot, values | words, own_values)
+
+        return self._submit(draft)
+
+    def _submit(self, make_draft: Callable[[AgentSnapshot], ProposalDraft], asked_in: str | None = None) -> Receipt:
+        requested = self.requests()
+        with self.snapshot() as snapshot:
+            draft = make_draft(snapshot)
             proposal = draft.proposal
             correction = snapshot.correction_of(proposal)
             if correction:
@@ -115,10 +170,14 @@ def _base(snapshot: AgentSnapshot, clone_from: Reference | None, proposal_fields
             base["name"] = replaced.values["name"]
     if clone_from is not None:
         base = cloned(snapshot.profile.find(clone_from).values)
-    # An address written in the profile never goes into a proposal.
+    return _without_addresses(base)
+
+
+def _without_addresses(values: Values) -> Values:
+    """An address written in the profile never goes into a proposal."""
     return {
         name: value
-        for name, value in base.items()
+        for name, value in values.items()
         if name not in ROUTES or all(destination.kind == "channel" for destination in value)
     }
 

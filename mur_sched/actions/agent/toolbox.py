@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -18,14 +18,17 @@ from mur_sched.actions.proposal_views import proposal_view
 from mur_sched.actions.reader import entry_detail
 from mur_sched.commands import Command
 from mur_sched.errors import FieldsError, NotFoundError, SchedError, choices
-from mur_sched.model.field_types import Values, mapping, read_keys, read_request, to_raw
-from mur_sched.model.fields import FIELDS, POWERS
+from mur_sched.model.field_types import Raw, Values, mapping, read_request, read_typed_keys, to_raw
+from mur_sched.model.fields import FIELDS, POWERS, ROUTES
 from mur_sched.model.settings import Powers
 from mur_sched.model.text import MAX_MESSAGE, encodable, quoted, truncate
 from mur_sched.model.time_text import format_with_zone
 from mur_sched.store.home import UnreadableFileError
 
 _MOST_LISTED = 100
+_CLIENTS_OWN_KEYS = ("wait_for_previous",)  # Gemini CLI adds this to every tool, to order its calls
+_FILLERS = ("null", "none", "nil", "undefined", "n/a")
+_DEFAULTS = {"once": "false", "max_runs": "0", "dedup": "0", "for": "0"}
 
 
 class Answer(Struct, frozen=True):
@@ -155,16 +158,24 @@ class Toolbox:
             proposal_id = self._chat.proposal(snapshot, proposal).id
         return self._requested("withdraw", self._agent.withdraw(proposal_id))
 
-    def _pause(self, entry: str) -> Data:
-        return self._request_state_change("pause", self._agent.pause, entry)
+    def _skip(self, entry: str, **request: Any) -> Data:
+        return tool_results.proposal(self._agent.propose_skip(self._entry_id(entry), **request))
+
+    def _move(self, entry: str, **request: Any) -> Data:
+        source = request.pop("from", None)
+        return tool_results.proposal(self._agent.propose_move(self._entry_id(entry), source=source, **request))
+
+    def _pause(self, entry: str, until: str | None = None, **about: Any) -> Data:
+        if until is None:
+            return self._requested("pause", self._agent.pause(self._entry_id(entry)))
+        return tool_results.proposal(self._agent.propose_pause(self._entry_id(entry), until, **about))
 
     def _cancel(self, entry: str) -> Data:
-        return self._request_state_change("cancel", self._agent.cancel, entry)
+        return self._requested("cancel", self._agent.cancel(self._entry_id(entry)))
 
-    def _request_state_change(self, request: str, act: Callable[[str], str], reference: str) -> Data:
+    def _entry_id(self, reference: str) -> str:
         with self._agent.snapshot() as snapshot:
-            entry_id = self._chat.written(snapshot, reference).id
-        return self._requested(request, act(entry_id))
+            return self._chat.written(snapshot, reference).id
 
     async def _wait(self, **arguments: Any) -> Data:
         return await self._waiter.wait(**arguments)
@@ -180,19 +191,34 @@ class Toolbox:
 
 
 def _read(tool: Tool, arguments: Mapping[str, Any] | str | None) -> Values:
-    """Models fill arguments that they do not mean with null or empty text, and quote numbers and booleans."""
+    """Models quote numbers and booleans, and fill in arguments that they do not mean."""
     try:
         raw = mapping(to_raw(json.loads(arguments) if isinstance(arguments, str) else arguments) if arguments else {})
     except (ValueError, RecursionError):
         raise SchedError("The arguments are not a flat JSON object.") from None
-    given = {name: value for name, value in raw.items() if value not in (None, "")}
+    given = {name: value for name, value in raw.items() if not _means_absent(name, value, tool, raw)}
     # A power that is not offered is judged by the rules of consent, which know the agent's own channels.
     powers = {name: given.pop(name) for name in POWERS if name in given and tool.name == "remind"}
-    values, problems = read_keys(given, tool.keys)
-    problems |= {name: "This is required." for name in tool.required if name not in given}
+    values, problems = read_typed_keys(given, tool.keys)
+    required = () if given.keys() & {"replaces", "clone_from"} else tool.required  # what is left out stays as it is
+    problems |= {name: "This is required." for name in required if name not in given}
     if problems:
         raise FieldsError(problems)
     return values | powers
+
+
+def _means_absent(name: str, value: object, tool: Tool, arguments: Raw) -> bool:
+    """A null, a filler, a default, or a key that the client adds for itself."""
+    if value is None or value == "" or name in _CLIENTS_OWN_KEYS or (value == [] and name not in ROUTES):
+        return True
+    if not isinstance(value, str) or name in ("message", "asked_for", "entry"):
+        return False
+    word = value.strip().lower()
+    is_default = word == _DEFAULTS.get(name) and "replaces" not in arguments and "clone_from" not in arguments
+    is_unused = (
+        name == "conversation" and word == "fresh" and (arguments.get("kind") != "turn" or name not in tool.keys)
+    )
+    return not word or word in _FILLERS or is_default or is_unused
 
 
 def _said(error: SchedError) -> str:

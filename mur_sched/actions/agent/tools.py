@@ -42,6 +42,10 @@ def _text(meaning: str) -> Field:
     return Field(FieldType(field_types.text(1000).read, {"type": "string"}), meaning)
 
 
+def _texts(meaning: str) -> Field:
+    return _key(meaning, "array", items={"type": "string"})
+
+
 _ENTRY = _text("The entry's id or name.")
 _ROWS = Field(field_types.number(1), f"How many, newest first. Default {DEFAULT_ROWS}, at most {MOST_ROWS}.")
 _AN_ID = "3f2a9c41d07e"
@@ -49,7 +53,8 @@ _AN_ID = "3f2a9c41d07e"
 _REMIND = (
     "Ask the owner for a reminder or scheduled work, once or repeating. This makes a PROPOSAL: nothing fires until it "
     'is accepted, so never say "it is set". Tell the owner the times in the answer\'s `next`, and pass on its `note`. '
-    "Give exactly one of `in`, `at`, `cron` or `every`. You may be wrong about today's date: prefer `in`, or `at` as "
+    "Give exactly one of `in`, `at`, `every`, `cron` or `rrule`; for anything that repeats, prefer `every`. "
+    "You may be wrong about today's date: prefer `in`, or `at` as "
     '"tomorrow 10:00", and otherwise read `now` from `list_entries` first. To correct a waiting proposal, call again '
     "with the same `asked_for`."
 )
@@ -57,11 +62,25 @@ _REQUEST = {
     "message": _key("For a reminder, the text that the owner gets. For a turn, instructions that stand on their own."),
     "asked_for": _key("The owner's own words, verbatim. They are shown beside the schedule for review."),
     "in": _key("Once, this long from now: 30s, 10m, 1h30m, 2d."),
-    "at": _key('Once, at a time in `tz`: "tomorrow 10:00", "today 17:30", or YYYY-MM-DDTHH:MM.'),
+    "at": _key('Once, at a time in `tz`: "tomorrow 10:00", "friday 17:30", or YYYY-MM-DDTHH:MM.'),
+    "every": _key(
+        'It REPEATS. An interval such as 2m or 6h, first fired one interval after acceptance, or a phrase: "weekday at '
+        '8:30", "day at 8:00 and 20:00", "other tuesday 7pm", "month on the 1st at 9:00", "last workday 17:00", '
+        '"year on 15 March at 9:00", "90 minutes from 9:00 to 17:00 on weekdays".'
+    ),
     "cron": _key("Five fields: minute hour day month weekday (0 is Sunday). It REPEATS unless `once` is true."),
     "once": _key("With `cron`: only its first firing.", "boolean"),
-    "every": _key("A repeating interval, such as 2m or 6h. It first fires one interval after it is accepted."),
-    "tz": _key("An IANA zone. Leave it out for the owner's own."),
+    "rrule": _key("An RFC 5545 rule, daily or coarser, with BYHOUR: for what no phrase can say."),
+    "starts": _key("The first date or time at which it may fire."),
+    "between": _key("With an interval: a daily window such as 09:00-17:00."),
+    "workdays": _key(
+        "`only` leaves out weekends and public holidays. `before` and `after` move to the nearest working day.",
+        enum=["only", "before", "after"],
+    ),
+    "holidays": _key("With `workdays`: the country, such as TW or DE-BY. Leave it out for the owner's own."),
+    "skip": _texts("Dates, times or ranges (2027-01-04..2027-01-14) to leave out."),
+    "also": _texts("Further times to fire."),
+    "tz": _key("An IANA zone, or `local` to keep the time of day wherever the owner travels. Default: the owner's."),
     "for": _key("End this long from now, such as 30m."),
     "not_after": _key("End at this time or date, inclusive."),
     "max_runs": _key("End after this many firings.", "integer", minimum=1),
@@ -117,7 +136,35 @@ _READING = (
         {"entry": _ENTRY, "limit": _ROWS, "run": _text("One run's id, to read more of an output that was cut.")},
     ),
 )
+_ABOUT_THE_REQUEST = {name: _REQUEST[name] for name in ("asked_for", "part")}
+_IS_A_PROPOSAL = "This makes a PROPOSAL, and nothing changes until the owner accepts it."
 _CHANGING = (
+    Tool(
+        "skip",
+        f"Ask to skip an entry's next occurrence, or those of a date or a range. The series stays. {_IS_A_PROPOSAL}",
+        {"entry": _AN_ID, "when": "monday", "asked_for": "skip the stand-up on Monday"},
+        {
+            "entry": _ENTRY,
+            "when": _text('"tomorrow", YYYY-MM-DD, a time, or YYYY-MM-DD..YYYY-MM-DD. Default: the next occurrence.'),
+            "undo": Field(field_types.BOOLEAN, "Take a skip back."),
+            **_ABOUT_THE_REQUEST,
+        },
+        ("entry",),
+        reads_only=False,
+    ),
+    Tool(
+        "move",
+        f"Ask to move one occurrence of an entry. The series stays. {_IS_A_PROPOSAL}",
+        {"entry": _AN_ID, "from": "tomorrow", "to": "10:30", "asked_for": "move tomorrow's to half past ten"},
+        {
+            "entry": _ENTRY,
+            "to": _text("The new time. A time of day alone stays on its day, and a date alone keeps its time of day."),
+            "from": _text("The occurrence's date or time. Default: the next occurrence."),
+            **_ABOUT_THE_REQUEST,
+        },
+        ("entry", "to"),
+        reads_only=False,
+    ),
     Tool(
         "withdraw",
         "Take back a proposal that is still waiting.",
@@ -128,9 +175,10 @@ _CHANGING = (
     ),
     Tool(
         "pause",
-        "Pause an entry that you proposed and the owner has not edited. To resume it, call `remind` with `replaces`.",
-        {"entry": _AN_ID},
-        {"entry": _ENTRY},
+        f"With `until`, ask to pause any entry until it resumes by itself. {_IS_A_PROPOSAL} Without `until`, pause an "
+        "entry that you proposed and the owner has not edited; to resume that, call `remind` with `replaces`.",
+        {"entry": _AN_ID, "until": "the 14th", "asked_for": "pause it until the 14th"},
+        {"entry": _ENTRY, "until": _text("A time, or a date to pause through that whole day."), **_ABOUT_THE_REQUEST},
         ("entry",),
         reads_only=False,
     ),
@@ -153,7 +201,7 @@ def tools_for(powers: Powers, *, one_chat: bool) -> dict[str, Tool]:
 def _remind(powers: Powers, one_chat: bool) -> Tool:
     allowed = {name: _power(name, powers[name]) for name in POWERS if powers.get(name)}
     if "script" in allowed:
-        allowed["args"] = _key(FIELDS["args"].description, "array", items={"type": "string"})
+        allowed["args"] = _texts(FIELDS["args"].description)
     kinds = [kind for kind in _KINDS if kind != "script" or allowed.keys() & {"script", "exec"}]
     kind = _key(" ".join(_KINDS[kind] for kind in kinds), enum=kinds)
     needs_message = not allowed.keys() & {"script", "exec", "message_file"}
@@ -169,7 +217,7 @@ def _remind(powers: Powers, one_chat: bool) -> Tool:
 
 def _power(name: str, allowed: tuple[str, ...]) -> Field:
     meaning = FIELDS[name].description + ("" if allowed == ANY else f" The owner allows: {', '.join(allowed)}.")
-    return _key(meaning, "array", items={"type": "string"}) if name in ROUTES else _key(meaning)
+    return _texts(meaning) if name in ROUTES else _key(meaning)
 
 
 def _wait(one_chat: bool) -> Tool:

@@ -6,13 +6,15 @@ from collections.abc import Callable
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import asdict
 
 from mur_sched.actions.owner.base import OwnerBase, require_owner
 from mur_sched.actions.reader import Reader, visible_agents
+from mur_sched.actions.views import EntryView
 from mur_sched.errors import FieldsError, SchedError, reading_field
 from mur_sched.model.consent import OWNER
 from mur_sched.model.destinations import parse_name
-from mur_sched.model.field_types import Values, one_of
+from mur_sched.model.field_types import Values, one_of, read_request
 from mur_sched.model.runners import PRESETS
 from mur_sched.model.settings import SCHEDULER
 from mur_sched.store.home import Home
@@ -25,10 +27,18 @@ class AgentView(Struct, kw_only=True):
     runtime_alive: bool
     runner: str | None = None
     timezone: str | None = None
+    holidays: str | None = None
     entries: int = 0
     proposals: int = 0
     unread: int = 0
     problems: list[str] = []
+
+
+class UpdatedAgent(AgentView, kw_only=True):
+    """After a change of zone, it says what became of the live entries."""
+
+    moved: list[EntryView] = []  # these follow the agent's zone
+    stayed: list[EntryView] = []
 
 
 def create(
@@ -38,6 +48,7 @@ def create(
     runner: str | None = None,
     command: str | None = None,
     tz: str | None = None,
+    holidays: str | None = None,
     template: str | None = None,
 ) -> AgentView:
     require_owner(home)
@@ -45,39 +56,61 @@ def create(
         name = parse_name(name)
     except ValueError as error:
         raise SchedError(str(error)) from None
-    scheduler = _settings(runner, command, tz, one_of(*PRESETS).read if template is None else parse_name)
+    scheduler = _runner(runner, command, one_of(*PRESETS).read if template is None else parse_name)
+    scheduler = _place(tz, holidays) | scheduler
     create_agent(home, name, scheduler, template_path(template) if template else None)
     return describe(home, name)
 
 
 def update(
-    home: Home, name: str, *, runner: str | None = None, command: str | None = None, tz: str | None = None
-) -> AgentView:
-    """Change an agent's runner or zone. Entries that name their own keep them."""
+    home: Home,
+    name: str,
+    *,
+    runner: str | None = None,
+    command: str | None = None,
+    tz: str | None = None,
+    holidays: str | None = None,
+) -> UpdatedAgent:
+    """Change an agent's runner, zone or holidays. Entries that name their own keep them."""
+    owner = OwnerBase(home, name)
     # A proposal that nobody has seen yet is first shown with the new zone and runner, and not with the old ones.
-    with OwnerBase(home, name).editing_profile(with_proposals=False) as edit:
-        scheduler = _settings(runner, command, tz, one_of(*PRESETS, *edit.snapshot.settings.runners).read)
+    with owner.editing_profile(with_proposals=False) as edit:
+        read_runner = one_of(*PRESETS, *edit.snapshot.settings.runners).read
+        scheduler = _place(tz, holidays) | _runner(runner, command, read_runner)
         if not scheduler:
-            raise SchedError("There is nothing to change.", "Give a runner, a command or a zone.")
+            raise SchedError("There is nothing to change.", "Give a runner, a command, a zone or a country.")
         edit.file.mapping("scheduler").update(scheduler)
         edit.transaction.log_event("updated", "", OWNER, f"the agent's {' and '.join(scheduler)}")
-    return describe(home, name)
+        live_before = {
+            key: written.entry for key, written in edit.snapshot.live.items() if written.section == "schedule"
+        }
+    view = UpdatedAgent(**asdict(describe(home, name)))
+    if tz is not None:
+        with owner.plain_snapshot() as snapshot:
+            for entry_id, before in live_before.items():
+                written = snapshot.written_entries.get(entry_id)
+                if written and written.entry and before:
+                    has_moved = written.entry.trigger.fingerprint != before.trigger.fingerprint
+                    (view.moved if has_moved else view.stayed).append(snapshot.entry_view(written))
+    return view
 
 
-def _settings(runner: str | None, command: str | None, tz: str | None, read_runner: Callable[[str], object]) -> Values:
+def _place(tz: str | None, holidays: str | None) -> Values:
+    keys = {"tz": SCHEDULER["timezone"], "holidays": SCHEDULER["holidays"]}
+    values = read_request({"tz": tz, "holidays": holidays}, keys)
+    return {"timezone" if name == "tz" else name: value for name, value in values.items()}
+
+
+def _runner(runner: str | None, command: str | None, read_runner: Callable[[str], object]) -> Values:
     if runner and command:
         raise FieldsError({"command": "Give `runner` or `command`, not both."})
-    scheduler: Values = {}
-    if tz is not None:
-        with reading_field("tz"):
-            scheduler["timezone"] = SCHEDULER["timezone"].type.read(tz)
     if runner is not None:
         with reading_field("runner"):
-            scheduler["runner"] = read_runner(runner)
+            return {"runner": read_runner(runner)}
     if command is not None:
         with reading_field("command"):
-            scheduler["runner"] = _command(command)
-    return scheduler
+            return {"runner": _command(command)}
+    return {}
 
 
 def _command(typed: str) -> Values:
@@ -96,6 +129,7 @@ def describe(home: Home, name: str) -> AgentView:
             runner = snapshot.settings.runner
             view.runner = runner if isinstance(runner, str | None) else runner.preset or shlex.join(runner.command)
             view.timezone = snapshot.settings.zone
+            view.holidays = snapshot.settings.holidays
             view.entries = len(snapshot.written_entries)
             view.problems = list(snapshot.profile.problems)
             view.proposals = len(snapshot.proposals)

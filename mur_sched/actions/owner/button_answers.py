@@ -1,6 +1,7 @@
 """Deciding a proposal by a button under its notice."""
 
 from mur_sched.actions.owner.proposals import ProposalActions
+from mur_sched.model.field_values import zone_of
 from mur_sched.model.proposals import Proposal
 from mur_sched.model.time_text import format_with_relative
 from mur_sched.runs.outbox import approval_token
@@ -28,5 +29,7 @@ class ButtonAnswers(ProposalActions):
         (entry,) = self.accept(proposal.id, digest=proposal.digest)
         if entry.next is None:
             return f"Accepted {proposal.id}, but it is {entry.state}. {' '.join(entry.warnings)}".strip()
-        first = format_with_relative(entry.next.timestamp(), entry.fields["tz"], self.home.now())
+        first = format_with_relative(
+            entry.next.timestamp(), zone_of(entry.fields, self.profile().settings.zone), self.home.now()
+        )
         return f"Accepted {proposal.id}. It fires on {first}, and {entry.action}."

@@ -1,17 +1,18 @@
-"""Adding, changing, pausing and removing entries."""
+"""Adding, changing and removing entries."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from functools import partial
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
+
+from msgspec.structs import asdict
 
 from mur_sched.actions.owner.base import OwnerBase
 from mur_sched.actions.owner.removed_entries import restore
 from mur_sched.actions.reader import Reference, entry_detail
 from mur_sched.actions.snapshot import AgentSnapshot
 from mur_sched.actions.sync.hand_edits import summary_of
-from mur_sched.actions.views import EntryDetail, EntryView
-from mur_sched.commands import Command, Remedy
+from mur_sched.actions.views import AdjustedEntry, EntryDetail, EntryView
 from mur_sched.errors import FieldsError, SchedError, itemised
 from mur_sched.files import discard
 from mur_sched.model import review
@@ -22,6 +23,7 @@ from mur_sched.model.entry_input import (
     changed_fields,
     cloned,
     field_names,
+    phrase_in,
     require_future,
     require_no_mask,
     resolve_shorthands,
@@ -31,16 +33,16 @@ from mur_sched.model.entry_input import (
     with_id,
     with_kind_and_zone,
 )
-from mur_sched.model.field_types import Raw, Values
-from mur_sched.model.fields import TIMED
+from mur_sched.model.field_types import Raw, Values, to_raw
+from mur_sched.model.fields import SERIES, TIMED
+from mur_sched.model.occurrences import Occurrences
 from mur_sched.model.profile import Section, WrittenEntry
-from mur_sched.model.progress import State
 from mur_sched.model.text import quoted
 
 if TYPE_CHECKING:
     from mur_sched.actions.owner.profile_edit import ProfileEdit
 
-_RETIMING = (*TIMED, "after_secs", "tz")
+_RETIMING = (*SERIES, "after_secs")
 
 
 class EntryActions(OwnerBase):
@@ -64,8 +66,8 @@ class EntryActions(OwnerBase):
             progress = edit.transaction.progress(entry_id)
             progress.start_afresh(values["since"])
             progress.asked_in = None
-            edit.transaction.log_event("added", entry_id, OWNER, entry_headline(entry))
-        return self._saved(entry_id)
+            edit.transaction.log_event("added", entry_id, OWNER, entry_headline(entry, now))
+        return self._saved(entry_id, phrase_in(fields))
 
     def update(
         self, reference: Reference, request: Raw, *, unset: Collection[str] = (), reset: bool = False
@@ -84,14 +86,37 @@ class EntryActions(OwnerBase):
                 differences.append("state reset")
                 edit.transaction.on_commit.append(partial(discard, self.folder.script_state_path / written.id))
             edit.transaction.log_event("updated", written.id, OWNER, "; ".join(differences)[:500])
-        return self._saved(written.id)
+        return self._saved(written.id, phrase_in(request))
+
+    def skip(self, reference: Reference, when: object = None, *, undo: bool = False) -> AdjustedEntry:
+        """Skip the next occurrence, or those of a time, a date or a range. `undo` takes a skip back."""
+        typed = to_raw(when)
+        return self._adjust(reference, lambda each: each.undo_skip(typed) if undo else each.skip(typed))
+
+    def move(self, reference: Reference, to: object, *, source: object = None) -> AdjustedEntry:
+        """Move one occurrence, by default the next. The series stays."""
+        return self._adjust(reference, lambda each: each.move(to_raw(to), to_raw(source)))
+
+    def _adjust(self, reference: Reference, change: Callable[[Occurrences], Values]) -> AdjustedEntry:
+        with self.editing_profile() as edit:
+            snapshot, now = edit.snapshot, edit.now
+            written = snapshot.profile.find(reference)
+            occurrences = snapshot.occurrences(written)
+            values = change(occurrences)
+            sentence = occurrences.describe(values)
+            if values.get("at") != written.values.get("at"):
+                values["since"] = int(now)
+            edit.rewrite(written, values)
+            edit.transaction.progress(written.id).owner_edited = True
+            edit.transaction.log_event("updated", written.id, OWNER, sentence)
+        return AdjustedEntry(**asdict(self._saved(written.id, is_new=False)), adjustment=snapshot.mask.known(sentence))
 
     def remove(self, reference: Reference, section: Section = "schedule") -> EntryView:
         with self.editing_profile() as edit:
             written = edit.snapshot.profile.find(reference, section)
             view = edit.snapshot.entry_view(written)
             edit.remove(written)
-            edit.transaction.log_event("removed", written.id, OWNER, summary_of(written))
+            edit.transaction.log_event("removed", written.id, OWNER, summary_of(written, edit.now))
         return view
 
     def restore(self, reference: str) -> EntryDetail:
@@ -113,60 +138,19 @@ class EntryActions(OwnerBase):
             views = [snapshot.entry_view(written) for written in ended]
             for written in ended:
                 edit.remove(written)
-                edit.transaction.log_event("pruned", written.id, OWNER, summary_of(written))
+                edit.transaction.log_event("pruned", written.id, OWNER, summary_of(written, edit.now))
         return views
 
-    def pause(self, reference: Reference | None = None) -> list[EntryView]:
-        """Pause an entry, or the whole agent. The slots in a pause are not missed: there are none."""
-        with self.editing_profile() as edit:
-            written = None if reference is None else _require_pausable(edit.snapshot, reference, "paused")
-            if written:
-                edit.rewrite(written, written.values | {"enabled": False})
-                edit.transaction.progress(written.id).owner_edited = True
-            else:
-                edit.file.mapping("scheduler")["enabled"] = False
-            _log_pause_or_resume(edit, "paused", written)
-        return self._views(written)
-
-    def resume(self, reference: Reference | None = None) -> list[EntryView]:
-        """Resume a paused, suspended or cancelled entry, or the whole agent. Nothing is caught up.
-
-        This also ends the wait after a lost database, and the silence after a clock that was set back.
-        """
-        with self.editing_profile() as edit:
-            snapshot = edit.snapshot
-            written = None if reference is None else _require_pausable(snapshot, reference, "resumed")
-            if written is None:
-                _resume_agent(edit)
-            elif not snapshot.settings.enabled:
-                raise SchedError(
-                    f"All of {self.name} is paused.", Remedy("Run {} first.", Command.RESUME.step(self.name))
-                )
-            elif snapshot.state(written) != State.ACTIVE:
-                edit.rewrite(written, unset_fields(written.values, {"enabled"}))
-                edit.transaction.progress(written.id).resume(edit.now)
-            else:
-                _end_silence(edit, written)
-            _log_pause_or_resume(edit, "resumed", written)
-        return self._views(written)
-
-    def _views(self, only: WrittenEntry | None) -> list[EntryView]:
-        with self.plain_snapshot() as snapshot:
-            return [
-                snapshot.entry_view(written)
-                for written in snapshot.profile.written_entries
-                if only is None or written.id == only.id
-            ]
-
-    def _saved(self, entry_id: str) -> EntryDetail:
+    def _saved(self, entry_id: str, phrase: str = "", *, is_new: bool = True) -> EntryDetail:
+        """With the warnings of a review, if there is anything new to review."""
         with self.plain_snapshot() as snapshot:
             written = snapshot.written_entries[entry_id]
             view = entry_detail(snapshot, written)
-            if written.entry:
+            if written.entry and is_new:
                 timeline = timeline_from_now(written.entry, snapshot.now)
                 warnings = [
                     *view.warnings,
-                    *review.warnings(timeline, snapshot.settings, snapshot.now),
+                    *review.warnings(timeline, written.values, snapshot.settings, snapshot.now, phrase),
                     *snapshot.references.absent_paths(written.values),
                     *snapshot.references.tokens_sent(written.values),
                     *snapshot.references.wide_workdir(written.values),
@@ -186,7 +170,7 @@ def _apply_update(edit: "ProfileEdit", written: WrittenEntry, request: Raw, drop
 
     has_ended = snapshot.state(written).has_ended
     is_retimed = any(values.get(name) != written.values.get(name) for name in _RETIMING)
-    is_given_a_time = any(request.get(name) for name in (*TIMED, "in"))
+    is_given_a_time = any(request.get(name) for name in (*TIMED, "in", "also"))
     restarts = has_ended and (is_retimed or is_given_a_time)
     values = with_id(values, written.id)
     if is_retimed or restarts:
@@ -195,7 +179,7 @@ def _apply_update(edit: "ProfileEdit", written: WrittenEntry, request: Raw, drop
 
     _require_whole(written, values, unread=item.keys() - written.values.keys() - dropped)
     entry = _checked(snapshot, values, changed)
-    if is_retimed or "not_after" in changed:
+    if is_retimed or restarts or changed.keys() & {"not_after", "skip"}:
         require_future(timeline_from_now(entry, now), now)
     edit.rewrite(written, values, drop=dropped)
 
@@ -208,13 +192,6 @@ def _apply_update(edit: "ProfileEdit", written: WrittenEntry, request: Raw, drop
     return values
 
 
-def _log_pause_or_resume(edit: "ProfileEdit", done: str, written: WrittenEntry | None) -> None:
-    if written is None:
-        edit.transaction.log_event(done, "", OWNER, "the whole agent")
-    else:
-        edit.transaction.log_event(done, written.id, OWNER, summary_of(written))
-
-
 def _present_start(snapshot: AgentSnapshot, written: WrittenEntry) -> int | None:
     timeline = snapshot.timeline(written)
     return timeline.progress.since if timeline else written.values.get("since")
@@ -222,35 +199,6 @@ def _present_start(snapshot: AgentSnapshot, written: WrittenEntry) -> int | None
 
 def _moves_slots(old: Entry | None, new: Entry) -> bool:
     return old is None or old.trigger.fingerprint != new.trigger.fingerprint
-
-
-def _resume_agent(edit: "ProfileEdit") -> None:
-    snapshot = edit.snapshot
-    was_paused = not edit.snapshot.settings.enabled
-    if was_paused:
-        del edit.file.mapping("scheduler")["enabled"]
-    edit.transaction.load_progress()
-    for written in snapshot.written_entries.values():
-        progress = edit.transaction.progress(written.id)
-        if was_paused or progress.unknown_reason:
-            progress.void_until = int(edit.now)
-        if not was_paused:  # the end of an ordinary pause says nothing of an entry that may have been cancelled
-            progress.unknown_reason = ""
-        _end_silence(edit, written)
-
-
-def _end_silence(edit: "ProfileEdit", written: WrittenEntry) -> None:
-    """Go on from the present, if the entry had got ahead of a clock that was then set back."""
-    timeline = edit.snapshot.timeline(written)
-    now = int(edit.now)
-    reached = timeline.silenced_until(now) if timeline else None
-    if timeline is None or reached is None:
-        return
-    progress = edit.transaction.progress(written.id)
-    progress.cursor = min(progress.cursor, now)
-    progress.void_until = now
-    if now < timeline.progress.since <= reached:  # it was added while the clock was ahead
-        edit.rewrite(written, written.values | {"since": now})
 
 
 def _checked(snapshot: AgentSnapshot, values: Values, changed: Values) -> Entry:
@@ -276,14 +224,3 @@ def _require_whole(written: WrittenEntry, values: Values, *, unread: set[str]) -
         raise SchedError("\n".join(itemised(problems)), "Give that field too, or unset it.")
     if ("after_secs" in values) != (written.section == "idle_triggers"):
         raise SchedError("An idle trigger and a timed entry cannot become each other.", "Add a new one.")
-
-
-def _require_pausable(
-    snapshot: AgentSnapshot, reference: Reference, done: Literal["paused", "resumed"]
-) -> WrittenEntry:
-    written = snapshot.profile.find(reference)
-    state = snapshot.state(written)
-    if state.is_live or (state == State.CANCELLED and done == "resumed"):
-        return written
-    retime = Remedy("Give it a new time with {}.", Command.UPDATE.step(snapshot.agent, written.id))
-    raise SchedError(f"Entry {written.id} is {state}, so it cannot be {done}.", " ".join(written.problems) or retime)

@@ -15,7 +15,8 @@ from mur_sched.model.entry import Entry
 from mur_sched.model.entry_changes import field_digests
 from mur_sched.model.entry_input import unset_fields, with_id
 from mur_sched.model.field_types import Values
-from mur_sched.model.fields import TIMING, to_profile
+from mur_sched.model.field_values import spelled_out, to_profile
+from mur_sched.model.fields import EXCEPTIONS, TIMING
 from mur_sched.model.profile import WrittenEntry
 from mur_sched.model.progress import State
 from mur_sched.model.proposals import Proposal
@@ -26,11 +27,16 @@ from mur_sched.model.time_text import format_with_relative
 class ProposalLapsedError(SchedError):
     def __init__(self, agent: str, proposal: Proposal, now: float) -> None:
         assert proposal.entry
-        last = proposal.entry.trigger.only_slot or proposal.entry.bounds.not_after or now
-        super().__init__(
-            f"Proposal {proposal.id} has lapsed: it was for {format_with_relative(last, proposal.entry.zone, now)}.",
-            Remedy("Fire it now with {}, or `supersede` it.", Command.ACCEPT.step(agent, proposal.id, "--now")),
-        )
+        last = proposal.entry.trigger.only_slot or proposal.entry.bounds.not_after
+        if proposal.adjustment:
+            cause = "its time has passed"
+            remedy = Remedy("Clear it with {}.", Command.DECLINE.step(agent, proposal.id))
+        else:
+            cause = (
+                f"it was for {format_with_relative(last, proposal.entry.zone, now)}" if last else "it has no slot left"
+            )
+            remedy = Remedy("Fire it now with {}, or `supersede` it.", Command.ACCEPT.step(agent, proposal.id, "--now"))
+        super().__init__(f"Proposal {proposal.id} has lapsed: {cause}.", remedy)
 
 
 def grant(edit: ProfileEdit, proposal: Proposal, *, by: str = OWNER, fire_now: bool = False, rule: str = "") -> str:
@@ -66,7 +72,7 @@ def _values_now(edit: ProfileEdit, proposal: Proposal, *, fire_now: bool) -> Val
     if proposal.state(edit.now) != "lapsed":
         kept = proposal.entry.since if proposal.entry else None  # a change to a live entry keeps its rhythm
         return proposal.values | {"since": now if kept is None else kept}
-    if not fire_now:
+    if not fire_now or proposal.adjustment:
         raise ProposalLapsedError(edit.snapshot.agent, proposal, edit.now)
     return unset_fields(proposal.values, TIMING) | {"at": now, "since": now - 1}
 
@@ -78,8 +84,11 @@ def _write(edit: ProfileEdit, proposal: Proposal, values: Values, added_by: str)
     if written and proposal.replaces and not snapshot.is_agents_own(written):
         added_by = OWNER  # a change to the owner's entry does not make it the agent's
     values = values | {"added_by": added_by}
-    if written:
-        edit.rewrite(written, values, drop=edit.item(written).keys() - values.keys())
+    if written and proposal.adjustment:
+        values = _only_adjusted(written.values, values)
+        edit.rewrite(written, values)
+    elif written:
+        edit.rewrite(written, values, drop=spelled_out(edit.item(written))[0].keys() - values.keys())
     else:
         edit.append(values)
     record = record_seen(edit.transaction, snapshot, proposal)
@@ -90,9 +99,24 @@ def _write(edit: ProfileEdit, proposal: Proposal, values: Values, added_by: str)
     is_lapsed = proposal.state(edit.now) == "lapsed"
     if is_lapsed or not snapshot.keeps_slots(proposal):
         progress.restart_as_granted(values["since"] if is_lapsed else int(edit.now), was_live=entry_id in snapshot.live)
-    elif written and snapshot.state(written) != State.ACTIVE:
+    elif written and snapshot.state(written) != State.ACTIVE and _resumes(proposal):
         progress.resume(edit.now)
-    progress.asked_in = proposal.asked_in or (progress.asked_in if proposal.replaces else None)
+    if not proposal.adjustment:
+        progress.asked_in = proposal.asked_in or (progress.asked_in if proposal.replaces else None)
+
+
+def _only_adjusted(old: Values, new: Values) -> Values:
+    """The entry keeps all else, such as the words that asked for it, and who added it."""
+    adjustable = {*EXCEPTIONS, "paused_until", "enabled", "id"}
+    if old.get("at") != new.get("at"):
+        adjustable |= {"at", "since"}
+    kept = {name: value for name, value in old.items() if name not in adjustable}
+    return kept | {name: value for name, value in new.items() if name in adjustable}
+
+
+def _resumes(proposal: Proposal) -> bool:
+    """A skip or a move leaves a pause as it is. A pause with an end takes the place of any other."""
+    return proposal.adjustment is None or proposal.adjustment.paused_until is not None
 
 
 def ended_under_standing_grants(snapshot: AgentSnapshot) -> list[WrittenEntry]:
@@ -123,7 +147,7 @@ def apply_standing_grants(edit: ProfileEdit) -> None:
     for written in ended_under_standing_grants(snapshot):
         if written.id not in edit.changed_ids:
             edit.remove(written)
-            edit.transaction.log_event("pruned", written.id, STANDING_GRANT, summary_of(written))
+            edit.transaction.log_event("pruned", written.id, STANDING_GRANT, summary_of(written, edit.now))
 
 
 def _notify_replaced(edit: ProfileEdit, proposal: Proposal) -> None:

@@ -1,7 +1,7 @@
 """One change to a profile, made together with the records that go with it."""
 
 from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from msgspec.structs import replace
@@ -10,15 +10,17 @@ from mur_sched.actions.snapshot import AgentSnapshot
 from mur_sched.actions.sync.hand_edits import reason_for_skipping, save_definition
 from mur_sched.actions.sync.reconcile import read_agent_files, reconcile
 from mur_sched.errors import SchedError
+from mur_sched.model.exceptions import without_past_exceptions
 from mur_sched.model.field_types import Values
-from mur_sched.model.fields import INSTANTS, to_profile
+from mur_sched.model.field_values import IN_THE_ENTRYS_ZONE, read_time_field, spelled_out, to_profile, zone_of
+from mur_sched.model.fields import EXCEPTIONS, FIELDS
 from mur_sched.model.profile import MAX_ENTRIES, Profile, Section, WrittenEntry
 from mur_sched.model.records import Definition
 from mur_sched.runs.context import AgentContext, HomeConfig
 from mur_sched.runs.endings import account_for_change
 from mur_sched.runs.transaction import Transaction, open_transaction
 from mur_sched.store.editing import YamlEdit, edit_yaml
-from mur_sched.store.home import AgentFolder
+from mur_sched.store.home import AgentFolder, UnreadableFileError
 from mur_sched.store.proposals import ProposalFiles
 
 
@@ -60,15 +62,24 @@ class ProfileEdit:
         """Change only the keys whose values differ, and pin the id, which may have derived from them."""
         item = self.item(written)
         values = values | {"id": values.get("id", written.id)}
-        spelled = to_profile(values, self.snapshot.settings.zone)
-        rezoned = values.get("tz") != written.values.get("tz")  # a time written without an offset would move with it
-        for name in [*drop, *(written.values.keys() - values.keys())]:
-            item.pop(name, None)
-        item |= {
-            name: spelled[name]
-            for name in spelled
-            if values[name] != written.values.get(name) or (rezoned and name in INSTANTS)
+        zone = self.snapshot.settings.zone
+        spelled = to_profile(values, zone)
+        changed = {
+            name for name in values.keys() | written.values.keys() if values.get(name) != written.values.get(name)
         }
+        if "tz" in changed:  # a time written without an offset would move with it
+            changed.update(IN_THE_ENTRYS_ZONE)
+        abbreviated = {name for name, text in spelled_out(item)[0].items() if text != item.get(name)}
+        if abbreviated & changed:  # a phrase gives way to the fields that it stood for
+            changed |= {*abbreviated, "every", "cron", "starts"}
+
+        for name in {*drop, *changed} - values.keys():
+            item.pop(name, None)
+        for name in spelled:
+            if name in EXCEPTIONS and "tz" not in changed and isinstance(item.get(name), list):
+                _rewrite_list(item[name], name, values[name], spelled[name], zone_of(values, zone))
+            elif name in changed or name in drop:
+                item[name] = spelled[name]
         self.changed_ids.add(values["id"])
         self.changed_names.add(values.get("name"))
 
@@ -78,9 +89,9 @@ class ProfileEdit:
         item = self.file.items("lifecycle", written.section)[written.position]
         if isinstance(item, dict):
             zone = self.snapshot.profile.zone_of(written.id)
-            fields = {name: value for name, value in item.items() if value is not None} | to_profile(
-                written.values, zone
-            )
+            as_written = spelled_out(item)[0] if written.entry else item
+            fields = {name: value for name, value in as_written.items() if value is not None}
+            fields |= to_profile(written.values, zone)
             self.transaction.queries.save_definition(written.id, written.digest, Definition(fields, zone))
 
     def _pin_duplicate_ids(self) -> None:
@@ -98,11 +109,35 @@ class ProfileEdit:
             del self.file.items("lifecycle", written.section)[written.position]
         result = self.file.result()
         profile = self.snapshot.folder.profile_in(result, before=self.profile)
+        if result.text != self.file.document.text and self._tidy(profile):
+            with suppress(UnreadableFileError):  # a list that entries share through an anchor is left as it is
+                result = self.file.result()
+                profile = self.snapshot.folder.profile_in(result, before=profile)
         self._update_progress(profile)
         self.transaction.save_progress()
         self.transaction.queries.flush()  # a full disk most often shows here, before the file is touched
         self.file.save(result)
         self.profile = replace(profile, version=self.file.version)
+
+    def _tidy(self, profile: Profile) -> bool:
+        """Take out the skips, extra times and pauses that have passed, and say whether there were any."""
+        has_any = 0 < (profile.settings.paused_until or 0) <= self.now
+        if has_any:
+            self.file.mapping("scheduler").pop("paused_until", None)
+        for written in profile.written_entries:
+            old = self.snapshot.written_entries.get(written.id)
+            if written.values.keys().isdisjoint((*EXCEPTIONS, "paused_until")) or not (written.entry and old):
+                continue
+            timeline = self.snapshot.timeline(old)
+            if timeline is None or not timeline.state(self.now).is_live:
+                continue  # an entry that has ended stays as a record of what it was
+            pending = timeline.pending(self.now) if timeline.is_armed else None
+            dealt_with = self.now if pending is None else min(self.now, pending - timeline.entry.delay - 1)
+            values = without_past_exceptions(written.values, dealt_with)
+            if values != written.values:
+                self.rewrite(written, values)
+                has_any = True
+        return has_any
 
     def _update_progress(self, profile: Profile) -> None:
         """The change counts from now, and not from when a runtime sees it. Slots that it voids get their record."""
@@ -132,6 +167,20 @@ class ProfileEdit:
             before = self.snapshot.timeline(written)
             if before:
                 account_for_change(transaction, before, None, reason_for_skipping(None), self.now)
+
+
+def _rewrite_list(texts: list[Any], name: str, items: tuple[Any, ...], spelled: list[str], zone: str) -> None:
+    """In place, so that the items which stay keep their spelling and their comments."""
+
+    def items_in(text: Any) -> set[Any]:
+        try:
+            return set(read_time_field(name, FIELDS[name].type.read(text), zone, None))
+        except ValueError:
+            return set()
+
+    texts[:] = [text for text in texts if items_in(text) and items_in(text) <= set(items)]
+    kept = set().union(*map(items_in, texts))
+    texts += [text for item, text in zip(items, spelled, strict=True) if item not in kept]
 
 
 @contextmanager

@@ -19,11 +19,11 @@ from mur_sched.files import discard
 from mur_sched.model.consent import OWNER
 from mur_sched.model.entry_input import require_no_mask, resolve_shorthands, unset_fields
 from mur_sched.model.field_types import Raw, to_raw
-from mur_sched.model.fields import read_fields
+from mur_sched.model.field_values import read_fields
 from mur_sched.model.profile import WrittenEntry
 from mur_sched.model.proposals import Proposal
 from mur_sched.model.records import ProposalRecord
-from mur_sched.model.review import AGENT_IS_PAUSED
+from mur_sched.model.review import agent_pause_warnings
 from mur_sched.model.text import truncate
 from mur_sched.runs.transaction import Transaction
 from mur_sched.store.proposals import write_proposal
@@ -92,7 +92,7 @@ class ProposalActions(OwnerBase):
 def granted_view(snapshot: AgentSnapshot, written: WrittenEntry) -> EntryView:
     view = snapshot.entry_view(written)
     if not snapshot.settings.enabled:
-        view.warnings.append(AGENT_IS_PAUSED)
+        view.warnings += agent_pause_warnings(snapshot.settings, snapshot.now, snapshot.now)
     return view
 
 

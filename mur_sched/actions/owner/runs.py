@@ -67,7 +67,7 @@ class ResultRecipient(OwnerBase):
         """A turn if this agent has a runner, else a reminder. The same message twice makes one run."""
         with self.transaction() as transaction:
             settings = transaction.profile.settings
-            if not settings.enabled:
+            if settings.is_paused(transaction.now):
                 raise SendError(f"{self.name} is paused.")
             kind = "turn" if self.has_runner() else "reminder"
             entry = message_entry({"message": message.text, "kind": kind}, settings, transaction.now)

@@ -9,9 +9,9 @@ from mur_sched.model.consent import OWNER
 from mur_sched.model.describe import entry_headline, entry_label
 from mur_sched.model.entry import Entry, build_entry
 from mur_sched.model.field_types import to_raw
-from mur_sched.model.fields import read_fields, to_profile
+from mur_sched.model.field_values import read_fields, to_profile
 from mur_sched.model.profile import WrittenEntry
-from mur_sched.model.progress import EntryProgress
+from mur_sched.model.progress import EntryProgress, has_other_adjustments
 from mur_sched.model.records import Definition
 from mur_sched.model.timeline import Timeline, make_timeline
 from mur_sched.runs.endings import account_for_change, end_if_exhausted, notify_ended
@@ -22,8 +22,8 @@ SAVING_TIME = 5
 _EDITS_ITEMISED = 20
 
 
-def summary_of(written: WrittenEntry) -> str:
-    return entry_headline(written.entry) if written.entry else "an invalid entry"
+def summary_of(written: WrittenEntry, now: float) -> str:
+    return entry_headline(written.entry, now) if written.entry else "an invalid entry"
 
 
 def save_definition(transaction: Transaction, written: WrittenEntry, zone: str) -> None:
@@ -31,7 +31,7 @@ def save_definition(transaction: Transaction, written: WrittenEntry, zone: str) 
 
 
 def reason_for_skipping(after: Entry | None) -> str:
-    verb = "removed" if after is None else "changed" if after.enabled else "paused"
+    verb = "removed" if after is None else "changed" if after.enabled and not after.paused_until else "paused"
     return f"It was {verb} before a runtime reached it."
 
 
@@ -85,12 +85,12 @@ def _is_rewritten(written: WrittenEntry, progress: EntryProgress | None) -> bool
 
 
 def _has_other_settings(written: WrittenEntry, progress: EntryProgress, by_runtime: bool) -> bool:
-    """The whole agent was paused or resumed, or has another zone."""
+    """The whole agent was paused or resumed, or has another zone or other holidays."""
     if written.entry is None or not progress.trigger_fingerprint:
         return False
     is_paused_or_resumed = progress.was_disabled == written.entry.enabled
     is_rezoned = progress.trigger_fingerprint != written.entry.trigger.fingerprint
-    return is_paused_or_resumed or (by_runtime and is_rezoned)
+    return is_paused_or_resumed or (by_runtime and (is_rezoned or has_other_adjustments(written.entry, progress)))
 
 
 def _is_removal_confirmed(progress: EntryProgress, now: float) -> bool:
@@ -106,7 +106,7 @@ def _log(transaction: Transaction, snapshot: AgentSnapshot, rewritten: list[Writ
     for written in rewritten:
         progress = snapshot.progress.get(written.id)
         how = "changed" if progress and progress.digest and not progress.removed_at else "added"
-        transaction.log_event("edited by hand", written.id, OWNER, f"{how}: {summary_of(written)}")
+        transaction.log_event("edited by hand", written.id, OWNER, f"{how}: {summary_of(written, transaction.now)}")
     for entry_id in gone:
         transaction.log_event("edited by hand", entry_id, OWNER, "removed")
 
@@ -122,7 +122,9 @@ def _record_edit(
     progress.may_return = False
     if before is None or written.entry is None:
         return
-    if not before.is_armed and (written.entry.enabled or written.entry.trigger != before.entry.trigger):
+    has_other_timed_pause = before.entry.paused_until not in (None, written.entry.paused_until)
+    is_woken = not before.is_armed and (written.entry.enabled or written.entry.trigger != before.entry.trigger)
+    if has_other_timed_pause or is_woken:
         _record_end_of_pause(transaction, before, edited_at)
     after = transaction.timeline(written.entry, changed_at=edited_at)
     if after.is_armed and not before.is_armed and _may_be_half_saved(written, before):
@@ -174,7 +176,8 @@ def _timeline_before(transaction: Transaction, entry_id: str, definition: Defini
         return Timeline.of(
             replace(entry, enabled=entry.enabled and transaction.profile.settings.enabled), progress, transaction.now
         )
-    return make_timeline(replace(entry, enabled=not progress.was_disabled), replace(progress))
+    as_it_was = replace(entry, enabled=not progress.was_disabled, paused_until=progress.was_paused_until)
+    return make_timeline(as_it_was, replace(progress))
 
 
 def _save_definitions(transaction: Transaction, snapshot: AgentSnapshot, also: list[WrittenEntry]) -> None:

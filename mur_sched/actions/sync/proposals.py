@@ -109,14 +109,16 @@ def _notify(transaction: Transaction, snapshot: AgentSnapshot, proposal: Proposa
         return
     if stage == "lapsed":
         transaction.log_event("lapsed", proposal.id, "time", proposal.summary, reply_to=proposal.reply_to)
-        heading = f"Proposal {proposal.id} lapsed before it was accepted, so it did not fire."
+        effect = "nothing was changed" if proposal.adjustment else "it did not fire"
+        heading = f"Proposal {proposal.id} lapsed before it was accepted, so {effect}."
     elif record.by_owner or standing_grant_for(snapshot, proposal):
         return
     elif record.notified and deadline:
         lapse = format_with_relative(deadline.lapses_at, proposal.entry.zone, now)
         heading = f"Proposal {proposal.id} is still waiting, and is about to lapse, on {lapse}."
     else:
-        heading = f"{transaction.agent} asks for a schedule, proposal {proposal.id}."
+        subject = "a change" if proposal.adjustment else "a schedule"
+        heading = f"{transaction.agent} asks for {subject}, proposal {proposal.id}."
     _send_review(transaction, snapshot, proposal, heading, is_lapsed=stage == "lapsed")
     record.notified = stage
     record.notified_at = now
@@ -135,10 +137,10 @@ def _send_review(
     if is_abridged:
         why = "is too long to show here in full" if is_too_long else f"holds a secret, which is shown as {MASK}"
         heading += f" It {why}. Read it with: {Command.REVIEW.step(transaction.agent)}"
-    elif is_lapsed:
-        heading += f" To fire it now: {Command.ACCEPT.step(transaction.agent, proposal.id, '--now')}"
-    else:
+    elif not is_lapsed:
         heading += f" To accept: {Command.ACCEPT.step(transaction.agent, proposal.id)}"
+    elif not proposal.adjustment:
+        heading += f" To fire it now: {Command.ACCEPT.step(transaction.agent, proposal.id, '--now')}"
     url = transaction.context.home_config.config.public_url
     if url:
         heading += f"\nOr review it at {url.rstrip('/')}/proposals/{transaction.agent}/{proposal.id}"
@@ -151,10 +153,10 @@ def _review_lines(snapshot: AgentSnapshot, proposal: Proposal) -> list[str]:
     """All that a terminal would show, since a notice may carry a button that grants it."""
     view = proposal_view(snapshot, proposal)
     return [
-        f"{view.trigger}  →  {one_line(view.summary)}",
+        view.adjustment or f"{view.trigger}  →  {one_line(view.summary)}",
         *([f"asked for: {one_line(view.asked_for)}"] if view.asked_for else []),
         *view.explanation,
-        *view.changes,
+        *([] if view.adjustment else view.changes),
         *(f"Warning: {warning}" for warning in view.warnings),
         *(f"It replaces {version}" for version in view.superseded),
     ]

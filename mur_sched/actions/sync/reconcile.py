@@ -79,9 +79,8 @@ def _end_paused_entries(transaction: Transaction, snapshot: AgentSnapshot) -> bo
     ended = False
     for entry in transaction.profile.entries.values():
         progress = snapshot.progress.get(entry.id)
-        is_paused = not entry.enabled or (
-            progress is not None and (progress.paused_by_agent or progress.unknown_reason)
-        )
+        is_held = progress is not None and (progress.paused_by_agent or progress.unknown_reason)
+        is_paused = not entry.enabled or entry.paused_until or is_held
         if is_paused and entry.is_bounded and not (progress and progress.ended):
             timeline = Timeline.of(entry, progress, transaction.now)
             if timeline.next(transaction.now) is None and entry.id not in transaction.queries.busy_entries():
@@ -103,7 +102,7 @@ def _finish_grants(transaction: Transaction, snapshot: AgentSnapshot) -> bool:
             continue
         has_new_start = known is None or known.since != since
         # A grant that starts the entry anew may have been `accept --now`, which replaces the timing.
-        ignored = (*PROVENANCE, *TIMING) if has_new_start else PROVENANCE
+        ignored = (*PROVENANCE, "asked_for", *(TIMING if has_new_start else ()))
         if _without(written.values, ignored) != _without(with_id(proposal.values, written.id), ignored):
             continue
         progress = transaction.progress(written.id)

@@ -42,7 +42,9 @@ def _cancel_those_waiting_for(transaction: Transaction, snapshot: AgentSnapshot,
             if at >= _live_since(timeline.progress, transaction.now) and timeline.progress.ended != State.CANCELLED:
                 before = replace(timeline, progress=replace(timeline.progress))
                 timeline.progress.ended = State.CANCELLED
-                transaction.log_event("cancelled", written.id, "touch", summary_of(written), reason=source)
+                transaction.log_event(
+                    "cancelled", written.id, "touch", summary_of(written, transaction.now), reason=source
+                )
                 account_for_change(transaction, before, timeline, "It was cancelled before a runtime reached it.", at)
 
 
@@ -65,7 +67,9 @@ def _pause_or_cancel(transaction: Transaction, snapshot: AgentSnapshot, signal: 
         done = "cancelled"
     if timeline.progress == before.progress:
         return
-    transaction.log_event(done, written.id, AGENT, summary_of(written), reply_to=written.entry.routing.reply_to)
+    transaction.log_event(
+        done, written.id, AGENT, summary_of(written, transaction.now), reply_to=written.entry.routing.reply_to
+    )
     undo = Command.RESUME.step(transaction.agent, written.id)
     notify_ended(transaction, written.entry, f"{transaction.agent} {done} {entry_label(written.entry)}.", undo)
     account_for_change(transaction, before, timeline, f"It was {done} before a runtime reached it.", at)

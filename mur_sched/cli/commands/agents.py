@@ -11,7 +11,9 @@ from mur_sched.actions.owner import agents, mur_import
 from mur_sched.cli import completion
 from mur_sched.cli import options as o
 from mur_sched.cli.render.output import show, style
+from mur_sched.cli.render.records import entry_table
 from mur_sched.cli.render.tables import table
+from mur_sched.commands import Command
 from mur_sched.errors import SchedError
 from mur_sched.model.text import one_line, plural
 
@@ -27,12 +29,19 @@ Zone = Annotated[
 ]
 
 
+Holidays = Annotated[
+    str | None,
+    typer.Option(metavar="COUNTRY", help="Whose public holidays `workdays` leaves out, such as TW or DE-BY."),
+]
+
+
 def create(
     ctx: typer.Context,
     name: o.AgentName,
     runner: Runner = None,
     command: RunnerCommand = None,
     tz: Zone = None,
+    holidays: Holidays = None,
     template: Annotated[
         str | None, typer.Option(metavar="PROFILE", help="A profile to copy, or the name of an example.")
     ] = None,
@@ -42,7 +51,7 @@ def create(
 
     `mur-sched agent create mur --runner claude --tz Asia/Taipei`
     """
-    view = agents.create(o.home(ctx), name, runner=runner, command=command, tz=tz, template=template)
+    view = agents.create(o.home(ctx), name, runner=runner, command=command, tz=tz, holidays=holidays, template=template)
     show(view, json, _created)
 
 
@@ -52,14 +61,17 @@ def update(
     runner: Runner = None,
     command: RunnerCommand = None,
     tz: Zone = None,
+    holidays: Holidays = None,
     json: o.Json = False,
 ) -> None:
-    """Change an agent's runner or zone. Entries that name their own keep them.
+    """Change an agent's runner, zone or holidays. Entries that name their own keep them.
+
+    `mur-sched agent update mur --tz Asia/Tokyo`
 
     `mur-sched agent update mur --runner claude`
     """
-    view = agents.update(o.home(ctx), name, runner=runner, command=command, tz=tz)
-    show(view, json, lambda view: [f"Updated {agent_line(view)}.", *map(one_line, view.problems)])
+    view = agents.update(o.home(ctx), name, runner=runner, command=command, tz=tz, holidays=holidays)
+    show(view, json, _updated)
 
 
 def list_agents(ctx: typer.Context, json: o.Json = False) -> None:
@@ -96,9 +108,20 @@ def _created(view: agents.AgentView) -> Iterator[str]:
     yield from map(one_line, view.problems)
 
 
+def _updated(view: agents.UpdatedAgent) -> Iterator[str]:
+    yield f"Updated {agent_line(view)}."
+    yield from map(one_line, view.problems)
+    if view.moved:
+        yield from ("", f"Moved to {view.timezone} time:", *entry_table(view.moved))
+    if view.stayed:
+        yield from ("", "Stayed as they were:", *entry_table(view.stayed))
+        yield f"To make one follow the agent's zone: {Command.UPDATE.step(view.name, 'ENTRY', '--tz', 'local')}"
+
+
 def agent_line(view: agents.AgentView) -> str:
     work = f"turns run by {one_line(view.runner, 40)}" if view.runner else "no runner, so reminders and scripts only"
-    return f"{view.name}, in {view.timezone or 'an unknown zone'}; {work}"
+    holidays = f", with the holidays of {view.holidays}" if view.holidays else ""
+    return f"{view.name}, in {view.timezone or 'an unknown zone'}{holidays}; {work}"
 
 
 def _agent_table(views: list[agents.AgentView]) -> list[str]:

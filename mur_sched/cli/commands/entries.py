@@ -1,6 +1,5 @@
 """Commands that add, show and change entries."""
 
-from collections.abc import Iterator
 from typing import Annotated
 
 import typer
@@ -29,7 +28,9 @@ def add(
 ) -> None:
     """Grant an entry yourself.
 
-    `mur-sched schedule add mur "0 9 * * 1-5" "Stand-up in ten minutes"`
+    `mur-sched schedule add mur "every weekday at 8:30" "Stand-up"`
+
+    `mur-sched schedule add mur "0 9 1 * *" "Pay the rent" --workdays before`
 
     `mur-sched schedule add mur --in 20m "Take the bread out"`
     """
@@ -75,7 +76,7 @@ def update(
 ) -> None:
     """Change only the fields that you give. The entry keeps its id and history.
 
-    `mur-sched schedule update mur 0 --cron "0 7 * * *" --unset not_after`
+    `mur-sched schedule update mur 0 --every "day at 7:00" --unset not_after`
     """
     owner = Owner(o.home(ctx), agent)
     view = owner.update(entry, request(ctx), unset=unset or (), reset=reset)
@@ -108,23 +109,3 @@ def prune(ctx: typer.Context, agent: o.AgentName, json: o.Json = False) -> None:
     """Remove the entries that are done, expired or cancelled."""
     pruned = Owner(o.home(ctx), agent).prune()
     show(pruned, json, lambda views: removal_lines(views) if views else ["Nothing to prune."])
-
-
-def pause(ctx: typer.Context, agent: o.AgentName, entry: o.AnyEntry = None, json: o.Json = False) -> None:
-    """Pause an entry, or the whole agent."""
-    owner = Owner(o.home(ctx), agent)
-    show(owner.pause(entry), json, lambda views: _after_pause_or_resume("Paused", owner, entry, views))
-
-
-def resume(ctx: typer.Context, agent: o.AgentName, entry: o.AnyEntry = None, json: o.Json = False) -> None:
-    """Resume a paused, suspended or cancelled entry, or the whole agent. Nothing is caught up."""
-    owner = Owner(o.home(ctx), agent)
-    show(owner.resume(entry), json, lambda views: _after_pause_or_resume("Resumed", owner, entry, views))
-
-
-def _after_pause_or_resume(verb: str, owner: Owner, entry: str | None, views: list[EntryView]) -> Iterator[str]:
-    if entry is not None:
-        yield from entry_line(verb, views[0], owner.home.now())
-    else:
-        yield f"{verb} {owner.name}."
-        yield from entry_table(views) if views else ()

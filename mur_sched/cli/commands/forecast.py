@@ -12,7 +12,7 @@ from mur_sched.cli import options as o
 from mur_sched.cli.all_agents import for_each_agent
 from mur_sched.cli.field_flags import request, with_flags
 from mur_sched.cli.render.output import say, show, warn
-from mur_sched.model.fields import TIMED
+from mur_sched.model.fields import CALENDAR, TIMED
 
 _Zone = Annotated[
     str | None,
@@ -25,7 +25,7 @@ _Zone = Annotated[
 ]
 
 
-@with_flags(*TIMED, "in", "message", "once", "for", "not_after", "max_runs")
+@with_flags(*TIMED, *CALENDAR, "in", "message", "once", "for", "not_after", "max_runs")
 def next_firings(
     ctx: typer.Context,
     agent: o.AnyAgent = None,
@@ -46,6 +46,8 @@ def next_firings(
 
     `mur-sched schedule next --until 2027-06-30 --ics > schedule.ics`
 
+    `mur-sched schedule next --every "other tuesday 7pm"`
+
     `mur-sched schedule next --cron "30 2 * * *" --tz America/New_York --from 2027-03-12`
     """
     home = o.home(ctx)
@@ -53,7 +55,7 @@ def next_firings(
     if calendar + ics + json > 1:
         raise typer.BadParameter("Give only one of --calendar, --ics and --json.")
     if fields and not fields.keys() & {*TIMED, "in"}:
-        raise typer.BadParameter("A preview needs a trigger: --cron, --every, --at or --in.")
+        raise typer.BadParameter("A preview needs a trigger: --every, --cron, --rrule, --at or --in.")
     if agent and agent.isdecimal() and count_argument is None and not home.has(agent):
         count_argument = int(agent)
         agent = None

@@ -14,7 +14,7 @@ from mur_sched.cli.render.records import entry_line, proposal_card, warn_if_no_r
 from mur_sched.model.fields import PROPOSAL_FIELDS
 
 
-@with_flags(*entry_fields("clock", without=["enabled"]), *PROPOSAL_FIELDS)
+@with_flags(*entry_fields("clock", without=["enabled", "paused_until"]), *PROPOSAL_FIELDS)
 def remind(
     ctx: typer.Context,
     agent: o.AgentName,
@@ -79,7 +79,7 @@ def decline(
     show(views, json, lambda views: [f"Declined {view.id}." for view in views])
 
 
-@with_flags(*entry_fields("clock", without=["enabled"]))
+@with_flags(*entry_fields("clock", without=["enabled", "paused_until"]))
 def supersede(
     ctx: typer.Context,
     agent: o.AgentName,

@@ -69,7 +69,8 @@ def _settle(owner: Owner, proposal_id: str, number: int, total: int) -> str:
         view = next((each for each in owner.proposals() if each.id == proposal_id), None)
         if view is None:
             break
-        key = choose(_screen(view, f"{number} of {total}"), _CHOICES[view.state], quiet_for=quiet_for)
+        choices = _CHOICES["invalid" if view.adjustment and view.state == "lapsed" else view.state]
+        key = choose(_screen(view, f"{number} of {total}"), choices, quiet_for=quiet_for)
         if key == "q":
             raise EOFError
         try:
@@ -104,7 +105,7 @@ def _answer(owner: Owner, view: ProposalView, key: str) -> str:
 def _correct(owner: Owner, view: ProposalView) -> str:
     """Supersede the proposal, and return the id of what stands in its place."""
     say(style("Enter keeps a field as it is.", dim=True))
-    changes = _trigger(ask("When (tomorrow 22:00 | in 20m | every 2h | 0 9 * * 1-5)"))
+    changes = _trigger(ask("When (tomorrow 22:00 | in 20m | every weekday at 9:00)"))
     message = "" if view.kind == "script" else ask("Message")
     if message:
         changes["message"] = message
@@ -116,7 +117,7 @@ def _correct(owner: Owner, view: ProposalView) -> str:
 
 
 def _trigger(typed: str) -> dict[str, str]:
-    named = re.fullmatch(r"(?i)(cron|every|at|in)\s+(.+)", typed)
+    named = re.fullmatch(r"(?i)(cron|rrule|every|at|in)\s+(.+)", typed)
     if named:
         return {named[1].lower(): named[2]}
     is_cron = typed.startswith("@") or "*" in typed or re.fullmatch(r"[\d,/-]+ +[\d,/-]+( +[^\s:]+){3}", typed)

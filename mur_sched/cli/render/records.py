@@ -24,26 +24,27 @@ def clock(moment: datetime | None) -> str:
 
 
 def proposal_card(view: ProposalView, *, with_agent: bool = False) -> Iterator[str]:
-    first, *rest = escape_hidden(view.summary.strip()).split("\n")
+    first, *rest = escape_hidden(view.adjustment or view.summary.strip()).split("\n")
+    trigger = [view.trigger, "→"] if view.trigger and not view.adjustment else []
     tags = [f"[{view.agent}]"] if with_agent else []
     if view.state != "waiting":
         tags.append(f"[{state(view.state)}]")
-    heading = "  ".join([style(view.id, bold=True), *tags, *([view.trigger, "→"] if view.trigger else []), first])
+    heading = "  ".join([style(view.id, bold=True), *tags, *trigger, first])
     yield from wrapped([heading], hang=len(_MARGIN) + 2)  # further in than the lines of ours that follow
     yield from (f"{_MARGIN}│ {line}" for line in rest)
     if view.asked_for:
         yield f"{_MARGIN}asked for: {style(one_line(view.asked_for), 'cyan')}"
     yield from (_MARGIN + one_line(line) for line in view.explanation)
-    yield from (f"{_MARGIN}changes {one_line(line)}" for line in view.changes)
+    yield from (f"{_MARGIN}changes {one_line(line)}" for line in view.changes if not view.adjustment)
     yield from (style(f"{_MARGIN}replaced: {one_line(line)}", dim=True) for line in view.superseded)
     yield from (style(f"{_MARGIN}warning: {one_line(line)}", "yellow") for line in view.warnings)
     yield from (style(f"{_MARGIN}problem: {one_line(line)}", "red") for line in view.problems)
-    if view.state == "lapsed":
+    if view.state == "lapsed" and not view.adjustment:
         yield f"{_MARGIN}to fire it now: {Command.ACCEPT.step(view.agent, view.id, '--now')}"
 
 
 def entry_table(views: Sequence[EntryView], *, with_agent: bool = False) -> list[str]:
-    headers = ["AGENT", "IDX", "ID", "STATE", "KIND", "CRON", "NEXT", "MESSAGE", "SENDS_TO"]
+    headers = ["AGENT", "IDX", "ID", "STATE", "KIND", "WHEN", "NEXT", "MESSAGE", "SENDS_TO"]
     is_narrow = (terminal_width() or _ROOM_FOR_DATES) < _ROOM_FOR_DATES
     now = time.time()
     rows = [
@@ -72,7 +73,8 @@ def unused_columns(views: Sequence[EntryView]) -> list[str]:
 
 
 def entry_notes(view: EntryView, *, with_bound: bool = True) -> list[str]:
-    bound = [style(f"↳ {view.bound}", dim=True)] if view.bound and with_bound else []
+    facts = [view.bound, *view.exceptions] if view.bound and with_bound else view.exceptions
+    bound = [style(f"↳ {fact}", dim=True) for fact in facts]
     problems = [style(f"! {one_line(problem)}", "red") for problem in view.problems]
     return bound + problems + [style(f"warning: {one_line(line)}", "yellow") for line in view.warnings]
 

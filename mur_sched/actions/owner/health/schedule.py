@@ -11,7 +11,7 @@ from mur_sched.model.describe import entry_label
 from mur_sched.model.progress import State
 from mur_sched.model.review import refused_when_typed
 from mur_sched.model.text import plural
-from mur_sched.model.time_text import format_with_relative
+from mur_sched.model.time_text import format_end_of_pause, format_with_relative
 from mur_sched.model.timeline import Timeline
 
 _OVERDUE_AFTER = 10
@@ -24,8 +24,12 @@ def findings(snapshot: AgentSnapshot) -> Iterator[Finding]:
 
 def _profile(snapshot: AgentSnapshot) -> Iterator[Finding]:
     yield from (Finding(problem, f"Edit {snapshot.folder.profile_path}.") for problem in snapshot.profile.problems)
-    if not snapshot.settings.enabled:
-        yield Finding.of("The whole agent is paused.", Remedy("{}", Command.RESUME.step(snapshot.agent)), wrong=False)
+    settings = snapshot.settings
+    if settings.is_paused(snapshot.now):
+        end = settings.paused_until if settings.enabled else None
+        until = f" {format_end_of_pause(end, settings.zone, snapshot.now)}" if end else ""
+        resume = Remedy("{}", Command.RESUME.step(snapshot.agent))
+        yield Finding.of(f"The whole agent is paused{until}.", resume, wrong=False)
 
 
 def _entries(snapshot: AgentSnapshot) -> Iterator[Finding]:
@@ -37,7 +41,7 @@ def _entries(snapshot: AgentSnapshot) -> Iterator[Finding]:
         for problem in view.problems:
             yield Finding(f"Entry {written.position} ({written.id}){invalid}: {problem}", edit)
         if timeline:
-            for problem in itemised(refused_when_typed(written.values)):
+            for problem in itemised({**refused_when_typed(written.values), **written.unclear_by_field}):
                 yield Finding(f"Entry {written.position} ({written.id}): {problem}", edit, wrong=False)
             yield from _firing(snapshot, timeline, view.state)
 

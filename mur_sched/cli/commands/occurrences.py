@@ -1,0 +1,94 @@
+"""Commands that skip, move and pause, and leave an entry's series as it is."""
+
+from collections.abc import Iterator
+from typing import Annotated
+
+import typer
+
+from mur_sched.actions.owner import Owner
+from mur_sched.actions.views import AdjustedEntry, EntryView
+from mur_sched.cli import options as o
+from mur_sched.cli.render.output import show
+from mur_sched.cli.render.records import entry_line, entry_table
+from mur_sched.model.text import one_line
+from mur_sched.model.time_text import format_end_of_pause
+
+
+def skip(
+    ctx: typer.Context,
+    agent: o.AgentName,
+    entry: o.EntryReference,
+    when: Annotated[
+        list[str] | None, typer.Argument(metavar="[WHEN]", help="A date, a time or a range. Default: the next one.")
+    ] = None,
+    undo: Annotated[bool, typer.Option("--undo", help="Take back that skip, or else the last one.")] = False,
+    json: o.Json = False,
+) -> None:
+    """Skip an entry's next occurrence, or those of a date or a range. The series stays.
+
+    `mur-sched schedule skip mur stand-up monday`
+
+    `mur-sched schedule skip mur stand-up 2027-01-04..2027-01-14`
+    """
+    owner = Owner(o.home(ctx), agent)
+    view = owner.skip(entry, " ".join(when) if when else None, undo=undo)
+    show(view, json, lambda view: _after_adjustment(view, owner))
+
+
+def move(
+    ctx: typer.Context,
+    agent: o.AgentName,
+    entry: o.EntryReference,
+    to: Annotated[
+        str, typer.Option(metavar="TIME", help="A time of day alone stays on its day. A date alone keeps its time.")
+    ],
+    source: Annotated[
+        str | None, typer.Option("--from", metavar="WHEN", help="The occurrence's date or time. Default: the next one.")
+    ] = None,
+    json: o.Json = False,
+) -> None:
+    """Move one occurrence of an entry. The series stays.
+
+    `mur-sched schedule move mur stand-up --from tomorrow --to 10:30`
+    """
+    owner = Owner(o.home(ctx), agent)
+    show(owner.move(entry, to, source=source), json, lambda view: _after_adjustment(view, owner))
+
+
+def pause(
+    ctx: typer.Context,
+    agent: o.AgentName,
+    entry: o.AnyEntry = None,
+    until: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Resume by itself then. A bare date means after that whole day.")
+    ] = None,
+    json: o.Json = False,
+) -> None:
+    """Pause an entry, or the whole agent.
+
+    `mur-sched schedule pause mur --until "the 14th"`
+    """
+    owner = Owner(o.home(ctx), agent)
+    show(owner.pause(entry, until=until), json, lambda views: _after_pause_or_resume("Paused", owner, entry, views))
+
+
+def resume(ctx: typer.Context, agent: o.AgentName, entry: o.AnyEntry = None, json: o.Json = False) -> None:
+    """Resume a paused, suspended or cancelled entry, or the whole agent. Nothing is caught up."""
+    owner = Owner(o.home(ctx), agent)
+    show(owner.resume(entry), json, lambda views: _after_pause_or_resume("Resumed", owner, entry, views))
+
+
+def _after_adjustment(view: AdjustedEntry, owner: Owner) -> Iterator[str]:
+    yield f"{one_line(view.adjustment)}: done."
+    yield from entry_line("Updated", view, owner.home.now())
+
+
+def _after_pause_or_resume(verb: str, owner: Owner, entry: str | None, views: list[EntryView]) -> Iterator[str]:
+    now = owner.home.now()
+    if entry is not None:
+        yield from entry_line(verb, views[0], now)
+        return
+    settings = owner.profile().settings
+    until = f" {format_end_of_pause(settings.paused_until, settings.zone, now)}" if settings.paused_until else ""
+    yield f"{verb} {owner.name}{until}."
+    yield from entry_table(views) if views else ()

@@ -1,0 +1,101 @@
+"""Times of day and daily windows, as people type them. A time of day is seconds after midnight."""
+
+import re
+import unicodedata
+
+from msgspec import Struct
+
+from mur_sched.model.english import NAMED_HOURS
+from mur_sched.model.text import quoted
+from mur_sched.model.times import DAY, HOUR, MINUTE
+
+_NAMED = "|".join(NAMED_HOURS)
+_AM_OR_PM = r" ?[ap]\.?m\b\.?"
+# Patterns for text in lower case, with no groups. A bare number is a time only where the words around it say so.
+CLEAR_TIME = rf"(?:(?:12 )?(?:{_NAMED})|\d\d?(?:[:.]\d\d(?::\d\d)?(?:{_AM_OR_PM})?|{_AM_OR_PM}| o'?clock))"
+ANY_TIME = rf"(?:{CLEAR_TIME}|\d\d?)"
+HALF_OF_DAY = "(?:morning|afternoon|evening|night)"
+UP_TO = r"(?: to | until | till | through | ?[-–—~] ?)"
+
+# The hours that each word can go with. After midnight, "Friday night" is on Saturday, so those hours are left out.
+_HOURS_OF = {"morning": range(12), "afternoon": range(12, 20), "evening": range(16, 24), "night": range(18, 24)}
+
+
+class Window(Struct, frozen=True):
+    """A part of each day, with both ends. It crosses midnight when `end` is the smaller."""
+
+    start: int
+    end: int
+
+    @property
+    def length(self) -> int:
+        return (self.end - self.start) % DAY
+
+
+def normalised(text: str) -> str:
+    """In lower case, with plain digits and single spaces."""
+    return " ".join(unicodedata.normalize("NFKC", text).lower().replace("’", "'").split())
+
+
+def parse_time_of_day(text: str, half_of_day: str = "") -> int:
+    """`9`, `9:30`, `9.30pm` or `noon`. `half_of_day` is a word such as `evening` that stood beside it."""
+    typed = normalised(text)
+    if not re.fullmatch(ANY_TIME, typed):
+        raise ValueError(f"{quoted(text)} is not a time of day. Write it like 22:00.")
+    named = re.search(_NAMED, typed)
+    numbers = [NAMED_HOURS[named[0]]] if named else [int(number) for number in re.findall(r"\d+", typed)]
+    hour, minute, second = [*numbers, 0, 0][:3]
+    am_or_pm = re.search(r"([ap])\.?m", typed)
+    if hour > (12 if am_or_pm else 24) or minute > 59 or second > 59:
+        raise ValueError(f"{quoted(text)} is not a time of day. Write it like 22:00.")
+    if am_or_pm:
+        hour = hour % 12 + (12 if am_or_pm[1] == "p" else 0)
+    if half_of_day:
+        hours = [hour] if am_or_pm or named else [hour, hour + 12]
+        fitting = [each for each in hours if each in _HOURS_OF[half_of_day]]
+        if not fitting:
+            raise ValueError(f"{quoted(text)} is not in the {half_of_day}. Give the day, and a time such as 01:30.")
+        hour = fitting[0]
+    return hour * HOUR + minute * MINUTE + second
+
+
+def parse_times_of_day(texts: list[str], half_of_day: str = "") -> tuple[int, ...]:
+    """Several in a row, such as the two in `8 and 20:00`."""
+    times = [parse_time_of_day(text, half_of_day) % DAY for text in texts]
+    for text, time in zip(texts, times, strict=True):
+        could_share_pm = "p" in texts[-1].lower() and time % (12 * HOUR) + 12 * HOUR < times[-1]
+        if could_share_pm and _could_be_either_half(text) and not half_of_day:
+            raise ValueError(f"{quoted(text)} is ambiguous beside {quoted(texts[-1])}. Add am or pm.")
+    return tuple(times)
+
+
+def parse_window(text: str) -> Window:
+    """`09:00-17:00`, or `9am to 5pm`."""
+    ends = re.fullmatch(rf"(?:from |between )?({ANY_TIME})(?:{UP_TO}| and )({ANY_TIME})", normalised(text))
+    if not ends:
+        raise ValueError(f"{quoted(text)} is not a daily window. Write it like 09:00-17:00.")
+    start, end = parse_times_of_day([ends[1], ends[2]])
+    if start == end:
+        raise ValueError(f"{quoted(text)} starts and ends at the same time of day. For a whole day, write 00:00-23:59.")
+    if end < start <= 12 * HOUR and _could_be_either_half(ends[2]):
+        afternoon = format_time_of_day(end + 12 * HOUR)
+        raise ValueError(
+            f"{quoted(text)} is ambiguous: until {afternoon}, or through the night? "
+            f"Write {afternoon} or {format_time_of_day(end)}."
+        )
+    return Window(start, end)
+
+
+def _could_be_either_half(text: str) -> bool:
+    return re.fullmatch(r"([1-9]|1[01])([:.]\d\d| o'?clock)?", text.strip()) is not None
+
+
+def format_time_of_day(seconds: int) -> str:
+    """`09:30`, with seconds only where there are some."""
+    minutes, second = divmod(seconds, MINUTE)
+    clock = f"{minutes // 60:02}:{minutes % 60:02}"
+    return f"{clock}:{second:02}" if second else clock
+
+
+def format_window(window: Window) -> str:
+    return f"{format_time_of_day(window.start)}-{format_time_of_day(window.end)}"
