@@ -12,7 +12,7 @@ from msgspec import Struct
 
 from mur_sched.errors import suggestion
 from mur_sched.model.day_patterns import DayPattern, Unit, in_order
-from mur_sched.model.text import quoted
+from mur_sched.model.text import quoted, quoted_as_typed
 
 WEEKDAY_CODES = ("MO", "TU", "WE", "TH", "FR", "SA", "SU")
 MOST_INTERVAL = 1000
@@ -121,7 +121,8 @@ def _parts(text: str) -> dict[str, str]:
     for part in rule.split(";"):
         name, equals, value = part.partition("=")
         if not equals or name not in _PARTS:
-            raise ValueError(f"{quoted(part)} is not a part of a rule.{suggestion(name, _PARTS) or ' ' + _EXAMPLE}")
+            hint = suggestion(name, _PARTS) or f" {_EXAMPLE}"
+            raise ValueError(f"{quoted_as_typed(part, text)} is not a part of a rule.{hint}")
         if name in parts:
             raise ValueError(f"{name} is given twice.")
         parts[name] = value

@@ -55,6 +55,12 @@ def quoted(value: object) -> str:
     return f"`{one_line(str(value)[:200], 80)}`"
 
 
+def quoted_as_typed(part: str, text: str) -> str:
+    """A part of a bad value that was read in another case. A secret is masked only as it was spelled."""
+    typed = re.search(re.escape(part[:200]), text, re.IGNORECASE)
+    return quoted(typed[0] if typed else part)
+
+
 def truncate(text: str, limit: int = MAX_MESSAGE) -> str:
     """`text` within `limit` characters, with a mark where it was cut."""
     if len(text) <= limit:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from datetime import date, datetime, timedelta, timezone, tzinfo
 
 from mur_sched.model.english import MONTHS, WEEKDAY_NAMES, WEEKDAYS
-from mur_sched.model.text import quoted
+from mur_sched.model.text import quoted, quoted_as_typed
 from mur_sched.model.times import DAY, at_time_of_day, parse_duration, parse_zone, zone_named
 from mur_sched.model.times_of_day import ANY_TIME, CLEAR_TIME, HALF_OF_DAY, UP_TO, normalised, parse_time_of_day
 
@@ -34,6 +34,7 @@ class _TypedTime:
     def __init__(self, text: str, now: datetime | None, end_of_month: bool) -> None:
         self._text = text
         self._now = now
+        self._own_zone = now.tzinfo if now else None
         self._end_of_month = end_of_month
         self._typed_parts: dict[str, str] = {}
 
@@ -76,7 +77,9 @@ class _TypedTime:
             return self._refusal(f"is not a time: `{word.upper()}` is no certain zone. Give a `tz`, or an offset")
         if "time of day" in self._typed_parts and re.search(rf"\d(?:[ap]m)?(?:{UP_TO}| and | or |, )\d", typed):
             return self._refusal("has two times. Give one")
-        return ValueError(f"{quoted(self._text)} is not a time: {quoted(word)} is not understood. {_HOW}")
+        return ValueError(
+            f"{quoted(self._text)} is not a time: {quoted_as_typed(word, self._text)} is not understood. {_HOW}"
+        )
 
     def _refusal(self, cause: str) -> ValueError:
         return ValueError(f"{quoted(self._text)} {cause}.")
@@ -178,7 +181,7 @@ class _TypedTime:
         # `9:00-10:00` is a span of the day. Programs that mean an offset give a whole date, and a space or seconds.
         assert self._offset is not None
         is_attached = re.search(r"(?<!:)\b\d\d?:\d\d-\d|m-\d", normalised(self._text))
-        is_the_zones_own = self._now is not None and wall.replace(tzinfo=self._now.tzinfo).utcoffset() == self._offset
+        is_the_zones_own = wall.replace(tzinfo=self._own_zone).utcoffset() == self._offset
         is_later_in_the_day = -self._offset.total_seconds() > seconds
         if self._year is None or (is_attached and is_later_in_the_day and not is_the_zones_own):
             raise self._refusal("has two times. Give one")

@@ -26,7 +26,7 @@ def test_standing_grant_does_not_change_what_the_owner_accepted(world, trusted):
     assert "This ends the repeat" in trusted.notices()[-1]
 
     world.tick("1h")
-    assert (trusted.entry(daily.id).trigger, trusted.results()) == ("0 9 * * *", ["Pills"])
+    assert (trusted.entry(daily.id).trigger, trusted.results()) == ("every day at 09:00", ["Pills"])
 
 
 @pytest.mark.parametrize(
@@ -104,7 +104,7 @@ def test_change_applies_only_what_it_changed(agent, how):
     assert agent.proposals()[0].changes == change.changes == ["cron: 0 9 * * *  →  30 9 * * *"]
     (entry,) = agent.accept(change.id, digest=change.digest)
 
-    assert (entry.trigger, entry.message, entry.state) == ("30 9 * * *", "Two pills", "paused")
+    assert (entry.fields["cron"], entry.message, entry.state) == ("30 9 * * *", "Two pills", "paused")
     assert hook["url"] in agent.profile_path.read_text()
 
 
@@ -119,7 +119,7 @@ def test_change_that_collides_with_a_later_edit_cannot_be_granted(agent, edit):
 
     assert agent.entry("pills").fields == edited.fields
     agent.world.clock.advance("1m")
-    assert agent.accept(agent.propose(replaces="pills", cron="30 9 * * *").id)[0].trigger == "30 9 * * *"
+    assert agent.accept(agent.propose(replaces="pills", cron="30 9 * * *").id)[0].trigger == "every day at 09:30"
 
 
 def test_undoing_an_accepted_change_puts_the_entry_back_until_it_is_edited(agent):

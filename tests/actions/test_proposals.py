@@ -83,7 +83,7 @@ def test_the_owner_s_words_supersede_within_one_chat_and_part(agent):
     assert "`part`" in right.note and wrong.id in right.note
     listed = agent.proposals()
     assert [each.id for each in listed] == [right.id, *(each.id for each in kept)]
-    assert listed[0].superseded == [f"{wrong.id}  0 22 * * *  →  pills"]
+    assert listed[0].superseded == [f"{wrong.id}  every day at 22:00  →  pills"]
     with pytest.raises(SchedError, match=f"superseded by {right.id}"):
         agent.accept(wrong.id)
 
@@ -154,7 +154,7 @@ def test_decline_s_reason_reaches_the_agent_and_flags_a_repeat(agent):
     [
         ({"every": "5m", "kind": "turn"}, "288 turns a day"),
         ({"cron": "*/5 * * * *", "kind": "turn"}, "288 turns a day"),
-        ({"cron": "0 9 * * 1-5"}, "1 run a day on its days, 5 in the first week"),
+        ({"cron": "0 9 * * 1-5"}, "repeats: every weekday at 09:00 (UTC); until you remove it"),
         ({"every": "1h"}, "first 1h after you accept"),
         ({"every": "2m", "for": "30m"}, "15 runs in all"),
         ({"cron": "24 6 1 9 *", "once": True}, "most of a year away or more: Wed 2027-09-01"),

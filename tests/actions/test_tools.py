@@ -1,38 +1,15 @@
 """The agent's tools, as a model calls them."""
 
 import asyncio
-import json
 
 import jsonschema
 import pytest
 
-from mur_sched.actions.agent.toolbox import Toolbox
 from tests.support.harness import at
+from tests.support.tool_calls import Model
 
 ASK = {"kind": "reminder", "message": "Stretch", "asked_for": "remind me to stretch"}
 ADDRESS = "hooks.example.invalid"
-
-
-class Model:
-    """Calls tools by name, and gets what a model would."""
-
-    def __init__(self, agent, **options):
-        self.world, self.toolbox = agent.world, Toolbox(agent.side, **options)
-
-    def __call__(self, tool, arguments=None, **more):
-        answer = self.world.call(self.toolbox.call(tool, {**(arguments or {}), **more}))
-        assert not answer.is_error, answer.text
-        return json.loads(answer.text)
-
-    def refused(self, tool, arguments=None, **more):
-        answer = self.world.call(self.toolbox.call(tool, {**(arguments or {}), **more}))
-        assert answer.is_error, answer.text
-        example = answer.data["valid_example"]
-        jsonschema.validate(example["arguments"], self.toolbox.tools()[example["tool"]].schema)
-        return answer.data["error"]
-
-    def ids(self, tool, key):
-        return [each["id"] for each in self(tool)[key]]
 
 
 @pytest.fixture
@@ -322,3 +299,30 @@ def test_a_broken_file_is_not_quoted_to_the_agent(world, agent, model, file, tex
     answers = everything(model, entry.id)
 
     assert ADDRESS not in answers and "cannot be read" in answers
+
+
+@pytest.mark.parametrize(
+    "filler",
+    [
+        {"conversation": "fresh"},
+        {"reply_to": "null"},
+        {"wait_for_previous": True},
+        {"skip": [], "tz": "None", "max_runs": 0},
+    ],
+)
+def test_default_filler_and_clients_own_key_count_as_absent(model, filler):
+    assert model("remind", ASK, at="tomorrow 10:00", **filler)["id"] == model("remind", ASK, at="tomorrow 10:00")["id"]
+
+
+def test_change_needs_only_the_field_that_changes(agent, model):
+    entry_id = granted(agent, model, every="day at 9:00")
+
+    (changed,) = agent.accept(model("remind", replaces=entry_id, every="day at 10:00")["id"])
+
+    assert (changed.trigger, changed.message) == ("every day at 10:00", "Stretch")
+
+
+def test_tools_own_now_is_taken_as_a_time(model):
+    tomorrow = model("list_entries")["now"].replace("Tue 2026-09-01", "Wed 2026-09-02")
+
+    assert model("remind", ASK, at=tomorrow)["next"] == ["2026-09-02T08:00:00+00:00"]

@@ -54,7 +54,7 @@ def test_a_list_in_80_columns_still_says_when_each_entry_fires(shell, home):
 
     header, row = screen(shell, "schedule", "list", "mur")
 
-    assert header.split() == ["IDX", "ID", "STATE", "KIND", "CRON", "NEXT", "MESSAGE"]
+    assert header.split() == ["IDX", "ID", "STATE", "KIND", "WHEN", "NEXT", "MESSAGE"]
     assert "in 3 hours" in row
 
 

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from mur_sched.model.cron import parse_cron
-from mur_sched.model.triggers import Cron
+from mur_sched.model.triggers.calendars import Cron
 from tests.support.harness import at
 
 MINUTE = timedelta(minutes=1)
@@ -30,7 +30,7 @@ CLOCK_CHANGES = [
 
 
 def firings(expression, zone, after, count):
-    trigger, slots = Cron(expression, zone), [at(after).timestamp()]
+    trigger, slots = Cron(zone, expression), [at(after).timestamp()]
     for _ in range(count):
         slots.append(trigger.nth(1, slots[-1], 0))
     return [datetime.fromtimestamp(slot, UTC) for slot in slots[1:]]
@@ -98,7 +98,7 @@ def test_agrees_with_a_minute_by_minute_walk(zone, date):
             rng.choice([("*", range(32)), random_field(rng, 1, 31, [at(date).day, 1])]),
             rng.choice([("*", range(7)), random_field(rng, 0, 6, [0, 6])]),
         ]
-        trigger = Cron("{} {} {} * {}".format(*(text for text, _ in fields)), zone)
+        trigger = Cron(zone, "{} {} {} * {}".format(*(text for text, _ in fields)))
         start = midnight + MINUTE * rng.randint(-240, 200)
         after, until = start.timestamp(), start.timestamp() + 30 * 3600
 
@@ -112,42 +112,36 @@ def test_agrees_with_a_minute_by_minute_walk(zone, date):
 @pytest.mark.parametrize(
     ("expression", "dates", "words"),
     [
-        ("0 9 * * 1", ["09-07", "09-14"], "at 09:00, on Monday"),
-        ("0 9 * * 0", ["09-06", "09-13"], "at 09:00, on Sunday"),
-        ("0 9 * * 7", ["09-06", "09-13"], "at 09:00, on Sunday"),
-        ("0 9 * * Sun-Sun", ["09-06", "09-13"], "at 09:00, on Sunday"),
-        ("0 9 * * 0-7", ["09-02", "09-03"], "at 09:00, every day"),
-        ("0 9-9 ? * SAT-SUN", ["09-05", "09-06", "09-12"], "at 09:00, on Saturday and Sunday"),
-        ("0 9 L * *", ["09-30", "10-31"], "at 09:00, on the last day of the month"),
-        ("0 9 LW * *", ["09-30", "10-30"], "at 09:00, on the last weekday of the month"),
-        ("0 9 5W * *", ["09-04", "10-05"], "at 09:00, on the weekday nearest day 5 of the month"),
-        ("0 9 * * 5L", ["09-25", "10-30"], "at 09:00, on the last Friday of the month"),
-        ("0 9 * * mon#1", ["09-07", "10-05"], "at 09:00, on the first Monday of the month"),
-        ("0 9 3 * 1#1", ["09-03", "09-07"], "at 09:00, on day 3 of the month, and also on the first Monday"),
-        ("0　９ * * *", ["09-02"], "at 09:00, every day"),
-        ("0 9 */10 * 1", ["09-21", "12-21"], "at 09:00, on day 1, 11, 21 and 31 of the month, if that is a Monday"),
-        ("0 9 1,L 9-11 *", ["09-30", "10-01"], "at 09:00, on day 1 and the last day of September through November"),
-        (
-            "*/30 9-11,14 * * 1-5",
-            ["09-01"],
-            "every 30 minutes, in the hours 9 through 11 and 14, on Monday through Fri",
-        ),
-        (
-            "*/14 9-17 * * *",
-            ["09-01"],
-            "at minute 0, 14, 28, 42 and 56 of each hour from 09:00 through 17:56, every day",
-        ),
-        ("0 9 * September Friday-Saturday", ["09-04", "09-05"], "at 09:00, on Friday and Saturday in September"),
-        ("0 9 1-31 * 1", ["09-02", "09-03"], "at 09:00, every day (UTC)"),
-        ("0 9 1 10 0-6", ["10-01", "10-02"], "at 09:00, every day in October (UTC)"),
-        ("@Weekly", ["09-06"], "at 00:00, on Sunday"),
+        ("0 9 * * 1", ["09-07", "09-14"], "every Monday at 09:00"),
+        ("0 9 * * 0", ["09-06", "09-13"], "every Sunday at 09:00"),
+        ("0 9 * * 7", ["09-06", "09-13"], "every Sunday at 09:00"),
+        ("0 9 * * Sun-Sun", ["09-06", "09-13"], "every Sunday at 09:00"),
+        ("0 9 * * 0-7", ["09-02", "09-03"], "every day at 09:00"),
+        ("0 9-9 ? * SAT-SUN", ["09-05", "09-06", "09-12"], "every Saturday and Sunday at 09:00"),
+        ("0 9 L * *", ["09-30", "10-31"], "every month on the last day at 09:00"),
+        ("0 9 LW * *", ["09-30", "10-30"], "every month on the last weekday at 09:00"),
+        ("0 9 5W * *", ["09-04", "10-05"], "every month on the weekday nearest the 5th at 09:00"),
+        ("0 9 * * 5L", ["09-25", "10-30"], "every month on the last Friday at 09:00"),
+        ("0 9 * * mon#1", ["09-07", "10-05"], "every month on the first Monday at 09:00"),
+        ("0 9 3 * 1#1", ["09-03", "09-07"], "every month on the 3rd, and also on the first Monday at 09:00"),
+        ("0　９ * * *", ["09-02"], "every day at 09:00"),
+        ("0 9 */10 * 1", ["09-21", "12-21"], "every month on the 1st, 11th, 21st and 31st if it is a Monday at 09:00"),
+        ("0 9 1,L 9-11 *", ["09-30", "10-01"], "every year on the 1st and last day in September to November at 09:00"),
+        ("*/30 9-11,14 * * 1-5", ["09-01"], "every hour at :00 and :30 in the hours 9 to 11 and 14 on weekdays"),
+        ("*/14 9-17 * * *", ["09-01"], "every hour at :00, :14, :28, :42 and :56 in the hours 9 to 17"),
+        ("*/5 * * * *", ["09-01"], "every 5 minutes on the clock"),
+        ("0 9 * September Friday-Saturday", ["09-04", "09-05"], "every Friday and Saturday in September at 09:00"),
+        ("0 9 1-31 * 1", ["09-02", "09-03"], "every day at 09:00"),
+        ("0 9 1 10 0-6", ["10-01", "10-02"], "every day in October at 09:00"),
+        ("0 9 15 3 *", ["03-15"], "every year on 15 March at 09:00"),
+        ("@Weekly", ["09-06"], "every Sunday at 00:00"),
     ],
 )
 def test_days_and_their_plain_words_agree(expression, dates, words):
     found = firings(expression, "UTC", "2026-09-01T12:00+00:00", len(dates))
 
     assert [f"{each:%m-%d}" for each in found] == dates
-    assert Cron(expression, "UTC").describe("UTC").startswith(words)
+    assert Cron("UTC", expression).describe("UTC", 0, 0) == words
 
 
 @pytest.mark.parametrize(

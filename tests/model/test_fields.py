@@ -41,7 +41,7 @@ def test_proposal_made_from_a_request_is_the_one_that_its_file_reads_as(request_
     settings = Settings("Asia/Taipei")
     values = resolve_shorthands(request_, settings, 1788249600)
 
-    made, file_fields = make_proposal(values, {"part": "one", "replaces": None}, settings)
+    made, file_fields = make_proposal(values, {"part": "one", "replaces": None}, settings, 0)
 
     assert made.entry is not None
     assert made == read_proposal(to_raw(file_fields), settings)

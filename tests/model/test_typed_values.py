@@ -2,6 +2,7 @@
 
 import pytest
 
+from mur_sched.errors import FieldsError
 from mur_sched.model.instants import parse_instant
 from mur_sched.model.text import escape_hidden
 from mur_sched.model.times import parse_duration, parse_zone
@@ -29,6 +30,25 @@ NOW = at("2026-09-01T08:00+08:00").timestamp()
         ("friday 9:30", "2026-09-04T09:30+08:00"),
         ("tuesday 7:00", "2026-09-08T07:00+08:00"),
         ("２０２６-０９-０２ １０：００", "2026-09-02T10:00+08:00"),
+        ("friday noon", "2026-09-04T12:00+08:00"),
+        ("next monday 9:00", "2026-09-07T09:00+08:00"),
+        ("next tuesday 9:00", "2026-09-08T09:00+08:00"),
+        ("Wed 2026-09-02 10:00 +08:00 (Asia/Taipei)", "2026-09-02T10:00+08:00"),
+        ("Wed 2026-09-02 10:00 -04:00 (America/New_York)", "2026-09-02T10:00-04:00"),
+        ("Wed 2026-09-02 10:00 +00:00 (UTC)", "2026-09-02T10:00+00:00"),
+        ("2026-09-02 09:00:00-10:00", "2026-09-02T09:00-10:00"),
+        ("2026-09-02T09:00-10:00", "2026-09-02T09:00-10:00"),
+        ("tomorrow 9:00 Europe/Berlin", "2026-09-02T09:00+02:00"),
+        ("Wed, 02 Sep 2026 10:00:00 GMT", "2026-09-02T10:00+00:00"),
+        ("Wed Sep 2 10:00:00 2026", "2026-09-02T10:00+08:00"),
+        ("September 2nd, 2026 at 9.30 p.m.", "2026-09-02T21:30+08:00"),
+        ("tonight at 8", "2026-09-01T20:00+08:00"),
+        ("tomorrow evening at 7:30", "2026-09-02T19:30+08:00"),
+        ("the day after tomorrow at 12am", "2026-09-03T00:00+08:00"),
+        ("midnight", "2026-09-02T00:00+08:00"),
+        ("the 14th at 9", "2026-09-14T09:00+08:00"),
+        ("Feb 1 9am", "2027-02-01T09:00+08:00"),
+        ("Aug 31 9am", "2026-08-31T09:00+08:00"),
     ],
 )
 def test_typed_time(typed, meant):
@@ -49,6 +69,22 @@ def test_typed_time(typed, meant):
         ("2026-02-30T10:00", "not a time"),
         ("2026-13-01T10:00", "not a time"),
         ("Mon 2026-09-02 10:00", "is a Wednesday"),
+        ("tomorrow 9:00-10:00", "two times"),
+        ("2026-09-02 09:00-10:00", "two times"),
+        ("tomorrow 9:00 - 10:00", "two times"),
+        ("tomorrow 9am-5pm", "two times"),
+        ("tomorrow 9-10am", "two times"),
+        ("tomorrow 9am and 5pm", "two times"),
+        ("tomorrow 9am 5pm", "two times"),
+        ("monday tuesday 9:00", "two weekdays"),
+        ("tomorrow 5 Sep 9:00", "two dates"),
+        ("next friday 9:00", "Fri 2026-09-04, or Fri 2026-09-11"),
+        ("friday midnight", "ambiguous"),
+        ("tomorrow morning", "no time of day"),
+        ("tomorrow morning 9pm", "not in the morning"),
+        ("tomorrow 13pm", "not a time of day"),
+        ("tomorrow 9:00 sharp", "`sharp` is not understood"),
+        ("2026-09-02 10:00 +09:00 (Asia/Taipei)", "contradicts itself"),
     ],
 )
 def test_time_that_could_be_misread_is_refused(typed, cause):
@@ -62,13 +98,17 @@ def test_time_in_a_file_must_not_depend_on_when_it_is_read():
 
 
 @pytest.mark.parametrize(
-    ("typed", "seconds"), [("90", 90), ("1h30m", 5400), ("1h 30m", 5400), ("1.5H", 5400), ("2 days", 172800)]
+    ("typed", "seconds"),
+    [
+        *[("90", 90), ("1h30m", 5400), ("1h 30m", 5400), ("1.5H", 5400), ("2 days", 172800)],
+        *[("hour", 3600), ("an hour", 3600), ("+15m", 900), ("P1D", 86400), ("PT1H30M", 5400)],
+    ],
 )
 def test_typed_duration(typed, seconds):
     assert parse_duration(typed) == seconds
 
 
-@pytest.mark.parametrize("typed", ["", "-5m", "1h30", "5 months", "0.5s", "1,5h", "9" * 30])
+@pytest.mark.parametrize("typed", ["", "-5m", "1h30", "5 months", "P1M", "P", "0.5s", "1,5h", "9" * 30])
 def test_unclear_duration_is_refused(typed):
     with pytest.raises(ValueError, match=r"\w"):
         parse_duration(typed)
@@ -78,6 +118,64 @@ def test_zone_in_any_case_and_a_hint_for_a_city():
     assert parse_zone("america/new york") == "America/New_York"
     with pytest.raises(ValueError, match="Asia/Taipei"):
         parse_zone("Taipei")
+
+
+@pytest.mark.parametrize("typed", ["GMT+8", "UTC+8", "utc-5", "+08:00", "CST", "IST"])
+def test_no_zone_is_suggested_that_means_something_else(typed):
+    with pytest.raises(ValueError, match="not a time zone") as refusal:
+        parse_zone(typed)
+
+    assert "Did you mean" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        ({"at": "2027-07-01T09:00", "tz": "EST"}, "America/New_York"),
+        ({"cron": "CRON_TZ=EST 0 9 * * *"}, "America/New_York"),
+        ({"in_": "6M"}, "minutes or months"),
+        ({"every": "1h", "for_": "6M"}, "minutes or months"),
+        ({"every": "1h", "not_before": "2027-01-01"}, "Did you mean `starts`"),
+    ],
+)
+def test_value_that_could_be_misread_is_refused_when_typed(agent, fields, cause):
+    with pytest.raises(FieldsError, match=cause):
+        agent.add(message="x", **fields)
+
+
+def test_value_that_a_profile_already_holds_loads_with_a_warning(agent):
+    agent.write_profile("""
+        lifecycle:
+          schedule:
+            - {at: 2027-07-01 09:00, tz: EST, message: zone}
+            - {every: 6M, message: interval}
+            - {at: 2027-07-01 9:00-10:00, message: range}
+            - {at: 2027 July 1 9am, message: odd order}
+    """)
+
+    zone, interval, time_range, odd_order = agent.entries()
+
+    assert [view.state for view in (zone, interval, time_range, odd_order)] == ["active"] * 4
+    assert (zone.next, time_range.next) == (at("2027-07-01T09:00-05:00"), at("2027-07-01T09:00-10:00"))
+    assert "America/New_York" in zone.warnings[0] and "months" in interval.warnings[0]
+    assert "two times" in time_range.warnings[0]
+
+
+def test_zone_before_a_cron_expression_is_taken(agent):
+    added = agent.add(cron="CRON_TZ=Europe/Berlin 0 9 * * *", message="x")
+
+    assert (added.fields["cron"], added.fields["tz"]) == ("0 9 * * *", "Europe/Berlin")
+
+
+def test_warning_is_for_months_that_are_skipped_and_not_for_a_birthday(agent):
+    def warnings(**fields):
+        return " ".join(agent.propose(message="x", **fields).warnings)
+
+    assert "skips 5 months" in warnings(cron="0 9 31 * *")
+    assert "except in leap years" in warnings(rrule="FREQ=MONTHLY;BYMONTHDAY=29;BYHOUR=9")
+    assert "repeats every year" in warnings(cron="0 9 15 3 *", asked_for="on 15 March")
+    assert warnings(cron="0 9 15 3 *", asked_for="for her birthday, each year") == ""
+    assert agent.add(every="year on 16 March at 9:00", message="y").warnings == []
 
 
 def test_hidden_characters_are_spelled_out_and_emoji_are_not():

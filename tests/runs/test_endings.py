@@ -280,7 +280,7 @@ def test_restore_brings_back_an_idle_trigger_and_an_invalid_entry_and_refuses_a_
     with pytest.raises(SchedError, match="Another entry is named"):
         agent.restore("idle")
     agent.update("idle", name="other")
-    assert agent.restore("idle").trigger == "idle 1m"
+    assert agent.restore("idle").trigger.startswith("after 1m without activity")
 
 
 def test_remove_prints_a_command_that_works(shell):

@@ -6,6 +6,7 @@ For a longer search, set ACCOUNTING_EXAMPLES.
 import os
 import shutil
 import tempfile
+from datetime import UTC, datetime
 from itertools import pairwise
 from pathlib import Path
 
@@ -13,15 +14,26 @@ from hypothesis import Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule
 
+from mur_sched.actions.owner import agents
 from mur_sched.actions.owner.standing_grants import set_standing_grants
 from mur_sched.errors import SchedError
 from tests.support.harness import Clock, World
 
 REPEATS = [{"cron": cron} for cron in ("*/20 * * * *", "30 1 * * *", "0 0-3 * * *", "15,45 1,2 * * *")]
+REPEATS += [
+    {"rrule": "FREQ=DAILY;BYHOUR=0,1,2,3;BYMINUTE=10,40;COUNT=5"},
+    {"every": "40m", "between": "23:30-03:00"},
+    {"every": "day at 1:30 and 2:05", "tz": "local"},
+    {"every": "1d", "starts": "2026-11-01T01:20"},
+    {"cron": "0 0-3 * * *", "workdays": "after"},
+    {"in": "50m", "also": "2026-11-01T03:10", "tz": "local"},
+]
 TRIGGERS = st.sampled_from([*REPEATS, {"every": "25m"}, {"every": "2h"}, {"in": "50m"}, {"in": "8m"}])
 EXTRAS = st.sampled_from([{}, {"max_runs": 3}, {"for": "5h"}, {"once": True}, {"stagger": "7m"}, {"late_limit": "3h"}])
 DEFAULTS = st.sampled_from(["{}", "{stagger: 30m}", "{late_limit: 1m, retries: 2}", "{stagger: 3m, workdir: /tmp}"])
 ENTRY = st.integers(0, 20)
+SOON = st.sampled_from([7, 33, 140])
+ASKERS = st.sampled_from(["owner", "owner", "agent", "agent, and the owner answers late"])
 IDLE_GAP = 30 * 60
 
 
@@ -124,6 +136,32 @@ class Accounting(RuleBasedStateMachine):
     @rule(number=ENTRY, verb=st.sampled_from(["pause", "cancel"]))
     def steer_as_the_agent(self, number, verb):
         self.change(lambda: getattr(self.agent.side, verb)(self.entry(number)))
+
+    @precondition(lambda self: self.texts)
+    @rule(number=ENTRY, verb=st.sampled_from(["skip", "undo", "move", "pause"]), minutes=SOON, asker=ASKERS)
+    def adjust(self, number, verb, minutes, asker):
+        entry_id, time = self.entry(number), self.time_in(minutes)
+        arguments = {"skip": {}, "undo": {"undo": True}, "move": {"to": time}, "pause": {"until": time}}[verb]
+        verb = verb.replace("undo", "skip")
+        if asker == "owner":
+            self.change(lambda: getattr(self.agent, verb)(entry_id, **arguments))
+            return
+        proposal = self.change(lambda: getattr(self.agent.side, f"propose_{verb}")(entry_id, **arguments))
+        if proposal and asker == "agent, and the owner answers late":
+            self.clock.advance(15 * 60)
+        if proposal and not self.change(lambda: self.agent.accept(proposal.id)):
+            self.change(lambda: self.agent.decline(proposal.id))
+
+    @rule(minutes=SOON)
+    def pause_the_whole_agent_for_a_time(self, minutes):
+        self.change(lambda: self.agent.pause(until=self.time_in(minutes)))
+
+    @rule(zone=st.sampled_from(["America/New_York", "America/Chicago", "America/Halifax"]))
+    def travel(self, zone):
+        self.change(lambda: agents.update(self.world.home, "mur", tz=zone))
+
+    def time_in(self, minutes):
+        return datetime.fromtimestamp(self.clock.now + minutes * 60, UTC).isoformat()
 
     @rule(verb=st.sampled_from(["pause", "resume", "resume", "prune"]))
     def steer_the_whole_agent(self, verb):

@@ -148,6 +148,9 @@ def test_the_api_answers_as_the_command_line_and_its_description_say(served, mur
     ids["entry"] = call("post", "/proposals/{agent}/{proposal}/accept", json={"digest": shown["digest"]})["id"]
     assert call("patch", "/entries/{agent}/{entry}", json={"max_runs": 3})["max_runs"] == 3
     assert len(call("get", "/next/{agent}")) == 3
+    assert len(call("post", "/entries/{agent}/{entry}/skip")["skip"]) == 1
+    assert len(call("post", "/entries/{agent}/{entry}/move", json={"to": "23:59"})["also"]) == 1
+    assert call("post", "/entries/{agent}/{entry}/pause", json={"until": "2099-01-01"})["next"].startswith("2099-01-02")
     assert call("post", "/entries/{agent}/{entry}/pause")["state"] == "paused"
     assert call("post", "/entries/{agent}/{entry}/resume")["state"] == "active"
     assert call("post", "/entries/{agent}/{entry}/fire")["output"] == "記得吃藥 💊"

@@ -308,7 +308,7 @@ def test_card_that_is_replaced_or_lapses_stays_and_says_so(screen, served, own):
     screen.tap_at(*point)
 
     card = screen.locator(f"#proposal-{own.name}-{replaced.id}")
-    expect(card.locator(".outcome")).to_contain_text("Replaced, and not granted. It is now: 0 22 * * *")
+    expect(card.locator(".outcome")).to_contain_text("Replaced, and not granted. It is now: every day at 22:00")
     expect(screen.locator(f"#proposal-{own.name}-{lapsing.id}")).to_contain_text(re.compile("lapsed", re.IGNORECASE))
     assert [card.bounding_box() for card in cards.all()[:3]] == places
     assert own.entries() == []

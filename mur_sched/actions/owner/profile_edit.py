@@ -76,9 +76,12 @@ class ProfileEdit:
         for name in {*drop, *changed} - values.keys():
             item.pop(name, None)
         for name in spelled:
-            if name in EXCEPTIONS and "tz" not in changed and isinstance(item.get(name), list):
+            if name not in changed and name not in drop:
+                continue
+            is_list_of_its_own = isinstance(item.get(name), list) and not self.file.is_shared(item[name])
+            if name in EXCEPTIONS and "tz" not in changed and is_list_of_its_own:
                 _rewrite_list(item[name], name, values[name], spelled[name], zone_of(values, zone))
-            elif name in changed or name in drop:
+            else:
                 item[name] = spelled[name]
         self.changed_ids.add(values["id"])
         self.changed_names.add(values.get("name"))
@@ -110,7 +113,7 @@ class ProfileEdit:
         result = self.file.result()
         profile = self.snapshot.folder.profile_in(result, before=self.profile)
         if result.text != self.file.document.text and self._tidy(profile):
-            with suppress(UnreadableFileError):  # a list that entries share through an anchor is left as it is
+            with suppress(UnreadableFileError):  # as when an anchor shares the whole entry
                 result = self.file.result()
                 profile = self.snapshot.folder.profile_in(result, before=profile)
         self._update_progress(profile)
@@ -134,7 +137,9 @@ class ProfileEdit:
             pending = timeline.pending(self.now) if timeline.is_armed else None
             dealt_with = self.now if pending is None else min(self.now, pending - timeline.entry.delay - 1)
             values = without_past_exceptions(written.values, dealt_with)
-            if values != written.values:
+            lists = [self.item(written).get(name) for name in EXCEPTIONS]
+            is_shared = any(isinstance(items, list) and self.file.is_shared(items) for items in lists)
+            if values != written.values and not is_shared:
                 self.rewrite(written, values)
                 has_any = True
         return has_any

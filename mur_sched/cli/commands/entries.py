@@ -30,7 +30,7 @@ def add(
 
     `mur-sched schedule add mur "every weekday at 8:30" "Stand-up"`
 
-    `mur-sched schedule add mur "0 9 1 * *" "Pay the rent" --workdays before`
+    `mur-sched schedule add mur "0 9 * * 1-5" "Stand-up in ten minutes"`
 
     `mur-sched schedule add mur --in 20m "Take the bread out"`
     """

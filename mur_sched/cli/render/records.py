@@ -44,7 +44,7 @@ def proposal_card(view: ProposalView, *, with_agent: bool = False) -> Iterator[s
 
 
 def entry_table(views: Sequence[EntryView], *, with_agent: bool = False) -> list[str]:
-    headers = ["AGENT", "IDX", "ID", "STATE", "KIND", "WHEN", "NEXT", "MESSAGE", "SENDS_TO"]
+    headers = ["AGENT", "IDX", "ID", "STATE", "KIND", "CRON", "WHEN", "NEXT", "MESSAGE", "SENDS_TO"]
     is_narrow = (terminal_width() or _ROOM_FOR_DATES) < _ROOM_FOR_DATES
     now = time.time()
     rows = [
@@ -54,6 +54,7 @@ def entry_table(views: Sequence[EntryView], *, with_agent: bool = False) -> list
             view.fields.get("name", view.id),
             view.state,
             view.kind or "-",
+            view.fields.get("cron", "-"),
             view.trigger or "-",
             format_relative(view.next.timestamp(), now) if is_narrow and view.next else clock(view.next),
             view.summary,
@@ -64,8 +65,15 @@ def entry_table(views: Sequence[EntryView], *, with_agent: bool = False) -> list
     if not with_agent:
         headers = headers[1:]
         rows = [row[1:] for row in rows]
-    optional = [*unused_columns(views), "KIND", "ID", "NEXT"]
-    return table(headers, rows, flexible="MESSAGE", optional=optional, notes=[entry_notes(view) for view in views])
+    optional = [*unused_columns(views), "CRON", "KIND", "ID", "NEXT"]
+    return table(
+        headers,
+        rows,
+        flexible="MESSAGE",
+        wrapping="WHEN",
+        optional=optional,
+        notes=[entry_notes(view) for view in views],
+    )
 
 
 def unused_columns(views: Sequence[EntryView]) -> list[str]:

@@ -1,14 +1,18 @@
 """Tables: drawn by rich to fit a terminal, and as plain columns with nothing left out in a pipe."""
 
+import textwrap
 from collections.abc import Sequence
+from itertools import islice
 
 from mur_sched.cli.render.layout import cells, drawn, fitted, has_long_link, styled, terminal_width
 from mur_sched.cli.render.output import state, style
 from mur_sched.model.text import one_line
 
 _GAP = 2
+_LONGEST_CELL = 1000
 _WIDEST_FLEXIBLE = 100
 _NARROWEST_FLEXIBLE = 24
+_NARROWEST_WRAPPING = 22
 _STATE_COLUMNS = ("STATE", "OUTCOME")
 _MOST_ROWS_DRAWN = 200  # rich takes half a millisecond for each, which would double the time of a long list
 
@@ -20,25 +24,37 @@ def table(
     rows: Sequence[Sequence[object]],
     *,
     flexible: str,
+    wrapping: str = "",
     optional: Sequence[str] = (),
     notes: Sequence[Sequence[str]] = (),
 ) -> list[str]:
-    """With `notes` under their rows. On a narrow terminal, `flexible` shrinks, and `optional` columns go in order."""
-    texts = [dict(zip(headers, (one_line(str(cell)[:400]) for cell in row), strict=True)) for row in rows]
+    """With `notes` under their rows.
+
+    On a narrow terminal, `flexible` is cut, `wrapping` goes on over more lines, and `optional` columns go in order.
+    """
+    texts = [dict(zip(headers, (one_line(str(cell)[:_LONGEST_CELL]) for cell in row), strict=True)) for row in rows]
     widths = {header: max(cells(header), *(cells(row[header]) for row in texts)) for header in headers}
     widths[flexible] = min(widths[flexible], _WIDEST_FLEXIBLE)
     columns = terminal_width()
     if columns:
-        widths = _fitting(widths, flexible, optional, columns)
+        widths = _fitting(widths, flexible, wrapping, optional, columns)
+    parts_of_rows = [_wrapped_row(row, wrapping, widths) if columns and wrapping else [row] for row in texts]
     lines_of = _drawn_lines if columns and len(rows) <= _MOST_ROWS_DRAWN else _plain_lines
-    heading, *lines = lines_of(widths, texts)
+    lines = iter(lines_of(widths, [part for parts in parts_of_rows for part in parts]))
 
-    with_notes = [heading]
-    for number, line in enumerate(lines):
-        with_notes.append(line)
+    with_notes = [next(lines)]
+    for number, parts in enumerate(parts_of_rows):
+        with_notes += islice(lines, len(parts))
         if notes:
             with_notes += [f"     {note}" for note in notes[number]]
     return with_notes
+
+
+def _wrapped_row(row: Row, wrapping: str, widths: dict[str, int]) -> list[Row]:
+    if len(row[wrapping]) <= widths[wrapping]:
+        return [row]
+    first, *rest = textwrap.wrap(row[wrapping], widths[wrapping])
+    return [row | {wrapping: first}, *(dict.fromkeys(row, "") | {wrapping: part} for part in rest)]
 
 
 def _plain_lines(widths: dict[str, int], rows: list[Row]) -> list[str]:
@@ -50,16 +66,23 @@ def _plain_lines(widths: dict[str, int], rows: list[Row]) -> list[str]:
     return [style(line({header: header for header in widths}), bold=True), *map(line, rows)]
 
 
-def _fitting(widths: dict[str, int], flexible: str, optional: Sequence[str], columns: int) -> dict[str, int]:
+def _fitting(
+    widths: dict[str, int], flexible: str, wrapping: str, optional: Sequence[str], columns: int
+) -> dict[str, int]:
     """The columns to show, and how wide each is."""
     shown = dict(widths)
 
     def room_for_flexible() -> int:
         return columns - sum(width + _GAP for header, width in shown.items() if header != flexible)
 
+    if wrapping:
+        shown[wrapping] = min(widths[wrapping], _NARROWEST_WRAPPING)
     for header in optional:
         if room_for_flexible() < min(_NARROWEST_FLEXIBLE, widths[flexible]):
             del shown[header]
+    if wrapping:
+        spare = room_for_flexible() - min(_NARROWEST_FLEXIBLE, widths[flexible])
+        shown[wrapping] = min(widths[wrapping], shown[wrapping] + max(spare, 0))
     shown[flexible] = min(widths[flexible], max(room_for_flexible(), _NARROWEST_FLEXIBLE // 2))
     return shown
 

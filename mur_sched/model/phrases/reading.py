@@ -6,26 +6,28 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from mur_sched.errors import nearest
 from mur_sched.model.day_patterns import ALL_WEEK, LAST, MONDAY_TO_FRIDAY, DayPattern, in_order
 from mur_sched.model.english import MONTHS, UNITS
 from mur_sched.model.phrases import Phrase
 from mur_sched.model.phrases import grammar as g
 from mur_sched.model.text import quoted
-from mur_sched.model.times import DAY, HOUR, MINUTE, WholeDays, parse_duration
+from mur_sched.model.times import DAY, HOUR, MINUTE, WholeDays, parse_interval
 from mur_sched.model.times_of_day import ANY_TIME, CLEAR_TIME, HALF_OF_DAY, UP_TO, parse_times_of_day, parse_window
 
 Match = re.Match[str]
 
 
+class UnknownWordError(ValueError):
+    def __init__(self, word: str) -> None:
+        self.word = word
+
+
 def read_phrase(words: str) -> Phrase:
-    """`words` are normalised, and have no "every" before them and no dates after them."""
-    clauses = _Clauses(re.sub(r"[a-z]+", lambda word: g.SYNONYMS.get(word[0], word[0]), words))
-    try:
-        return clauses.read()
-    except ValueError as error:
-        example = nearest(f"every {words}", g.EXAMPLES, cutoff=0)
-        raise ValueError(f"In {quoted(words)}, {error} A phrase reads like `{example}`.") from None
+    """`words` are normalised, and have no "every" before them and no dates after them.
+
+    The text of a ValueError goes on from "In this phrase, ".
+    """
+    return _Clauses(re.sub(r"[a-z]+", lambda word: g.SYNONYMS.get(word[0], word[0]), words)).read()
 
 
 class _Clauses:
@@ -49,7 +51,7 @@ class _Clauses:
             if match:
                 record(self, match)
                 return match.end()
-        raise ValueError(f"the word {quoted(self._words[position:].split()[0].rstrip(','))} is not understood.")
+        raise UnknownWordError(self._words[position:].split()[0].rstrip(","))
 
     def _say(self, what: str, value: object) -> None:
         if self._said.setdefault(what, value) != value:
@@ -70,12 +72,17 @@ class _Clauses:
 
     def _duration(self, match: Match) -> None:
         words = match["duration"].replace(" and ", " ")
-        in_days = re.fullmatch(r"(\d+) ?([dw])", words)
-        if in_days:
-            self._say("unit", "day" if in_days[2] == "d" else "week")
-            self._say("count", int(in_days[1]))
+        interval = parse_interval(words)
+        if interval == 0:
+            raise ValueError(f"{quoted(words)} is no interval.")
+        if not isinstance(interval, WholeDays):
+            self._say("interval", interval)
+        elif "w" in words and interval.count % 7 == 0:
+            self._say("unit", "week")
+            self._say("count", interval.count // 7)
         else:
-            self._say("interval", parse_duration(words))
+            self._say("unit", "day")
+            self._say("count", interval.count)
 
     def _other(self, match: Match) -> None:
         self._say("unit", "week")
@@ -129,6 +136,10 @@ class _Clauses:
 
     def _both_tests(self, match: Match) -> None:
         self._say("link between date and weekday", "both")
+
+    def _or_weekday(self, match: Match) -> None:
+        if self._said.get("link between date and weekday") != "both":
+            raise ValueError("`or` leaves the day open. For both days, say `and`.")
 
     def _either_test(self, match: Match) -> None:
         self._say("link between date and weekday", "either")
@@ -185,8 +196,6 @@ class _Clauses:
         is_on_weekends = not days.weekdays or not set(days.weekdays) <= set(MONDAY_TO_FRIDAY)
         if "exception for holidays" in said and is_on_weekends and not self._names_working_days():
             raise ValueError("holidays can be left out only together with weekends. Say `on working days only`.")
-        if said.get("rule for working days") == "only" and days.weekdays == MONDAY_TO_FRIDAY and days.is_only_weekdays:
-            days = DayPattern()  # a country's own weekend, and its make-up days, then count
         return Phrase(days, times, interval, said.get("window"), said.get("rule for working days"))
 
     def _names_working_days(self) -> bool:
@@ -272,8 +281,8 @@ _CLAUSES: tuple[tuple[str, Callable[[_Clauses, Match], None]], ...] = (
     (rf"(?:the )?weekday nearest (?:to )?(?P<day>the {g.ORDINAL})", _Clauses._nearest_weekday),
     (rf"(?:the )?(?P<days>{_DAY_NUMBERS}) (?:of )?(?P<month>{g.MONTH})", _Clauses._date),
     (rf"(?P<month>{g.MONTH}) (?:the )?(?!{CLEAR_TIME})(?P<days>\d\d?(?:st|nd|rd|th)?)", _Clauses._date),
-    (rf"(?:(?P<count>other|{g.NUMBER}) )?(?P<unit>{_ANY_UNIT})s?", _Clauses._period),
     (rf"(?P<duration>{g.DURATION})", _Clauses._duration),
+    (rf"(?:(?P<count>other|{g.NUMBER}) )?(?P<unit>{_ANY_UNIT})s?", _Clauses._period),
     (rf"other(?= (?:weekend|{g.WEEKDAY}))", _Clauses._other),
     (rf"taking only {_ORDINALS} of those", _Clauses._positions),
     (rf"(?P<days>{g.DAY_OF_MONTH_LIST})", _Clauses._month_days),
@@ -289,6 +298,7 @@ _CLAUSES: tuple[tuple[str, Callable[[_Clauses, Match], None]], ...] = (
     (rf"at (?P<times>{g.list_of(f'(?:at )?{ANY_TIME}')})", _Clauses._times),
     (rf"(?P<times>{g.list_of(CLEAR_TIME)})", _Clauses._times),
     (r"if it is(?: an?)?", _Clauses._both_tests),
+    (rf"(?<=day )or(?= {g.WEEKDAY})", _Clauses._or_weekday),
     (r"and also on", _Clauses._either_test),
     (r"on|and|a(?= [a-z]{3})|every|each", _Clauses._ignore),
 )

@@ -6,13 +6,14 @@ from functools import lru_cache
 
 from msgspec.structs import replace
 
+from mur_sched.errors import nearest
 from mur_sched.model.day_patterns import LAST, MONDAY_TO_FRIDAY, DayPattern
 from mur_sched.model.english import WEEKDAY_NAMES
 from mur_sched.model.phrases import Phrase
 from mur_sched.model.phrases import grammar as g
-from mur_sched.model.phrases.reading import read_phrase
+from mur_sched.model.phrases.reading import UnknownWordError, read_phrase
 from mur_sched.model.rules import format_rule
-from mur_sched.model.text import quoted
+from mur_sched.model.text import quoted, quoted_as_typed
 from mur_sched.model.times import DAY, HOUR, MINUTE, format_interval
 from mur_sched.model.times_of_day import ANY_TIME, UP_TO, Window, format_time_of_day, format_window, normalised
 
@@ -37,12 +38,23 @@ def fields_of_phrase(text: str) -> Fields:
     if len(text) > _LONGEST:
         raise ValueError(f"This has {len(text):,} characters, past the limit of {_LONGEST:,}.")
     words, endings = _split_off_endings(re.sub(r"^(every|each) ", "", normalised(text).removesuffix(".")))
-    phrase = read_phrase(words)
     try:
+        phrase = read_phrase(words)
         fields = _with_interval(phrase) if phrase.interval else _with_times(phrase.days, phrase.times)
     except ValueError as error:
-        raise ValueError(f"In {quoted(words)}, {error}") from None
+        raise _refusal(text, words, error) from None
     return fields | ({"workdays": phrase.workdays} if phrase.workdays else {}) | endings
+
+
+def _refusal(text: str, words: str, error: ValueError) -> ValueError:
+    example = nearest(f"every {words}", g.EXAMPLES, cutoff=0)
+    if not isinstance(error, UnknownWordError):
+        cause = str(error)
+    elif error.word == words:
+        return ValueError(f"{quoted(text)} is not a duration such as `90m`, nor a phrase such as `{example}`.")
+    else:
+        cause = f"the word {quoted_as_typed(error.word, text)} is not understood."
+    return ValueError(f"In {quoted(text)}, {cause} A phrase reads like `{example}`.")
 
 
 def _split_off_endings(words: str) -> tuple[str, Fields]:

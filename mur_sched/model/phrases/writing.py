@@ -178,7 +178,9 @@ def _all_weekdays(days: DayPattern) -> str:
     if not days.weekdays:
         return _and(numbered)
     plain = _weekdays(days.weekdays)
-    return _and([*numbered, f"a {plain}" if days.tests_the_date and not days.is_day_or_weekday else f"each {plain}"])
+    if days.tests_the_date and not days.is_day_or_weekday:
+        return _and([*numbered, f"a {plain.replace(' and ', ' or ')}"])
+    return _and([*numbered, f"each {plain}"])
 
 
 def _weekdays(weekdays: Sequence[int]) -> str:

@@ -44,7 +44,8 @@ class OnCertainDays(DayByDay, frozen=True, gc=False):
         )
 
     def describe_dates(self, zone: str, now: float, since: int) -> str:
-        return self.base.describe_dates(zone, now, since)
+        # A slot that is still to come may have been moved from any side of the next one, so name the very first.
+        return self.base.describe_dates(zone, 0 if self.workdays in ("before", "after") else now, since)
 
     def days_from(self, first: date, since: int, zone: str) -> Iterator[DaySlots]:
         if self.workdays in ("before", "after"):
@@ -140,7 +141,7 @@ class Adjusted(ClockTrigger, frozen=True, gc=False, tag="adjusted"):
         return At(self._series.nth(1, 0, 0) or self.plain.only_slot).describe(zone, now, since)
 
     def describe_dates(self, zone: str, now: float, since: int) -> str:
-        words = self.plain.describe_dates(zone, now, since)
+        words = self._series.describe_dates(zone, now, since)
         if words or (self._series.nth(1, now, since) or END_OF_TIME) >= self.starts:
             return words
         is_whole_day = self.starts == start_of_day(local(self.starts, zone).date(), zone)

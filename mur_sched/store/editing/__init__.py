@@ -2,8 +2,10 @@
 
 import codecs
 import os
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -46,6 +48,23 @@ class YamlEdit:
             parent[key] = [present] if present else []
         items: list[Any] = parent[key]
         return items
+
+    def is_shared(self, items: list[Any]) -> bool:
+        """Whether an alias puts this very list elsewhere too, so that a change in place would show there."""
+        return self._list_counts[id(items)] > 1
+
+    @cached_property
+    def _list_counts(self) -> Counter[int]:
+        counts: Counter[int] = Counter()
+        waiting: list[Any] = [self.data]
+        while waiting:
+            value = waiting.pop()
+            if isinstance(value, list):
+                counts[id(value)] += 1
+                waiting += value
+            elif isinstance(value, dict):
+                waiting += value.values()
+        return counts
 
     def result(self) -> Document:
         """The new text, read back to prove that it says exactly what `data` does."""
