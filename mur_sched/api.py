@@ -18,7 +18,17 @@ from typing import TypeVar
 from mur_sched.actions.agent import Agent
 from mur_sched.actions.agent.toolbox import Answer, Toolbox
 from mur_sched.actions.owner import Owner, agents
-from mur_sched.actions.views import EntryDetail, EntryView, Firing, ItemView, ProposalView, Receipt, RunView, plain
+from mur_sched.actions.views import (
+    AdjustedEntry,
+    EntryDetail,
+    EntryView,
+    Firing,
+    ItemView,
+    ProposalView,
+    Receipt,
+    RunView,
+    plain,
+)
 from mur_sched.channels.base import Message, SendError
 from mur_sched.errors import FieldsError, NotFoundError, SchedError
 from mur_sched.execution.context import HostedRunner, TurnRequest
@@ -29,6 +39,7 @@ from mur_sched.runtime.manual import run_and_wait
 from mur_sched.store.home import Home
 
 __all__ = [
+    "AdjustedEntry",
     "Agent",
     "Answer",
     "EntryDetail",
