@@ -1,0 +1,73 @@
+"""Compares the owner's words with a proposed schedule, and says where they disagree.
+
+A false alarm is worse than a miss, so a schedule passes if any sensible reading of the words explains it.
+
+    english, chinese    each language's words and patterns, as data in the form that `language` describes
+    grammar, scanner    find mentions of time with such a table
+    reading             decides what each mention is for, and so how closely a firing must keep to it
+    clocks, days, repeats, views    what the mentions can mean
+    one_off, series     compare that with the firings
+    faults, corrections    say what is wrong, and what would be right
+"""
+
+from datetime import datetime
+
+from mur_sched.model.word_check.chinese import CHINESE
+from mur_sched.model.word_check.comparison import Comparison
+from mur_sched.model.word_check.corrections import correction_for
+from mur_sched.model.word_check.english import ENGLISH
+from mur_sched.model.word_check.faults import Fault, sentence
+from mur_sched.model.word_check.one_off import one_off_faults
+from mur_sched.model.word_check.reading import Reading, read
+from mur_sched.model.word_check.series import series_faults
+from mur_sched.model.word_check.values import Correction, Once, OtherTimeOfDay, Repeat, Schedule, WordCheck
+from mur_sched.model.word_check.views import views_of
+
+__all__ = ["MAX_WORDS", "Correction", "Once", "OtherTimeOfDay", "Repeat", "Schedule", "WordCheck", "check_words"]
+
+# Past either limit, the words are a document whose times are mostly about other things, and are not checked.
+MAX_WORDS = 600  # characters
+_MAX_MENTIONS = 16
+_LAST_YEAR = 9000  # leaves room to add a lead time
+
+
+def check_words(words: str, schedule: Schedule, now: datetime) -> WordCheck:
+    """`now` is when the words were said, in the owner's zone."""
+    if len(words) > MAX_WORDS or not schedule.firings or schedule.firings[-1].year > _LAST_YEAR:
+        return WordCheck([])
+    reading = _read_in_its_language(words)
+    if reading is None or len(reading.mentions) > _MAX_MENTIONS:
+        return WordCheck([])
+    comparison = Comparison.of(reading, schedule, now)
+    faults = _faults(comparison)
+    if not faults:
+        return WordCheck([])
+    zone = views_of(reading, schedule, now)[0].zone
+    mismatches = [sentence(fault, reading, schedule, now, zone) for fault in faults]
+    return WordCheck(mismatches, _checked_correction(comparison, faults))
+
+
+def _read_in_its_language(words: str) -> Reading | None:
+    """Words in two languages are read only if all that they say of time is in one."""
+    languages = [language for language in (CHINESE, ENGLISH) if language.is_script_in(words)]
+    readings = [read(words, language) for language in languages]
+    for reading in readings:
+        if all(reading.covers(other) for other in readings):
+            return reading
+    return None
+
+
+def _faults(comparison: Comparison) -> list[Fault]:
+    """Those of the view that has the fewest."""
+    compare = series_faults if comparison.schedule.repeats else one_off_faults
+    views = views_of(comparison.reading, comparison.schedule, comparison.now)
+    return min((compare(comparison, view) for view in views), key=len, default=[])
+
+
+def _checked_correction(comparison: Comparison, faults: list[Fault]) -> Correction | None:
+    correction = correction_for(comparison, faults)
+    if isinstance(correction, Once):
+        corrected = Schedule([correction.at], repeats=False, has_more=False, interval=None, is_part=False)
+        if _faults(Comparison.of(comparison.reading, corrected, comparison.now)):
+            return None
+    return correction

@@ -1,0 +1,166 @@
+"""English vocabulary. The patterns that use it are in `english`."""
+
+from mur_sched.model import english
+from mur_sched.model.times import DAY
+from mur_sched.model.word_check.language import words
+from mur_sched.model.word_check.mentions import LAST, MONTH, WEEK, YEAR, Kind, Part
+
+_ONES = "one two three four five six seven eight nine"
+_TEENS = "ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"
+_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_LATER_ORDINALS = (
+    "sixth seventh eighth ninth tenth eleventh twelfth thirteenth fourteenth fifteenth sixteenth seventeenth "
+    "eighteenth nineteenth twentieth"
+)
+
+
+def _counted(phrases: str, first: int, step: int = 1) -> dict[str, int]:
+    return {phrase: first + place * step for place, phrase in enumerate(phrases.split())}
+
+
+def _compounds(tens: dict[str, int], ones: dict[str, int]) -> dict[str, int]:
+    """Such as "twenty one" and "twenty-one"."""
+    return {f"{ten}{joiner}{one}": tens[ten] + ones[one] for ten in tens for one in ones for joiner in ("_", "_-_")}
+
+
+NUMBERS = {
+    **english.NUMBERS,
+    **_counted(f"zero {_ONES} {_TEENS}", 0),
+    **_counted(_TENS, 20, 10),
+    **_compounds(_counted(_TENS, 20, 10), _counted(_ONES, 1)),
+}
+_SIMPLE_ORDINALS = english.ORDINALS | _counted(_LATER_ORDINALS, 6)
+_ORDINALS = {
+    **_SIMPLE_ORDINALS,
+    **_compounds({"twenty": 20}, {word: value for word, value in _SIMPLE_ORDINALS.items() if value < 10}),
+    **_compounds({"thirty": 30}, {"first": 1}),
+    "thirtieth": 30,
+}
+_ORDINARY_WORDS = {"sat", "sun", "wed", "mon", "may", "march", "mar", "april", "june", "august", "jan"}
+
+_PLACES = {
+    "America/New_York": "new_york nyc ny boston toronto miami eastern east_coast",
+    "America/Chicago": "chicago dallas houston texas central",
+    "America/Denver": "denver mountain",
+    "America/Los_Angeles": "los_angeles la san_francisco sf seattle vancouver california pacific west_coast",
+    "America/Sao_Paulo": "sao_paulo brazil",
+    "Pacific/Honolulu": "hawaii honolulu",
+    "Europe/London": "london uk british dublin lisbon",
+    "Europe/Berlin": "berlin germany german paris france madrid rome amsterdam zurich stockholm central_european",
+    "Europe/Moscow": "moscow",
+    "Asia/Dubai": "dubai",
+    "Asia/Kolkata": "india indian delhi mumbai bangalore",
+    "Asia/Bangkok": "bangkok thailand vietnam jakarta",
+    "Asia/Shanghai": "beijing shanghai china taipei taiwan hong_kong singapore manila",
+    "Asia/Tokyo": "tokyo japan seoul korea",
+    "Australia/Sydney": "sydney melbourne",
+    "Pacific/Auckland": "auckland new_zealand",
+}
+# People say EST in summer too, so an abbreviation stands for the place as well as for the offset.
+_ABBREVIATIONS = {
+    **words("utc zulu", ("UTC",)),
+    **words("gmt", ("UTC", "Europe/London")),
+    **words("bst", ("Europe/London",)),
+    **words("et est edt", ("America/New_York", "Etc/GMT+5")),
+    **words("ct cst cdt", ("America/Chicago", "Etc/GMT+6", "Asia/Shanghai")),
+    **words("mt mst mdt", ("America/Denver", "Etc/GMT+7")),
+    **words("pt pst pdt", ("America/Los_Angeles", "Etc/GMT+8")),
+    **words("cet cest", ("Europe/Berlin", "Etc/GMT-1")),
+    **words("ist", ("Asia/Kolkata", "Asia/Jerusalem", "Europe/Dublin")),
+    **words("jst kst", ("Asia/Tokyo",)),
+    **words("hkt sgt", ("Asia/Singapore",)),
+    **words("aest aedt", ("Australia/Sydney", "Etc/GMT-10")),
+    **words("eet eest msk nzst nzdt hst akst akdt ast adt awst acst brt sast wib ict pht gst", ()),
+}
+
+CLASSES: dict[str, dict[str, object]] = {
+    "WEEKDAY": {**english.WEEKDAYS},
+    "PLAIN_WEEKDAY": {word: day for word, day in english.WEEKDAYS.items() if word not in _ORDINARY_WORDS},
+    "WEEKDAYS": {f"{name.lower()}s": day for day, name in enumerate(english.WEEKDAY_NAMES)},
+    "MONTH": {**english.MONTHS},
+    "PLAIN_MONTH": {word: month for word, month in english.MONTHS.items() if word not in _ORDINARY_WORDS},
+    "ORDINAL_WORD": {**_ORDINALS},
+    "NTH_WORD": {**english.ORDINALS, "last": LAST, "final": LAST},
+    "NAMED_HOUR": {**english.NAMED_HOURS, "mid_-_day": 12, "mid_night": 0, "noontime": 12},
+    "ROUND_MINUTES": {**_counted("five ten", 5, 5), "twenty": 20, "twenty_five": 25, "quarter": 15, "a_quarter": 15},
+    "UNIT": {
+        **english.UNITS,
+        **words("wk wks", WEEK),
+        **words("fortnight fortnights", 2 * WEEK),
+        **words("month months", MONTH),
+        **words("year years yr yrs", YEAR),
+    },
+    "SMALL_UNIT": {word: seconds for word, seconds in english.UNITS.items() if seconds < DAY},
+    "ADVERB": {
+        **{"hourly": 3600, "half_-_hourly": 1800, "half_hourly": 1800, "daily": DAY, "nightly": DAY, "weekly": WEEK},
+        **{"fortnightly": 2 * WEEK, "monthly": MONTH, "quarterly": 3 * MONTH},
+        **words("yearly annually annual", YEAR),
+    },
+    "MERIDIEM": {**words("am a_._m a_._m_. a_m", Part.AM), **words("pm p_._m p_._m_. p_m", Part.PM)},
+    "PART": {
+        **words("morning morn", Part.MORNING),
+        **words("afternoon after_noon arvo", Part.AFTERNOON),
+        **words("evening", Part.EVENING),
+        **words("night nite", Part.NIGHT),
+    },
+    "PARTS": {"mornings": Part.MORNING, "afternoons": Part.AFTERNOON, "evenings": Part.EVENING, "nights": Part.NIGHT},
+    "TOMORROW": words("tomorrow tomorrows tmrw tmr tmw tomoz tomorow tommorow tommorrow 2_moro"),
+    "OCLOCK": words("o_'_clock oclock o_clock"),
+    "EVERY": words("every each"),
+    "WORKDAY": words("weekday week_day workday work_day working_day business_day weeknight"),
+    "WORKDAYS": words("weekdays week_days workdays work_days working_days business_days weeknights"),
+    "THROUGH": words("to through thru till til until - ~"),
+    "AT": words("at @ by around about before after until till til from between approximately"),
+    "REMINDER": words("reminder reminders alarm alarms alert alerts notification notifications timer event basis"),
+    # What may follow a number that is a time or a date, and not a count of something.
+    "AFTER_NUMBER": words(
+        "to and or on in at for about that so of with please sharp then if when every each daily today tonight this "
+        "next tomorrow i remind wake ping tell set ish not instead but until from starting except , . ; ! - ) ?"
+    ),
+    "PLACE": {place: (zone,) for zone, places in _PLACES.items() for place in places.split()},
+    "ABBREVIATION": _ABBREVIATIONS,
+}
+
+CUES = {
+    Kind.FILLER: """
+        on at @ in the of for a an up please pls kindly hey hi ok okay olly alexa can_you could_you will_you would_you
+        sharp exactly early late from between this me set ( ) :""",
+    Kind.COMMA: ", -",
+    Kind.STOP: ". ; ! ?",
+    Kind.AND: "and & / + plus then also",
+    Kind.OR: "or",
+    Kind.START: "starting start_on starts beginning begins commencing effective as_of since onwards onward",
+    Kind.UNTIL: "until till til through thru ending ends up_to stop stopping end_on",
+    Kind.EXCEPT: "except excluding but_not not other_than apart_from besides skip skipping instead_of rather_than",
+    Kind.BY: "by no_later_than not_later_than within",
+    Kind.DETERMINER: "my our his her their your",
+    Kind.POSSESSIVE: "'_s",
+    Kind.REQUEST: """
+        remind remind_me remind_us reminder reminders reminded ping_me notify notify_me notified notification alert
+        alert_me alerted tell_me nudge_me text_me message_me email_me call_me buzz_me warn_me let_me_know repeat""",
+    Kind.ALARM: "alarm alarms alarm_clock wake wake_me wake_up_call get_me_up get_up timer",
+    Kind.EVENT: """
+        meeting meetings meet appointment appointments event events party flight train bus class lesson lecture
+        interview conference game match concert show movie dinner lunch brunch breakfast reservation wedding date
+        session standup practice doctor dentist visit trip ceremony service services
+        calendar schedule scheduled leaves arrives begin opens closes airport shift webinar demo catch
+        trash bins garbage rubbish recycling""",
+    Kind.SUBJECT: "about regarding have has got there_is that is are will_be",
+    Kind.DEADLINE: "due deadline expires expire expiring expiry renews exam prepare ready gift present",
+    Kind.ANNIVERSARY: "birthday birthdays bday anniversary",
+    Kind.ARRANGE: """
+        book reserve tell ask confirm cancel move moved change reschedule postpone push delay snooze invite inform
+        say saying mention rsvp tickets ticket order pack arrange whether""",
+    Kind.BEFORE: "before beforehand prior ahead in_advance earlier in_time eve",
+    Kind.AFTER: "after afterwards later following finishes past",
+    Kind.NEGATION: "don_'_t dont do_not never no won_'_t can_'_t cannot without unless off",
+    Kind.CHANGE: "actually instead sorry wait i_mean make_it make_that scratch_that rather",
+    Kind.CONDITION: "when whenever if as_soon_as once watch monitor poll keep while",
+    Kind.ROUGHLY: "around roughly approximately ish or_so sometime shortly",
+    Kind.ONCE: "just_once only_once one_time one_-_time one_-_off one_off this_once just_this",
+    Kind.UNKNOWN_DAY: """
+        christmas xmas easter thanksgiving halloween new_year new_years valentine valentines holiday holidays payday
+        that_day same_day next_day yesterday mother_'_s_day father_'_s_day semester season""",
+    Kind.UNKNOWN_TIME: "sunrise sunset dawn dusk bedtime lunchtime dinnertime eod end_of_day end_of_the_day now",
+    Kind.OTHER_CALENDAR: "lunar hijri ramadan hebrew",
+}
