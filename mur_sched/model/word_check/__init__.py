@@ -26,7 +26,7 @@ from mur_sched.model.word_check.views import views_of
 __all__ = ["MAX_WORDS", "Correction", "Once", "OtherTimeOfDay", "Repeat", "Schedule", "WordCheck", "check_words"]
 
 # Past either limit, the words are a document whose times are mostly about other things, and are not checked.
-MAX_WORDS = 600  # characters
+MAX_WORDS = 500  # characters
 _MAX_MENTIONS = 16
 _LAST_YEAR = 9000  # leaves room to add a lead time
 

@@ -7,7 +7,9 @@ from mur_sched.model.word_check.mentions import LAST, MONTH, WEEK, WEEKEND, WORK
 
 _BLOCKS = {
     "LENGTH": [
-        form("count=NUMBER 个? unit=UNIT"),
+        form("count=NUMBER unit=UNIT"),
+        form("!一个 count=NUMBER 个 unit=UNIT"),
+        form("一个 !DAY_OF_WEEK|周末 unit=UNIT"),  # 一个周三的会议 is "a meeting on Wednesday"
         form("count=NUMBER 个 unit=MONTHS"),
         form("count=NUMBER 个半|.5|.5个|点五|点五个 unit=UNIT|MONTHS", halves=1),
         form("count=NUMBER 个? unit=UNIT 半", halves=1),
@@ -90,7 +92,7 @@ _DAYS = [
     rule(Kind.DAY, "IN_MONTH? nth=NTH 个 DAY_OF_WEEK"),
     rule(Kind.DAY, "IN_MONTH day=DAY 号|日"),
     rule(Kind.DAY, "IN_MONTH day=DAY !点|时|:|个|次"),
-    rule(Kind.DAY, "day=DAY 号|日 !线|楼|房|门|床|位|出口|公路|电池|会议室|馆|厅|LATER"),
+    rule(Kind.DAY, "day=DAY 号|日 !线|楼|房|门|床|位|出口|公路|电池|会议室|馆|厅|内|之内|以内|LATER"),
     rule(Kind.DAY, "IN_MONTH? 最后一天|最后一日", day=LAST),
     rule(Kind.DAY, "IN_MONTH? 第一天", day=1, is_doubtful=True),
     rule(Kind.DAY, "year=YEAR -|/|. month=MONTH_NUMBER -|/|. day=DAY"),

@@ -50,7 +50,7 @@ class Comparison(Struct, frozen=True):
         if self.schedule.is_part:
             return len(mentions) > 1 and covered >= {mention.group for mention in said}
         own_groups = {mention.group for mention in said if mention.slack is Slack.NONE}
-        return len(own_groups) < 2 or covered >= own_groups
+        return self.reading.requests < 2 or len(own_groups) < 2 or covered >= own_groups
 
     def days_of(self, moment: datetime) -> list[date]:
         """Its date, and the one before where it is part of that day's night: "Friday night at 1"."""

@@ -121,6 +121,7 @@ _DAYS = [
     rule(Kind.DAY, "next weekend", weekdays=WEEKEND, is_next=True),
     rule(Kind.DAY, "mwf", weekdays=(0, 2, 4)),
     rule(Kind.DAY, "NTH weekday=WEEKDAY IN_MONTH"),
+    rule(Kind.DAY, "EVERY? NTH weekday=WEEKDAY of the month", repeats=True),
     rule(Kind.DAY, "NTH weekday=WEEKDAY >of|in|EVERY|ADVERB"),
     rule(Kind.DAY, "EVERY !second|2 NTH weekday=WEEKDAY", repeats=True),
     rule(Kind.OTHER, "last WEEKDAY|WEEKDAYS|week|month|year|weekend"),
@@ -206,7 +207,7 @@ _ZONES = [
     rule(Kind.ZONE, "utc|gmt - hour=HOUR :? minute=TWO_DIGITS?", offset_sign=-1),
     rule(Kind.FILLER, "my|our local? time"),
     rule(Kind.OTHER, "on|what|the|a|some|any|it_'_s|its|is|free|screen|lunch|dinner|bed|next|same|this|that|of time"),
-    rule(Kind.OTHER, "time >to|for|off|sheet"),
+    rule(Kind.OTHER, "time >to|off|sheet|for"),
     # Any other "... time" may name a zone that is not listed.
     rule(Kind.ZONE, "time|timezone"),
     rule(Kind.ZONE, "america|europe|asia|africa|australia /"),

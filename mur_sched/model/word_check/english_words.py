@@ -74,12 +74,12 @@ _ABBREVIATIONS = {
 }
 
 CLASSES: dict[str, dict[str, object]] = {
-    "WEEKDAY": {**english.WEEKDAYS},
+    "WEEKDAY": dict(english.WEEKDAYS),
     "PLAIN_WEEKDAY": {word: day for word, day in english.WEEKDAYS.items() if word not in _ORDINARY_WORDS},
     "WEEKDAYS": {f"{name.lower()}s": day for day, name in enumerate(english.WEEKDAY_NAMES)},
-    "MONTH": {**english.MONTHS},
+    "MONTH": dict(english.MONTHS),
     "PLAIN_MONTH": {word: month for word, month in english.MONTHS.items() if word not in _ORDINARY_WORDS},
-    "ORDINAL_WORD": {**_ORDINALS},
+    "ORDINAL_WORD": dict(_ORDINALS),
     "NTH_WORD": {**english.ORDINALS, "last": LAST, "final": LAST},
     "NAMED_HOUR": {**english.NAMED_HOURS, "mid_-_day": 12, "mid_night": 0, "noontime": 12},
     "ROUND_MINUTES": {**_counted("five ten", 5, 5), "twenty": 20, "twenty_five": 25, "quarter": 15, "a_quarter": 15},
@@ -92,8 +92,15 @@ CLASSES: dict[str, dict[str, object]] = {
     },
     "SMALL_UNIT": {word: seconds for word, seconds in english.UNITS.items() if seconds < DAY},
     "ADVERB": {
-        **{"hourly": 3600, "half_-_hourly": 1800, "half_hourly": 1800, "daily": DAY, "nightly": DAY, "weekly": WEEK},
-        **{"fortnightly": 2 * WEEK, "monthly": MONTH, "quarterly": 3 * MONTH},
+        "hourly": 3600,
+        "half_-_hourly": 1800,
+        "half_hourly": 1800,
+        "daily": DAY,
+        "nightly": DAY,
+        "weekly": WEEK,
+        "fortnightly": 2 * WEEK,
+        "monthly": MONTH,
+        "quarterly": 3 * MONTH,
         **words("yearly annually annual", YEAR),
     },
     "MERIDIEM": {**words("am a_._m a_._m_. a_m", Part.AM), **words("pm p_._m p_._m_. p_m", Part.PM)},
@@ -114,7 +121,7 @@ CLASSES: dict[str, dict[str, object]] = {
     "REMINDER": words("reminder reminders alarm alarms alert alerts notification notifications timer event basis"),
     # What may follow a number that is a time or a date, and not a count of something.
     "AFTER_NUMBER": words(
-        "to and or on in at for about that so of with please sharp then if when every each daily today tonight this "
+        "to and or on in at for about that so with please sharp then if when every each daily today tonight this "
         "next tomorrow i remind wake ping tell set ish not instead but until from starting except , . ; ! - ) ?"
     ),
     "PLACE": {place: (zone,) for zone, places in _PLACES.items() for place in places.split()},
@@ -123,8 +130,8 @@ CLASSES: dict[str, dict[str, object]] = {
 
 CUES = {
     Kind.FILLER: """
-        on at @ in the of for a an up please pls kindly hey hi ok okay olly alexa can_you could_you will_you would_you
-        sharp exactly early late from between this me set ( ) :""",
+        on at @ in the of for a an up please pls kindly hey hi ok okay olly alexa can_you could_you will_you
+        would_you sharp exactly early late from between this me set ( ) :""",
     Kind.COMMA: ", -",
     Kind.STOP: ". ; ! ?",
     Kind.AND: "and & / + plus then also",
@@ -137,14 +144,14 @@ CUES = {
     Kind.POSSESSIVE: "'_s",
     Kind.REQUEST: """
         remind remind_me remind_us reminder reminders reminded ping_me notify notify_me notified notification alert
-        alert_me alerted tell_me nudge_me text_me message_me email_me call_me buzz_me warn_me let_me_know repeat""",
+        alert_me alerted tell_me nudge_me text_me message_me email_me call_me buzz_me warn_me let_me_know repeat
+        tell_me_when_it_is""",
     Kind.ALARM: "alarm alarms alarm_clock wake wake_me wake_up_call get_me_up get_up timer",
     Kind.EVENT: """
         meeting meetings meet appointment appointments event events party flight train bus class lesson lecture
         interview conference game match concert show movie dinner lunch brunch breakfast reservation wedding date
-        session standup practice doctor dentist visit trip ceremony service services
-        calendar schedule scheduled leaves arrives begin opens closes airport shift webinar demo catch
-        trash bins garbage rubbish recycling""",
+        session standup practice doctor dentist visit trip ceremony service services calendar schedule scheduled
+        leaves arrives begin opens closes airport shift webinar demo catch trash bins garbage rubbish recycling""",
     Kind.SUBJECT: "about regarding have has got there_is that is are will_be",
     Kind.DEADLINE: "due deadline expires expire expiring expiry renews exam prepare ready gift present",
     Kind.ANNIVERSARY: "birthday birthdays bday anniversary",
@@ -159,8 +166,8 @@ CUES = {
     Kind.ROUGHLY: "around roughly approximately ish or_so sometime shortly",
     Kind.ONCE: "just_once only_once one_time one_-_time one_-_off one_off this_once just_this",
     Kind.UNKNOWN_DAY: """
-        christmas xmas easter thanksgiving halloween new_year new_years valentine valentines holiday holidays payday
-        that_day same_day next_day yesterday mother_'_s_day father_'_s_day semester season""",
+        christmas xmas easter thanksgiving halloween new_year new_years valentine valentines holidays public_holiday
+        bank_holiday payday that_day same_day next_day yesterday mother_'_s_day father_'_s_day semester season""",
     Kind.UNKNOWN_TIME: "sunrise sunset dawn dusk bedtime lunchtime dinnertime eod end_of_day end_of_the_day now",
     Kind.OTHER_CALENDAR: "lunar hijri ramadan hebrew",
 }

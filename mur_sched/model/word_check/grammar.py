@@ -32,6 +32,7 @@ PatternIndex = dict[str, list[Pattern]]
 
 
 class Grammar(Struct, frozen=True):
+    phrases: set[str]  # all that the table knows
     literals: set[str]
     meanings: dict[str, list[tuple[str, object]]]  # a phrase's classes, and its value in each
     cues: dict[str, Kind]
@@ -50,7 +51,8 @@ def grammar_of(language: Language) -> Grammar:
         cues |= dict.fromkeys(cue_phrases.split(), kind)
     literals: set[str] = set()
     blocks = {name: _index(forms, literals) for name, forms in language.blocks.items()}
-    return Grammar(literals, meanings, cues, blocks, _index(language.rules, literals))
+    rules = _index(language.rules, literals)
+    return Grammar({*literals, *meanings, *cues}, literals, meanings, cues, blocks, rules)
 
 
 def _index(rules: Iterable[Rule], literals: set[str]) -> PatternIndex:

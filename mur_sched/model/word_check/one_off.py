@@ -79,6 +79,8 @@ def _is_only_a_delay(comparison: Comparison, delays: list[Mention]) -> bool:
     others = comparison.reading.checked(Kind.CLOCK, Kind.PART, Kind.DAY)
     if not comparison.applies_to_every_part(delays) or comparison.reading.has(Kind.CHANGE):
         return False
+    if any(clock.group == delays[0].group for clock in comparison.reading.of(Kind.CLOCK) if clock.is_doubtful):
+        return False  # "in 10 minutes and again in 20"
     if any(delay.slack is Slack.NONE for delay in delays):
         return not any(other.slack is Slack.NONE for other in others)
     return not others and not comparison.reading.has(Kind.CONDITION, Kind.UNKNOWN_TIME)
@@ -141,7 +143,9 @@ def _wrong_times(comparison: Comparison, view: View, moment: datetime) -> list[M
     if is_for_event and dates and moment.date() < min(dates):
         return []
     has_own_day = any(day.slack <= Slack.LITTLE for day in days)
-    may_be_eve = (has_own_day and is_for_event) or (not days and moment.date() == comparison.now.date())
+    has_passed_today = any(time.starts[0] < minute_of_day(comparison.now) for time in comparison.times)
+    is_today = moment.date() == comparison.now.date()
+    may_be_eve = (has_own_day and is_for_event) or (not days and has_passed_today and is_today)
     fits = fits_time(comparison.times, minute_of_day(moment), is_rough=comparison.is_rough, may_be_eve=may_be_eve)
     return [] if fits else checked
 

@@ -1,4 +1,4 @@
-"""Decides what each mention is for: the reminder's own time, an event's, a bound, an exception or part of the message."""
+"""Decides what each mention is for: the reminder's own time, an event's, a bound, an exception or the message."""
 
 from collections.abc import Sequence
 
@@ -23,6 +23,7 @@ class Reading(Struct, frozen=True):
     mentions: list[Mention]  # of time, each with its group and its slack
     exceptions: list[Mention]
     cues: set[Kind]
+    requests: int  # how many times the words ask for a reminder or an alarm
 
     def of(self, *kinds: Kind) -> list[Mention]:
         return [mention for mention in self.mentions if mention.kind in kinds]
@@ -67,7 +68,8 @@ def read(text: str, language: Language) -> Reading:
                 exceptions.append(placed)
             else:
                 mentions.append(placed)
-    return Reading(text, mentions, exceptions, cues)
+    requests = sum(mention.kind in (Kind.REQUEST, Kind.ALARM) for mention in found)
+    return Reading(text, mentions, exceptions, cues, requests)
 
 
 def _kind_at(found: Sequence[Mention], place: int) -> Kind:
@@ -160,11 +162,19 @@ def _indirect_slack(found: Sequence[Mention], group: _Group, cues: set[Kind], *,
     if _opens_request(found, group):
         return Slack.HOURS if cues & {*_EVENTS, Kind.SUBJECT, Kind.BEFORE} else Slack.LITTLE
     is_arranged = any(mention.kind is Kind.ARRANGE for mention in found[: _after(found, group) + 3])
-    if Kind.AFTER in cues or (has_own_time and (is_arranged or _is_label(found, group))):
+    if Kind.AFTER in cues or (has_own_time and (is_arranged or _is_in_message(found, group))):
         return Slack.UNCHECKED
     if is_arranged or has_own_time or cues & {Kind.DEADLINE, Kind.ANNIVERSARY, Kind.BEFORE}:
         return Slack.DAYS
     return Slack.HOURS if cues & {Kind.EVENT, Kind.SUBJECT} or _is_label(found, group) else Slack.LITTLE
+
+
+def _is_in_message(found: Sequence[Mention], group: _Group) -> bool:
+    """Whether a group other than the reminder's own is about something else: "that the shop closes at 8"."""
+    if _is_label(found, group) or any(mention.kind is Kind.SUBJECT for mention in found[: group[0]]):
+        return True
+    ends_sentence = _kind_at(found, group[-1] + 1) is Kind.STOP
+    return not ends_sentence and _kind_at(found, group[0] - 1) not in (Kind.REQUEST, Kind.AND)
 
 
 def _with_markers(found: Sequence[Mention], group: _Group) -> list[tuple[Mention, Kind | None]]:

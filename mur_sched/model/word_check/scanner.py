@@ -11,6 +11,7 @@ from mur_sched.model.word_check.mentions import Kind, Mention
 _UNIT = re.compile(r"[0-9]+|[a-z]+|[^ \t]")
 _LONGEST_PHRASE = 5  # units
 _LONGEST_NUMBER = 6  # digits
+_MOST_NUMBERS = 24  # a text with more is a table or a list, and each number is costly to read
 _NUMBER_RANGES = {
     NUMBER: range(10**_LONGEST_NUMBER),
     "HOUR": range(25),
@@ -32,6 +33,9 @@ Option = tuple[int, Any]  # where a word or a block ends, and its value or its f
 def scan(text: str, language: Language) -> list[Mention]:
     """Mentions and cues in order, with `Kind.OTHER` for each stretch that is neither. Fillers are left out."""
     scanner = _Scanner(text, language)
+    if scanner.count_numbers() > _MOST_NUMBERS:
+        return []
+    scanner.find_blocks()
     mentions: list[Mention] = []
     position = 0
     while position < len(scanner.units):
@@ -59,14 +63,20 @@ class _Scanner:
         self._starting[-1]["END"] = []
         for position in places[:-1]:
             self._find_words(position)
-        for position in reversed(places[:-1]):
-            self._find_blocks(position)
+
+    def count_numbers(self) -> int:
+        return sum(NUMBER in names for names in self._starting)
+
+    def find_blocks(self) -> None:
+        for position in reversed(range(len(self.units))):
+            if self._starting[position]:
+                self._find_blocks_at(position)
 
     def mention_at(self, position: int) -> tuple[Mention, int]:
         """The longest mention or cue that begins here, and where it ends."""
         end, kind = self._cues.get(position, (position + 1, Kind.OTHER))
         fields: Fields = ()
-        matches = list(self._matches(self._grammar.rules, position))
+        matches = list(self._matches(self._grammar.rules, position)) if self._starting[position] else []
         if matches:
             pattern, longest, captured = max(matches, key=lambda match: (match[1], -match[0].rank))
             if longest >= end:
@@ -79,6 +89,8 @@ class _Scanner:
         phrase = ""
         for end, text in enumerate(self._texts[position : position + _LONGEST_PHRASE], position + 1):
             phrase = phrase + self._joiner + text if phrase else text
+            if phrase not in self._grammar.phrases:
+                continue
             if phrase in self._grammar.literals:
                 self._add(phrase, position, end, None)
             if phrase in self._grammar.cues:
@@ -113,9 +125,7 @@ class _Scanner:
             if value in values:
                 self._add(name, position, end, value)
 
-    def _find_blocks(self, position: int) -> None:
-        if not self._starting[position]:
-            return
+    def _find_blocks_at(self, position: int) -> None:
         for name, index in self._grammar.blocks.items():
             for _, end, fields in sorted(self._matches(index, position), key=lambda match: match[0].rank):
                 self._add(name, position, end, fields)

@@ -50,13 +50,15 @@ def _one_occasion_asked_for(comparison: Comparison, moments: Sequence[datetime])
 
 def _may_repeat(comparison: Comparison) -> bool:
     reading = comparison.reading
-    groups = {mention.group for mention in reading.of(Kind.DAY, Kind.DELAY) if mention.slack is Slack.NONE}
+    days = reading.checked(Kind.DAY, Kind.DELAY)
+    own_groups = {day.group for day in days if day.slack is Slack.NONE}
+    groups = own_groups | {day.group for day in days if day.days_ahead}
     for mention in reading.mentions:
         # "Tomorrow, cancel the weekly newsletter" is still for one day.
         is_in_message = bool(groups) and mention.group not in groups and mention.is_doubtful
         if mention.repeats or (mention.kind is Kind.PERIOD and not is_in_message):
             return True
-        if mention.marker in (Kind.START, Kind.UNTIL) or (mention.kind is Kind.DURATION and not groups):
+        if mention.marker in (Kind.START, Kind.UNTIL) or (mention.kind is Kind.DURATION and not own_groups):
             return True
     is_polling = reading.has(Kind.CONDITION) and not reading.checked(Kind.CLOCK)
     is_bounded = not comparison.schedule.has_more
