@@ -2,15 +2,17 @@
 
 A false alarm is worse than a miss, so a schedule passes if any sensible reading of the words explains it.
 
-    english, chinese    each language's words and patterns, as data in the form that `language` describes
-    grammar, scanner    find mentions of time with such a table
-    reading             decides what each mention is for, and so how closely a firing must keep to it
-    clocks, days, repeats, views    what the mentions can mean
-    one_off, series     compare that with the firings
-    faults, corrections    say what is wrong, and what would be right
+    english, chinese               each language's table, in the form that `language` describes
+    grammar, scanner               find mentions of time with such a table
+    reading                        decides what each is for, and so how closely a firing must keep to it
+    clocks, days, repeats, views   work out what the mentions can mean
+    comparison, one_off, series    compare that with the firings
+    faults, corrections            say what is wrong, and what would be right
 """
 
 from datetime import datetime
+
+from msgspec.structs import replace
 
 from mur_sched.model.word_check.chinese import CHINESE
 from mur_sched.model.word_check.comparison import Comparison
@@ -66,8 +68,12 @@ def _faults(comparison: Comparison) -> list[Fault]:
 
 def _checked_correction(comparison: Comparison, faults: list[Fault]) -> Correction | None:
     correction = correction_for(comparison, faults)
-    if isinstance(correction, Once):
-        corrected = Schedule([correction.at], repeats=False, has_more=False, interval=None, is_part=False)
-        if _faults(Comparison.of(comparison.reading, corrected, comparison.now)):
-            return None
-    return correction
+    match correction:
+        case Once(at):
+            corrected = Schedule([at], repeats=False, has_more=False, interval=None, is_part=False)
+        case OtherTimeOfDay(at):
+            firings = [firing.replace(hour=at.hour, minute=at.minute) for firing in comparison.schedule.firings]
+            corrected = replace(comparison.schedule, firings=firings)
+        case _:
+            return correction  # a phrase is put together from the words alone, and its firings are not known here
+    return None if _faults(replace(comparison, schedule=corrected)) else correction

@@ -46,7 +46,7 @@ def correction_for(comparison: Comparison, faults: Sequence[Fault]) -> Correctio
 
 
 def _clear_times(comparison: Comparison) -> list[time]:
-    """The times that were said, or else the schedule's own. None at all if any is in doubt."""
+    """The times that were said, or else the schedule's own. Empty if any is in doubt."""
     firings = [firing.astimezone(comparison.now.tzinfo) for firing in comparison.schedule.firings]
     own = sorted({minute_of_day(firing) for firing in (firings[:1] if comparison.schedule.interval else firings)})
     said = [one for one in comparison.times if one.mention.is_checked]
@@ -113,7 +113,7 @@ def _phrase(comparison: Comparison, times: Sequence[time]) -> str | None:
     if len({period.length for period in said}) != 1 or len({mention.group for mention in (*said, *days)}) > 1:
         return None
     period = said[0]
-    if not period.length or period.times > 1 or (period.may_count_gaps and period.unit >= DAY):
+    if not 0 < period.length <= YEAR or period.times > 1 or (period.may_count_gaps and period.unit >= DAY):
         return None
     if period.length < DAY or period.length % DAY:
         return None if days or comparison.times else _interval(period.length)
@@ -134,7 +134,9 @@ def _which_days(length: int, days: Sequence[Mention]) -> str | None:
     if not days:
         return plural(length // DAY, "day").removeprefix("1 ") if length < WEEK else None
     if all(day.weekdays and day.nth is None for day in days):
-        return _which_weekdays(length, weekdays_in(days))
+        # "Every day, Monday to Friday" is clear, and "every day on Monday" is not.
+        is_clear = length != DAY or all(len(day.all_weekdays) > 1 for day in days)
+        return _which_weekdays(length, weekdays_in(days)) if is_clear else None
     day = days[0]
     if len(days) > 1 or day.may_be_swapped or day.is_roughly:
         return None

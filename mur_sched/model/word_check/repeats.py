@@ -97,11 +97,12 @@ def _fits_dates(dates: Sequence[date], length: int, most_per_period: int) -> boo
     if len(dates) <= most_per_period:
         return True
     tolerance = 0 if length < 28 else 5 + length // 100
+    # Not every month has a 31st.
+    is_rare_date = length >= 28 and all(day.day >= 29 for day in dates)
     for step in range(1, most_per_period + 1):
         gaps = [(later - earlier).days for earlier, later in zip(dates, dates[step:], strict=False)]
-        # Not every month has a 31st, nor every year a 29 February.
-        is_rare_date = length >= 28 and all(day.day >= 29 for day in dates) and len({day.month for day in dates}) > 1
-        if abs((min(gaps) if is_rare_date else median_low(gaps)) - length) <= tolerance:
+        usual_gap = min(gaps) if is_rare_date else median_low(gaps)
+        if abs(usual_gap - length) <= tolerance:
             return True
     is_leap_day = length == 365 and (dates[0].month, dates[0].day) == (2, 29)
     is_daily_on_named_days = length == 1 and most_per_period > 1
