@@ -12,7 +12,7 @@ from mur_sched.model.word_check.comparison import Comparison, minute_of_day
 from mur_sched.model.word_check.days import NIGHT_ENDS, dates_meant
 from mur_sched.model.word_check.faults import Cause, Fault, listed
 from mur_sched.model.word_check.mentions import LAST, MONTH, WEEK, WORKDAYS, YEAR, Kind, Mention
-from mur_sched.model.word_check.repeats import periods, said_repeats, weekdays_in
+from mur_sched.model.word_check.repeats import periods, weekdays_in
 from mur_sched.model.word_check.values import Correction, Once, OtherTimeOfDay, Repeat
 
 _UNCLEAR_MENTIONS = (Kind.LEAD, Kind.LAG, Kind.ZONE, Kind.DURATION, Kind.SPAN)
@@ -30,7 +30,7 @@ def correction_for(comparison: Comparison, faults: Sequence[Fault]) -> Correctio
     if schedule.is_part or reading.of(*_UNCLEAR_MENTIONS) or reading.has(*_UNCLEAR_CUES):
         return None
     causes = {fault.cause for fault in faults}
-    is_series = bool(said_repeats(reading)) or (schedule.repeats and Cause.REPEATS not in causes)
+    is_series = Cause.FIRES_ONCE in causes or (schedule.repeats and Cause.REPEATS not in causes)
     if not is_series:
         return _once(comparison)
     # These two are given in the entry's zone, and the words were said in the owner's.
