@@ -3,6 +3,7 @@
 from mur_sched.actions.proposal_rules import has_room
 from mur_sched.actions.snapshot import AgentSnapshot
 from mur_sched.model.consent import OWNER, STANDING_GRANT, covering_grant
+from mur_sched.model.mismatches import mismatches
 from mur_sched.model.progress import State
 from mur_sched.model.proposals import Proposal
 from mur_sched.model.records import AuditEvent
@@ -15,7 +16,7 @@ def standing_grant_for(snapshot: AgentSnapshot, proposal: Proposal) -> StandingG
         return None
     if _touches_the_owners_entry(snapshot, proposal) or _was_turned_down(snapshot, proposal):
         return None
-    if not has_room(snapshot, proposal):
+    if not has_room(snapshot, proposal) or mismatches(proposal, snapshot.settings):
         return None
     own_channels = snapshot.references.own_channels
     return covering_grant(proposal, snapshot.settings, own_channels, snapshot.granted_today, snapshot.now)

@@ -7,13 +7,14 @@ from msgspec.structs import replace
 
 from mur_sched.actions.auto_accept import owners_objection
 from mur_sched.actions.snapshot import AgentSnapshot
-from mur_sched.actions.views import ProposalView
+from mur_sched.actions.views import ProposalView, SuggestedSchedule
 from mur_sched.model import review
 from mur_sched.model.describe import schedule_words
 from mur_sched.model.entry import Entry
 from mur_sched.model.entry_input import timeline_from_now
 from mur_sched.model.field_values import to_display
 from mur_sched.model.fields import PROPOSAL_FIELDS
+from mur_sched.model.mismatches import mismatches, suggested_correction
 from mur_sched.model.profile import WrittenEntry
 from mur_sched.model.progress import State
 from mur_sched.model.proposals import Proposal
@@ -58,6 +59,8 @@ def proposal_view(snapshot: AgentSnapshot, proposal: Proposal, superseding: Iter
     else:
         view.explanation = review.explanation(timeline, values, now)
         view.explanation += [f"{name}: {one_line(value)}" for name, value in own_fields.items()]
+    view.mismatches = mismatches(proposal, snapshot.settings)
+    view.suggestion = _suggested_schedule(snapshot, proposal) if view.mismatches else None
     view.superseded = _earlier_versions(snapshot, proposal, superseding)
     if proposal.replaces:
         replaced = snapshot.written_entries[proposal.replaces]
@@ -70,6 +73,20 @@ def proposal_view(snapshot: AgentSnapshot, proposal: Proposal, superseding: Iter
         view.warnings += snapshot.references.tokens_sent(values) + snapshot.references.wide_workdir(values)
     view.warnings += _warnings_from_history(snapshot, proposal, entry)
     return snapshot.mask.fields(view)
+
+
+def _suggested_schedule(snapshot: AgentSnapshot, proposal: Proposal) -> SuggestedSchedule | None:
+    suggested = suggested_correction(proposal, snapshot.settings, snapshot.now)
+    if suggested is None:
+        return None
+    timeline = timeline_from_now(suggested.entry, snapshot.now)
+    slots = islice(timeline.upcoming(snapshot.now), _FIRINGS_SHOWN)
+    return SuggestedSchedule(
+        schedule=schedule_words(timeline, snapshot.now),
+        next=[to_datetime(slot, suggested.entry.zone) for slot in slots],
+        changes=suggested.changes,
+        unset=list(suggested.unset),
+    )
 
 
 def _timeline_if_granted(snapshot: AgentSnapshot, proposal: Proposal, entry: Entry) -> Timeline:

@@ -21,6 +21,11 @@ from mur_sched.model.time_text import format_with_zone
 from mur_sched.model.times import iso, to_datetime
 from mur_sched.store.proposals import write_proposal
 
+_ON_MISMATCH = (
+    "The schedule does not match the owner's words. If it is wrong, ask again with the right one and the same words, "
+    "which replaces this. If it is right, tell the owner why."
+)
+
 
 class ProposalDraft:
     """A proposal that has passed every check, and is not written yet."""
@@ -57,12 +62,15 @@ class ProposalDraft:
         standing_grant = not by_owner and standing_grant_for(snapshot, self.proposal) is not None
         view = proposal_view(snapshot, self.proposal, superseding)
         view.proposed_at = to_datetime(int(snapshot.now), zone)
+        notes = list(self._notes([] if by_owner else superseding, is_covered=standing_grant, is_alive=alive))
+        if view.mismatches and not by_owner:
+            notes.insert(0, _ON_MISMATCH)
         return Receipt(
             **asdict(view),
             now=format_with_zone(snapshot.now, zone),
             runtime_alive=alive,
             standing_grant=standing_grant,
-            note=" ".join(self._notes([] if by_owner else superseding, is_covered=standing_grant, is_alive=alive)),
+            note=" ".join(notes),
         )
 
     def _notes(self, replaced: list[Proposal], *, is_covered: bool, is_alive: bool) -> Iterator[str]:

@@ -245,7 +245,9 @@ class AgentSnapshot:
         except FieldsError as error:
             return proposal.refused(itemised(error.problems))
         adjustment = adjustment_between(with_kind_and_zone(written.values, self.settings), values) if timeline else None
-        return replace(proposal, values=values, entry=entry, adjustment=adjustment)
+        old = written.entry
+        sets_the_timing = not adjustment and (old is None or old.trigger.fingerprint != entry.trigger.fingerprint)
+        return replace(proposal, values=values, entry=entry, adjustment=adjustment, sets_the_timing=sets_the_timing)
 
     def keeps_slots(self, proposal: Proposal) -> bool:
         """It changes a live entry and leaves its slots as they are, so that those used so far still count."""

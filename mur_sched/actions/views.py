@@ -60,6 +60,15 @@ class AdjustedEntry(EntryDetail, kw_only=True):
     adjustment: str  # what was done, in one sentence
 
 
+class SuggestedSchedule(Struct, kw_only=True):
+    """The schedule that the owner's words give, where a proposal has another."""
+
+    schedule: str  # in plain words
+    next: list[datetime]
+    changes: dict[str, str]  # with `unset`, what `supersede` takes to make it so
+    unset: list[str]
+
+
 class ProposalView(Struct, kw_only=True):
     agent: str
     id: str
@@ -69,6 +78,8 @@ class ProposalView(Struct, kw_only=True):
     message: str | None
     fields: dict[str, Any]
     proposed_at: datetime
+    mismatches: list[str] = []  # where the owner's words and the schedule disagree
+    suggestion: SuggestedSchedule | None = None
     next: list[datetime] = []
     warnings: list[str] = []
     problems: list[str] = []

@@ -10,7 +10,7 @@ from msgspec import Struct
 from mur_sched.model.times import MINUTE, format_duration
 
 TIMEOUT = 10.0  # for a service to connect, and again to answer
-CHOICES = {"accept": "Accept", "decline": "Decline"}
+CHOICES = {"correct": "Use my words", "accept": "Accept", "decline": "Decline"}
 
 
 class Message(Struct, frozen=True):
@@ -27,6 +27,7 @@ class Message(Struct, frozen=True):
     proposal: str | None = None  # the one that a notice asks the owner to review
     late: int = 0  # seconds
     approval_token: str | None = None  # stands for the proposal as it now waits, if `text` shows all of it
+    offers_correction: bool = False
 
     @property
     def title(self) -> str:
@@ -42,7 +43,9 @@ class Message(Struct, frozen=True):
     @property
     def choices(self) -> dict[str, str]:
         """What the owner may answer to it: a label for each verb."""
-        return CHOICES if self.approval_token else {}
+        if not self.approval_token:
+            return {}
+        return {verb: label for verb, label in CHOICES.items() if verb != "correct" or self.offers_correction}
 
 
 HostedChannel = Callable[[Message], Awaitable[None]]

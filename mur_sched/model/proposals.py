@@ -41,6 +41,7 @@ class Proposal(Struct, frozen=True):
     claimed_time: int | None = None  # its `proposed_at`
     asked_in: str | None = None  # the folder of the chat that asked
     raw: Raw = {}  # the file as it was read
+    sets_the_timing: bool = True  # false for a change that leaves an entry's series as it is
     adjustment: Adjustment | None = (
         None  # what it does to the entry that it replaces, if it only skips, moves or pauses
     )

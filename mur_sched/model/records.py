@@ -86,6 +86,7 @@ class InboxItem(Struct, omit_defaults=True, gc=False):
     reply_to: str | None = None
     proposal: str | None = None  # the one that a notice asks the owner to review
     is_abridged: bool = False  # it does not show all of that proposal, so nothing under it may grant it
+    offers_correction: bool = False  # the owner's words give another schedule than that proposal has
     late: int = 0
     via: tuple[str, ...] = ()
     # Kept in columns of their own:

@@ -100,6 +100,7 @@ def _message(context: AgentContext, queries: Queries, delivery: Delivery, item: 
         proposal=item.proposal,
         late=item.late,
         approval_token=approval_token(agent, record) if record else None,
+        offers_correction=item.offers_correction,
     )
 
 

@@ -132,6 +132,7 @@ class Transaction:
         once: str | None = None,
         proposal: str | None = None,
         is_abridged: bool = False,
+        offers_correction: bool = False,
         avoid: Collection[str] = (),
     ) -> bool:
         """Tell the owner. With `once`, only the first time that this key is given."""
@@ -141,6 +142,7 @@ class Transaction:
         item = InboxItem("notice", self.now, encodable(text), reply_to=routing.reply_to)
         item.proposal = proposal
         item.is_abridged = is_abridged
+        item.offers_correction = offers_correction
         if entry and entry.id:
             item.entry = entry.id
         if run:

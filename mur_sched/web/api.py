@@ -137,6 +137,12 @@ def supersede(
     return answer(app_state.owner(agent).supersede(proposal, fields, unset=unset, accept=accept))
 
 
+@_route("POST", "/proposals/{agent}/{proposal}/use-suggestion", "Receipt")
+def use_suggestion(app_state: AppStateDependency, agent: str, proposal: str) -> Response:
+    """Replace a proposal with the schedule that the owner's words give. That is not granted yet."""
+    return answer(app_state.owner(agent).use_suggestion(proposal))
+
+
 @_route("GET", "/entries", "EntryView[]")
 def list_entries(
     app_state: AppStateDependency, paging: Paged, agent: str | None = None, state: State | None = None, search: str = ""

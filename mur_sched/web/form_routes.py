@@ -69,6 +69,11 @@ def correct(request: Request, app_state: AppStateDependency, agent: str, proposa
     return _redirect_to_proposal(request, agent, receipt.id)
 
 
+@router.post("/proposals/{agent}/{proposal_id}/use-suggestion")
+def use_suggestion(request: Request, app_state: AppStateDependency, agent: str, proposal_id: str) -> Response:
+    return _redirect_to_proposal(request, agent, app_state.owner(agent).use_suggestion(proposal_id).id)
+
+
 @router.post("/entries/new")
 def add(request: Request, app_state: AppStateDependency, form: Fields) -> Response:
     owner = app_state.owner(form.get("agent", ""))

@@ -55,6 +55,18 @@ def test_owners_tap_declines(world, agent, telegram):
     assert (agent.proposals(), agent.entries(), agent.decisions()[-1].decision) == ([], [], "declined")
 
 
+def test_correction_by_the_owners_words_comes_as_a_new_card(world, agent, telegram):
+    notice = ask(agent, telegram, asked_for="every day at 9pm")
+    assert notice["text"].startswith('You said "9pm"')
+
+    tap(world, telegram, notice, "Use my words")
+    corrected = until(world, lambda: telegram.with_buttons[1:])[0]
+
+    assert "every day at 21:00" in corrected["text"] and agent.entries() == []
+    tap(world, telegram, corrected, "Accept")
+    assert agent.entries()[0].trigger == "every day at 21:00"
+
+
 def test_card_and_answer_say_that_the_agent_is_paused(world, agent, telegram):
     agent.pause()
     notice = ask(agent, telegram)

@@ -70,6 +70,19 @@ def test_each_answer_takes_one_key_and_the_most_urgent_comes_first(shell, home):
     assert [each.message for each in mur.proposals()] == ["fourth"]
 
 
+def test_one_key_takes_the_schedule_that_the_words_give_and_shows_it(shell, home):
+    propose(home, "mur", "Pills", cron="0 10 * * *", asked_for="every day at 10pm")
+    child = review(shell)
+
+    assert 'mismatch: You said "10pm"' in card(child)
+    child.send("u")
+    assert "repeats: every day at 22:00" in card(child)
+    child.send("q")
+
+    rest_of(child)
+    assert Owner(home, "mur").entries() == []
+
+
 def test_keys_typed_ahead_accept_nothing_that_was_not_shown(shell, home):
     propose(home, "mur", "first", in_="1d")
     propose(home, "mur", "second", in_="2d")

@@ -90,6 +90,17 @@ class Accounting(RuleBasedStateMachine):
     def ask_under_a_standing_grant(self, span):
         self.change(lambda: (self.agent.propose(message=self.new_text(), in_=span), self.world.tick()))
 
+    @rule(owner_corrects=st.booleans())
+    def ask_for_another_time_than_was_said(self, owner_corrects):
+        text = self.new_text()
+        proposal = self.agent.propose(message=text, in_="8m", asked_for="remind me in 50 minutes")
+        self.change(self.world.tick)
+        assert text not in self.texts.values()  # no standing grant took it
+        if owner_corrects:
+            self.change(lambda: self.agent.accept(self.agent.use_suggestion(proposal.id).id))
+        else:
+            self.change(lambda: self.agent.decline(proposal.id))
+
     @precondition(lambda self: len(self.idle) < 2)
     @rule()
     def add_an_idle_trigger(self):

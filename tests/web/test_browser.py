@@ -285,6 +285,19 @@ def test_accept_never_drops_a_correction_that_was_typed(screen, served, own):
     assert wait_for(own.entries)[0].next.hour == 22
 
 
+def test_mismatch_comes_first_and_its_correction_is_shown_before_it_is_granted(screen, served, own):
+    own.propose(cron="0 10 * * *", message="Pills", asked_for="every day at 10pm")
+    screen.goto(f"{served.base}/?agent={own.name}")
+    assert screen.locator(".mismatch").bounding_box()["y"] < screen.locator(".proposal h2").bounding_box()["y"]
+
+    press(screen, "Change to: every day at 22:00")
+
+    expect(screen.locator(".trigger")).to_have_text("every day at 22:00")
+    assert own.entries() == []
+    press(screen, "Accept")
+    assert wait_for(own.entries)[0].next.hour == 22
+
+
 def test_enter_in_the_editor_does_not_accept(screen, served, own):
     proposal = own.propose(every="1h", message="Pills")
     screen.goto(f"{served.base}/proposals/{own.name}/{proposal.id}?edit=1")

@@ -36,7 +36,7 @@ def entry(view: EntryView, requests: Collection[tuple[str, str]]) -> Data:
 
 
 def proposal(view: ProposalView, requests: Collection[tuple[str, str]] = ()) -> Data:
-    data = compact(view, "digest", "summary", "trigger")
+    data: Data = {"mismatches": view.mismatches} | compact(view, "digest", "summary", "trigger")
     data |= {key: truncate(data[key], EXCERPT) for key in ("message", "asked_for") if key in data}
     return data | ({"requested": "withdraw"} if (view.id, "withdraw") in requests else {})
 

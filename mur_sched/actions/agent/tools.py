@@ -53,10 +53,10 @@ _AN_ID = "3f2a9c41d07e"
 _REMIND = (
     "Ask the owner for a reminder or scheduled work, once or repeating. This makes a PROPOSAL: nothing fires until it "
     'is accepted, so never say "it is set". Tell the owner the times in the answer\'s `next`, and pass on its `note`. '
+    "If `mismatches` is not empty, check your schedule against the owner's words first. "
     "Give exactly one of `in`, `at`, `every`, `cron` or `rrule`; for anything that repeats, prefer `every`. "
-    "You may be wrong about today's date: prefer `in`, or `at` as "
-    '"tomorrow 10:00", and otherwise read `now` from `list_entries` first. To correct a waiting proposal, call again '
-    "with the same `asked_for`."
+    'You may be wrong about today\'s date: prefer `in`, or `at` as "tomorrow 10:00", and otherwise read `now` from '
+    "`list_entries` first. To correct a waiting proposal, call again with the same `asked_for`."
 )
 _REQUEST = {
     "message": _key("For a reminder, the text that the owner gets. For a turn, instructions that stand on their own."),

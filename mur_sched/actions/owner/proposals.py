@@ -20,6 +20,7 @@ from mur_sched.model.consent import OWNER
 from mur_sched.model.entry_input import require_no_mask, resolve_shorthands, unset_fields
 from mur_sched.model.field_types import Raw, to_raw
 from mur_sched.model.field_values import read_fields
+from mur_sched.model.mismatches import suggested_correction
 from mur_sched.model.profile import WrittenEntry
 from mur_sched.model.proposals import Proposal
 from mur_sched.model.records import ProposalRecord
@@ -87,6 +88,14 @@ class ProposalActions(OwnerBase):
                 draft.write(old.asked_in)
             if_refused.pop_all()
         return receipt
+
+    def use_suggestion(self, proposal_id: str) -> Receipt:
+        """Replace a proposal with the schedule that the owner's words give. That then waits for its own review."""
+        with self.snapshot() as snapshot:
+            suggested = suggested_correction(snapshot.proposal(proposal_id), snapshot.settings, snapshot.now)
+        if suggested is None:
+            raise SchedError("The words give no one clear schedule in place of this.", "Correct it yourself.")
+        return self.supersede(proposal_id, suggested.changes, unset=suggested.unset)
 
 
 def granted_view(snapshot: AgentSnapshot, written: WrittenEntry) -> EntryView:

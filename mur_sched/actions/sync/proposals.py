@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from mur_sched.actions.auto_accept import standing_grant_for
 from mur_sched.actions.proposal_views import proposal_view
 from mur_sched.actions.snapshot import AgentSnapshot
+from mur_sched.actions.views import ProposalView
 from mur_sched.commands import Command
 from mur_sched.model.consent import AGENT, OWNER
 from mur_sched.model.entry import Bounds
@@ -119,17 +120,18 @@ def _notify(transaction: Transaction, snapshot: AgentSnapshot, proposal: Proposa
     else:
         subject = "a change" if proposal.adjustment else "a schedule"
         heading = f"{transaction.agent} asks for {subject}, proposal {proposal.id}."
-    _send_review(transaction, snapshot, proposal, heading, is_lapsed=stage == "lapsed")
+    send_review(transaction, snapshot, proposal, heading, is_lapsed=stage == "lapsed")
     record.notified = stage
     record.notified_at = now
     transaction.queries.save_proposal_record(proposal.id, record)
 
 
-def _send_review(
+def send_review(
     transaction: Transaction, snapshot: AgentSnapshot, proposal: Proposal, heading: str, *, is_lapsed: bool = False
 ) -> None:
     """Each field is shortened or masked on its own, so none can hide another. If any is, no accepting is offered."""
-    lines = _review_lines(snapshot, proposal)
+    view = proposal_view(snapshot, proposal)
+    lines = _review_lines(view)
     is_too_long = sum(len(line) + 1 for line in lines) > _ROOM_FOR_REVIEW
     if is_too_long:
         lines = [one_line(line, _ROOM_FOR_REVIEW // len(lines) - 1) for line in lines]
@@ -145,18 +147,21 @@ def _send_review(
     if url:
         heading += f"\nOr review it at {url.rstrip('/')}/proposals/{transaction.agent}/{proposal.id}"
     transaction.notify(
-        "\n".join([heading, *lines]), proposal=None if is_lapsed else proposal.id, is_abridged=is_abridged
+        "\n".join([*view.mismatches, heading, *lines]),
+        proposal=None if is_lapsed else proposal.id,
+        is_abridged=is_abridged,
+        offers_correction=view.suggestion is not None,
     )
 
 
-def _review_lines(snapshot: AgentSnapshot, proposal: Proposal) -> list[str]:
+def _review_lines(view: ProposalView) -> list[str]:
     """All that a terminal would show, since a notice may carry a button that grants it."""
-    view = proposal_view(snapshot, proposal)
     return [
         view.adjustment or f"{view.trigger}  →  {one_line(view.summary)}",
         *([f"asked for: {one_line(view.asked_for)}"] if view.asked_for else []),
         *view.explanation,
         *([] if view.adjustment else view.changes),
+        *([f"Your words give: {view.suggestion.schedule}"] if view.suggestion else []),
         *(f"Warning: {warning}" for warning in view.warnings),
         *(f"It replaces {version}" for version in view.superseded),
     ]

@@ -86,6 +86,7 @@ def supersede(
     proposal: o.ProposalId,
     unset: o.Unset = None,
     accept: Annotated[bool, typer.Option("--accept", help="Grant the corrected proposal at once.")] = False,
+    as_said: Annotated[bool, typer.Option("--as-said", help="Use the schedule that your own words give.")] = False,
     json: o.Json = False,
 ) -> None:
     """Replace a proposal with a corrected one.
@@ -95,13 +96,19 @@ def supersede(
     from mur_sched.actions.owner import Owner
 
     owner = Owner(o.home(ctx), agent)
-    show(owner.supersede(proposal, request(ctx), unset=unset or (), accept=accept), json, _receipt)
+    if as_said and (request(ctx) or unset or accept):
+        raise typer.BadParameter("--as-said goes alone. It shows the corrected proposal, which you can then accept.")
+    if as_said:
+        receipt = owner.use_suggestion(proposal)
+    else:
+        receipt = owner.supersede(proposal, request(ctx), unset=unset or (), accept=accept)
+    show(receipt, json, _receipt)
     if accept:
         warn_if_no_runtime(owner.folder)
 
 
 def _receipt(receipt: Receipt) -> Iterator[str]:
-    yield from proposal_card(receipt)
+    yield from proposal_card(receipt, with_commands=False)
     yield f"\nIt is now {receipt.now}."
     yield from wrapped([receipt.note], hang=0)
 

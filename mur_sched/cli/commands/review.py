@@ -70,13 +70,19 @@ def _settle(owner: Owner, proposal_id: str, number: int, total: int) -> str:
         if view is None:
             break
         choices = _CHOICES["invalid" if view.adjustment and view.state == "lapsed" else view.state]
+        if view.suggestion:
+            choices = {"u": "use my words"} | choices
         key = choose(_screen(view, f"{number} of {total}"), choices, quiet_for=quiet_for)
         if key == "q":
             raise EOFError
         try:
-            if key != "c":
+            if key == "u":
+                proposal_id = owner.use_suggestion(view.id).id
+                quiet_for = _DOUBLE_TAP
+            elif key == "c":
+                proposal_id = _correct(owner, view)
+            else:
                 return _answer(owner, view, key)
-            proposal_id = _correct(owner, view)
         except SchedError as error:
             say(*wrapped(style(line, "red") for line in escape_hidden(str(error)).split("\n")))
     say("", f"Proposal {proposal_id} is no longer waiting.")
@@ -87,7 +93,8 @@ def _screen(view: ProposalView, place: str) -> Iterator[str]:
     from rich.rule import Rule
 
     rule = Rule(styled(style(f"── {place} · {view.agent}", dim=True)), align="left", style="dim")
-    return wrapped(["", *drawn(rule, min(shutil.get_terminal_size().columns, 100)), *proposal_card(view), ""])
+    card = proposal_card(view, with_commands=False)
+    return wrapped(["", *drawn(rule, min(shutil.get_terminal_size().columns, 100)), *card, ""])
 
 
 def _answer(owner: Owner, view: ProposalView, key: str) -> str:

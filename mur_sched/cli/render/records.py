@@ -23,7 +23,7 @@ def clock(moment: datetime | None) -> str:
     return format_datetime(moment) if moment else "-"
 
 
-def proposal_card(view: ProposalView, *, with_agent: bool = False) -> Iterator[str]:
+def proposal_card(view: ProposalView, *, with_agent: bool = False, with_commands: bool = True) -> Iterator[str]:
     first, *rest = escape_hidden(view.adjustment or view.summary.strip()).split("\n")
     trigger = [view.trigger, "→"] if view.trigger and not view.adjustment else []
     tags = [f"[{view.agent}]"] if with_agent else []
@@ -32,6 +32,7 @@ def proposal_card(view: ProposalView, *, with_agent: bool = False) -> Iterator[s
     heading = "  ".join([style(view.id, bold=True), *tags, *trigger, first])
     yield from wrapped([heading], hang=len(_MARGIN) + 2)  # further in than the lines of ours that follow
     yield from (f"{_MARGIN}│ {line}" for line in rest)
+    yield from (style(f"{_MARGIN}mismatch: {one_line(line)}", "red", bold=True) for line in view.mismatches)
     if view.asked_for:
         yield f"{_MARGIN}asked for: {style(one_line(view.asked_for), 'cyan')}"
     yield from (_MARGIN + one_line(line) for line in view.explanation)
@@ -39,6 +40,10 @@ def proposal_card(view: ProposalView, *, with_agent: bool = False) -> Iterator[s
     yield from (style(f"{_MARGIN}replaced: {one_line(line)}", dim=True) for line in view.superseded)
     yield from (style(f"{_MARGIN}warning: {one_line(line)}", "yellow") for line in view.warnings)
     yield from (style(f"{_MARGIN}problem: {one_line(line)}", "red") for line in view.problems)
+    if view.suggestion:
+        yield style(f"{_MARGIN}your words give: {view.suggestion.schedule}", "green")
+        if with_commands:
+            yield f"{_MARGIN}to use that: {Command.SUPERSEDE.step(view.agent, view.id, '--as-said')}"
     if view.state == "lapsed" and not view.adjustment:
         yield f"{_MARGIN}to fire it now: {Command.ACCEPT.step(view.agent, view.id, '--now')}"
 

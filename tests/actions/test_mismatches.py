@@ -1,0 +1,91 @@
+"""The owner's words against a proposal's schedule, in every review. It is 08:00 on Tuesday 1 September."""
+
+import pytest
+
+from mur_sched.actions.owner.standing_grants import set_standing_grants
+from mur_sched.errors import SchedError
+from tests.support.tool_calls import Model
+
+TEN_PM = {"message": "Pills", "asked_for": "remind me at 10pm"}
+SAID = 'You said "10pm", but this fires at 10:00 in the morning.'
+
+
+def test_mismatch_is_in_the_receipt_the_list_and_first_in_the_notice(world, agent):
+    receipt = agent.propose(at="10:00", **TEN_PM)
+    world.tick()
+
+    assert receipt.mismatches == agent.proposals()[0].mismatches == [SAID]
+    assert agent.notices()[0].startswith(SAID)
+    assert agent.supersede(receipt.id, {"at": "22:00"}).mismatches == []
+
+
+def test_model_is_told_and_its_correction_replaces_the_mistake(agent):
+    model = Model(agent)
+
+    wrong = model("remind", TEN_PM, kind="reminder", at="10:00")
+    right = model("remind", TEN_PM, kind="reminder", **wrong["suggestion"]["changes"])
+
+    assert wrong["mismatches"] == [SAID] and "does not match" in wrong["note"] and right["mismatches"] == []
+    assert [each.id for each in agent.proposals()] == [right["id"]]
+
+
+def test_standing_grant_leaves_a_mismatch_to_the_owner_who_can_still_accept_it(world, agent):
+    set_standing_grants(agent.owner, on=["reminders"])
+
+    receipt = agent.propose(at="10:00", **TEN_PM)
+    agent.propose(at="21:00", message="Tea", asked_for="remind me at 9pm")
+    world.tick("30m")
+
+    assert not receipt.standing_grant
+    assert [entry.message for entry in agent.entries()] == ["Tea"]
+    assert agent.accept(receipt.id)[0].next.hour == 10
+
+
+def test_words_are_read_as_of_when_they_were_said(world, agent):
+    agent.propose(at="tomorrow 18:00", message="x", asked_for="remind me tomorrow at 6pm")
+    agent.propose(every="1d", stagger="3h", starts="12:00", message="x", asked_for="every day at noon")
+
+    world.tick("1d")
+
+    assert [each.mismatches for each in agent.proposals()] == [[], []]
+
+
+@pytest.mark.parametrize(
+    ("words", "wrong", "right"),
+    [
+        ("remind me at 10pm", {"at": "10:00"}, "at 2026-09-01 22:00"),
+        ("明天下午三點提醒我開會", {"cron": "0 15 * * *"}, "at 2026-09-02 15:00"),
+        ("every monday at 7pm", {"cron": "0 19 * * 1", "once": True}, "every Monday at 19:00"),
+        ("每天晚上九点提醒我", {"every": "day at 9:00"}, "every day at 21:00"),
+        ("every other friday at 7pm", {"every": "other friday at 7:00"}, "every other Friday at 19:00"),
+        ("on workdays at 5pm", {"every": "workday at 5:00"}, "every working day at 17:00"),
+        ("ping me every 2 hours", {"every": "2m"}, "every 2 hours"),
+    ],
+)
+def test_clear_words_give_a_correction_that_waits_for_its_own_review(agent, words, wrong, right):
+    receipt = agent.propose(message="x", asked_for=words, **wrong)
+
+    corrected = agent.use_suggestion(receipt.id)
+
+    assert receipt.suggestion.schedule == corrected.trigger == right
+    assert (corrected.state, corrected.mismatches, agent.entries()) == ("waiting", [], [])
+    assert agent.accept(corrected.id)[0].next == receipt.suggestion.next[0]
+
+
+def test_unclear_words_give_no_correction(agent):
+    receipt = agent.propose(at="tomorrow 15:00", message="x", asked_for="remind me tomorrow at 8")
+
+    assert receipt.mismatches and receipt.suggestion is None
+    with pytest.raises(SchedError, match="no one clear schedule"):
+        agent.use_suggestion(receipt.id)
+
+
+def test_only_a_change_of_timing_is_checked(agent):
+    agent.add(name="pills", every="day at 9", message="Pills")
+
+    reworded = agent.propose(replaces="pills", message="Two pills", asked_for="from 10pm on it is two pills")
+    skipped = agent.side.propose_skip("pills", "friday", asked_for="skip it on Friday")
+    retimed = agent.propose(replaces="pills", every="day at 10", asked_for="make it every day at 10pm")
+
+    assert (reworded.mismatches, skipped.mismatches, retimed.mismatches) == ([], [], [SAID])
+    assert agent.accept(agent.use_suggestion(retimed.id).id)[0].trigger == "every day at 22:00"
