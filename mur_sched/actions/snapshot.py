@@ -245,6 +245,11 @@ class AgentSnapshot:
         except FieldsError as error:
             return proposal.refused(itemised(error.problems))
         adjustment = adjustment_between(with_kind_and_zone(written.values, self.settings), values) if timeline else None
+        if adjustment and "at" not in values and not adjustment.has_lapsed(self.now):
+            try:
+                self.occurrences(written).require_effect(adjustment, values)
+            except SchedError as error:
+                return proposal.refused([error.cause])
         old = written.entry
         sets_the_timing = not adjustment and (old is None or old.trigger.fingerprint != entry.trigger.fingerprint)
         return replace(proposal, values=values, entry=entry, adjustment=adjustment, sets_the_timing=sets_the_timing)

@@ -4,8 +4,6 @@ import html
 import re
 from functools import partial
 
-from msgspec.structs import asdict
-
 from mur_sched.channels.base import Channel, Message, Part
 from mur_sched.channels.http import check_url, post_json
 from mur_sched.channels.splitting import split
@@ -13,6 +11,7 @@ from mur_sched.errors import SchedError
 from mur_sched.model.config import Address
 
 _SLACK_LIMIT = 4000
+_WEBHOOK_KEYS = ("key", "agent", "type", "text", "at", "entry", "run", "reply_to", "proposal", "late")
 
 
 class Webhook(Channel):
@@ -24,7 +23,7 @@ class Webhook(Channel):
         self._headers = {"Authorization": f"Bearer {address.token}"} if address.token else {}
 
     def parts(self, message: Message) -> list[Part]:
-        body = {name: value for name, value in asdict(message).items() if name != "approval_token"}
+        body = {name: getattr(message, name) for name in _WEBHOOK_KEYS}
         return [partial(post_json, self._url, body, self._headers | {"Idempotency-Key": message.key})]
 
 

@@ -6,24 +6,28 @@ from collections.abc import Collection
 from msgspec.structs import replace
 
 from mur_sched.errors import FieldsError, SchedError, reading_field, suggestion
+from mur_sched.model.day_patterns import MONDAY_TO_FRIDAY
 from mur_sched.model.destinations import parse_name
 from mur_sched.model.entry import Entry, build_entry, default_kind
-from mur_sched.model.exceptions import with_exceptions_in_zone
+from mur_sched.model.exceptions import with_exceptions, with_exceptions_in_zone, with_exceptions_retimed
 from mur_sched.model.field_types import Raw, Values, read_typed_keys, to_raw
 from mur_sched.model.field_values import has_phrase, read_fields, zone_of
-from mur_sched.model.fields import EXCEPTIONS, FIELDS, PROVENANCE, SERIES, SHORTHANDS, TIMED
+from mur_sched.model.fields import CALENDAR, EXCEPTIONS, FIELDS, PROVENANCE, SERIES, SHORTHANDS, TIMED
 from mur_sched.model.masking import MASK, Masker
+from mur_sched.model.phrases.writing import names_its_days_by_working_days
 from mur_sched.model.progress import EntryProgress
 from mur_sched.model.settings import Settings
 from mur_sched.model.starts import with_start
 from mur_sched.model.text import quoted
 from mur_sched.model.time_text import format_instant
 from mur_sched.model.timeline import Timeline
+from mur_sched.model.triggers.base import ClockTrigger
 
 # Giving the field on the left takes those on the right away from the entry that is changed or cloned.
 _DISPLACED = {
     "every": (*TIMED, "times"),
-    **dict.fromkeys(("cron", "at", "rrule"), (*TIMED, "times", "between", "days")),
+    **dict.fromkeys(("cron", "rrule"), (*TIMED, "times", "between", "days")),
+    "at": (*TIMED, *CALENDAR),
     "message": ("message_file",),
     "message_file": ("message",),
     "script": ("exec",),
@@ -46,18 +50,37 @@ def resolve_shorthands(request: Raw, settings: Settings, now: float, *, base: Va
             once = "not_after" not in given and request.get("every") is None and not has_phrase(request)
 
     displaced = {other for name in given for other in _DISPLACED.get(name, ())}
-    if "at" in given or has_phrase(request):
-        displaced |= {"between", "days", "workdays"}  # it says the whole schedule
-    if "workdays" in displaced and "workdays" not in given:
-        displaced.add("holidays")
     values = {name: value for name, value in base.items() if name not in displaced}
     values = with_exceptions_in_zone(values, zone_of(base, settings.zone), zone_of(base | given, settings.zone)) | given
     values = {name: value for name, value in values.items() if name not in EXCEPTIONS or value}
     if "starts" not in given:
         values = with_start(values, base, settings.zone, now)
+    if not given.keys().isdisjoint(TIMED) and not base.keys().isdisjoint((*EXCEPTIONS, "workdays")):
+        values = _suited_to_new_series(values, base, given, settings, now)
     if once:
         bound = build_entry("", values, settings).trigger.bound_for_once(max(now, values.get("since", 0)))
         values |= {name: value for name, value in bound.items() if value is not None}
+    return values
+
+
+def _suited_to_new_series(values: Values, base: Values, given: Values, settings: Settings, now: float) -> Values:
+    """Of what an entry keeps when it is retimed, some made sense only with its old series."""
+    since = base.get("since", int(now))
+    try:
+        old, new = (build_entry("", each, settings).trigger for each in (base, values))
+    except FieldsError:
+        return values  # it is reported when the entry is built
+    if not isinstance(old, ClockTrigger) or not isinstance(new, ClockTrigger):
+        return values
+    if given.keys().isdisjoint(EXCEPTIONS):
+        zone = zone_of(values, settings.zone)
+        values = with_exceptions_retimed(values, old.without_exceptions, new.without_exceptions, zone, since)
+    old_phrase, new_phrase = old.phrase(since), new.phrase(since)
+    if old_phrase and new_phrase and "workdays" not in given:
+        is_left_over = names_its_days_by_working_days(old_phrase) and not names_its_days_by_working_days(new_phrase)
+        is_on_weekends = new_phrase.days.weekdays and set(new_phrase.days.weekdays).isdisjoint(MONDAY_TO_FRIDAY)
+        if is_left_over and (old_phrase.workdays != "only" or is_on_weekends):
+            return unset_fields(values, ("workdays", "holidays"))
     return values
 
 
@@ -122,8 +145,14 @@ def changed_fields(old: Values, new: Values) -> Values:
 
 
 def cloned(values: Values) -> Values:
-    """What a copy of an entry inherits: not its identity, its pause, or the words that asked for it."""
-    own = (*PROVENANCE, "name", "enabled", "paused_until", "asked_for")
+    """What a copy of an entry inherits: the same as a change, but for its name and its single occurrences."""
+    whole_days = [span for span in values.get("skip", ()) if span.first != span.last]
+    return unset_fields(with_exceptions(to_be_changed(values), "skip", whole_days), ("name", "also"))
+
+
+def to_be_changed(values: Values) -> Values:
+    """What a proposal to change an entry starts from: not its provenance, its pause, or the words that asked for it."""
+    own = (*PROVENANCE, "enabled", "paused_until", "asked_for")
     return {name: value for name, value in values.items() if name not in own}
 
 

@@ -295,7 +295,7 @@ def _times_of_day(value: object) -> tuple[int, ...]:
     times = parse_times_of_day(_items(value, ",| and ", DAY // MINUTE))
     if not times:
         raise ValueError("This is empty. Give times such as 08:00 and 20:30, or leave it out.")
-    return tuple(sorted(set(times)))
+    return times
 
 
 def _weekday_names(value: object) -> tuple[int, ...]:

@@ -14,6 +14,7 @@ from mur_sched.model.instants import (
     format_stored_instant,
     format_stored_span,
     format_stored_start,
+    instant_of_start,
     parse_instant,
     parse_span,
     parse_start,
@@ -41,7 +42,8 @@ def read_fields(
 ) -> tuple[Values, dict[str, str]]:
     """Typed values and problems. With `now` it is a request, and without it a file. `tz` counts if `raw` has none."""
     full, problems = spelled_out(raw)
-    values, unreadable = read_keys(full, FIELDS)
+    length = full.get("for") if "for" not in raw else None  # a phrase's own
+    values, unreadable = read_keys({name: full[name] for name in full if length is None or name != "for"}, FIELDS)
     if now is not None:
         unreadable |= unclear_values(raw, FIELDS) | unclear_values(full, FIELDS)
     elif unreadable:  # in a file, programs write an absent label as an empty one
@@ -58,6 +60,11 @@ def read_fields(
                 del values[name]
     if "starts" in values and "rrule" in values and "rrule" not in raw:
         values["starts"] = _first_match_of_phrase(values)
+    if length is not None and (now is None or "not_after" in values):
+        problems["every"] = "Here the phrase cannot say `for` how long. Give its last day, with `until`."
+    elif length is not None and now is not None:
+        start = instant_of_start(values["starts"], zone) - 1 if "starts" in values else int(now)
+        values["not_after"] = start + parse_duration(length)
     return values, problems
 
 

@@ -94,8 +94,8 @@ FIELDS = {
         only_for="clock",
     ),
     "workdays": EntryField(
-        field_types.one_of("only", "before", "after"),
-        "Drop the slots of weekends and holidays, or move them to the working day before or after.",
+        field_types.one_of("only", "before", "after", "except-holidays"),
+        "Drop the slots of weekends and holidays, or move them to a working day, or drop only those of holidays.",
         Group.CALENDAR,
         only_for="clock",
     ),

@@ -33,7 +33,10 @@ class Span(Struct, frozen=True, order=True, array_like=True, gc=False):
 
 def parse_instant(text: str, zone: str, *, now: float | None = None, bare_date: BareDate = "refuse") -> int:
     """A typed time, to the second. Without `now`, as in a file, it must name its year, month and day."""
-    return _instant(_read(text, zone, now, end_of_month=bare_date in ("end", "after")), text, zone, bare_date)
+    moment = _read(text, zone, now, end_of_month=bare_date == "end")
+    if bare_date == "after" and moment != _read(text, zone, now, end_of_month=True):
+        raise ValueError(f"{quoted(text)} is a whole month. Give the last day of the pause.")
+    return _instant(moment, text, zone, bare_date)
 
 
 def parse_stored_instant(text: str, zone: str, bare_date: BareDate) -> int:
@@ -48,10 +51,19 @@ def parse_stored_instant(text: str, zone: str, bare_date: BareDate) -> int:
 
 
 def parse_span(text: str, zone: str, *, now: float | None = None) -> Span:
-    """An instant, a whole day, or a range of either, such as `2027-01-04..2027-01-14`."""
+    """An instant, a whole day, a week, or a range such as `2027-01-04..2027-01-14` or `friday to monday`."""
+    week = re.fullmatch(r"(this|next) week", text.strip().lower())
+    if week and now is not None:
+        today = local(now, zone).date()
+        monday = today - timedelta(today.weekday()) + timedelta(7 if week[1] == "next" else 0)
+        return Span(start_of_day(monday, zone), end_of_day(monday + timedelta(6), zone))
+
     ends = re.split(r"\.\.| to | through ", text.strip().removeprefix("from "), maxsplit=1)
     first = parse_instant(ends[0], zone, now=now, bare_date="start")
     last = parse_instant(ends[-1], zone, now=now, bare_date="end")
+    counts_from_today = re.search("(?i)today|tonight|tomorrow|yesterday|this|next", ends[-1])
+    if last < first and now is not None and not counts_from_today:
+        last = parse_instant(ends[-1], zone, now=first, bare_date="end")
     if last < first:
         raise ValueError(f"{quoted(text)} ends before it starts: {iso(first, zone)[:16]} to {iso(last, zone)[:16]}.")
     return Span(first, last)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from datetime import datetime
 from itertools import islice
 
 from msgspec.structs import replace
@@ -10,7 +11,7 @@ from mur_sched.errors import FieldsError, SchedError, reading_field
 from mur_sched.model.adjustments import Adjustment, adjustment_between
 from mur_sched.model.entry import build_entry
 from mur_sched.model.entry_input import timeline_from_now
-from mur_sched.model.exceptions import with_exceptions
+from mur_sched.model.exceptions import moves_in, with_exceptions
 from mur_sched.model.field_types import Values, scalar
 from mur_sched.model.fields import CALENDAR, TIMED
 from mur_sched.model.instants import Span, parse_instant, parse_span
@@ -19,7 +20,6 @@ from mur_sched.model.text import quoted
 from mur_sched.model.time_text import format_day_and_time, format_span
 from mur_sched.model.timeline import Timeline
 from mur_sched.model.times import DAY, end_of_day, instant_at, local, start_of_day, wall_time
-from mur_sched.model.times_of_day import ANY_TIME, HALF_OF_DAY, normalised
 from mur_sched.model.triggers.base import ClockTrigger
 
 
@@ -43,32 +43,38 @@ class Occurrences:
         if when is None:
             span = self._whole_day_if_alone(self._next())
         else:
-            span = self._read_span("when", when)
+            span = self._read_span(when)
             slot = self._first_in(span)
-            span = Span(slot, slot) if span.first == span.last else span
+            is_one_moved_occurrence = slot in self._values.get("also", ()) and self._is_only_one_in(span, slot)
+            span = Span(slot, slot) if span.first == span.last or is_one_moved_occurrence else span
         values = with_exceptions(self._values, "skip", [*self._skips, span])
-        entry = build_entry(self._timeline.entry.id, values, self._settings)
-        if timeline_from_now(replace(entry, since=self._timeline.progress.since), self._now).next(self._now) is None:
+        if self._timeline_with(values).next(self._now) is None:
             raise SchedError("That would skip all that is left of it.", "Remove the entry, or move the occurrence.")
         return values
 
     def undo_skip(self, when: str | None) -> Values:
-        """The skip that was added last, or whatever is skipped of a time, a date or a range."""
+        """The skip that was added last, or what is skipped of a time, a date or a range. Failing that, such a move."""
         coming = [span for span in self._skips if span.last > self._now]
         if not coming:
             raise SchedError("Nothing is skipped, so there is nothing to undo.")
-        undone = coming[-1] if when is None else self._read_span("when", when)
-        kept = [part for span in self._skips for part in self._without(span, undone)]
-        if kept == list(self._skips):
-            skipped = "; ".join(format_span(span, self._zone, self._now) for span in coming)
-            raise SchedError(f"Nothing is skipped {self._words(undone)}.", f"It skips: {skipped}.")
-        return with_exceptions(self._values, "skip", kept)
+        undone = coming[-1] if when is None else self._read_span(when)
+        moves = moves_in(self._values)
+        kept = [part for span in self._skips for part in ([span] if span in moves else self._without(span, undone))]
+        if kept != list(self._skips):
+            return with_exceptions(self._values, "skip", kept)
+        for source, target in moves.items():
+            if source.first in undone and source in coming and target > self._now:
+                extras = [instant for instant in self._values["also"] if instant != target]
+                kept.remove(source)
+                return with_exceptions(with_exceptions(self._values, "skip", kept), "also", extras)
+        skipped = "; ".join(map(self._words, coming))
+        raise SchedError(f"No skip {self._words(undone)} can be undone.", f"It is skipped {skipped}.")
 
     def move(self, to: str, source: str | None) -> Values:
         """One occurrence, by default the next."""
-        slot = self._next() if source is None else self._only_one_in(self._read_span("from", source))
+        slot = self._next() if source is None else self._only_one_in(self._read_span(source))
         target = self._read_target(to, slot)
-        if self._unpaused.is_one_off:
+        if self._unpaused.is_one_off and not self._skips:
             dropped = (*TIMED, *CALENDAR, "not_after", "max_runs")
             return {name: value for name, value in self._values.items() if name not in dropped} | {"at": target}
         self._require_free(target)
@@ -79,7 +85,16 @@ class Occurrences:
             skips.append(Span(slot, slot))
         if not self._is_in_series(target):
             extras.append(target)
-        return with_exceptions(with_exceptions(self._values, "skip", skips), "also", extras)
+        values = with_exceptions(with_exceptions(self._values, "skip", skips), "also", extras)
+        self._require_fires_at(values, target)
+        return values
+
+    def require_effect(self, adjustment: Adjustment, values: Values) -> None:
+        """For one that was asked for earlier. The entry's other exceptions may have changed since."""
+        for span in adjustment.skipped:
+            self._first_in(span)
+        for instant in adjustment.added:
+            self._require_fires_at(values, instant)
 
     def describe(self, values: Values) -> str:
         """What one of the methods above has done, in one sentence."""
@@ -91,6 +106,23 @@ class Occurrences:
     @property
     def _skips(self) -> tuple[Span, ...]:
         return tuple(self._values.get("skip", ()))
+
+    def _timeline_with(self, values: Values) -> Timeline:
+        """Unpaused, and with the runs that it has used."""
+        entry = build_entry(self._timeline.entry.id, values, self._settings)
+        timeline = timeline_from_now(replace(entry, since=self._timeline.progress.since), self._now)
+        timeline.progress.slots_used = self._timeline.progress.slots_used
+        return timeline
+
+    def _require_fires_at(self, values: Values, instant: int) -> None:
+        if self._timeline_with(values).next(instant + self._delay - 1) == instant + self._delay:
+            return
+        when = format_day_and_time(instant, self._zone, self._now)
+        for span in values.get("skip", ()):
+            if instant in span:
+                raise SchedError(f"It is skipped {self._words(span)}.", "Undo that skip first, or choose another time.")
+        remedy = "Give it a later `not_after`, or more `max_runs`, or choose an earlier time."
+        raise SchedError(f"{when} is after the entry's end, so it would not fire then.", remedy)
 
     def _is_in_series(self, instant: int) -> bool:
         return self._trigger.without_exceptions.count(instant - 1, instant, self._timeline.progress.since) == 1
@@ -115,10 +147,13 @@ class Occurrences:
 
     def _only_one_in(self, span: Span) -> int:
         slot = self._first_in(span)
-        following = next(iter(self._after(slot)), None)
-        if following is not None and following in span:
+        if not self._is_only_one_in(span, slot):
             raise FieldsError({"from": f"It fires more than once {self._words(span)}. Give the time too."})
         return slot
+
+    def _is_only_one_in(self, span: Span, first: int) -> bool:
+        following = next(iter(self._after(first)), None)
+        return following is None or following not in span
 
     def _no_occurrence(self, span: Span) -> SchedError:
         if any(skipped.first <= span.first and span.last <= skipped.last for skipped in self._skips):
@@ -145,8 +180,10 @@ class Occurrences:
         """A skipped date still holds after the entry gets another time of day."""
         day = local(slot, self._zone).date()
         whole_day = Span(start_of_day(day, self._zone), end_of_day(day, self._zone))
-        is_alone = self._trigger.count(whole_day.first - 1, whole_day.last, self._timeline.progress.since) == 1
-        return whole_day if is_alone else Span(slot, slot)
+        since = self._timeline.progress.since
+        both = (self._trigger, self._trigger.without_exceptions)
+        is_alone = all(trigger.count(whole_day.first - 1, whole_day.last, since) == 1 for trigger in both)
+        return whole_day if is_alone and self._is_in_series(slot) else Span(slot, slot)
 
     def _without(self, span: Span, undone: Span) -> list[Span]:
         if undone.last < span.first or span.last < undone.first:
@@ -156,21 +193,24 @@ class Occurrences:
         series = self._trigger.without_exceptions
         return [part for part in parts if (series.nth(1, part.first - 1, since) or part.last + 1) <= part.last]
 
-    def _read_span(self, name: str, text: str) -> Span:
-        with reading_field(name):
+    def _read_span(self, text: str) -> Span:
+        try:
             return parse_span(scalar(text), self._zone, now=self._now)
+        except ValueError as error:
+            raise SchedError(str(error)) from None
 
     def _read_target(self, text: str, slot: int) -> int:
         """A time of day alone is on the occurrence's own day, and a date alone keeps its time of day."""
         wall = wall_time(slot, self._zone)
         with reading_field("to"):
-            typed = parse_span(scalar(text), self._zone, now=self._now)
+            text = f"at {text}" if scalar(text).strip().isdecimal() and len(text) <= 2 else text
+            typed = parse_span(text, self._zone, now=self._now)
             days = typed.days(self._zone)
             if typed.first != typed.last and (days is None or days[0] != days[1]):
                 raise ValueError(f"{quoted(text)} is a range. Give one time.")
             if days:
                 target = instant_at(wall.replace(days[0].year, days[0].month, days[0].day), self._zone)
-            elif _is_only_a_time_of_day(text):
+            elif _is_only_a_time_of_day(text, local(self._now, self._zone)):
                 target = parse_instant(text, self._zone, now=start_of_day(wall.date(), self._zone) - 1)
             else:
                 target = typed.first
@@ -182,17 +222,10 @@ class Occurrences:
 
     def _require_free(self, target: int) -> None:
         when = format_day_and_time(target, self._zone, self._now)
-        end = self._timeline.entry.bounds.not_after
-        if self._trigger.count(target - 1, target, self._timeline.progress.since):
+        if next(iter(self._after(target - 1)), None) == target:
             raise SchedError(f"It fires on {when} anyway.", "To drop the other occurrence, skip it.")
-        if end is not None and target > end:
-            ends = format_day_and_time(end, self._zone, self._now)
-            raise SchedError(f"{when} is after the entry's end, {ends}.", "Give it a later `not_after` first.")
         if target < (self._timeline.entry.paused_until or 0):
             raise SchedError(f"{when} is inside the entry's pause.", "Resume it first, or choose a later time.")
-        for span in self._skips:
-            if target in span and span.first != span.last:
-                raise SchedError(f"It is skipped {self._words(span)}.", "Undo that skip first, or choose another time.")
 
     def _words(self, span: Span) -> str:
         return format_span(span, self._zone, self._now)
@@ -206,6 +239,11 @@ def read_end_of_pause(text: str, zone: str, now: float) -> int:
     return end
 
 
-def _is_only_a_time_of_day(text: str) -> bool:
-    words = rf"(at )?{ANY_TIME}( (in the |at )?{HALF_OF_DAY})?"
-    return re.fullmatch(words, normalised(text)) is not None
+def _is_only_a_time_of_day(text: str, now: datetime) -> bool:
+    from mur_sched.model.typed_times import names_a_day
+
+    if re.match(r"\s*\d{4}", text) or names_a_day(text, now):
+        return False
+    if "midnight" in text.lower():
+        raise ValueError(f"{quoted(text)} could be the start of that day or its end. Write 00:00 or 23:59.")
+    return True

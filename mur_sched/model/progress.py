@@ -6,6 +6,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from mur_sched.model.entry import Entry
+from mur_sched.model.times import END_OF_TIME, instant_at, wall_time
+from mur_sched.model.triggers.base import ClockTrigger
 
 
 class State(StrEnum):
@@ -46,6 +48,7 @@ class EntryProgress(Struct, omit_defaults=True, gc=False, rename=_STORED_NAMES):
     since: int = 0  # as written, or else when a runtime first saw the entry as it is
     void_until: int = 0  # slots up to here are void: the entry was paused, ended, or had another trigger
     cursor: int = 0  # the newest slot with an outcome
+    cursor_in_this_zone: int = 0  # after a journey west, when the clocks show that slot's time again, if that is soon
     slots_used: int = 0
     has_run: bool = False
     ended: State | None = None
@@ -64,7 +67,7 @@ class EntryProgress(Struct, omit_defaults=True, gc=False, rename=_STORED_NAMES):
     bounds_fingerprint: str = ""
     adjustments_fingerprint: str = ""
     last_extra_slot: int = 0
-    followed_zone: str = ""  # the agent's, for an entry that follows it and can end
+    followed_zone: str = ""  # the agent's, for an entry that follows it
     was_disabled: bool = False
     was_paused_until: int | None = None
     digest: str = ""
@@ -125,10 +128,13 @@ def progress_for(entry: Entry, stored: EntryProgress | None, now: float) -> Entr
     elif has_new_adjustments or (progress.was_disabled and entry.enabled):
         progress.void_until = int(now)
 
+    has_only_travelled = entry.follows_agents_zone and progress.followed_zone not in ("", entry.zone)
+    if has_new_trigger:
+        progress.cursor_in_this_zone = _repeat_of_last_slot(entry, progress) if has_only_travelled else 0
+
     if progress.ended in (State.DONE, State.EXPIRED):
         # A one-off that has fired must not fire again because its owner has travelled west.
-        has_only_travelled = entry.follows_agents_zone and progress.followed_zone not in ("", entry.zone)
-        has_new_slot = entry.trigger.last_extra_slot > progress.last_extra_slot
+        has_new_slot = max(entry.trigger.extra_slots, default=0) > progress.last_extra_slot
         if has_new_bounds or has_new_slot or has_new_trigger:
             progress.ended = progress.ended if has_only_travelled else None
             progress.void_until = int(now)
@@ -137,11 +143,22 @@ def progress_for(entry: Entry, stored: EntryProgress | None, now: float) -> Entr
         progress.trigger_fingerprint = entry.trigger.fingerprint
         progress.bounds_fingerprint = entry.bounds.fingerprint
         progress.adjustments_fingerprint = entry.trigger.adjustments_fingerprint
-        progress.last_extra_slot = entry.trigger.last_extra_slot
+        progress.last_extra_slot = max(entry.trigger.extra_slots, default=0)
         progress.was_paused_until = entry.paused_until
-    progress.followed_zone = entry.zone if entry.follows_agents_zone and entry.is_bounded else ""
+    progress.followed_zone = entry.zone if entry.follows_agents_zone else ""
     progress.was_disabled = not entry.enabled
     return progress
+
+
+def _repeat_of_last_slot(entry: Entry, progress: EntryProgress) -> int:
+    """The same date and time in the new zone, if that comes within half the gap to the next slot. Otherwise 0."""
+    last = max(progress.cursor, progress.cursor_in_this_zone)
+    if not last or not isinstance(entry.trigger, ClockTrigger):
+        return 0
+    repeat = instant_at(wall_time(last, progress.followed_zone), entry.zone)
+    following = entry.trigger.nth(1, repeat, progress.since) or END_OF_TIME
+    is_soon = 0 < repeat - progress.cursor < (following - repeat) / 2
+    return repeat if is_soon or repeat in entry.trigger.extra_slots else 0
 
 
 def has_other_adjustments(entry: Entry, progress: EntryProgress) -> bool:

@@ -138,6 +138,9 @@ def warnings(timeline: Timeline, values: Values, settings: Settings, now: float,
         name_one = Command.UPDATE_AGENT.step("NAME", "--holidays", "COUNTRY")
         found.append(f"No country is named, so public holidays count as working days. Name one with `{name_one}`.")
     found += _skips_without_effect(timeline, values, now)
+    for instant in values.get("also", ()):
+        if instant > (entry.bounds.not_after or instant):
+            found.append(f"{format_day_and_time(instant, entry.zone, now)} is after its end, so it will not fire then.")
     if isinstance(entry.work, Turn) and not (settings.has_runner or entry.work.runner):
         update = Command.UPDATE_AGENT.step()
         found.append(f"This agent has no runner, so the turn will fail until `{update}` gives it one.")
@@ -154,15 +157,20 @@ def agent_pause_warnings(settings: Settings, first_slot: float, now: float) -> l
 
 
 def pause_warnings(timeline: Timeline, now: float) -> list[str]:
-    """For an entry whose pause takes all the slots that it has left."""
-    if now >= (timeline.entry.paused_until or 0) or timeline.next(now) is not None or timeline.progress.ended:
+    """For an entry whose pause takes a moved occurrence, or all the slots that it has left."""
+    entry = timeline.entry
+    if entry.paused_until is None or now >= entry.paused_until or timeline.progress.ended:
         return []
     in_the_pause = timeline.with_open_pause()
     slot = in_the_pause.next(now)
     if slot is None:
         return []
+    if timeline.next(now) is not None:
+        extras = [instant for instant in entry.trigger.extra_slots if now < instant < entry.paused_until]
+        times = [format_day_and_time(instant, entry.zone, now) for instant in extras]
+        return [f"The extra time on {time} falls inside the pause, so it will not fire." for time in times]
     if in_the_pause.is_one_off:
-        when = format_day_and_time(slot, timeline.entry.zone, now)
+        when = format_day_and_time(slot, entry.zone, now)
         return [f"This one-off, on {when}, falls inside the pause, so it will not fire. You get a notice instead."]
     return ["It ends inside the pause, so it will not fire again."]
 

@@ -231,7 +231,8 @@ class ClockTimeline(Timeline, frozen=True, gc=False):
         """Slots up to here have an outcome, or do not count."""
         progress = self.progress
         cursor = progress.cursor + self._trigger.drift if progress.cursor > progress.void_until else progress.cursor
-        return max(progress.since, progress.void_until, cursor, (self.entry.paused_until or 0) - 1)
+        end_of_pause = (self.entry.paused_until or 0) - 1
+        return max(progress.since, progress.void_until, cursor, progress.cursor_in_this_zone, end_of_pause)
 
 
 class IdleTimeline(Timeline, frozen=True, gc=False):

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from itertools import pairwise
 
 from msgspec import Struct
 
@@ -60,13 +61,21 @@ def parse_time_of_day(text: str, half_of_day: str = "") -> int:
 
 
 def parse_times_of_day(texts: list[str], half_of_day: str = "") -> tuple[int, ...]:
-    """Several in a row, such as the two in `8 and 20:00`."""
+    """Those of a list such as `8 and 20:00`, in order."""
+    times = _times_in_a_row(texts, half_of_day)
+    for text, (earlier, time) in zip(texts[1:], pairwise(times), strict=True):
+        if time < earlier < time + 12 * HOUR and _could_be_either_half(text) and not half_of_day:
+            raise ValueError(f"{quoted(text)} is ambiguous after {format_time_of_day(earlier)}. Add am or pm.")
+    return tuple(sorted(set(times)))
+
+
+def _times_in_a_row(texts: list[str], half_of_day: str = "") -> list[int]:
     times = [parse_time_of_day(text, half_of_day) % DAY for text in texts]
     for text, time in zip(texts, times, strict=True):
         could_share_pm = "p" in texts[-1].lower() and time % (12 * HOUR) + 12 * HOUR < times[-1]
         if could_share_pm and _could_be_either_half(text) and not half_of_day:
             raise ValueError(f"{quoted(text)} is ambiguous beside {quoted(texts[-1])}. Add am or pm.")
-    return tuple(times)
+    return times
 
 
 def parse_window(text: str) -> Window:
@@ -74,7 +83,7 @@ def parse_window(text: str) -> Window:
     ends = re.fullmatch(rf"(?:from |between )?({ANY_TIME})(?:{UP_TO}| and )({ANY_TIME})", normalised(text))
     if not ends:
         raise ValueError(f"{quoted(text)} is not a daily window. Write it like 09:00-17:00.")
-    start, end = parse_times_of_day([ends[1], ends[2]])
+    start, end = _times_in_a_row([ends[1], ends[2]])
     if start == end:
         raise ValueError(f"{quoted(text)} starts and ends at the same time of day. For a whole day, write 00:00-23:59.")
     if end < start <= 12 * HOUR and _could_be_either_half(ends[2]):

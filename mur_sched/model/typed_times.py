@@ -28,6 +28,13 @@ def read_typed_time(text: str, now: datetime | None, *, end_of_month: bool = Fal
     return _TypedTime(text, now, end_of_month).read()
 
 
+def names_a_day(text: str, now: datetime) -> bool:
+    """False for a time of day alone."""
+    typed = _TypedTime(text, now, end_of_month=False)
+    typed.read()
+    return typed.names_a_day
+
+
 class _TypedTime:
     """Each pattern in turn may take the next words. Its method records them as one part of the time."""
 
@@ -58,6 +65,10 @@ class _TypedTime:
             return self._date(None)
         return self._datetime()
 
+    @property
+    def names_a_day(self) -> bool:
+        return "date" in self._typed_parts or "weekday" in self._typed_parts
+
     def _take_next_words(self, typed: str, position: int) -> int:
         for pattern, record in _PATTERNS:
             match = re.compile(rf"(?:{pattern}){_END_OF_WORD} ?").match(typed, position)
@@ -70,7 +81,9 @@ class _TypedTime:
 
     def _unknown_word(self, typed: str, word: str) -> ValueError:
         if _is_duration(typed.removeprefix("in ")) and not typed.isdecimal():
-            return self._refusal("is not a time of day. For a span from now, use `in` or `for`")
+            return self._refusal(
+                "is not a time of day, but a length of time. Give a date or a time, or use `in` or `for`"
+            )
         if typed.isdecimal():
             return ValueError(f"{quoted(self._text)} is not a whole date or time. {_HOW}")
         if re.fullmatch(r"[a-z]{1,3}t", word) and "time of day" in self._typed_parts:
@@ -163,7 +176,7 @@ class _TypedTime:
         if self._now and zone:
             self._now = self._now.astimezone(zone)
         day = self._date(seconds)
-        if is_midnight and not seconds and self._typed_parts.keys() & {"date", "weekday"}:
+        if is_midnight and not seconds and self.names_a_day:
             raise self._refusal(f"is ambiguous: the start of that day, or its end? Write {day}T00:00 or {day}T23:59")
         wall = at_time_of_day(day, seconds)
         if self._offset is None:

@@ -3,14 +3,15 @@
 import warnings
 from datetime import date, timedelta
 from functools import lru_cache
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from mur_sched.errors import nearest
 from mur_sched.model.day_patterns import MONDAY_TO_FRIDAY
 from mur_sched.model.text import quoted
 
 # What becomes of a slot on another day: it is dropped, or moved to the working day before it or after it.
-WorkdayRule = Literal["only", "before", "after"]
+# With `except-holidays`, only the slots of public holidays are dropped, and those of weekends stay.
+WorkdayRule = Literal["only", "before", "after", "except-holidays"]
 
 
 @lru_cache(maxsize=64)
@@ -45,7 +46,11 @@ def is_working_day(day: date, country: str | None) -> bool:
     """Without a country, they are Monday to Friday."""
     if country is None:
         return day.weekday() in MONDAY_TO_FRIDAY
-    return day in _working_days(country, day.year)
+    return day in _year_of(country, day.year).working_days
+
+
+def is_holiday(day: date, country: str | None) -> bool:
+    return country is not None and day in _year_of(country, day.year).holidays
 
 
 def nearest_working_day(day: date, direction: Literal["before", "after"], country: str | None) -> date:
@@ -55,15 +60,20 @@ def nearest_working_day(day: date, direction: Literal["before", "after"], countr
     return day
 
 
+class _Year(NamedTuple):
+    working_days: frozenset[date]
+    holidays: frozenset[date]
+
+
 @lru_cache(maxsize=128)
-def _working_days(country: str, year: int) -> frozenset[date]:
+def _year_of(country: str, year: int) -> _Year:
     import holidays
 
     code, _, region = country.partition("-")
     days = map(date.fromordinal, range(date(year, 1, 1).toordinal(), date(year, 12, 31).toordinal() + 1))
     with warnings.catch_warnings(action="ignore"):  # of years for which a lunar holiday is not known yet
         calendar = holidays.country_holidays(code, subdiv=region or None, years=year)
-        return frozenset(filter(calendar.is_working_day, days))
+        return _Year(frozenset(filter(calendar.is_working_day, days)), frozenset(calendar))
 
 
 @lru_cache(maxsize=1)

@@ -9,6 +9,8 @@ from mur_sched.model.records import Outcome, Run, slot_run_id
 from mur_sched.model.text import plural
 from mur_sched.model.time_text import format_instant
 from mur_sched.model.timeline import SlotRange, Timeline
+from mur_sched.model.times import HOUR, instant_at, wall_time
+from mur_sched.model.triggers.base import ClockTrigger
 from mur_sched.runs.transaction import Transaction
 
 NO_RUNTIME = "No runtime was awake."
@@ -72,8 +74,29 @@ def account_for_change(
             advance_cursor(transaction, entry, due)
         else:
             progress.has_reported = False  # it has started afresh, and its own end is still to be told
+    if after is not None and before.is_armed and after.is_armed:
+        _notify_of_slot_put_in_the_past(transaction, before, after, changed_at)
     if after is not None and after.entry.is_bounded and entry.id not in transaction.queries.busy_entries():
         end_if_exhausted(transaction, after)
+
+
+def _notify_of_slot_put_in_the_past(transaction: Transaction, before: Timeline, after: Timeline, now: float) -> None:
+    """A journey east, or a new holiday, can move a coming slot to before the present. Nobody asked to lose it."""
+    old, new = before.entry, after.entry
+    if old.trigger == new.trigger or not isinstance(old.trigger, ClockTrigger):
+        return
+    slot, next_now = before.next(now), after.next(now)
+    if slot is None or next_now is None or old.trigger.shortest_gap(now) <= HOUR:
+        return  # an entry that ends has a notice of its own
+    if old.zone != new.zone and new.follows_agents_zone and old.trigger.fingerprint != new.trigger.fingerprint:
+        is_lost = instant_at(wall_time(slot, old.zone), new.zone) <= now
+        why = f"That time has already passed in {new.zone}."
+    else:
+        is_lost = new.trigger.has_moved_to_the_past(slot - old.delay, now) and next_now > slot
+        why = "That is no working day, and the one before it has passed."
+    if is_lost:
+        heading = f"{entry_label(new)} will not fire for {format_instant(slot, old.zone)}. {why}"
+        transaction.notify(f"{heading}\n{full_text(new)}", new)
 
 
 def _keep_due_slots(before: Timeline, after: Timeline, due: SlotRange, changed_at: float) -> None:

@@ -85,7 +85,7 @@ def test_only_a_change_of_timing_is_checked(agent):
 
     reworded = agent.propose(replaces="pills", message="Two pills", asked_for="from 10pm on it is two pills")
     skipped = agent.side.propose_skip("pills", "friday", asked_for="skip it on Friday")
-    retimed = agent.propose(replaces="pills", every="day at 10", asked_for="make it every day at 10pm")
+    retimed = agent.propose(replaces="pills", every="day at 10", asked_for="every day at 10pm, please")
 
     assert (reworded.mismatches, skipped.mismatches, retimed.mismatches) == ([], [], [SAID])
     assert agent.accept(agent.use_suggestion(retimed.id).id)[0].trigger == "every day at 22:00"

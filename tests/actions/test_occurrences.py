@@ -1,5 +1,8 @@
 """Skipping, moving and pausing until a time: by the owner, and at the agent's request. Today is Tuesday 1 September."""
 
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
 import pytest
 
 from mur_sched.actions.owner import agents
@@ -80,6 +83,53 @@ def test_move_changes_one_occurrence_and_moving_it_back_leaves_no_trace(agent):
     agent.move("Stand-up", "saturday", source="tomorrow")
     assert coming(agent, 4) == ["Tue 01 09:00", "Thu 03 09:00", "Fri 04 09:00", "Sat 05 10:30"]
     assert not agent.move("Stand-up", "tomorrow 9:00", source="saturday").fields.keys() & {"skip", "also"}
+
+
+@pytest.mark.parametrize("when", [None, "today"])
+def test_undo_takes_back_the_skip_of_a_moved_occurrence_and_then_the_move(agent, when):
+    agent.move("Stand-up", "10:30")
+    agent.skip("Stand-up", when)
+
+    agent.skip("Stand-up", when, undo=True)
+    assert coming(agent, 2) == ["Tue 01 10:30", "Wed 02 09:00"]
+    agent.skip("Stand-up", when, undo=True)
+    assert coming(agent, 2) == ["Tue 01 09:00", "Wed 02 09:00"]
+
+
+@pytest.mark.parametrize(("to", "meant"), [("10", "10:00"), ("12:00 +01:00", "11:00"), ("evening at 8", "20:00")])
+def test_time_of_day_alone_stays_on_the_occurrences_day(agent, to, meant):
+    assert agent.move("Stand-up", to, source="friday").fields["also"] == [f"2026-09-04T{meant}:00+00:00"]
+
+
+@pytest.mark.parametrize(
+    ("when", "skipped"), [("monday to wednesday", "2026-09-07..2026-09-09"), ("next week", "2026-09-07..2026-09-13")]
+)
+def test_range_in_everyday_words(agent, when, skipped):
+    assert agent.skip("Stand-up", when).fields["skip"] == [skipped]
+
+
+def test_move_past_the_last_of_its_runs_is_refused(agent):
+    agent.update("Stand-up", max_runs=3)
+
+    with pytest.raises(SchedError, match="entry's end"):
+        agent.move("Stand-up", "20 Sep 10:00")
+
+
+def test_move_follows_a_new_time_of_day_but_no_other_series_and_no_copy(agent):
+    agent.move("Stand-up", "10:30", source="tomorrow")
+
+    assert "also" not in agent.add(clone_from="Stand-up").fields
+    agent.update("Stand-up", every="weekday at 8:30")
+    assert coming(agent) == ["Tue 01 08:30", "Wed 02 10:30", "Thu 03 08:30"]
+    assert not agent.update("Stand-up", every="friday at 9").fields.keys() & {"skip", "also"}
+
+
+def test_new_phrase_keeps_the_owners_rule_for_holidays_but_not_that_of_the_old_phrase(agent):
+    agent.update("Stand-up", workdays="only", holidays="US")
+    agent.add(name="sheet", every="last workday 17:00", message="Timesheet")
+
+    assert agent.update("Stand-up", every="weekday at 10").trigger == "every weekday at 10:00, on working days only"
+    assert agent.update("sheet", cron="0 10 * * 6").trigger == "every Saturday at 10:00"
 
 
 def test_first_occurrence_of_a_rule_can_move_to_before_its_start(agent):
@@ -220,6 +270,42 @@ def test_local_one_off_follows_the_zone_and_fires_only_once(world, agent):
     assert agent.outcomes("call") == ["ok"]
 
 
+@pytest.mark.parametrize(
+    ("every", "zone", "firings"),
+    [
+        ("day at 12:00", "Atlantic/Cape_Verde", 1),
+        ("year on 1 Sep at 12:00", "Pacific/Honolulu", 1),
+        ("hour at :00", "Atlantic/Cape_Verde", 2),
+    ],
+)
+def test_journey_west_does_not_repeat_a_slot_that_has_just_fired(world, agent, every, zone, firings):
+    agent.add(name="pill", tz="local", every=every, starts="12:00", message="Pill")
+    world.tick("2026-09-01T12:00+00:00")
+
+    agents.update(world.home, "mur", tz=zone)
+    world.clock.now = datetime(2026, 9, 1, 12, tzinfo=ZoneInfo(zone)).timestamp()
+    world.tick()
+
+    assert agent.outcomes("pill") == ["ok"] * firings
+
+
+@pytest.mark.parametrize(
+    ("fields", "change"),
+    [
+        ({"every": "month on the 1st at 13:00", "tz": "local"}, {"tz": "Asia/Tokyo"}),
+        ({"every": "friday at 15:00", "also": "13:00", "tz": "local"}, {"tz": "Asia/Tokyo"}),
+        ({"every": "month on the 2nd at 7:00", "workdays": "before"}, {"holidays": "VN"}),
+    ],
+)
+def test_owner_is_told_of_a_slot_that_a_journey_or_a_holiday_puts_in_the_past(world, agent, fields, change):
+    agent.add(message="Rare errand", **fields)
+
+    agents.update(world.home, "mur", **change)
+
+    (notice,) = agent.notices()
+    assert "will not fire for" in notice and "Rare errand" in notice
+
+
 def test_daily_interval_does_not_fire_twice_when_its_time_of_day_comes_to_lie_later(world, agent):
     world.clock.move_to("2026-10-24T08:00+00:00")
     agent.write_profile("""
@@ -297,6 +383,17 @@ def test_request_to_move_lapses_with_its_occurrence_and_falls_with_its_series(wo
     agent.update("Stand-up", every="weekday at 10:00")
     with pytest.raises(SchedError, match="owner's edit stands"):
         agent.accept(tomorrow.id)
+
+
+def test_request_that_the_owners_later_skip_or_move_has_emptied_cannot_be_granted(agent):
+    move = agent.side.propose_move("Stand-up", "friday 10:00", source="wednesday")
+    skip = agent.side.propose_skip("Stand-up", "thursday")
+    agent.skip("Stand-up", "friday")
+    agent.move("Stand-up", "saturday", source="thursday")
+
+    for proposal, cause in ((move, "skipped on Fri 4 Sep"), (skip, "no occurrence on Thu 3 Sep")):
+        with pytest.raises(SchedError, match=cause):
+            agent.accept(proposal.id)
 
 
 def test_limits_and_standing_grants_count_every_slot(world, agent):

@@ -8,7 +8,7 @@ from mur_sched.actions.owner.standing_grants import set_standing_grants
 from mur_sched.errors import SchedError
 from tests.support.harness import Handle, put
 
-ASK = {"at": "2026-09-01T10:00", "message": "Pills", "asked_for": "pills at ten tonight"}
+ASK = {"at": "2026-09-01T10:00", "message": "Pills", "asked_for": "pills at ten"}
 
 
 @pytest.fixture

@@ -60,7 +60,8 @@ def test_correction_by_the_owners_words_comes_as_a_new_card(world, agent, telegr
     assert notice["text"].startswith('You said "9pm"')
 
     tap(world, telegram, notice, "Use my words")
-    corrected = until(world, lambda: telegram.with_buttons[1:])[0]
+    world.tick()
+    corrected = telegram.with_buttons[1]
 
     assert "every day at 21:00" in corrected["text"] and agent.entries() == []
     tap(world, telegram, corrected, "Accept")

@@ -55,7 +55,7 @@ def test_granted_timer_wakes_the_waiting_chat_while_other_calls_go_on(shell, con
     async def talk():
         async with client(shell, "--reply-to", "chat-1", before=before) as session:
             waiting = asyncio.create_task(call(session, "wait", seconds=60))
-            receipt = await call(session, "remind", **ASK, every="1s", once=True)
+            receipt = await call(session, "remind", **ASK | {"asked_for": "馬上叫我吃藥"}, every="1s", once=True)
             assert receipt["standing_grant"] and receipt["runtime_alive"]
             return await waiting, await call(session, "runs")
 

@@ -160,6 +160,18 @@ def test_make_up_saturday_is_a_working_day():
     assert schedule.times(2) == ["2026-02-14 09:00", "2026-02-24 09:00"]
 
 
+def test_holidays_can_be_left_out_without_the_weekends():
+    schedule = Schedule("2026-12-24T10:00+08:00", country="US", every="day at 9 except public holidays")
+
+    assert schedule.times(2) == ["2026-12-26 09:00", "2026-12-27 09:00"]
+
+
+def test_night_belongs_to_the_day_on_which_its_window_opens():
+    times = Schedule(every="2 hours from 22:00 to 02:00 on friday").times(4)
+
+    assert times == ["2027-01-08 22:00", "2027-01-09 00:00", "2027-01-09 02:00", "2027-01-15 22:00"]
+
+
 def test_schedule_whose_days_are_all_dropped_has_no_slot():
     assert Schedule(cron="0 9 * * 6", workdays="only").slots(1) == []
     assert Schedule(country="US", cron="0 9 25 12 *", workdays="only").slots(1) == []

@@ -12,7 +12,7 @@ from mur_sched.actions.snapshot import AgentSnapshot
 from mur_sched.actions.views import Receipt
 from mur_sched.errors import SchedError, reading_field
 from mur_sched.files import discard
-from mur_sched.model.entry_input import cloned, resolve_shorthands, unset_fields
+from mur_sched.model.entry_input import cloned, resolve_shorthands, to_be_changed, unset_fields
 from mur_sched.model.field_types import Raw, Values, read_request, text, to_raw
 from mur_sched.model.fields import FIELDS, PROPOSAL_FIELDS, PROVENANCE, ROUTES
 from mur_sched.model.occurrences import read_end_of_pause
@@ -165,9 +165,7 @@ def _base(snapshot: AgentSnapshot, clone_from: Reference | None, proposal_fields
     if "replaces" in proposal_fields:
         replaced = snapshot.profile.find(proposal_fields["replaces"])
         proposal_fields["replaces"] = replaced.id
-        base = cloned(replaced.values)
-        if "name" in replaced.values:
-            base["name"] = replaced.values["name"]
+        base = to_be_changed(replaced.values)
     if clone_from is not None:
         base = cloned(snapshot.profile.find(clone_from).values)
     return _without_addresses(base)

@@ -74,8 +74,9 @@ _REQUEST = {
     "starts": _key("The first date or time at which it may fire."),
     "between": _key("With an interval: a daily window such as 09:00-17:00."),
     "workdays": _key(
-        "`only` leaves out weekends and public holidays. `before` and `after` move to the nearest working day.",
-        enum=["only", "before", "after"],
+        "`only` leaves out weekends and public holidays, and `except-holidays` the holidays alone. `before` and "
+        "`after` move a firing to the nearest working day.",
+        enum=FIELDS["workdays"].type.schema["enum"],
     ),
     "holidays": _key("With `workdays`: the country, such as TW or DE-BY. Leave it out for the owner's own."),
     "skip": _texts("Dates, times or ranges (2027-01-04..2027-01-14) to leave out."),

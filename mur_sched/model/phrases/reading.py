@@ -6,7 +6,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from mur_sched.model.day_patterns import ALL_WEEK, LAST, MONDAY_TO_FRIDAY, DayPattern, in_order
+from mur_sched.model.day_patterns import ALL_WEEK, LAST, DayPattern, in_order
 from mur_sched.model.english import MONTHS, UNITS
 from mur_sched.model.phrases import Phrase
 from mur_sched.model.phrases import grammar as g
@@ -20,6 +20,10 @@ Match = re.Match[str]
 class UnknownWordError(ValueError):
     def __init__(self, word: str) -> None:
         self.word = word
+
+
+class NoTimeOfDayError(ValueError):
+    pass
 
 
 def read_phrase(words: str) -> Phrase:
@@ -51,7 +55,7 @@ class _Clauses:
             if match:
                 record(self, match)
                 return match.end()
-        raise UnknownWordError(self._words[position:].split()[0].rstrip(","))
+        raise UnknownWordError(self._words[position:].removeprefix("at ").split()[0].rstrip(","))
 
     def _say(self, what: str, value: object) -> None:
         if self._said.setdefault(what, value) != value:
@@ -154,8 +158,7 @@ class _Clauses:
         self._say("rule for working days", match.groupdict().get("direction") or "only")
 
     def _no_holidays(self, match: Match) -> None:
-        self._say("exception for holidays", True)
-        self._working_days(match)
+        self._said.setdefault("rule for working days", "except-holidays")  # any other rule leaves them out too
 
     # Which times
 
@@ -189,24 +192,25 @@ class _Clauses:
         if not times and interval is None:
             if said.get("unit") in ("day", "week") and said.keys() <= {"unit", "count"} and not self._weekdays:
                 return Phrase(interval=WholeDays(said["count"] * (7 if said["unit"] == "week" else 1)))
-            raise ValueError("there is no time of day.")
+            raise NoTimeOfDayError
         if "window" in said and interval is None:
             raise ValueError("a window such as `from 9:00 to 17:00` goes only with an interval such as `2 hours`.")
         days = self._days()
-        is_on_weekends = not days.weekdays or not set(days.weekdays) <= set(MONDAY_TO_FRIDAY)
-        if "exception for holidays" in said and is_on_weekends and not self._names_working_days():
-            raise ValueError("holidays can be left out only together with weekends. Say `on working days only`.")
+        if "time" in said and 0 in times and (days.tests_the_date or days.tests_the_weekday):
+            self._require_clear_midnight()
         return Phrase(days, times, interval, said.get("window"), said.get("rule for working days"))
 
-    def _names_working_days(self) -> bool:
-        return re.search(g.WORKDAY, self._words) is not None
+    def _require_clear_midnight(self) -> None:
+        for typed in self._said["time"]:
+            if re.search("midnight|^24", typed):
+                raise ValueError(f"{quoted(typed)} could be the start of the day or its end. Write 00:00 or 23:59.")
 
     def _times_of_day(self) -> tuple[int, ...]:
         said = self._said
         if "time" in said:
             if said.keys() & {"interval", "minute", "hour"}:
                 raise ValueError("there is both an interval and a time of day. For a window, say `from 9:00 to 17:00`.")
-            return tuple(sorted(set(parse_times_of_day(list(said["time"]), said.get("part of the day", "")))))
+            return parse_times_of_day(list(said["time"]), said.get("part of the day", ""))
         if "part of the day" in said:
             raise ValueError(f"{quoted(said['part of the day'])} is no time of day. Add one, such as `at 8:00`.")
         if not said.keys() & {"minute", "hour"}:
@@ -240,6 +244,8 @@ class _Clauses:
             weekday_nearest=said.get("nearest weekday"),
             is_day_or_weekday=said.get("link between date and weekday") == "either",
         )
+        if days.weekdays and days.nth_weekdays and not re.search(r"\b(each|a)\b", self._words):
+            raise ValueError("only some of the weekdays have a number. Give each its own, or put `each` before it.")
         has_both_tests = days.tests_the_date and days.tests_the_weekday
         if has_both_tests and "link between date and weekday" not in said and "exception" not in said:
             raise ValueError("there is a date and a weekday. Join them with `if it is`, or with `and also on`.")

@@ -8,14 +8,22 @@ from msgspec.structs import replace
 
 from mur_sched.errors import nearest
 from mur_sched.model.day_patterns import LAST, MONDAY_TO_FRIDAY, DayPattern
-from mur_sched.model.english import WEEKDAY_NAMES
+from mur_sched.model.english import UNITS, WEEKDAY_NAMES
 from mur_sched.model.phrases import Phrase
 from mur_sched.model.phrases import grammar as g
-from mur_sched.model.phrases.reading import UnknownWordError, read_phrase
+from mur_sched.model.phrases.reading import NoTimeOfDayError, UnknownWordError, read_phrase
 from mur_sched.model.rules import format_rule
 from mur_sched.model.text import quoted, quoted_as_typed
-from mur_sched.model.times import DAY, HOUR, MINUTE, format_interval
-from mur_sched.model.times_of_day import ANY_TIME, UP_TO, Window, format_time_of_day, format_window, normalised
+from mur_sched.model.times import DAY, HOUR, MINUTE, WholeDays, format_interval
+from mur_sched.model.times_of_day import (
+    ANY_TIME,
+    CLEAR_TIME,
+    UP_TO,
+    Window,
+    format_time_of_day,
+    format_window,
+    normalised,
+)
 
 Fields = dict[str, str | list[str]]
 
@@ -26,8 +34,9 @@ _NO_DATE = rf"(?!{g.WEEKDAY}{g.TO}|{g.MONTH}{g.TO})"
 # The clauses that may end a phrase, each with the field that takes its words.
 _ENDINGS = {
     "tz": r" ?\((?:(?P<local>local)[^()]*|(?P<words>[^()]+))\)",
-    "not_after": rf",? (?:until|till) (?!{ANY_TIME}(?: on .*)?$)(?P<words>(?:(?! (?:starting|beginning) ).)+?),?",
+    "not_after": r",? (?:until|till) (?P<words>(?:(?! (?:starting|beginning) ).)+?),?",
     "starts": rf",? (?:(?:starting|beginning)(?: from)?|next on|(?!{_WINDOW})from) {_NO_DATE}(?P<words>.+)",
+    "for": rf",? for (?:the next )?(?P<words>(?:an? |{g.NUMBER} ?)?{g.any_of(UNITS)})",
     "max_runs": rf",? (?P<words>{g.NUMBER}) times",
 }
 
@@ -40,6 +49,8 @@ def fields_of_phrase(text: str) -> Fields:
     words, endings = _split_off_endings(re.sub(r"^(every|each) ", "", normalised(text).removesuffix(".")))
     try:
         phrase = read_phrase(words)
+        if isinstance(phrase.interval, WholeDays) and not re.search(CLEAR_TIME, str(endings.get("starts", "0:00"))):
+            raise NoTimeOfDayError
         fields = _with_interval(phrase) if phrase.interval else _with_times(phrase.days, phrase.times)
     except ValueError as error:
         raise _refusal(text, words, error) from None
@@ -48,6 +59,8 @@ def fields_of_phrase(text: str) -> Fields:
 
 def _refusal(text: str, words: str, error: ValueError) -> ValueError:
     example = nearest(f"every {words}", g.EXAMPLES, cutoff=0)
+    if isinstance(error, NoTimeOfDayError):
+        return ValueError(f"{quoted(text)} has no time of day. Add one, such as `at 9:00`.")
     if not isinstance(error, UnknownWordError):
         cause = str(error)
     elif error.word == words:
@@ -58,15 +71,20 @@ def _refusal(text: str, words: str, error: ValueError) -> ValueError:
 
 
 def _split_off_endings(words: str) -> tuple[str, Fields]:
+    words = re.sub(rf"(from {ANY_TIME}) (?:until|till) (?=\d|noon|mid)", r"\1 to ", words)  # that is a window
     endings: Fields = {}
     for _ in _ENDINGS:  # they may come in any order
         for name, pattern in _ENDINGS.items():
             match = re.search(f"{pattern}$", words)
             if match and name not in endings and not _ends_with_another(match["words"] or "", name):
                 value = match["words"] or "local"
-                endings[name] = str(g.number(value)) if name == "max_runs" else value
+                endings[name] = re.sub(g.NUMBER, _in_digits, value, count=1) if name in ("max_runs", "for") else value
                 words = words[: match.start()]
     return words, endings
+
+
+def _in_digits(number: re.Match[str]) -> str:
+    return str(g.number(number[0]))
 
 
 def _ends_with_another(words: str, name: str) -> bool:

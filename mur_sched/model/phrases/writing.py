@@ -19,6 +19,7 @@ _ORDINAL_WORDS = {number: word for word, number in ORDINALS.items()}
 _WORKDAY_CLAUSES = {
     None: "",
     "only": ", on working days only",
+    "except-holidays": ", except on public holidays",
     "before": ", or the working day before",
     "after": ", or the working day after",
 }
@@ -41,6 +42,11 @@ def write_phrase(phrase: Phrase) -> str:
         on_days = _days(days)
     times = f", {repeat_in_a_day}" if repeat_in_a_day else " at " + _and(list(map(format_time_of_day, phrase.times)))
     return f"every {on_days}{times}{_positions(days)}{workdays}"
+
+
+def names_its_days_by_working_days(phrase: Phrase) -> bool:
+    """As in "the last working day". Its rule for working days is then a part of its days, and not an addition."""
+    return bool(_working_days(_simplest(phrase.days), phrase))
 
 
 def write_date(wall: datetime, *, with_time: bool) -> str:

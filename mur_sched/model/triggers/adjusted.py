@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Hashable, Iterator
-from datetime import date, timedelta
+from datetime import date, datetime, timedelta
 from heapq import merge
 from itertools import groupby, islice, takewhile
 from typing import Any, Literal
@@ -14,11 +14,11 @@ from mur_sched.model.instants import Span
 from mur_sched.model.phrases import Phrase
 from mur_sched.model.phrases.writing import write_date
 from mur_sched.model.text import digest
-from mur_sched.model.times import DAY, END_OF_TIME, local, start_of_day, wall_time
+from mur_sched.model.times import DAY, END_OF_TIME, instant_at, local, start_of_day, wall_time
 from mur_sched.model.triggers.base import ClockTrigger, DayByDay
 from mur_sched.model.triggers.calendars import Cron, RecurrenceRule
 from mur_sched.model.triggers.intervals import At, Every, EveryDays, EveryInWindow
-from mur_sched.model.working_days import WorkdayRule, is_working_day, nearest_working_day
+from mur_sched.model.working_days import WorkdayRule, is_holiday, is_working_day, nearest_working_day
 
 PlainClockTrigger = Cron | RecurrenceRule | Every | EveryDays | EveryInWindow | At
 
@@ -55,14 +55,20 @@ class OnCertainDays(DayByDay, frozen=True, gc=False):
     def _kept(self, first: date, since: int) -> Iterator[DaySlots]:
         dropped: list[date] = []
         for slots in self.base.days_from(first, since, self.zone):
-            is_on_weekday = not self.weekdays or slots.day.weekday() in self.weekdays
-            if is_on_weekday and (self.workdays != "only" or is_working_day(slots.day, self.country)):
+            if self._keeps(slots.day):
                 dropped.clear()
                 yield slots
                 continue
             dropped.append(slots.day)
             if len(dropped) > _MOST_DAYS_DROPPED or slots.day.year - dropped[0].year > _MOST_YEARS_DROPPED:
                 return
+
+    def _keeps(self, day: date) -> bool:
+        if self.weekdays and day.weekday() not in self.weekdays:
+            return False
+        if self.workdays == "except-holidays":
+            return not is_holiday(day, self.country)
+        return self.workdays != "only" or is_working_day(day, self.country)
 
     def _moved(self, first: date, since: int, direction: Literal["before", "after"]) -> Iterator[DaySlots]:
         def working_day_of(slots: DaySlots) -> date:
@@ -125,8 +131,8 @@ class Adjusted(ClockTrigger, frozen=True, gc=False, tag="adjusted"):
         return self.plain.has_end
 
     @property
-    def last_extra_slot(self) -> int:
-        return max(self.also, default=0)
+    def extra_slots(self) -> tuple[int, ...]:
+        return self.also
 
     @property
     def follows_the_calendar(self) -> bool:
@@ -153,10 +159,18 @@ class Adjusted(ClockTrigger, frozen=True, gc=False, tag="adjusted"):
     def warnings(self) -> list[str]:
         return self.plain.warnings()
 
+    def has_moved_to_the_past(self, slot: int, now: float) -> bool:
+        days = self.on_certain_days
+        if days is None or days.workdays != "before":
+            return False
+        wall = wall_time(slot, self.zone)
+        working_day = nearest_working_day(wall.date(), "before", days.country)
+        return instant_at(datetime.combine(working_day, wall.time()), self.zone) <= now
+
     def shortest_gap(self, after: float) -> float:
         since = int(after)
         least = min(self._series.shortest_gap(max(after, self.starts)), self.plain.shortest_gap(after))
-        for extra in self._extra_slots(after, since):
+        for extra in self._extra_slots_after(after, since):
             reach = min(least, 366 * DAY)
             following = self.nth(1, extra, since)
             earlier = self.count(extra - reach, extra - 1, since)
@@ -169,7 +183,7 @@ class Adjusted(ClockTrigger, frozen=True, gc=False, tag="adjusted"):
         return {"not_after": self.nth(1, after, int(after))} if "not_after" in bound else bound
 
     def nth(self, n: int, after: float, since: int) -> int | None:
-        for extra in self._extra_slots(after, since):
+        for extra in self._extra_slots_after(after, since):
             # It is quicker to look for the n-th than to count up to an extra slot that is far away.
             in_series = self._nth_of_series(n, after, since)
             if in_series is not None and in_series < extra:
@@ -181,11 +195,11 @@ class Adjusted(ClockTrigger, frozen=True, gc=False, tag="adjusted"):
         return self._nth_of_series(n, after, since)
 
     def count(self, after: float, until: float, since: int) -> int:
-        extra = takewhile(lambda slot: slot <= until, self._extra_slots(after, since))
+        extra = takewhile(lambda slot: slot <= until, self._extra_slots_after(after, since))
         return self._count_of_series(after, until, since) + sum(1 for _ in extra)
 
     def slots_after(self, after: float, since: int) -> Iterator[int]:
-        return merge(self._slots_of_series(after, since), self._extra_slots(after, since))
+        return merge(self._slots_of_series(after, since), self._extra_slots_after(after, since))
 
     @property
     def _series(self) -> ClockTrigger:
@@ -221,7 +235,7 @@ class Adjusted(ClockTrigger, frozen=True, gc=False, tag="adjusted"):
             else:
                 return
 
-    def _extra_slots(self, after: float, since: int) -> Iterator[int]:
+    def _extra_slots_after(self, after: float, since: int) -> Iterator[int]:
         """Those of `also` that are neither skipped nor slots already."""
         for instant in self.also[bisect_right(self.also, after) :]:
             is_in_series = instant >= self.starts and self._series.count(instant - 1, instant, since)

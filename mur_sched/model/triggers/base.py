@@ -48,9 +48,9 @@ class Trigger(Struct, frozen=True, gc=False):
         return False
 
     @property
-    def last_extra_slot(self) -> int:
-        """The latest instant under `also`, or 0."""
-        return 0
+    def extra_slots(self) -> tuple[int, ...]:
+        """The instants under `also`, in order."""
+        return ()
 
     @property
     def follows_the_calendar(self) -> bool:
@@ -77,6 +77,10 @@ class Trigger(Struct, frozen=True, gc=False):
     def warnings(self) -> list[str]:
         """What is legal in how it is written, but more often a mistake than meant."""
         return []
+
+    def has_moved_to_the_past(self, slot: int, now: float) -> bool:
+        """Whether `workdays` takes this slot to an earlier day, and to before the present."""
+        return False
 
     def shortest_gap(self, after: float) -> float:
         """The least time between two slots, clock changes aside."""

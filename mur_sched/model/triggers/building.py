@@ -30,9 +30,10 @@ def build_trigger(values: Values, zone: str, settings: Settings) -> AnyTrigger:
         return plain
 
     on_certain_days = None
-    if "days" in values or "workdays" in values:
+    weekdays = () if "between" in values else values.get("days", ())  # a window has its own
+    if weekdays or "workdays" in values:
         country = values.get("holidays", settings.holidays) if "workdays" in values else None
-        on_certain_days = OnCertainDays(zone, plain, values.get("days", ()), values.get("workdays"), country)
+        on_certain_days = OnCertainDays(zone, plain, weekdays, values.get("workdays"), country)
     return Adjusted(
         plain,
         zone,
@@ -64,7 +65,7 @@ def _plain_trigger(values: Values, zone: str) -> PlainClockTrigger:
 
     interval, starts = values["every"], values.get("starts")
     if "between" in values:
-        return EveryInWindow(zone, interval, values["between"])
+        return EveryInWindow(zone, interval, values["between"], values.get("days", ()))
     if isinstance(interval, WholeDays):
         return EveryDays(zone, interval.count, starts and as_wall_time(starts))
     return Every(interval, starts and instant_of_start(starts, zone))

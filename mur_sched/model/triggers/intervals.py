@@ -129,6 +129,7 @@ class EveryInWindow(DayByDay, frozen=True, gc=False, tag="window"):
 
     seconds: int
     window: Window
+    weekdays: tuple[int, ...] = ()  # on which the window opens: Friday night goes on into Saturday
 
     @property
     def field(self) -> str:
@@ -136,18 +137,22 @@ class EveryInWindow(DayByDay, frozen=True, gc=False, tag="window"):
 
     @property
     def fingerprint(self) -> str:
-        return f"every {self.seconds} between {format_window(self.window)} {self.zone}"
+        return (
+            f"every {self.seconds} between {format_window(self.window)} {self.zone} {''.join(map(str, self.weekdays))}"
+        )
 
     @property
     def follows_the_calendar(self) -> bool:
         return True
 
     def phrase(self, since: int) -> Phrase:
-        return Phrase(interval=self.seconds, window=self.window)
+        return Phrase(DayPattern(weekdays=self.weekdays), interval=self.seconds, window=self.window)
 
     def days_from(self, first: date, since: int, zone: str) -> Iterator[DaySlots]:
         for ordinal in range(first.toordinal() - 1, LAST_DAY.toordinal()):  # yesterday's may reach into the first day
             day = date.fromordinal(ordinal)
+            if self.weekdays and day.weekday() not in self.weekdays:
+                continue
             opens = instant_at(at_time_of_day(day, self.window.start), zone)
             closes = instant_at(at_time_of_day(day, self.window.start + self.window.length), zone)
             slots = range(opens, closes + 1, self.seconds)
