@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import commands, features, isolation, limits, punctuality, workers
+from tests.benchmarks import calendars, commands, features, isolation, limits, punctuality, workers
 
 BENCHMARKS = {
     "burst": punctuality.burst,
@@ -18,6 +18,7 @@ BENCHMARKS = {
     "aged": isolation.aged,
     "commands": commands.commands,
     "features": features.features,
+    "calendars": calendars.calendars,
     "limits": limits.limits,
     "workers": lambda _: workers.main(),
 }
