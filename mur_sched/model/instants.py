@@ -92,8 +92,8 @@ def instant_of_start(start: date | datetime, zone: str) -> int:
 
 def format_stored_instant(instant: int, zone: str, *, with_offset: bool) -> str:
     """Without its offset, a time follows the zone. The second pass of a repeated hour cannot do without one."""
-    wall = wall_time(instant, zone)
-    return iso(instant, zone) if with_offset or wall.fold else wall.isoformat()
+    moment = local(instant, zone)
+    return (moment if with_offset or moment.fold else moment.replace(tzinfo=None)).isoformat()
 
 
 def format_stored_span(span: Span, zone: str, *, with_offset: bool) -> str:
