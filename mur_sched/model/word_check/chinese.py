@@ -39,6 +39,7 @@ _BLOCKS = {
         form("hour=HOUR 点 差 minutes_to=MINUTE|QUARTERS 分|分钟?"),
         form("差 minutes_to=MINUTE|QUARTERS 分|分钟? hour=HOUR 点"),
     ],
+    "TIME_BETWEEN": [form("PART? TIME 之间|中间")],
     "IN_YEAR": [form("year=NUMBER 年 的?"), form("years_ahead=WHICH_YEAR 的?")],
     "IN_MONTH": [form("IN_YEAR? month=MONTH_NUMBER 月 份? 的?"), form("months_ahead=WHICH 个? 月 的?")],
     "DAY_OF_WEEK": [form("WEEK weekday=WEEKDAY !次")],
@@ -51,6 +52,7 @@ _BLOCKS = {
 }
 
 _CLOCKS = [
+    rule(Kind.OTHER, "<!今|明|每|听|后 早|晚 一点 !半|钟|NUMBER"),  # a little earlier, a little later
     rule(Kind.CLOCK, "part=PART|SHORT_PART 的? TIME"),
     rule(Kind.CLOCK, "part=PART|SHORT_PART hour=HOUR . minute=TWO_DIGITS"),
     rule(Kind.CLOCK, "TIME part=MERIDIEM"),
@@ -63,6 +65,7 @@ _CLOCKS = [
         is_doubtful=True,
     ),
     rule(Kind.OTHER, "NUMBER 点 建议|意见|要求|原因|内容|想法|注意|理由"),
+    rule(Kind.CLOCK, "<有|这|以下|下面 hour=HOUR 点 !的|嘅|半|钟|NUMBER", is_doubtful=True),
     rule(Kind.OTHER, "第 NUMBER 点"),
     rule(Kind.CLOCK, "TIME"),
     rule(Kind.UNKNOWN_TIME, "PART? NUMBER NUMBER 点"),
@@ -77,6 +80,7 @@ _CLOCKS = [
 ]
 
 _DAYS = [
+    rule(Kind.FILLER, "<WEEK|IN_MONTH|IN_YEAR|LATER 的|嘅? 今天|今日"),  # 下周的今天 is a week from today
     rule(Kind.DAY, "days_ahead=WHICH_DAY"),
     rule(Kind.DAY, "今 part=SHORT_PART 上?", days_ahead=0),
     rule(Kind.DAY, "明|听 part=SHORT_PART 上|早?", days_ahead=1),
@@ -153,6 +157,7 @@ _ZONES = [
 ]
 
 _CUES_IN_CONTEXT = [
+    rule(Kind.TO, "<TIME 和|跟|与|同 >TIME_BETWEEN"),
     rule(Kind.TO, "<TIME|NUMBER THROUGH >TIME|PART"),
     rule(Kind.CLOCK, "hour=HOUR !MEASURE", is_doubtful=True),
 ]

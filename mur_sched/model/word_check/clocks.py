@@ -103,6 +103,12 @@ def fits_time(times: list[TimeOfDay], minute: int, *, is_rough: bool, may_be_eve
     return False
 
 
+def is_just_before_next_day(time: TimeOfDay, minute: int) -> bool:
+    """Whether a firing at this minute is a sensibly early one for that time on the next day."""
+    minutes_early = WHOLE_DAY - minute + time.starts[0]
+    return time.is_clock and minutes_early <= _MINUTES_EARLY.get(time.mention.slack, 1)
+
+
 def _is_sensibly_early(time: TimeOfDay, minute: int, *, may_be_eve: bool) -> bool:
     slack = time.mention.slack
     if slack not in _MINUTES_EARLY:

@@ -115,12 +115,22 @@ def _phrase(comparison: Comparison, times: Sequence[time]) -> str | None:
     period = said[0]
     if not 0 < period.length <= YEAR or period.times > 1 or (period.may_count_gaps and period.unit >= DAY):
         return None
-    if period.length < DAY or period.length % DAY:
+    if not _is_whole_rhythm(comparison, period):
+        return None
+    if period.unit < DAY or period.length % DAY:
         return None if days or comparison.times else _interval(period.length)
     if not times or _is_after_midnight(comparison, times):
         return None
     which_days = _which_days(period.length, days)
     return which_days and f"{which_days} at {listed([f'{at:%H:%M}' for at in times])}"
+
+
+def _is_whole_rhythm(comparison: Comparison, period: Mention) -> bool:
+    """Not so in "biweekly on Tuesdays", "every half month" or "every hour while I work"."""
+    reading = comparison.reading
+    has_unclear_period = any(not other.is_checked for other in reading.of(Kind.PERIOD))
+    is_inexact = period.halves and period.unit >= WEEK
+    return not (has_unclear_period or is_inexact or reading.has(Kind.CONDITION))
 
 
 def _interval(seconds: int) -> str:

@@ -50,6 +50,7 @@ _BLOCKS = {
         form("HHMM"),
     ],
     "HALF": [form("part=MERIDIEM"), form("in|at the? part=PART"), form("part=MERIDIEM in the PART")],
+    "BETWEEN_TIME": [form("between TIME|BARE_TIME|NAMED_HOUR HALF?")],
     "IN_YEAR": [
         form(",|of|in? year=YEAR !MERIDIEM"),
         form(",|of|in? next year", years_ahead=1),
@@ -82,7 +83,7 @@ _CLOCKS = [
     rule(Kind.CLOCK, "<at|@ BARE_TIME a", part=Part.AM, is_doubtful=True),
     rule(Kind.CLOCK, "<at|@ BARE_TIME p", part=Part.PM),
     rule(Kind.CLOCK, "<at|@|by|around|from|between BARE_TIME >AFTER_NUMBER|END|WEEKDAY|ABBREVIATION|PLACE"),
-    rule(Kind.CLOCK, "<alarm_for|reminder_for|TOMORROW|tonight|PART BARE_TIME >AFTER_NUMBER|END|WEEKDAY"),
+    rule(Kind.CLOCK, "<alarm|alarm_for|reminder_for|TOMORROW|tonight|PART BARE_TIME >AFTER_NUMBER|END|WEEKDAY"),
     rule(Kind.CLOCK, "BARE_TIME >TOMORROW|tonight|this_morning|this_afternoon|this_evening <!one"),
     rule(Kind.PART, "part=PART"),
     rule(Kind.PART, "EVERY single? part=PART", repeats=True),
@@ -111,6 +112,13 @@ _DAYS = [
     rule(Kind.DAY, "weekday=WEEKDAY|WEEKDAYS THROUGH last_weekday=WEEKDAY|WEEKDAYS"),
     rule(Kind.DAY, "EVERY weekday=WEEKDAY THROUGH last_weekday=WEEKDAY", repeats=True),
     rule(Kind.DAY, "EVERY single? weekday=WEEKDAY|WEEKDAYS", repeats=True),
+    # "For saturdays game" lacks its apostrophe.
+    rule(
+        Kind.DAY,
+        "<for|about|before|of|to weekday=WEEKDAYS !AFTER_NUMBER|END|PART|NUMBER",
+        repeats=True,
+        is_doubtful=True,
+    ),
     rule(Kind.DAY, "<!next|this weekday=WEEKDAYS", repeats=True),
     rule(Kind.DAY, "next|this weekday=WEEKDAYS", is_next=True),
     rule(Kind.DAY, "EVERY WORKDAY|WORKDAYS", weekdays=WORKDAYS, repeats=True),
@@ -126,6 +134,7 @@ _DAYS = [
     rule(Kind.DAY, "EVERY !second|2 NTH weekday=WEEKDAY", repeats=True),
     rule(Kind.OTHER, "last WEEKDAY|WEEKDAYS|week|month|year|weekend"),
     rule(Kind.UNKNOWN_DAY, "NTH|next|NUMBER WORKDAY|WORKDAYS|weekend|week"),
+    rule(Kind.UNKNOWN_DAY, "good|black|cyber|easter|ash|palm|shrove|pancake|mothering|super_bowl|holiday WEEKDAY"),
     rule(Kind.UNKNOWN_DAY, "NTH and|& NTH WEEKDAY|WEEKDAYS"),
     rule(Kind.UNKNOWN_DAY, "NTH to|-? last WEEKDAY|day"),
 ]
@@ -137,6 +146,7 @@ _DATES = [
     rule(Kind.DAY, "<!at day=DAY of|-? month=MONTH !DAY|ORDINAL IN_YEAR?"),
     rule(Kind.DAY, "<!at day=DAY of|-? month=MONTH >TIME|HHMM IN_YEAR?"),
     rule(Kind.DAY, "next month on? the? ORDINAL", months_ahead=1),
+    rule(Kind.DAY, "next year on|,? month=MONTH the? ORDINAL", years_ahead=1),
     rule(Kind.DAY, "year=YEAR -|/|. month=MONTH_NUMBER -|/|. day=DAY t?"),
     rule(Kind.DAY, "month=DAY -|/|. day=DAY -|/|. year=YEAR|DIGITS", may_be_swapped=True),
     rule(Kind.DAY, "<on|WEEKDAY month=DAY / day=DAY", may_be_swapped=True),
@@ -169,6 +179,8 @@ _LENGTHS = [
     rule(Kind.LEAD, "week before|prior", unit=WEEK),
     rule(Kind.LAG, "in? LENGTH after|from|into|past"),
     rule(Kind.LAG, "a? week on >WEEKDAY", unit=WEEK),
+    rule(Kind.LAG, "a week >today|TOMORROW", unit=WEEK),
+    rule(Kind.LAG, "count=NUMBER weeks >today|TOMORROW", unit=WEEK),
     rule(Kind.LAG, "day|morning|night after", unit=DAY),
     rule(Kind.DURATION, "LENGTH|SOME_LENGTH"),
     rule(Kind.DURATION, "next|following NUMBER|few UNIT|WEEKDAYS|PARTS"),
@@ -176,6 +188,7 @@ _LENGTHS = [
 ]
 
 _PERIODS = [
+    rule(Kind.PERIOD, "every_second >WEEKDAY|WEEKDAYS|PART|weekend"),  # fortnightly to some, and monthly to others
     rule(Kind.PERIOD, "once? EVERY LENGTH"),
     rule(Kind.PERIOD, "once? EVERY single? unit=UNIT"),
     rule(Kind.PERIOD, "everyday", unit=DAY),
@@ -214,6 +227,7 @@ _ZONES = [
 ]
 
 _CUES_IN_CONTEXT = [
+    rule(Kind.TO, "<BETWEEN_TIME and|& >TIME|BARE_TIME|NAMED_HOUR"),
     rule(Kind.TO, "<NUMBER|MERIDIEM|OCLOCK|NAMED_HOUR THROUGH >TIME|BARE_TIME|NAMED_HOUR"),
     rule(Kind.DETERMINER, "the|a|an >TIME|BARE_TIME|NAMED_HOUR !ORDINAL|LENGTH"),
     rule(Kind.START, "from >TOMORROW|today|tonight|next|this|MONTH|ORDINAL|the|WEEKDAY"),
@@ -221,6 +235,7 @@ _CUES_IN_CONTEXT = [
     rule(Kind.ROUGHLY, "about >TIME|BARE_TIME|NAMED_HOUR"),
     rule(Kind.FILLER, "don_'_t|dont|do_not|never let_me? forget"),
     rule(Kind.OTHER, "#|$|£|€|number|room|gate|v|version|chapter|page NUMBER"),
+    rule(Kind.OTHER, "NUMBER tablets|pills|capsules|drops|puffs|cups|glasses|people|eggs|mg|ml|km|miles|percent|%"),
     # A number that nothing else explains may still be the time that was meant.
     rule(Kind.CLOCK, "BARE_TIME", is_doubtful=True),
 ]

@@ -36,6 +36,12 @@ _ORDINALS = {
     **_compounds({"thirty": 30}, {"first": 1}),
     "thirtieth": 30,
 }
+_WEEKDAYS = {
+    **english.WEEKDAYS,
+    **_counted("munday tusday wensday thurday firday saterday sundy", 0),
+    **_counted("teusday wendesday thrusday", 1),
+    **_counted("wednsday thurdsay", 2),
+}
 _ORDINARY_WORDS = {"sat", "sun", "wed", "mon", "may", "march", "mar", "april", "june", "august", "jan"}
 
 _PLACES = {
@@ -74,8 +80,8 @@ _ABBREVIATIONS = {
 }
 
 CLASSES: dict[str, dict[str, object]] = {
-    "WEEKDAY": dict(english.WEEKDAYS),
-    "PLAIN_WEEKDAY": {word: day for word, day in english.WEEKDAYS.items() if word not in _ORDINARY_WORDS},
+    "WEEKDAY": dict(_WEEKDAYS),
+    "PLAIN_WEEKDAY": {word: day for word, day in _WEEKDAYS.items() if word not in _ORDINARY_WORDS},
     "WEEKDAYS": {f"{name.lower()}s": day for day, name in enumerate(english.WEEKDAY_NAMES)},
     "MONTH": dict(english.MONTHS),
     "PLAIN_MONTH": {word: month for word, month in english.MONTHS.items() if word not in _ORDINARY_WORDS},
@@ -151,7 +157,8 @@ CUES = {
         meeting meetings meet appointment appointments event events party flight train bus class lesson lecture
         interview conference game match concert show movie dinner lunch brunch breakfast reservation wedding date
         session standup practice doctor dentist visit trip ceremony service services calendar schedule scheduled
-        leaves arrives begin opens closes airport shift webinar demo catch trash bins garbage rubbish recycling""",
+        leaves arrives begin opens closes airport shift webinar demo catch""",
+    Kind.WEEKLY_EVENT: "trash bin bins garbage rubbish recycling",
     Kind.SUBJECT: "about regarding have has got there_is that is are will_be",
     Kind.DEADLINE: "due deadline expires expire expiring expiry renews exam prepare ready gift present",
     Kind.ANNIVERSARY: "birthday birthdays bday anniversary",

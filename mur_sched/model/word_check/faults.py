@@ -1,5 +1,6 @@
 """A disagreement between words and a schedule, and the sentence that reports it."""
 
+from collections import Counter
 from collections.abc import Sequence
 from datetime import date, datetime, tzinfo
 from enum import Enum, auto
@@ -66,10 +67,26 @@ def _describe_series(cause: Cause, firings: Sequence[datetime], schedule: Schedu
         return _times(firings)
     if len(firings) == 1:
         return f"on {_date(firings[0], now)}"
-    rhythm = _rhythm(firings, schedule.interval)
+    if len(firings) == 2 and not schedule.interval:
+        return "twice, on " + listed([f"{_date(firing, now)} at {firing:%H:%M}" for firing in firings])
+    within_days = None if cause is Cause.DAY else _rhythm_within_days(firings)
+    rhythm = within_days or _rhythm(firings, schedule.interval)
     if cause is Cause.REPEATS:
         return f"{rhythm}, not just once"
     return f"{rhythm}, first on {_date(firings[0], now)}" if cause is Cause.DAY else rhythm
+
+
+def _rhythm_within_days(firings: Sequence[datetime]) -> str | None:
+    """For a series that fires several times on each of its days, and rests between them."""
+    per_day = Counter(firing.date() for firing in firings)
+    count = median_low(per_day.values())
+    gaps = [later - earlier for earlier, later in pairwise(firings)]
+    if count < 2 or len(per_day) < 3 or len(set(gaps)) == 1:
+        return None
+    short_gaps = {gap for gap, firing in zip(gaps, firings, strict=False) if (firing + gap).date() == firing.date()}
+    if count > 2 and len(short_gaps) == 1:
+        return "every " + _length(short_gaps.pop().total_seconds()).removeprefix("1 ")
+    return "twice a day" if count == 2 else f"{count} times a day"
 
 
 def _rhythm(firings: Sequence[datetime], interval: int | None) -> str:

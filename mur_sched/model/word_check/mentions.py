@@ -40,6 +40,7 @@ class Kind(IntEnum):
 
     # Cues that bear on the whole request.
     EVENT = auto()  # something that one may want to hear of beforehand
+    WEEKLY_EVENT = auto()  # one that comes every week, whether or not that is said
     SUBJECT = auto()  # about, that: an event may follow
     DEADLINE = auto()  # something that one may want to hear of days beforehand
     ANNIVERSARY = auto()

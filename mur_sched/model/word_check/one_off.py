@@ -19,8 +19,7 @@ _SECONDS_TO_PROPOSE = 2 * MINUTE  # between the words and the moment from which 
 def one_off_faults(comparison: Comparison, view: View) -> list[Fault]:
     repeats = _repeats_asked_for(comparison)
     if repeats:
-        days = [day for day in comparison.checked_days() if day.group == repeats[0].group and day.marker is None]
-        return [Fault(Cause.FIRES_ONCE, [*repeats, *days])]
+        return [Fault(Cause.FIRES_ONCE, comparison.with_their_days(repeats))]
     if _is_after_a_said_delay(comparison, view):
         return []
     delays = [delay for delay in comparison.reading.checked(Kind.DELAY) if delay.unit < DAY]
@@ -45,10 +44,11 @@ def _repeats_asked_for(comparison: Comparison) -> list[Mention]:
         return repeats
     # "I swim every Monday, so remind me tomorrow to buy goggles."
     groups = {repeat.group for repeat in repeats}
-    others = [mention for mention in reading.checked(Kind.DAY, Kind.DELAY, Kind.CLOCK) if mention.group not in groups]
+    said = reading.checked(Kind.DAY, Kind.SPAN, Kind.DELAY, Kind.CLOCK)
+    others = [mention for mention in said if mention.group not in groups]
     ends_the_words = any(not reading.text[repeat.end :].strip(" .!。") for repeat in repeats)
     for other in others:
-        is_one_occasion = other.kind is Kind.DELAY or other.days_ahead is not None
+        is_one_occasion = other.kind is Kind.DELAY or other.days_ahead is not None or other.weeks_ahead is not None
         is_own_time = other.slack is Slack.NONE and (other.kind is Kind.DAY or not ends_the_words)
         if other.marker is not Kind.START and (is_one_occasion or is_own_time):
             return []

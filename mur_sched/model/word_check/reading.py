@@ -11,7 +11,7 @@ from mur_sched.model.word_check.scanner import scan
 
 _JOINERS = (Kind.AND, Kind.OR, Kind.TO, Kind.COMMA)
 _MARKERS = (Kind.START, Kind.UNTIL, Kind.EXCEPT, Kind.BY)
-_EVENTS = {Kind.EVENT, Kind.DEADLINE, Kind.ANNIVERSARY}
+_EVENTS = {Kind.EVENT, Kind.WEEKLY_EVENT, Kind.DEADLINE, Kind.ANNIVERSARY}
 _CLAUSE_ENDS = (Kind.COMMA, Kind.STOP)
 _WHEN = (Kind.CLOCK, Kind.PART, Kind.DAY, Kind.SPAN, Kind.DELAY, Kind.PERIOD)
 
@@ -166,7 +166,7 @@ def _indirect_slack(found: Sequence[Mention], group: _Group, cues: set[Kind], *,
         return Slack.UNCHECKED
     if is_arranged or has_own_time or cues & {Kind.DEADLINE, Kind.ANNIVERSARY, Kind.BEFORE}:
         return Slack.DAYS
-    return Slack.HOURS if cues & {Kind.EVENT, Kind.SUBJECT} or _is_label(found, group) else Slack.LITTLE
+    return Slack.HOURS if cues & {*_EVENTS, Kind.SUBJECT} or _is_label(found, group) else Slack.LITTLE
 
 
 def _is_in_message(found: Sequence[Mention], group: _Group) -> bool:

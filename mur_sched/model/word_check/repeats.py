@@ -60,7 +60,9 @@ def fits_period(period: Mention, schedule: Schedule, reading: Reading) -> bool:
         lengths.append(period.length + period.unit)
     if period.times > 1:
         return _fits_times_per_period(period, schedule)
-    if period.length < DAY or period.length % DAY:
+    if period.halves and period.unit >= WEEK:
+        lengths += [period.length - DAY, period.length + DAY]  # half a month is no exact number of days
+    elif period.length < DAY or period.length % DAY:
         return _has_gap(schedule, period.length)
     if schedule.interval and schedule.interval < DAY and not _may_fire_often(reading):
         return False

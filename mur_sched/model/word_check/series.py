@@ -23,7 +23,7 @@ def series_faults(comparison: Comparison, view: View) -> list[Fault]:
         return [Fault(Cause.REPEATS, one_occasion)]
     wrong_periods = _wrong_periods(comparison)
     if wrong_periods:
-        return [Fault(Cause.PERIOD, wrong_periods)]
+        return [Fault(Cause.PERIOD, comparison.with_their_days(wrong_periods))]
     faults = [
         Fault(Cause.DAY, _wrong_days(comparison, moments)),
         Fault(Cause.TIME, _wrong_times(comparison, view, moments)),
@@ -45,7 +45,12 @@ def _one_occasion_asked_for(comparison: Comparison, moments: Sequence[datetime])
     # A birthday comes every year, and a bill "on the 12th" every month, whether or not that is said.
     is_anniversary = reading.has(Kind.ANNIVERSARY) and any(day.month for day in days)
     is_day_of_month = any((day.day or day.nth) and not day.month and day.months_ahead is None for day in days)
-    return [] if is_anniversary or is_day_of_month else said
+    is_weekly = reading.has(Kind.WEEKLY_EVENT) and any(_is_weekday_of_event(day) for day in days)
+    return [] if is_anniversary or is_day_of_month or is_weekly else said
+
+
+def _is_weekday_of_event(day: Mention) -> bool:
+    return bool(day.weekdays) and day.slack is not Slack.NONE and day.weeks_ahead is None and not day.is_next
 
 
 def _may_repeat(comparison: Comparison) -> bool:
@@ -70,8 +75,12 @@ def _may_repeat(comparison: Comparison) -> bool:
 
 def _stays_within_days(comparison: Comparison, moments: Sequence[datetime]) -> bool:
     """As does "tomorrow at 8 and at 20", or a few reminders that lead up to an event."""
-    dates = {day for mention in comparison.days for day in dates_meant(mention, comparison.now)}
+    dates = _dates_said(comparison)
     return bool(dates) and min(comparison.days_of(moments[-1])) <= max(dates)
+
+
+def _dates_said(comparison: Comparison) -> set[date]:
+    return {day for mention in comparison.days for day in dates_meant(mention, comparison.now)}
 
 
 def _wrong_periods(comparison: Comparison) -> list[Mention]:
@@ -96,6 +105,8 @@ def _wrong_days(comparison: Comparison, moments: Sequence[datetime]) -> list[Men
     is_by_night = any(len(options) > 1 for options in days.values())
     if excepted and not is_by_night and _fires_on_excepted_days(comparison, excepted, list(days)):
         return [*said_repeats(reading), *excepted]
+    if not comparison.schedule.has_more and not said_repeats(reading) and set(days) <= _dates_said(comparison):
+        return []
     if not checked:
         return _missed_days_of_daily(comparison, list(days))
     if any(day.slack >= Slack.HOURS or (day.slack and moments[0].hour >= _EVENING) for day in checked):

@@ -56,7 +56,7 @@ def _zones_named(mention: Mention) -> list[tzinfo]:
 def _leads(reading: Reading) -> list[int]:
     mentions = reading.of(Kind.LEAD, Kind.LAG)
     if not mentions:
-        return [0, *_delays_from_events(reading)]
+        return [0, *_delays_from_events(reading), *_durations_of_events(reading)]
     if len(mentions) > _MOST_LEADS or any(mention.unit >= MONTH or mention.length > YEAR for mention in mentions):
         return []
     leads = [mention.length if mention.kind is Kind.LEAD else -mention.length for mention in mentions]
@@ -72,3 +72,11 @@ def _delays_from_events(reading: Reading) -> list[int]:
     return [
         -delay.length for delay in delays if delay.length <= YEAR and any(other.start < delay.start for other in others)
     ]
+
+
+def _durations_of_events(reading: Reading) -> list[int]:
+    """The reminder may be for the end of something: "it goes in at 6 and takes 12 minutes"."""
+    clocks = reading.checked(Kind.CLOCK)
+    if not clocks or any(clock.slack is Slack.NONE for clock in clocks):
+        return []
+    return [-duration.length for duration in reading.of(Kind.DURATION)[:_MOST_LEADS] if 0 < duration.length < DAY]

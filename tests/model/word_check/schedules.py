@@ -30,3 +30,9 @@ def schedule(text, *, now=NOW, zone=BERLIN, is_part=False):
 
 def check(words, text, *, now=NOW, **options):
     return check_words(words, schedule(text, now=now, **options), now)
+
+
+def check_firings(words, *times):
+    """Against a series that ends after these times."""
+    firings = [schedule(text).firings[0] for text in times]
+    return check_words(words, Schedule(firings, True, False, None, False), NOW)

@@ -25,6 +25,7 @@ def once(text):
         ("每月一号提醒我", "0 9 2 * *", Repeat("month on the 1st at 09:00"), "0 9 1 * *"),
         ("every year on March 15", "03-15 09:00", Repeat("year on 15 march at 09:00"), "0 9 15 3 *"),
         ("every other Tuesday at 7pm", "0 19 * * 2", Repeat("other tuesday at 19:00"), None),
+        ("check every 24 hours", "every 24m", Repeat("24 hours"), "every 24h"),
         ("每兩小時提醒我", "in 2h", Repeat("2 hours"), "every 2h"),
     ],
 )
@@ -42,6 +43,9 @@ def test_clear_words_give_a_correction(words, wrong, correction, corrected):
         ("remind me on 28 March at 2:30am", "03-28 14:30"),
         ("every day until Friday at 9am", "01-11 09:00"),
         ("明天下午提醒我", "01-12 08:00"),
+        ("biweekly on mondays at 9am", "0 9 * * 2"),
+        ("ping me every 30 minutes while I drive", "every 30h"),
+        ("每半年提醒我", "0 9 1 * *"),
     ],
 )
 def test_no_correction_where_the_time_is_in_doubt_or_cannot_come(words, wrong):

@@ -1,0 +1,72 @@
+"""Ways of speaking that look like a plain time and are not one, each with a schedule that is still caught."""
+
+import pytest
+
+from tests.model.word_check.schedules import check, check_firings
+
+
+@pytest.mark.parametrize(
+    ("words", "right", "wrong"),
+    [
+        ("between 2 and 3 tomorrow remind me to ring the garage", "01-12 14:30", "01-12 17:00"),
+        ("明天兩點和三點之間提醒我寄信", "01-12 14:30", "01-12 17:00"),
+        ("the wash starts at 10am and runs 50 minutes", "01-11 10:50", "01-11 22:00"),
+        ("十點開始烤，要烤五十分鐘", "01-11 10:50", "01-11 16:00"),
+        ("12am friday the sale begins", "01-14 23:50", "01-13 23:50"),
+        ("周五零点放票", "01-14 23:50", "01-13 23:50"),
+        ("recycling is collected friday", "0 20 * * 4", "0 20 * * 1"),
+        ("every second monday at 9am", "0 9 * * 1#2", "0 21 * * 1#2"),
+        ("remind me a week tomorrow", "01-19 09:00", "01-20 09:00"),
+        ("下個月的今天提醒我對帳", "02-11 09:00", "03-11 09:00"),
+        ("每半年提醒我验车", "0 9 11 1,7 *", "0 9 11 * *"),
+        ("每半個月提醒我換床單", "0 9 1,16 * *", "0 9 1 * *"),
+        ("明天早一點叫我", "01-12 06:00", "01-13 06:00"),
+        ("remind me on wensday", "01-13 09:00", "01-14 09:00"),
+        ("remind me to take 3 pills at 9 tonight", "01-11 21:00", "01-11 15:00"),
+        ("next year on may 2nd remind me", "2028-05-02 09:00", "05-02 09:00"),
+        ("工作时间每两小时提醒我喝水", "0 9-17/2 * * 1-5", "every 2m"),
+    ],
+)
+def test_right_schedule_passes_and_wrong_one_does_not(words, right, wrong):
+    assert check(words, right).mismatches == []
+    assert check(words, wrong).mismatches
+
+
+@pytest.mark.parametrize(
+    ("words", "fires"),
+    [
+        ("remind me to wash the kit for sundays match", "01-16 10:00"),
+        ("remind me on black friday", "11-26 09:00"),
+        ("晚一點提醒我回電", "01-11 11:00"),
+        ("提醒我这两点别忘了说", "01-11 09:00"),
+        ("我每週二打球，這週改週四七點提醒我", "01-14 19:00"),
+    ],
+)
+def test_says_nothing_of_a_sensible_schedule(words, fires):
+    assert check(words, fires).mismatches == []
+
+
+def test_short_series_on_the_named_days_passes():
+    assert check_firings("remind me tomorrow and friday at 9", "01-12 09:00", "01-15 09:00").mismatches == []
+
+
+def test_two_firings_are_listed_and_given_no_rhythm():
+    assert check_firings("remind me on friday", "01-15 15:00", "01-16 03:00").mismatches == [
+        'You said "on friday", but this fires twice, on Fri 15 Jan at 15:00 and Sat 16 Jan at 03:00.'
+    ]
+
+
+@pytest.mark.parametrize(
+    ("words", "fires", "said", "instead"),
+    [
+        ("stretch every 20 minutes", "0 9-17/2 * * 1-5", "every 20 minutes", "every 2 hours"),
+        ("stretch every 20 minutes", "0 9,18 * * *", "every 20 minutes", "twice a day"),
+        ("every other Friday", "0 9 * * 5", "every other Friday", "every Friday"),
+    ],
+)
+def test_sentence_gives_the_rhythm_that_disagrees(words, fires, said, instead):
+    assert check(words, fires).mismatches == [f'You said "{said}", but this fires {instead}.']
+
+
+def test_part_label_does_not_excuse_the_only_time_of_a_single_request():
+    assert check("remind me tomorrow at 5pm about tea", "01-12 05:00", is_part=True).mismatches
