@@ -52,6 +52,7 @@ _BLOCKS = {
 }
 
 _CLOCKS = [
+    rule(Kind.UNKNOWN_TIME, "PART? NUMBER 点 零|松 !NUMBER"),  # Cantonese for "a bit after"
     rule(Kind.OTHER, "<!今|明|每|听|后 早|晚 一点 !半|钟|NUMBER"),  # a little earlier, a little later
     rule(Kind.CLOCK, "part=PART|SHORT_PART 的? TIME"),
     rule(Kind.CLOCK, "part=PART|SHORT_PART hour=HOUR . minute=TWO_DIGITS"),
@@ -70,7 +71,7 @@ _CLOCKS = [
     rule(Kind.CLOCK, "TIME"),
     rule(Kind.UNKNOWN_TIME, "PART? NUMBER NUMBER 点"),
     rule(Kind.UNKNOWN_TIME, "PART? NUMBER 点 FIVES !MEASURE|分|刻"),
-    rule(Kind.UNKNOWN_TIME, "PART? NUMBER 点 多|几"),
+    rule(Kind.UNKNOWN_TIME, "PART? NUMBER 点 多|几|出头"),
     rule(Kind.PART, "part=PART"),
     rule(Kind.PART, "每 part=SHORT_PART|PART", repeats=True),
     rule(Kind.PART, "晚晚", part=Part.NIGHT, repeats=True),
@@ -103,6 +104,7 @@ _DAYS = [
     rule(Kind.DAY, "month=DAY / day=DAY 号|日?", may_be_swapped=True),
     rule(Kind.DAY, "day=DAY >、|和|,|THROUGH", is_doubtful=True),
     rule(Kind.SPAN, "weeks_ahead=WHICH 个? WEEK"),
+    rule(Kind.SPAN, "IN_MONTH <的 !NTH|WEEK|周末|EVERY|WHICH_DAY", is_doubtful=True),
     rule(Kind.SPAN, "IN_MONTH"),
     rule(Kind.SPAN, "year=YEAR 年"),
     rule(Kind.SPAN, "years_ahead=WHICH_YEAR"),
@@ -111,10 +113,14 @@ _DAYS = [
     rule(Kind.DAY, "<月 底|尾|末", day=LAST, is_roughly=True),
     rule(Kind.OTHER, "<!早|晚|马 上 个? DAYS_OF_WEEK|WEEK|月"),
     rule(Kind.UNKNOWN_DAY, "NTH|NUMBER|下|下一 个? WORKDAY"),
+    rule(Kind.UNKNOWN_DAY, "IN_MONTH? DAY 号|日 那|嗰|的 个|一? WEEK|周末 !WEEKDAY"),
+    rule(Kind.UNKNOWN_DAY, "逢 NUMBER !UNIT|号|日|点|月|个"),
+    rule(Kind.OTHER, "路|街|巷|弄|大道|段|栋 NUMBER 号"),
     rule(Kind.UNKNOWN_DAY, "倒数? NTH 个? WEEK|周末|天"),
 ]
 
 _LENGTHS = [
+    rule(Kind.DURATION, "过两天|过两日"),  # "in a few days"
     rule(Kind.DELAY, "过|再过? LENGTH 左右? LATER"),
     rule(Kind.DELAY, "过|再过|再|等|倒数|倒计时|计时|定时 LENGTH"),
     rule(Kind.DELAY, "LENGTH 的? >计时|倒计时|闹钟"),
@@ -142,7 +148,9 @@ _PERIODS = [
     rule(Kind.PERIOD, "EVERY 季|季度", count=3, unit=MONTH),
     rule(Kind.PERIOD, "每|每隔 SOME_LENGTH"),
     rule(Kind.PERIOD, "每|逢|定期|重复|循环|反复|经常|固定|例行|整点|隔日|平时|今后|以后都|再", is_doubtful=True),
-    rule(Kind.PERIOD, "!一 NUMBER 次|遍", is_doubtful=True),
+    rule(Kind.PERIOD, "!一 times=NUMBER 次|遍", is_doubtful=True),
+    rule(Kind.PERIOD, "单 WEEK? >DAY_OF_WEEK", count=2, unit=WEEK, is_doubtful=True),  # it also ends 订单 and 账单
+    rule(Kind.PERIOD, "<DAY_OF_WEEK|PART|TIME 都", is_doubtful=True),
 ]
 
 _ZONES = [

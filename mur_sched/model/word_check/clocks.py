@@ -1,6 +1,7 @@
 """The times of day that words can mean, as minutes after midnight, and whether a firing fits them."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from mur_sched.model.word_check.mentions import Kind, Mention, Part, Slack
 from mur_sched.model.word_check.reading import Reading
@@ -29,7 +30,8 @@ _FIRING_HOURS = {
     Part.NIGHT: (17, 28),
 }
 _MINUTES_EARLY = {Slack.LITTLE: 120, Slack.HOURS: 180, Slack.DAYS: 180}
-_ROUGHLY = 30
+_MINUTES_TO_ARRIVE = 60
+_MINUTES_ROUGHLY = 30
 _WAKING = 6 * 60
 _EVENING = 17 * 60
 
@@ -38,7 +40,7 @@ class TimeOfDay(Struct, frozen=True):
     mention: Mention
     parts: list[Mention]  # the mentions that settle its half of the day
     starts: list[int]  # each reading, the likeliest first
-    length: int  # minutes; 0 for a clock time
+    length: int  # minutes; 0 for an exact time
 
     @property
     def is_clock(self) -> bool:
@@ -52,8 +54,15 @@ def times_of_day(reading: Reading) -> list[TimeOfDay]:
     clocks = reading.of(Kind.CLOCK)
     parts = [mention for mention in reading.mentions if mention.part and mention.kind is not Kind.CLOCK]
     times = [_read_clock(clock, [part for part in parts if part.group == clock.group]) for clock in clocks]
+    if reading.has(Kind.ARRIVAL):
+        times = [_with_time_to_arrive(time) for time in times]
     settled = {clock.group for clock in clocks if not clock.is_doubtful}
     return times + [_read_part(part) for part in parts if part.group not in settled]
+
+
+def _with_time_to_arrive(time: TimeOfDay) -> TimeOfDay:
+    """After "I land at 9", a reminder may well come a little later."""
+    return time if time.mention.slack is Slack.NONE else replace(time, length=time.length + _MINUTES_TO_ARRIVE)
 
 
 def _read_part(mention: Mention) -> TimeOfDay:
@@ -90,7 +99,7 @@ def _is_in_part(hour: int, part: Part) -> bool:
 def fits_time(times: list[TimeOfDay], minute: int, *, is_rough: bool, may_be_eve: bool) -> bool:
     """Whether any of the times explains a firing at this minute. `may_be_eve`: the event may be on the next day."""
     has_own_clock = any(time.is_clock and time.mention.slack is Slack.NONE for time in times)
-    margin = _ROUGHLY if is_rough else 0
+    margin = _MINUTES_ROUGHLY if is_rough else 0
     for time in times:
         if has_own_clock and time.mention.is_label:
             continue

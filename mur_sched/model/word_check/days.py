@@ -77,6 +77,8 @@ def _dates_after_delay(delay: Mention, now: datetime) -> list[date]:
 def _days_to_search(mention: Mention, today: date) -> Iterator[date]:
     if mention.weeks_ahead is not None and not mention.is_next:
         return _days_of_week(mention, today)
+    if mention.months_ahead == 0 and (today + timedelta(days=1)).day == 1:
+        return _days_from(today, 32)  # on its last day, "this month" may be the one about to begin
     if mention.months_ahead is not None:
         return _days_of_month(today.year, today.month + mention.months_ahead)
     if mention.month or mention.year or mention.years_ahead is not None:

@@ -23,6 +23,7 @@ _BLOCKS = {
     ],
     "SOME_LENGTH": [
         form("a? few|couple|several of? UNIT"),
+        form("a|an|NUMBER? UNIT or NUMBER !UNIT"),
         form("NUMBER or|to|-|.|hundred|hundred_and NUMBER? UNIT"),
     ],
     # An hour with its minutes, which is a time wherever it stands.
@@ -94,6 +95,7 @@ _CLOCKS = [
 ]
 
 _DAYS = [
+    rule(Kind.DAY, "<from|since this part=PART", days_ahead=0, is_doubtful=True),
     rule(Kind.DAY, "today|todays", days_ahead=0),
     rule(Kind.DAY, "later today", days_ahead=0),
     rule(Kind.DAY, "later? tonight|tonite|tonights", days_ahead=0, part=Part.NIGHT),
@@ -133,7 +135,7 @@ _DAYS = [
     rule(Kind.DAY, "NTH weekday=WEEKDAY >of|in|EVERY|ADVERB"),
     rule(Kind.DAY, "EVERY !second|2 NTH weekday=WEEKDAY", repeats=True),
     rule(Kind.OTHER, "last WEEKDAY|WEEKDAYS|week|month|year|weekend"),
-    rule(Kind.UNKNOWN_DAY, "NTH|next|NUMBER WORKDAY|WORKDAYS|weekend|week"),
+    rule(Kind.UNKNOWN_DAY, "<!at NTH|next|NUMBER WORKDAY|WORKDAYS|weekend|week"),
     rule(Kind.UNKNOWN_DAY, "good|black|cyber|easter|ash|palm|shrove|pancake|mothering|super_bowl|holiday WEEKDAY"),
     rule(Kind.UNKNOWN_DAY, "NTH and|& NTH WEEKDAY|WEEKDAYS"),
     rule(Kind.UNKNOWN_DAY, "NTH to|-? last WEEKDAY|day"),
@@ -158,6 +160,9 @@ _DATES = [
     rule(Kind.DAY, "last|final day IN_MONTH", day=LAST),
     rule(Kind.DAY, "ORDINAL", is_doubtful=True),
     rule(Kind.UNKNOWN_DAY, "end|start|beginning|middle of the? >month|week|year|next|this|EVERY|MONTH|quarter"),
+    rule(Kind.UNKNOWN_DAY, "week|weekend of|commencing the? ORDINAL|DAY IN_MONTH?"),
+    rule(Kind.UNKNOWN_DAY, "week|weekend of|commencing MONTH the? ORDINAL|DAY"),
+    rule(Kind.UNKNOWN_DAY, "ORDINAL to|through|thru|- the? ORDINAL IN_MONTH?"),
     rule(Kind.SPAN, "IN_WEEK"),
     rule(Kind.SPAN, "next month", months_ahead=1),
     rule(Kind.SPAN, "this month", months_ahead=0),
@@ -183,6 +188,7 @@ _LENGTHS = [
     rule(Kind.LAG, "count=NUMBER weeks >today|TOMORROW", unit=WEEK),
     rule(Kind.LAG, "day|morning|night after", unit=DAY),
     rule(Kind.DURATION, "LENGTH|SOME_LENGTH"),
+    rule(Kind.DURATION, "in|after SOME_LENGTH"),
     rule(Kind.DURATION, "next|following NUMBER|few UNIT|WEEKDAYS|PARTS"),
     rule(Kind.DURATION, "all|whole|rest_of_the|throughout_the|rest_of_this UNIT"),
 ]
@@ -208,7 +214,8 @@ _PERIODS = [
     rule(Kind.PERIOD, "EVERY >second|2|other"),
     rule(Kind.PERIOD, "repeating|recurring|repeated|reoccurring >REMINDER"),
     rule(Kind.PERIOD, "EVERY|repeating|recurring|repeatedly|regularly|always|periodically|again|per", is_doubtful=True),
-    rule(Kind.PERIOD, "biweekly|bimonthly|bi|semi|twice|times|usual|routine|from_now_on|nag", is_doubtful=True),
+    rule(Kind.PERIOD, "twice|times", times=2, is_doubtful=True),
+    rule(Kind.PERIOD, "biweekly|bimonthly|bi|semi|usual|routine|from_now_on|nag", is_doubtful=True),
 ]
 
 _ZONES = [
@@ -227,6 +234,7 @@ _ZONES = [
 ]
 
 _CUES_IN_CONTEXT = [
+    rule(Kind.PURPOSE, "for the? >TOMORROW|tonight|WEEKDAY|MONTH|ORDINAL|next|this|weekend"),
     rule(Kind.TO, "<BETWEEN_TIME and|& >TIME|BARE_TIME|NAMED_HOUR"),
     rule(Kind.TO, "<NUMBER|MERIDIEM|OCLOCK|NAMED_HOUR THROUGH >TIME|BARE_TIME|NAMED_HOUR"),
     rule(Kind.DETERMINER, "the|a|an >TIME|BARE_TIME|NAMED_HOUR !ORDINAL|LENGTH"),

@@ -159,6 +159,8 @@ CUES = {
         session standup practice doctor dentist visit trip ceremony service services calendar schedule scheduled
         leaves arrives begin opens closes airport shift webinar demo catch""",
     Kind.WEEKLY_EVENT: "trash bin bins garbage rubbish recycling",
+    Kind.ARRIVAL: "land lands arrive get_home be_home get_back be_back get_in gets_in finish gets_out clock_off",
+    Kind.PAST: "was were did had went paid said sent bought came called happened missed forgot took made met saw",
     Kind.SUBJECT: "about regarding have has got there_is that is are will_be",
     Kind.DEADLINE: "due deadline expires expire expiring expiry renews exam prepare ready gift present",
     Kind.ANNIVERSARY: "birthday birthdays bday anniversary",
@@ -170,11 +172,13 @@ CUES = {
     Kind.NEGATION: "don_'_t dont do_not never no won_'_t can_'_t cannot without unless off",
     Kind.CHANGE: "actually instead sorry wait i_mean make_it make_that scratch_that rather",
     Kind.CONDITION: "when whenever if as_soon_as once watch monitor poll keep while",
-    Kind.ROUGHLY: "around roughly approximately ish or_so sometime shortly",
+    Kind.ROUGHLY: """
+        around roughly approximately ish or_so sometime shortly or_later or_a_little or_a_bit thereabouts""",
     Kind.ONCE: "just_once only_once one_time one_-_time one_-_off one_off this_once just_this",
     Kind.UNKNOWN_DAY: """
         christmas xmas easter thanksgiving halloween new_year new_years valentine valentines holidays public_holiday
-        bank_holiday payday that_day same_day next_day yesterday mother_'_s_day father_'_s_day semester season""",
+        bank_holiday payday that_day same_day next_day yesterday mother_'_s_day father_'_s_day semester season
+        mothers_day fathers_day""",
     Kind.UNKNOWN_TIME: "sunrise sunset dawn dusk bedtime lunchtime dinnertime eod end_of_day end_of_the_day now",
     Kind.OTHER_CALENDAR: "lunar hijri ramadan hebrew",
 }

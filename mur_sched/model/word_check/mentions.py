@@ -35,12 +35,15 @@ class Kind(IntEnum):
     BY = auto()  # the time that follows is the latest that will do
     DETERMINER = auto()  # "my 3pm ...": the time that follows names a thing
     POSSESSIVE = auto()  # "tomorrow's ...": the time before it names a thing
+    PURPOSE = auto()  # "a cake for Sunday": the task may come days before the time that follows
+    PAST = auto()  # paid, was: the time that follows may have gone by
     REQUEST = auto()  # remind me
     ALARM = auto()
 
     # Cues that bear on the whole request.
     EVENT = auto()  # something that one may want to hear of beforehand
     WEEKLY_EVENT = auto()  # one that comes every week, whether or not that is said
+    ARRIVAL = auto()  # lands, gets home: something that a reminder may follow
     SUBJECT = auto()  # about, that: an event may follow
     DEADLINE = auto()  # something that one may want to hear of days beforehand
     ANNIVERSARY = auto()

@@ -8,7 +8,7 @@ from mur_sched.model.word_check.comparison import Comparison, minute_of_day
 from mur_sched.model.word_check.days import dates_meant, is_on
 from mur_sched.model.word_check.faults import Cause, Fault
 from mur_sched.model.word_check.mentions import Kind, Mention, Slack
-from mur_sched.model.word_check.repeats import said_repeats
+from mur_sched.model.word_check.repeats import periods, said_repeats
 from mur_sched.model.word_check.views import View
 
 _DAYS_EARLY = {Slack.HOURS: 1, Slack.DAYS: 366}
@@ -40,6 +40,8 @@ def _repeats_asked_for(comparison: Comparison) -> list[Mention]:
     repeats = said_repeats(reading)
     if reading.has(Kind.ONCE, Kind.CHANGE, Kind.OTHER_CALENDAR) or not comparison.applies_to_every_part(repeats):
         return []
+    if _ends_before_a_second_firing(comparison):
+        return []
     if any(repeat.slack is Slack.NONE for repeat in repeats):
         return repeats
     # "I swim every Monday, so remind me tomorrow to buy goggles."
@@ -53,6 +55,15 @@ def _repeats_asked_for(comparison: Comparison) -> list[Mention]:
         if other.marker is not Kind.START and (is_one_occasion or is_own_time):
             return []
     return repeats
+
+
+def _ends_before_a_second_firing(comparison: Comparison) -> bool:
+    """As does "every morning until tomorrow"."""
+    ends = [day for day in comparison.days if day.marker is Kind.UNTIL and not day.last_weekday]
+    last_dates = [day for end in ends for day in dates_meant(end, comparison.now)[:1]]
+    shortest = min((period.length for period in periods(comparison.reading)), default=0)
+    first = comparison.schedule.firings[0].date()
+    return shortest >= DAY and any(0 <= (last - first).days < shortest // DAY for last in last_dates)
 
 
 def _is_after_a_said_delay(comparison: Comparison, view: View) -> bool:

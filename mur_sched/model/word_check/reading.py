@@ -13,6 +13,7 @@ _JOINERS = (Kind.AND, Kind.OR, Kind.TO, Kind.COMMA)
 _MARKERS = (Kind.START, Kind.UNTIL, Kind.EXCEPT, Kind.BY)
 _EVENTS = {Kind.EVENT, Kind.WEEKLY_EVENT, Kind.DEADLINE, Kind.ANNIVERSARY}
 _CLAUSE_ENDS = (Kind.COMMA, Kind.STOP)
+_REACH_OF_VERB = 3  # how many places after a time its verb may stand, as it does in Chinese
 _WHEN = (Kind.CLOCK, Kind.PART, Kind.DAY, Kind.SPAN, Kind.DELAY, Kind.PERIOD)
 
 _Group = list[int]  # mentions that stand together, as places in the list of all that was found
@@ -52,7 +53,7 @@ class Reading(Struct, frozen=True):
 
 
 def read(text: str, language: Language) -> Reading:
-    found = scan(text, language)
+    found = _without_plain_for(scan(text, language))
     groups = _find_groups(found)
     cues = {mention.kind for mention in found if not mention.is_about_time}
     direct = [_is_direct(found, group, language) for group in groups]
@@ -70,6 +71,19 @@ def read(text: str, language: Language) -> Reading:
                 mentions.append(placed)
     requests = sum(mention.kind in (Kind.REQUEST, Kind.ALARM) for mention in found)
     return Reading(text, mentions, exceptions, cues, requests)
+
+
+def _without_plain_for(found: Sequence[Mention]) -> list[Mention]:
+    """The word "for" gives a purpose only after a task. In "an alarm for Sunday" it says nothing."""
+    return [
+        mention for place, mention in enumerate(found) if mention.kind is not Kind.PURPOSE or _is_in_task(found, place)
+    ]
+
+
+def _is_in_task(found: Sequence[Mention], place: int) -> bool:
+    """Whether a request, and then words about what to do, come before this place."""
+    follows_request = any(mention.kind is Kind.REQUEST for mention in found[:place])
+    return follows_request and _kind_at(found, place - 1) is Kind.OTHER
 
 
 def _kind_at(found: Sequence[Mention], place: int) -> Kind:
@@ -155,18 +169,35 @@ def _is_negated(found: Sequence[Mention], group: _Group) -> bool:
 
 def _indirect_slack(found: Sequence[Mention], group: _Group, cues: set[Kind], *, has_own_time: bool) -> Slack:
     before, after = _kind_at(found, _before(found, group)), _kind_at(found, group[-1] + 1)
-    if _is_negated(found, group) or Kind.AFTER in (before, after):
+    if _is_negated(found, group) or Kind.AFTER in (before, after) or _is_only_talked_about(found, group):
         return Slack.UNCHECKED
     if before is Kind.BY or Kind.BEFORE in (before, after):
         return Slack.DAYS
     if _opens_request(found, group):
         return Slack.HOURS if cues & {*_EVENTS, Kind.SUBJECT, Kind.BEFORE} else Slack.LITTLE
-    is_arranged = any(mention.kind is Kind.ARRANGE for mention in found[: _after(found, group) + 3])
+    is_arranged = any(mention.kind is Kind.ARRANGE for mention in found[: _after(found, group) + _REACH_OF_VERB])
+    is_arranged = is_arranged or before is Kind.PURPOSE
     if Kind.AFTER in cues or (has_own_time and (is_arranged or _is_in_message(found, group))):
         return Slack.UNCHECKED
     if is_arranged or has_own_time or cues & {Kind.DEADLINE, Kind.ANNIVERSARY, Kind.BEFORE}:
         return Slack.DAYS
     return Slack.HOURS if cues & {*_EVENTS, Kind.SUBJECT} or _is_label(found, group) else Slack.LITTLE
+
+
+def _is_only_talked_about(found: Sequence[Mention], group: _Group) -> bool:
+    """As in "send Friday's notes", "I paid on Monday" and "tell them that it is daily"."""
+    if _is_label(found, group):
+        first = group[0] - 1 if _kind_at(found, group[0] - 1) is Kind.DETERMINER else group[0]
+        names_event = any(mention.kind in _EVENTS for mention in found[group[-1] + 1 : group[-1] + 4])
+        if not names_event and (_is_in_task(found, first) or _kind_at(found, first - 1) is Kind.REQUEST):
+            return True
+    clause = []
+    for mention in reversed(found[: group[0]]):
+        if mention.kind in (*_CLAUSE_ENDS, Kind.REQUEST, Kind.ALARM):
+            break
+        clause.append(mention.kind)
+    is_reported = Kind.ARRANGE in clause and Kind.SUBJECT in clause[: clause.index(Kind.ARRANGE)]
+    return is_reported or Kind.PAST in clause[:2]
 
 
 def _is_in_message(found: Sequence[Mention], group: _Group) -> bool:

@@ -67,7 +67,18 @@ def fits_period(period: Mention, schedule: Schedule, reading: Reading) -> bool:
     if schedule.interval and schedule.interval < DAY and not _may_fire_often(reading):
         return False
     dates = sorted({firing.date() for firing in schedule.firings})
+    if period.length >= WEEK and _names_uncounted_days(reading):
+        return all((later - earlier).days * DAY <= period.length + WEEK for earlier, later in pairwise(dates))
     return any(_fits_dates(dates, length // DAY, _days_per_period(reading)) for length in lengths)
+
+
+def _names_uncounted_days(reading: Reading) -> bool:
+    """Then one period may hold any number of firings: "every year in March and September"."""
+    has_count = any(period.times > 1 for period in reading.of(Kind.PERIOD))
+    has_range = any(day.day and day.marker is Kind.UNTIL for day in reading.of(Kind.DAY))
+    months = [span for span in reading.of(Kind.SPAN) if span.month]
+    is_monthly_range = has_range and any(period.unit == MONTH for period in reading.of(Kind.PERIOD))
+    return has_count or is_monthly_range or len(months) > 1 or reading.has(Kind.UNKNOWN_DAY)
 
 
 def _has_gap(schedule: Schedule, seconds: int) -> bool:

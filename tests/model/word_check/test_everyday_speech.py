@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.model.word_check.schedules import check, check_firings
+from tests.model.word_check.schedules import NOW, check, check_firings
 
 
 @pytest.mark.parametrize(
@@ -25,6 +25,16 @@ from tests.model.word_check.schedules import check, check_firings
         ("remind me to take 3 pills at 9 tonight", "01-11 21:00", "01-11 15:00"),
         ("next year on may 2nd remind me", "2028-05-02 09:00", "05-02 09:00"),
         ("工作时间每两小时提醒我喝水", "0 9-17/2 * * 1-5", "every 2m"),
+        ("remind me to iron a shirt for friday", "01-13 19:00", "01-16 19:00"),
+        ("set an alarm for friday", "01-15 07:00", "01-14 07:00"),
+        ("we land at 4pm, remind me to ring the hotel", "01-11 16:20", "01-11 19:00"),
+        ("下午五點到站，提醒我買菜", "01-11 17:15", "01-11 20:00"),
+        ("remind me at 9 or a bit later", "01-11 09:20", "01-11 11:00"),
+        ("每年四月和十月提醒我换轮胎", "0 9 1 4,10 *", "04-01 09:00"),
+        ("每月十到十二号提醒我盘点", "0 9 10-12 * *", "0 9 10 1 *"),
+        ("每週提醒我兩次練字", "0 9 * * 2,5", "0 9 1 * *"),
+        ("wake me every day until tomorrow at 7am", "01-12 07:00", "01-12 19:00"),
+        ("星期二都提醒我帶課本", "0 7 * * 2", "01-13 07:00"),
     ],
 )
 def test_right_schedule_passes_and_wrong_one_does_not(words, right, wrong):
@@ -40,6 +50,24 @@ def test_right_schedule_passes_and_wrong_one_does_not(words, right, wrong):
         ("晚一點提醒我回電", "01-11 11:00"),
         ("提醒我这两点别忘了说", "01-11 09:00"),
         ("我每週二打球，這週改週四七點提醒我", "01-14 19:00"),
+        ("remind me that we met on thursday", "01-12 09:00"),
+        ("remind me to file the photos from this morning", "01-11 15:00"),
+        ("remind me to tell Jo the clinic is every tuesday", "01-11 15:00"),
+        ("remind me to answer thursday's letter", "01-11 15:00"),
+        ("提醒我回复周四那封信", "01-11 15:00"),
+        ("提醒我把後天要穿的西裝送洗", "01-11 15:00"),
+        ("提醒我整理十二月的發票", "01-11 15:00"),
+        ("提醒我去民生路25号取件", "01-11 15:00"),
+        ("ping me in an hour or two", "in 2h"),
+        ("check every week or two", "every 14d"),
+        ("过两天提醒我问问", "01-14 09:00"),
+        ("九點出頭叫我", "01-11 09:10"),
+        ("九點零叫我", "01-11 09:10"),
+        ("remind me the week of march 8", "03-10 09:00"),
+        ("23号那个周末提醒我", "01-24 09:00"),
+        ("remind me every month from the 3rd to the 6th", "0 9 3-6 * *"),
+        ("非工作日九点叫我", "0 9 * * 0,6"),
+        ("單週週五提醒我", "every 14d"),
     ],
 )
 def test_says_nothing_of_a_sensible_schedule(words, fires):
@@ -70,3 +98,8 @@ def test_sentence_gives_the_rhythm_that_disagrees(words, fires, said, instead):
 
 def test_part_label_does_not_excuse_the_only_time_of_a_single_request():
     assert check("remind me tomorrow at 5pm about tea", "01-12 05:00", is_part=True).mismatches
+
+
+def test_this_month_said_on_its_last_day_may_be_the_next():
+    assert check("remind me this month", "02-03 09:00", now=NOW.replace(day=31)).mismatches == []
+    assert check("remind me this month", "02-03 09:00").mismatches
