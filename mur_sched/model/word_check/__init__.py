@@ -25,17 +25,17 @@ from mur_sched.model.word_check.series import series_faults
 from mur_sched.model.word_check.values import Correction, Once, OtherTimeOfDay, Repeat, Schedule, WordCheck
 from mur_sched.model.word_check.views import views_of
 
-__all__ = ["MAX_WORDS", "Correction", "Once", "OtherTimeOfDay", "Repeat", "Schedule", "WordCheck", "check_words"]
+__all__ = ["MAX_CHARACTERS", "Correction", "Once", "OtherTimeOfDay", "Repeat", "Schedule", "WordCheck", "check_words"]
 
 # Past either limit, the words are a document whose times are mostly about other things, and are not checked.
-MAX_WORDS = 500  # characters
+MAX_CHARACTERS = 500
 _MAX_MENTIONS = 16
 _LAST_YEAR = 9000  # leaves room to add a lead time
 
 
 def check_words(words: str, schedule: Schedule, now: datetime) -> WordCheck:
     """`now` is when the words were said, in the owner's zone."""
-    if len(words) > MAX_WORDS or not schedule.firings or schedule.firings[-1].year > _LAST_YEAR:
+    if len(words) > MAX_CHARACTERS or not schedule.firings or schedule.firings[-1].year > _LAST_YEAR:
         return WordCheck([])
     reading = _read_in_its_language(words)
     if reading is None or len(reading.mentions) > _MAX_MENTIONS:

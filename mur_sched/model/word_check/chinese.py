@@ -10,21 +10,21 @@ _BLOCKS = {
         form("count=NUMBER unit=UNIT"),
         form("!一个 count=NUMBER 个 unit=UNIT"),
         form("一个 !DAY_OF_WEEK|周末 unit=UNIT"),  # 一个周三的会议 is "a meeting on Wednesday"
-        form("count=NUMBER 个 unit=MONTHS"),
-        form("count=NUMBER 个半|.5|.5个|点五|点五个 unit=UNIT|MONTHS", halves=1),
+        form("count=NUMBER 个 unit=COUNTED_UNIT"),
+        form("count=NUMBER 个半|.5|.5个|点五|点五个 unit=UNIT|COUNTED_UNIT", halves=1),
         form("count=NUMBER 个? unit=UNIT 半", halves=1),
         form("count=NUMBER 个? unit=UNIT 零|又? extra_count=NUMBER 分|分钟"),
         form("count=NUMBER 天 零|又? extra_count=NUMBER 个? 小时", unit=DAY, extra_unit=HOUR),
         form("count=NUMBER 分 extra_count=NUMBER 秒", unit=MINUTE, extra_unit=1),
         form("count=NUMBER 分 >LATER", unit=MINUTE),
         form("count=NUMBER 个字", unit=5 * MINUTE),
-        form("个半 unit=UNIT|MONTHS", halves=1),
-        form("半 个? unit=UNIT|MONTHS", count=0, halves=1),
+        form("个半 unit=UNIT|COUNTED_UNIT", halves=1),
+        form("半 个? unit=UNIT|COUNTED_UNIT", count=0, halves=1),
     ],
     "SOME_LENGTH": [
-        form("NUMBER? 几|数 个? UNIT|MONTHS"),
+        form("NUMBER? 几|数 个? UNIT|COUNTED_UNIT"),
         form("NUMBER THROUGH|.|百|千? NUMBER 个? UNIT"),
-        form("NUMBER 个? 多|百 个? UNIT|MONTHS"),
+        form("NUMBER 个? 多|百 个? UNIT|COUNTED_UNIT"),
     ],
     "TIME": [
         form("hour=PADDED : minute=TWO_DIGITS", is_24_hour=True),
@@ -135,8 +135,8 @@ _LENGTHS = [
 
 _PERIODS = [
     rule(Kind.PERIOD, "每 LENGTH"),
-    rule(Kind.PERIOD, "EVERY unit=UNIT|MONTHS"),
-    rule(Kind.PERIOD, "EVERY|一|一个 unit=UNIT|MONTHS times=NUMBER 次|遍|回"),
+    rule(Kind.PERIOD, "EVERY unit=UNIT|COUNTED_UNIT"),
+    rule(Kind.PERIOD, "EVERY|一|一个 unit=UNIT|COUNTED_UNIT times=NUMBER 次|遍|回"),
     rule(Kind.PERIOD, "每隔|每过|每间隔 LENGTH", may_count_gaps=True),
     rule(Kind.PERIOD, "隔 LENGTH", may_count_gaps=True, is_doubtful=True),
     rule(Kind.PERIOD, "LENGTH 一次"),
@@ -164,7 +164,7 @@ _ZONES = [
     rule(Kind.ZONE, "时区|当地时间|那边|est|edt|pst|pdt|cst|cet|jst|et|pt"),
 ]
 
-_CUES_IN_CONTEXT = [
+_CUES_AND_LEFTOVERS = [
     rule(Kind.TO, "<TIME 和|跟|与|同 >TIME_BETWEEN"),
     rule(Kind.TO, "<TIME|NUMBER THROUGH >TIME|PART"),
     rule(Kind.CLOCK, "hour=HOUR !MEASURE", is_doubtful=True),
@@ -177,7 +177,7 @@ CHINESE = Language(
     numbers=NUMBERS,
     classes=CLASSES,
     blocks=_BLOCKS,
-    rules=[*_CLOCKS, *_DAYS, *_PERIODS, *_LENGTHS, *_ZONES, *_CUES_IN_CONTEXT],
+    rules=[*_CLOCKS, *_DAYS, *_PERIODS, *_LENGTHS, *_ZONES, *_CUES_AND_LEFTOVERS],
     cues=CUES,
     is_time_after_request=False,
 )

@@ -14,7 +14,7 @@ _PAIRS = """
     報报 總总 動动 見见 飯饭 電电 話话 響响 計计 為为 給给 錯错 監监 視视 舉举 長长 麼么
     頭头 陣阵 邊边 關关 發发 線线 遲迟 暫暂 嗎吗 煩烦 務务 條条 樓楼 塊块 歲岁 萬万
     盡尽 儘尽 環环 較较 數数 買买 費费 傳传 訊讯 喚唤 賽赛 場场 鐵铁 掛挂 隻只
-    張张 筆笔 達达 學学 鬆松 棟栋 〇零 ○零"""
+    張张 筆笔 達达 學学 鬆松 棟栋 繳缴 〇零 ○零"""
 SPELLINGS = {ord(pair[0]): ord(pair[1]) for pair in _PAIRS.split()}
 
 _DIGITS = "零一二三四五六七八九"
@@ -87,7 +87,7 @@ CLASSES: dict[str, dict[str, object]] = {
         **words("周 星期 礼拜", WEEK),
         **words("年", YEAR),
     },
-    "MONTHS": {"月": MONTH, "钟": HOUR},  # units only after 个 or 半
+    "COUNTED_UNIT": {"月": MONTH, "钟": HOUR},  # units only after 个 or 半
     "NTH": {**{f"第{_DIGITS[n]}": n for n in range(1, 6)}, **{f"第{n}": n for n in range(1, 6)}, "最后一": LAST},
     "EVERY": words("每 每逢 逢 每个 每一 每一个"),
     "WORKDAY": words("工作日 平日 上班日 工作天 周间 返工日"),
@@ -120,9 +120,10 @@ CUES = {
         演唱会 婚礼 看医生 医生 牙医 看诊 回诊 有 是 安排 日历 日程 行程 事件 午餐 晚餐 吃饭 出发 出差 关于""",
     Kind.WEEKLY_EVENT: "垃圾 回收",
     Kind.ARRIVAL: "到家 回家 落地 降落 抵达 到站 到达 放学 下课 散会 放工 收工 返到",
-    Kind.DEADLINE: "截止 到期 过期 期限 考试 准备 礼物",
+    Kind.DONE: "了 咗",
+    Kind.DEADLINE: "截止 到期 过期 期限 考试 准备 礼物 要还 要交 要缴",
     Kind.ANNIVERSARY: "生日 纪念日 周年",
-    Kind.ARRANGE: "订 预订 预定 告诉 问 说 确认 取消 改 推迟 延后 挪 邀请 通知 票 挂号 收拾",
+    Kind.ARRANGE: "订 预订 预定 告诉 问 说 确认 取消 改 推迟 延后 挪 邀请 通知 票 挂号 收拾 请假",
     Kind.BEFORE: "前 之前 以前 提前 提早 事先 预先 前夕",
     Kind.AFTER: "后 之后 以后 结束 完 稍后",
     Kind.NEGATION: "不 不要 不用 别 唔好 唔使 无需 除外 以外 之外 休息",

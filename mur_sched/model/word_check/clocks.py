@@ -33,7 +33,7 @@ _MINUTES_EARLY = {Slack.LITTLE: 120, Slack.HOURS: 180, Slack.DAYS: 180}
 _MINUTES_TO_ARRIVE = 60
 _MINUTES_ROUGHLY = 30
 _WAKING = 6 * 60
-_EVENING = 17 * 60
+EVENING = 17 * 60
 
 
 class TimeOfDay(Struct, frozen=True):
@@ -129,4 +129,4 @@ def _is_sensibly_early(time: TimeOfDay, minute: int, *, may_be_eve: bool) -> boo
         return False
     start = time.starts[0]
     is_earlier_that_day = _WAKING < minute < (start or WHOLE_DAY)
-    return is_earlier_that_day or (may_be_eve and minute >= _EVENING and start <= HALF_DAY)
+    return is_earlier_that_day or (may_be_eve and minute >= EVENING and start <= HALF_DAY)

@@ -45,7 +45,7 @@ def is_on(mention: Mention, day: date) -> bool:
 
 
 def dates_meant(mention: Mention, now: datetime) -> list[date]:
-    """Every date from yesterday on that the mention can mean when it is said of one occasion, in order."""
+    """Every date that the mention can mean when it is said of one occasion, in order."""
     today = now.date()
     if mention.kind is Kind.DELAY:
         return _dates_after_delay(mention, now)

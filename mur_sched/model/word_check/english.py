@@ -233,7 +233,7 @@ _ZONES = [
     rule(Kind.ZONE, "america|europe|asia|africa|australia /"),
 ]
 
-_CUES_IN_CONTEXT = [
+_CUES_AND_LEFTOVERS = [
     rule(Kind.PURPOSE, "for the? >TOMORROW|tonight|WEEKDAY|MONTH|ORDINAL|next|this|weekend"),
     rule(Kind.TO, "<BETWEEN_TIME and|& >TIME|BARE_TIME|NAMED_HOUR"),
     rule(Kind.TO, "<NUMBER|MERIDIEM|OCLOCK|NAMED_HOUR THROUGH >TIME|BARE_TIME|NAMED_HOUR"),
@@ -255,7 +255,7 @@ ENGLISH = Language(
     numbers=NUMBERS,
     classes=CLASSES,
     blocks=_BLOCKS,
-    rules=[*_CLOCKS, *_DATES, *_DAYS, *_PERIODS, *_LENGTHS, *_ZONES, *_CUES_IN_CONTEXT],
+    rules=[*_CLOCKS, *_DATES, *_DAYS, *_PERIODS, *_LENGTHS, *_ZONES, *_CUES_AND_LEFTOVERS],
     cues=CUES,
     is_time_after_request=True,
 )

@@ -123,7 +123,6 @@ CLASSES: dict[str, dict[str, object]] = {
     "WORKDAY": words("weekday week_day workday work_day working_day business_day weeknight"),
     "WORKDAYS": words("weekdays week_days workdays work_days working_days business_days weeknights"),
     "THROUGH": words("to through thru till til until - ~"),
-    "AT": words("at @ by around about before after until till til from between approximately"),
     "REMINDER": words("reminder reminders alarm alarms alert alerts notification notifications timer event basis"),
     # What may follow a number that is a time or a date, and not a count of something.
     "AFTER_NUMBER": words(
@@ -160,9 +159,11 @@ CUES = {
         leaves arrives begin opens closes airport shift webinar demo catch""",
     Kind.WEEKLY_EVENT: "trash bin bins garbage rubbish recycling",
     Kind.ARRIVAL: "land lands arrive get_home be_home get_back be_back get_in gets_in finish gets_out clock_off",
-    Kind.PAST: "was were did had went paid said sent bought came called happened missed forgot took made met saw",
-    Kind.SUBJECT: "about regarding have has got there_is that is are will_be",
-    Kind.DEADLINE: "due deadline expires expire expiring expiry renews exam prepare ready gift present",
+    Kind.PAST: """
+        was were did had went paid said sent bought came called happened missed forgot took made met saw started left
+        parked ate fed woke""",
+    Kind.SUBJECT: "about regarding have has got there_is that is are will_be need_to needs_to must",
+    Kind.DEADLINE: "due deadline expires expire expiring expiry renews exam quiz prepare ready gift present",
     Kind.ANNIVERSARY: "birthday birthdays bday anniversary",
     Kind.ARRANGE: """
         book reserve tell ask confirm cancel move moved change reschedule postpone push delay snooze invite inform

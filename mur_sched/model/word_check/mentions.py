@@ -37,6 +37,7 @@ class Kind(IntEnum):
     POSSESSIVE = auto()  # "tomorrow's ...": the time before it names a thing
     PURPOSE = auto()  # "a cake for Sunday": the task may come days before the time that follows
     PAST = auto()  # paid, was: the time that follows may have gone by
+    DONE = auto()  # a mark after a verb: the time before that verb may have gone by
     REQUEST = auto()  # remind me
     ALARM = auto()
 
@@ -66,7 +67,7 @@ class Kind(IntEnum):
 
 
 class Part(Enum):
-    """A part of the day."""
+    """A part of the day. Not to be confused with a part of a request, which `Schedule.is_part` marks."""
 
     AM = auto()
     PM = auto()

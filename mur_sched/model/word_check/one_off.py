@@ -3,7 +3,7 @@
 from datetime import date, datetime, timedelta
 
 from mur_sched.model.times import DAY, MINUTE
-from mur_sched.model.word_check.clocks import fits_time
+from mur_sched.model.word_check.clocks import EVENING, fits_time
 from mur_sched.model.word_check.comparison import Comparison, minute_of_day
 from mur_sched.model.word_check.days import dates_meant, is_on
 from mur_sched.model.word_check.faults import Cause, Fault
@@ -44,6 +44,8 @@ def _repeats_asked_for(comparison: Comparison) -> list[Mention]:
         return []
     if any(repeat.slack is Slack.NONE for repeat in repeats):
         return repeats
+    if reading.has(Kind.UNKNOWN_DAY) and not reading.has(Kind.EXCEPT):
+        return []
     # "I swim every Monday, so remind me tomorrow to buy goggles."
     groups = {repeat.group for repeat in repeats}
     said = reading.checked(Kind.DAY, Kind.SPAN, Kind.DELAY, Kind.CLOCK)
@@ -90,6 +92,8 @@ def _is_only_a_delay(comparison: Comparison, delays: list[Mention]) -> bool:
     others = comparison.reading.checked(Kind.CLOCK, Kind.PART, Kind.DAY)
     if not comparison.applies_to_every_part(delays) or comparison.reading.has(Kind.CHANGE):
         return False
+    if comparison.reading.has(Kind.PAST, Kind.DONE) and comparison.reading.of(Kind.CLOCK):
+        return False  # it may count from that time
     if any(clock.group == delays[0].group for clock in comparison.reading.of(Kind.CLOCK) if clock.is_doubtful):
         return False  # "in 10 minutes and again in 20"
     if any(delay.slack is Slack.NONE for delay in delays):
@@ -103,13 +107,15 @@ def _wrong_days(comparison: Comparison, view: View, moment: datetime) -> list[Me
     for mention in comparison.days:
         if has_own_day and mention.is_label:
             continue
-        days_early = 0 if has_own_day else _days_early(comparison, mention)
+        days_early = 0 if has_own_day else _days_early(comparison, mention, moment)
         if any(_fits_day(comparison, view, mention, day, days_early) for day in comparison.days_of(moment)):
             return []
     return checked
 
 
-def _days_early(comparison: Comparison, mention: Mention) -> int:
+def _days_early(comparison: Comparison, mention: Mention, moment: datetime) -> int:
+    if mention.slack is Slack.LITTLE and not comparison.times and minute_of_day(moment) >= EVENING:
+        return 1  # a task for a day, with no hour, may be brought up on the evening before
     if mention.slack is Slack.HOURS and mention.day and not comparison.reading.checked(Kind.CLOCK):
         return _DAYS_EARLY_FOR_DATES
     return _DAYS_EARLY.get(mention.slack, 0)

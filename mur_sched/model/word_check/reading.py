@@ -176,12 +176,18 @@ def _indirect_slack(found: Sequence[Mention], group: _Group, cues: set[Kind], *,
     if _opens_request(found, group):
         return Slack.HOURS if cues & {*_EVENTS, Kind.SUBJECT, Kind.BEFORE} else Slack.LITTLE
     is_arranged = any(mention.kind is Kind.ARRANGE for mention in found[: _after(found, group) + _REACH_OF_VERB])
-    is_arranged = is_arranged or before is Kind.PURPOSE
+    is_arranged = is_arranged or before is Kind.PURPOSE or _is_subject_of_task(found, group)
     if Kind.AFTER in cues or (has_own_time and (is_arranged or _is_in_message(found, group))):
         return Slack.UNCHECKED
     if is_arranged or has_own_time or cues & {Kind.DEADLINE, Kind.ANNIVERSARY, Kind.BEFORE}:
         return Slack.DAYS
     return Slack.HOURS if cues & {*_EVENTS, Kind.SUBJECT} or _is_label(found, group) else Slack.LITTLE
+
+
+def _is_subject_of_task(found: Sequence[Mention], group: _Group) -> bool:
+    """As in "ring them about Saturday" and "swap my Monday shift"."""
+    place = group[0] - 1
+    return _kind_at(found, place) in (Kind.SUBJECT, Kind.DETERMINER) and _is_in_task(found, place)
 
 
 def _is_only_talked_about(found: Sequence[Mention], group: _Group) -> bool:
@@ -197,7 +203,8 @@ def _is_only_talked_about(found: Sequence[Mention], group: _Group) -> bool:
             break
         clause.append(mention.kind)
     is_reported = Kind.ARRANGE in clause and Kind.SUBJECT in clause[: clause.index(Kind.ARRANGE)]
-    return is_reported or Kind.PAST in clause[:2]
+    is_done = [_kind_at(found, group[-1] + step) for step in (1, 2)] == [Kind.OTHER, Kind.DONE]
+    return is_reported or is_done or Kind.PAST in clause[:2]
 
 
 def _is_in_message(found: Sequence[Mention], group: _Group) -> bool:

@@ -13,7 +13,7 @@ from mur_sched.model.word_check.mentions import Kind, Mention, Slack
 from mur_sched.model.word_check.repeats import fits_period, periods, said_repeats, usual_weekdays, weekdays_in
 from mur_sched.model.word_check.views import View
 
-_EVENING = 16  # from this hour, a reminder may be for an event on the next day
+_EVE_HOUR = 16  # from this hour, a reminder may be for an event on the next day
 
 
 def series_faults(comparison: Comparison, view: View) -> list[Fault]:
@@ -109,7 +109,7 @@ def _wrong_days(comparison: Comparison, moments: Sequence[datetime]) -> list[Men
         return []
     if not checked:
         return _missed_days_of_daily(comparison, list(days))
-    if any(day.slack >= Slack.HOURS or (day.slack and moments[0].hour >= _EVENING) for day in checked):
+    if any(day.slack >= Slack.HOURS or (day.slack and moments[0].hour >= _EVE_HOUR) for day in checked):
         # The reminder may come on the day before the event, but it then always does.
         days_before = [day + timedelta(days=1) for day in days]
         if all(any(is_on(mention, day) for mention in named) for day in days_before):

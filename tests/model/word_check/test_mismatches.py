@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from mur_sched.model.word_check import MAX_WORDS, check_words
+from mur_sched.model.word_check import MAX_CHARACTERS, check_words
 from tests.model.word_check.schedules import NOW, check, schedule
 
 
@@ -124,7 +124,7 @@ def test_one_part_need_only_fit_one_of_the_things_asked_for():
 
 
 def test_very_long_words_are_not_checked():
-    assert check("remind me at 10pm".ljust(MAX_WORDS + 1, "."), "01-11 10:00").mismatches == []
+    assert check("remind me at 10pm".ljust(MAX_CHARACTERS + 1, "."), "01-11 10:00").mismatches == []
 
 
 PIECES = """
