@@ -30,6 +30,7 @@ _FIRING_HOURS = {
     Part.NIGHT: (17, 28),
 }
 _MINUTES_EARLY = {Slack.LITTLE: 120, Slack.HOURS: 180, Slack.DAYS: 180}
+_MINUTES_LATE = 10  # "the results come out at 2" may be followed up just after
 _MINUTES_TO_ARRIVE = 60
 _MINUTES_ROUGHLY = 30
 _WAKING = 6 * 60
@@ -107,7 +108,7 @@ def fits_time(times: list[TimeOfDay], minute: int, *, is_rough: bool, may_be_eve
         early = max(margin, 1) if time.starts == [0] else margin
         if time.includes(minute, early=early, late=margin):
             return True
-        if not has_own_clock and _is_sensibly_early(time, minute, may_be_eve=may_be_eve):
+        if not has_own_clock and _is_sensibly_near(time, minute, may_be_eve=may_be_eve):
             return True
     return False
 
@@ -118,11 +119,11 @@ def is_just_before_next_day(time: TimeOfDay, minute: int) -> bool:
     return time.is_clock and minutes_early <= _MINUTES_EARLY.get(time.mention.slack, 1)
 
 
-def _is_sensibly_early(time: TimeOfDay, minute: int, *, may_be_eve: bool) -> bool:
+def _is_sensibly_near(time: TimeOfDay, minute: int, *, may_be_eve: bool) -> bool:
     slack = time.mention.slack
     if slack not in _MINUTES_EARLY:
         return False
-    if time.includes(minute, early=_MINUTES_EARLY[slack]):
+    if time.includes(minute, early=_MINUTES_EARLY[slack], late=_MINUTES_LATE):
         return True
     is_wrong_half = time.is_clock and (minute + HALF_DAY) % WHOLE_DAY in time.starts
     if slack is Slack.LITTLE or is_wrong_half:

@@ -130,7 +130,10 @@ def _is_whole_rhythm(comparison: Comparison, period: Mention) -> bool:
     reading = comparison.reading
     has_unclear_period = any(not other.is_checked for other in reading.of(Kind.PERIOD))
     is_inexact = period.halves and period.unit >= WEEK
-    return not (has_unclear_period or is_inexact or reading.has(Kind.CONDITION))
+    has_unclear_day = any(
+        not day.is_checked and (day.repeats or day.group == period.group) for day in reading.of(Kind.DAY)
+    )
+    return not (has_unclear_period or has_unclear_day or is_inexact or reading.has(Kind.CONDITION))
 
 
 def _interval(seconds: int) -> str:

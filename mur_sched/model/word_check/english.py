@@ -225,6 +225,7 @@ _ZONES = [
     rule(Kind.ZONE, "zones=PLACE", is_doubtful=True),
     rule(Kind.ZONE, "utc|gmt + hour=HOUR :? minute=TWO_DIGITS?", offset_sign=1),
     rule(Kind.ZONE, "utc|gmt - hour=HOUR :? minute=TWO_DIGITS?", offset_sign=-1),
+    rule(Kind.ONCE, "this time >END|.|,"),
     rule(Kind.FILLER, "my|our local? time"),
     rule(Kind.OTHER, "on|what|the|a|some|any|it_'_s|its|is|free|screen|lunch|dinner|bed|next|same|this|that|of time"),
     rule(Kind.OTHER, "time >to|off|sheet|for"),
@@ -234,6 +235,7 @@ _ZONES = [
 ]
 
 _CUES_AND_LEFTOVERS = [
+    rule(Kind.ONCE, "this time only|around|round"),
     rule(Kind.PURPOSE, "for the? >TOMORROW|tonight|WEEKDAY|MONTH|ORDINAL|next|this|weekend"),
     rule(Kind.TO, "<BETWEEN_TIME and|& >TIME|BARE_TIME|NAMED_HOUR"),
     rule(Kind.TO, "<NUMBER|MERIDIEM|OCLOCK|NAMED_HOUR THROUGH >TIME|BARE_TIME|NAMED_HOUR"),

@@ -163,7 +163,7 @@ CUES = {
         was were did had went paid said sent bought came called happened missed forgot took made met saw started left
         parked ate fed woke""",
     Kind.SUBJECT: "about regarding have has got there_is that is are will_be need_to needs_to must",
-    Kind.DEADLINE: "due deadline expires expire expiring expiry renews exam quiz prepare ready gift present",
+    Kind.DEADLINE: "due deadline expires expire expiring expiry runs_out renews exam quiz prepare ready gift present",
     Kind.ANNIVERSARY: "birthday birthdays bday anniversary",
     Kind.ARRANGE: """
         book reserve tell ask confirm cancel move moved change reschedule postpone push delay snooze invite inform

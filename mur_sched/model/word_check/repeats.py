@@ -41,15 +41,18 @@ def periods(reading: Reading) -> list[Mention]:
     within_a_day = [period for period in explicit if 0 < period.length < DAY]
     if within_a_day or explicit:
         return within_a_day or explicit
-    return [replace(mention, unit=_implied_unit(mention)) for mention in repeats]
+    return [replace(mention, unit=_implied_unit(mention, reading)) for mention in repeats]
 
 
-def _implied_unit(mention: Mention) -> int:
+def _implied_unit(mention: Mention, reading: Reading) -> int:
     if mention.month:
         return YEAR
     if mention.day or mention.nth:
         return MONTH
-    return WEEK if mention.weekdays else DAY
+    # In "Sunday nights" the nights repeat, and the day before them says how often.
+    days_before = [day for day in reading.of(Kind.DAY) if day.group == mention.group and day.start < mention.start]
+    has_weekday = any(day.weekdays and day.marker is None for day in days_before)
+    return WEEK if mention.weekdays or has_weekday else DAY
 
 
 def fits_period(period: Mention, schedule: Schedule, reading: Reading) -> bool:

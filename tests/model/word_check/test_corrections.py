@@ -45,6 +45,8 @@ def test_clear_words_give_a_correction(words, wrong, correction, corrected):
         ("明天下午提醒我", "01-12 08:00"),
         ("biweekly on mondays at 9am", "0 9 * * 2"),
         ("ping me every 30 minutes while I drive", "every 30h"),
+        ("每月2、12、22号提醒我", "0 9 * * 5"),
+        ("remind me hourly to stand when in the office on weekdays", "0 9 * * 1-5"),
         ("每半年提醒我", "0 9 1 * *"),
     ],
 )
