@@ -36,7 +36,11 @@ class Suggestion(Struct, frozen=True):
 def mismatches(proposal: Proposal, settings: Settings) -> list[str]:
     """A sentence for each disagreement. They are as of when it was proposed, so they do not change while it waits."""
     check = _check(proposal, proposal.entry, settings)
-    return list(check.mismatches) if check else []
+    sentences = check.mismatches if check else _mismatches_of_move(proposal, settings)
+    if proposal.entry and proposal.entry.zone != settings.zone:
+        zones = f"The schedule is in {proposal.entry.zone} time, and yours is {settings.zone}."
+        return [f"{sentence} {zones}" for sentence in sentences]
+    return list(sentences)
 
 
 def suggested_correction(proposal: Proposal, settings: Settings, now: float) -> Suggestion | None:
@@ -77,6 +81,16 @@ def _changes(check: "WordCheck", proposal: Proposal) -> dict[str, str] | None:
                     "every": write_phrase(replace(phrase_as_proposed, times=(at.hour * HOUR + at.minute * MINUTE,)))
                 }
     return None
+
+
+def _mismatches_of_move(proposal: Proposal, settings: Settings) -> list[str]:
+    words = proposal.raw.get("asked_for")  # not those of the entry that it changes
+    if not (proposal.entry and proposal.adjustment and len(proposal.adjustment.added) == 1 and isinstance(words, str)):
+        return []
+    from mur_sched.model.word_check import check_move
+
+    target = local(proposal.adjustment.added[0], proposal.entry.zone)
+    return check_move(words, target, local(proposal.proposed_at, settings.zone))
 
 
 def _check(proposal: Proposal, entry: Entry | None, settings: Settings) -> "WordCheck | None":

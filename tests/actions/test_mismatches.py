@@ -89,3 +89,65 @@ def test_only_a_change_of_timing_is_checked(agent):
 
     assert (reworded.mismatches, skipped.mismatches, retimed.mismatches) == ([], [], [SAID])
     assert agent.accept(agent.use_suggestion(retimed.id).id)[0].trigger == "every day at 22:00"
+
+
+@pytest.mark.parametrize(
+    ("words", "wrong", "right"),
+    [
+        ("move it to 8pm", "08:00", "20:00"),
+        ("change it from 9pm to 7pm", "07:00", "19:00"),
+        ("push tomorrow's 9pm one to half past ten at night, I have to be out at 9", "10:30", "22:30"),
+        ("把晚上九點的改到下午三點", "03:00", "15:00"),
+        ("推迟到晚上十点半", "10:30", "22:30"),
+    ],
+)
+def test_wrong_move_waits_for_the_owner(world, agent, words, wrong, right):
+    set_standing_grants(agent.owner, on=["reminders"])
+    entry = agent.propose(at="tomorrow 21:00", message="Pills", asked_for="set a reminder to 9pm tomorrow").id
+    world.tick()
+    model = Model(agent)
+
+    mistake = model("move", entry=entry, to=f"tomorrow {wrong}", asked_for=words)
+    world.tick()
+    assert mistake["mismatches"] and agent.entry(entry).next.hour == 21
+
+    assert model("move", entry=entry, to=f"tomorrow {right}", asked_for=words)["mismatches"] == []
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "push my 9pm back an hour",
+        "move it, I need to leave at 9pm",
+        "move it to an hour before 11pm",
+        "move it to 10",
+        "move it to Friday",
+        "move it to 8pm, no, make that 10pm",
+        "九點的那個延後一小時",
+    ],
+)
+def test_move_that_the_words_can_mean_has_no_mismatch(agent, words):
+    entry = agent.add(cron="0 21 * * *", message="Pills")
+
+    assert Model(agent)("move", entry=entry.id, to="22:00", asked_for=words)["mismatches"] == []
+
+
+def test_mismatch_names_both_zones_where_they_differ(world):
+    agent = world.create("berlin", tz="Europe/Berlin")
+
+    (mismatch,) = agent.propose(cron="0 7 * * *", tz="UTC", message="x", asked_for="every day at 7am").mismatches
+
+    assert "09:00" in mismatch and mismatch.endswith("The schedule is in UTC time, and yours is Europe/Berlin.")
+
+
+@pytest.mark.parametrize(
+    ("words", "wrong", "right"),
+    [
+        ("make my alarm go off in two hours", {"in_": "2m"}, {"in_": "2h"}),
+        ("remind me to turn off the oven at 6pm", {"at": "tomorrow 06:00"}, {"at": "18:00"}),
+        ("明天9am JST提醒我", {"at": "tomorrow 21:00", "tz": "Asia/Tokyo"}, {"at": "tomorrow 00:00"}),
+    ],
+)
+def test_particle_or_zone_abbreviation_does_not_hide_a_mistake(agent, words, wrong, right):
+    assert agent.propose(message="x", asked_for=words, **wrong).mismatches
+    assert not agent.propose(message="x", asked_for=words, **right).mismatches

@@ -161,7 +161,7 @@ _ZONES = [
     rule(Kind.ZONE, "utc|gmt - hour=HOUR", offset_sign=-1),
     # Any other "...时间" just before a time may name a zone that is not listed.
     rule(Kind.ZONE, "时间 的? >PART|TIME|WHICH_DAY|DAY_OF_WEEK|EVERY|WHICH|明|IN_MONTH"),
-    rule(Kind.ZONE, "时区|当地时间|那边|est|edt|pst|pdt|cst|cet|jst|et|pt"),
+    rule(Kind.ZONE, "时区|当地时间|那边"),
 ]
 
 _CUES_AND_LEFTOVERS = [
@@ -179,5 +179,6 @@ CHINESE = Language(
     blocks=_BLOCKS,
     rules=[*_CLOCKS, *_DAYS, *_PERIODS, *_LENGTHS, *_ZONES, *_CUES_AND_LEFTOVERS],
     cues=CUES,
+    destinations="[改移挪延推換换調调前後后遲迟][到至成為为在]",
     is_time_after_request=False,
 )

@@ -1,6 +1,7 @@
 """Chinese vocabulary, with Cantonese, in Simplified characters. The patterns that use it are in `chinese`."""
 
 from mur_sched.model.times import DAY, HOUR, MINUTE
+from mur_sched.model.word_check.english_words import ZONE_ABBREVIATIONS
 from mur_sched.model.word_check.language import words
 from mur_sched.model.word_check.mentions import LAST, MONTH, WEEK, YEAR, Kind, Part
 
@@ -96,7 +97,7 @@ CLASSES: dict[str, dict[str, object]] = {
     # After one of these, a number counts something or begins another word.
     "MEASURE": words("点 时 : 个 号 次 十 起 定 下 直 些 块 楼 位 人 份 杯 片 粒 颗 件 条 只 月 岁 天 小时 公里 起床"),
     "PLACE": {place: (zone,) for zone, places in _PLACES.items() for place in places.split()},
-    "ABBREVIATION": words("utc gmt 世界协调 格林威治 格林尼治", ("UTC",)),
+    "ABBREVIATION": ZONE_ABBREVIATIONS | words("世界协调 格林威治 格林尼治", ("UTC",)),
 }
 
 CUES = {

@@ -229,6 +229,8 @@ _ZONES = [
     rule(Kind.FILLER, "my|our local? time"),
     rule(Kind.OTHER, "on|what|the|a|some|any|it_'_s|its|is|free|screen|lunch|dinner|bed|next|same|this|that|of time"),
     rule(Kind.OTHER, "time >to|off|sheet|for"),
+    rule(Kind.OTHER, "go|goes|going|turn|switch|drop|pay|send|kick|set|log|sign|finish|head off"),
+    rule(Kind.OTHER, "off >the|of|my|in|at|every"),
     # Any other "... time" may name a zone that is not listed.
     rule(Kind.ZONE, "time|timezone"),
     rule(Kind.ZONE, "america|europe|asia|africa|australia /"),
@@ -259,5 +261,6 @@ ENGLISH = Language(
     blocks=_BLOCKS,
     rules=[*_CLOCKS, *_DATES, *_DAYS, *_PERIODS, *_LENGTHS, *_ZONES, *_CUES_AND_LEFTOVERS],
     cues=CUES,
+    destinations=r"\b(?:to|until|till|make (?:it|that))\s",
     is_time_after_request=True,
 )

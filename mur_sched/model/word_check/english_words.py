@@ -63,7 +63,7 @@ _PLACES = {
     "Pacific/Auckland": "auckland new_zealand",
 }
 # People say EST in summer too, so an abbreviation stands for the place as well as for the offset.
-_ABBREVIATIONS = {
+ZONE_ABBREVIATIONS = {
     **words("utc zulu", ("UTC",)),
     **words("gmt", ("UTC", "Europe/London")),
     **words("bst", ("Europe/London",)),
@@ -130,7 +130,7 @@ CLASSES: dict[str, dict[str, object]] = {
         "next tomorrow i remind wake ping tell set ish not instead but until from starting except , . ; ! - ) ?"
     ),
     "PLACE": {place: (zone,) for zone, places in _PLACES.items() for place in places.split()},
-    "ABBREVIATION": _ABBREVIATIONS,
+    "ABBREVIATION": ZONE_ABBREVIATIONS,
 }
 
 CUES = {

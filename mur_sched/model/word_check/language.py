@@ -41,6 +41,7 @@ class Language(Struct, frozen=True, eq=False):
     blocks: Mapping[str, Sequence[Rule]]  # a block may begin with one that is listed before it
     rules: Sequence[Rule]
     cues: Mapping[Kind, str]  # phrases with spaces between them
+    destinations: str  # a regular expression for what comes before the new time in a request to move something
     is_time_after_request: bool  # "remind me at 9" gives the reminder's own time, and not that of its subject
 
     def is_script_in(self, text: str) -> bool:
