@@ -32,6 +32,7 @@ faults: .venv/.installed-dev
 	$(COMPILE)
 	$(BIN)/python -m tests.benchmarks.faults --rounds 200 --seed 1
 	$(BIN)/python -m tests.benchmarks.delivery_kills
+	$(BIN)/python -m tests.benchmarks.answer_kills
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

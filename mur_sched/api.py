@@ -146,6 +146,11 @@ class Scheduler:
         owner = self.owner(name)
         return await run_and_wait(owner, await asyncio.to_thread(owner.request_firing, entry, test=test), self._hooks)
 
+    async def reply(self, name: str, item: int, text: str) -> RunView:
+        """Give the agent a turn that goes on from one of its results."""
+        owner = self.owner(name)
+        return await run_and_wait(owner, await asyncio.to_thread(owner.request_reply, item, text), self._hooks)
+
     def _on_events(self, events: Sequence[Event]) -> None:
         for event in events:
             if event.event == "error":

@@ -17,7 +17,9 @@ class Command(StrEnum):
     REVIEW = "review"
     RUN = "run"
     INBOX = "inbox"
+    DONE = "done"
     SNOOZE = "snooze"
+    REPLY = "reply"
     STATUS = "status"
     MCP = "mcp"
     SERVE = "serve"
@@ -61,6 +63,7 @@ class Command(StrEnum):
     IDLE_REMOVE = "schedule idle-remove"
 
     ADD_CHANNEL = "channel add"
+    UPDATE_CHANNEL = "channel update"
     LIST_CHANNELS = "channel list"
     TEST_CHANNEL = "channel test"
     REMOVE_CHANNEL = "channel remove"

@@ -49,7 +49,7 @@ def proposal_view(snapshot: AgentSnapshot, proposal: Proposal, superseding: Iter
     if entry is None:
         return snapshot.mask.fields(view)
 
-    timeline = _timeline_if_granted(snapshot, proposal, entry)
+    timeline = timeline_if_granted(snapshot, proposal, entry)
     view.trigger = schedule_words(timeline, now)
     view.summary = entry.summary
     view.next = [to_datetime(slot, entry.zone) for slot in islice(timeline.upcoming(now), _FIRINGS_SHOWN)]
@@ -89,7 +89,7 @@ def _suggested_schedule(snapshot: AgentSnapshot, proposal: Proposal) -> Suggeste
     )
 
 
-def _timeline_if_granted(snapshot: AgentSnapshot, proposal: Proposal, entry: Entry) -> Timeline:
+def timeline_if_granted(snapshot: AgentSnapshot, proposal: Proposal, entry: Entry) -> Timeline:
     timeline = timeline_from_now(entry, snapshot.now)
     if snapshot.keeps_slots(proposal) and entry.id in snapshot.progress:
         timeline.progress.slots_used = snapshot.progress[entry.id].slots_used

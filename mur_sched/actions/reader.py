@@ -24,10 +24,12 @@ from mur_sched.actions.views import (
     optional_datetime,
     run_view,
 )
+from mur_sched.commands import Command, Remedy
 from mur_sched.errors import NotFoundError, SchedError
 from mur_sched.model.describe import schedule_words_with_zone
 from mur_sched.model.masking import Masker
 from mur_sched.model.profile import Profile, Section, WrittenEntry
+from mur_sched.model.questions import question_in
 from mur_sched.model.records import Delivery, InboxItem, Run
 from mur_sched.model.review import agent_pause_warnings
 from mur_sched.model.settings import Settings
@@ -134,10 +136,27 @@ class Reader:
             items = queries.items(after=after, unread=unread, limit=_at_most(limit))
         return self.item_views(items)
 
+    def item(self, item_id: int) -> ItemView:
+        with self.folder.database.read() as queries:
+            item = queries.item(item_id)
+        if item is None:
+            raise self.not_in_inbox(f"no item {item_id}")
+        return self.item_views([item])[0]
+
+    def not_in_inbox(self, what: str) -> NotFoundError:
+        return NotFoundError(f"The inbox of {self.name} has {what}.", Remedy("See {}.", Command.INBOX.step(self.name)))
+
     def item_views(self, items: list[InboxItem]) -> list[ItemView]:
         profile = self.readable_profile()
         mask = self.masker(profile)
-        return [item_view(self.name, mask.fields(item), profile.settings.zone) for item in items]
+        with self.folder.database.read() as queries:
+            stored = queries.questions([item.question_id for item in items])
+        return [
+            item_view(
+                self.name, mask.fields(item), question_in(item, stored.get(item.question_id)), profile.settings.zone
+            )
+            for item in items
+        ]
 
     def decisions(self, *, limit: int | None = None) -> list[DecisionView]:
         """Oldest first."""

@@ -24,6 +24,7 @@ from mur_sched.model.occurrences import Occurrences
 from mur_sched.model.profile import Profile, WrittenEntry
 from mur_sched.model.progress import State
 from mur_sched.model.proposals import Proposal, read_proposal, split_superseded, within_limit
+from mur_sched.model.questions import SNOOZE
 from mur_sched.model.records import ProposalRecord
 from mur_sched.model.text import quoted
 from mur_sched.model.timeline import Timeline
@@ -33,6 +34,7 @@ from mur_sched.store.proposals import ProposalFiles
 from mur_sched.store.queries import Queries
 
 _FILE_TIME_GRAIN_NS = 20_000_000
+_NOT_PROPOSED = (None, OWNER, SNOOZE)  # as an entry's `added_by`
 
 
 class AgentSnapshot:
@@ -50,6 +52,7 @@ class AgentSnapshot:
         self.mask = mask
         self.files = files.proposals  # every file that was read, whatever has become of it
         self.unread_files = files.unread
+        self.has_read_all_files = not (files.unread or files.were_passed_over)
         self.references = ReferenceChecker(folder, self.settings)
         self.history = DecisionHistory(queries, now)
         self.progress = queries.progress()
@@ -68,7 +71,7 @@ class AgentSnapshot:
     @cached_property
     def proposed_and_live(self) -> set[str]:
         """The entries that `max_entries` counts."""
-        return {written.id for written in self.live.values() if written.added_by not in (None, OWNER)}
+        return {written.id for written in self.live.values() if written.added_by not in _NOT_PROPOSED}
 
     @cached_property
     def live_ids_by_name(self) -> dict[str, str]:
@@ -104,7 +107,7 @@ class AgentSnapshot:
     def is_agents_own(self, written: WrittenEntry) -> bool:
         """The agent proposed it, and the owner has not edited it since."""
         progress = self.progress.get(written.id)
-        if written.added_by in (None, OWNER) or progress is None:
+        if written.added_by in _NOT_PROPOSED or progress is None:
             return False
         return not progress.owner_edited and progress.digest == written.digest
 

@@ -14,6 +14,7 @@ from mur_sched.model.fields import TIMED
 from mur_sched.model.profile import WrittenEntry
 from mur_sched.model.progress import State
 from mur_sched.model.proposals import ProposalState
+from mur_sched.model.questions import Question
 from mur_sched.model.records import AuditEvent, Cause, Delivery, DeliveryState, InboxItem, Outcome, Phase, Run
 from mur_sched.model.review import action, pause_warnings, refused_when_typed
 from mur_sched.model.timeline import Timeline
@@ -135,6 +136,10 @@ class RunView(Struct, kw_only=True):
     slots: int  # more than one for a stretch of missed slots, which ends at `last_due`
     last_due: datetime | None
     deliveries: list[DeliveryView]
+    is_reminder: bool = False  # its result can be answered
+    answer: Literal["done", "snoozed"] | None = None
+    answered_at: datetime | None = None
+    answered_via: str | None = None
 
     @property
     def succeeded(self) -> bool:
@@ -153,6 +158,11 @@ class ItemView(Struct, kw_only=True):
     reply_to: str | None
     late: bool
     proposal: str | None  # the one that a notice asks the owner to review
+    choices: list[str] = []  # what it can be answered with now
+    answer: Literal["done", "snoozed"] | None = None
+    answered_at: datetime | None = None
+    answered_via: str | None = None
+    outcome: str | None = None  # what became of its question, in words
 
 
 class DecisionView(Struct, kw_only=True):
@@ -164,6 +174,7 @@ class DecisionView(Struct, kw_only=True):
     summary: str
     reason: str | None
     reply_to: str | None
+    via: str | None = None  # where the owner did it
 
 
 class Finding(Struct):
@@ -247,11 +258,15 @@ def run_view(agent: str, run: Run, deliveries: list[Delivery], zone: str) -> Run
         slots=run.slots,
         last_due=optional_datetime(run.last_due, zone),
         deliveries=[DeliveryView(each.channel, each.state, each.attempts, each.error or None) for each in deliveries],
+        is_reminder=run.is_reminder,
+        answer=run.answer,
+        answered_at=optional_datetime(run.answered_at, zone),
+        answered_via=run.answered_via,
     )
 
 
-def item_view(agent: str, item: InboxItem, zone: str) -> ItemView:
-    return ItemView(
+def item_view(agent: str, item: InboxItem, question: Question | None, zone: str) -> ItemView:
+    view = ItemView(
         agent=agent,
         id=item.id,
         entry=item.entry,
@@ -264,6 +279,13 @@ def item_view(agent: str, item: InboxItem, zone: str) -> ItemView:
         late=item.late > 0,
         proposal=item.proposal,
     )
+    if question:
+        view.choices = list(question.choices(item.id))
+        view.answer = question.answer_to_reminder(item.id)
+        view.answered_at = optional_datetime(question.answered_at, zone)
+        view.answered_via = question.answered_via
+        view.outcome = question.outcome or None
+    return view
 
 
 def decision_view(agent: str, decision: AuditEvent, zone: str) -> DecisionView:
@@ -276,4 +298,5 @@ def decision_view(agent: str, decision: AuditEvent, zone: str) -> DecisionView:
         summary=decision.summary,
         reason=decision.reason or None,
         reply_to=decision.reply_to,
+        via=decision.via or None,
     )

@@ -8,17 +8,18 @@ from threading import Lock
 from typing import Any
 
 import apprise
+from msgspec.structs import replace
 
 from mur_sched.channels.apprise_errors import capture_apprise_log
 from mur_sched.channels.base import TIMEOUT, Channel, Message, Part
 from mur_sched.channels.fan_out import FanOut
+from mur_sched.channels.markdown import discord_parts, plain_text
 from mur_sched.channels.splitting import split, utf8_size, utf16_size
 from mur_sched.errors import SchedError
 from mur_sched.model.config import Address
 from mur_sched.model.text import one_line
 
 _URL_HELP = "See https://appriseit.com/services/ for each service's form."
-_DISCORD_MARKUP = r"(https?://[^\s<>\[\]]+)|[\\*_~`|<>\[\]#]"
 _LOOPBACK = r"localhost|127(\.\d+){3}|\[?::1\]?"
 _RECIPIENTS = {"E-Mail": "targets", "WhatsApp": "targets", "ntfy": "topics", "Slack": "channels"}
 # After a redirect the POST becomes a GET, whose success would pass for a delivery. Apprise's icons are on GitHub.
@@ -50,22 +51,28 @@ class AppriseSender(Channel):
         plugin = plugin_for(address.url)
         self._name = str(plugin.service_name)
         self._recipients = list(_recipients_of(plugin))
-        if self._name == "ntfy" and (not self._recipients or _mistakes_host_for_topic(plugin, address.url)):
-            raise SchedError("This ntfy address has no topic.", "Write ntfy://HOST/TOPIC.")
+        if self._name == "ntfy":
+            require_ntfy_topic(plugin, address.url)
         if self._name in ("E-Mail", "WhatsApp") and not self._recipients:
             raise SchedError("The address names nobody to send to.", _URL_HELP)
         self._fan_out = FanOut(len(self._recipients) or 1)
 
     def parts(self, message: Message) -> list[Part]:
         plugin = plugin_for(self._url)  # one for each message: it holds state, and all agents share this channel
-        title = "" if plugin.title_maxlen <= 0 or plugin.overflow_amalgamate_title else message.title
-        if self._name == "E-Mail":
-            title += ": " + one_line(message.text.strip().partition("\n")[0], 70)
-        escape = _for_discord if self._name == "Discord" else str
-        size = utf8_size if plugin.maxlen_in_bytes else utf16_size
+        has_title = plugin.title_maxlen > 0 and not plugin.overflow_amalgamate_title
         limit = plugin.body_maxlen - plugin.overflow_buffer if plugin.body_maxlen > 0 else sys.maxsize
-        texts = split(message.text, limit, lambda text: size(escape(text)))
-        sends = [partial(self._send, plugin, title, escape(text), message.type) for text in texts]
+        text = message.shown_text()
+        if self._name == "Discord":  # it reads Markdown and mentions in every message, and in its title too
+            texts = discord_parts(text, is_markdown=message.is_markdown, heading=message.heading, limit=limit)
+            message = replace(message, heading="")
+        else:
+            text = plain_text(text) if message.is_markdown else text
+            headed = f"{message.heading}\n{text}" if message.heading and not has_title else text
+            texts = split(headed, limit, utf8_size if plugin.maxlen_in_bytes else utf16_size)
+        title = message.title if has_title else ""
+        if self._name == "E-Mail":
+            title += ": " + one_line(text.strip().partition("\n")[0], 70)
+        sends = [partial(self._send, plugin, title, each, message.type) for each in texts]
         return self._fan_out.parts(message.key, sends)
 
     def _send(self, plugin: Any, title: str, body: str, kind: str, recipient: int) -> None:
@@ -75,6 +82,11 @@ class AppriseSender(Channel):
         with capture_apprise_log() as captured:
             if not plugin.notify(body=body, title=title, notify_type=notify_type, body_format="text", overflow="split"):
                 raise captured.as_error(self._name, self._url)
+
+
+def require_ntfy_topic(plugin: Any, url: str) -> None:
+    if not plugin.topics or _mistakes_host_for_topic(plugin, url):
+        raise SchedError("This ntfy address has no topic.", "Write ntfy://HOST/TOPIC.")
 
 
 def _recipients_of(plugin: Any) -> list[object]:
@@ -95,9 +107,3 @@ def _would_expose_password(mail: Any) -> bool:
 def _mistakes_host_for_topic(ntfy: Any, url: str) -> bool:
     """Apprise reads `ntfy://HOST` as a topic on the public server, which anyone may read."""
     return ntfy.mode == "cloud" and bool(re.match(r"\w+://(?!ntfy\.sh/)(localhost\b|[^/?]*[.:])", url))
-
-
-def _for_discord(text: str) -> str:
-    """Discord reads Markdown and mentions in every message."""
-    escaped = re.sub(_DISCORD_MARKUP, lambda match: match[1] or "\\" + match[0], text)
-    return re.sub("@(?=everyone|here)", "@\u200b", escaped)

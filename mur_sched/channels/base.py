@@ -10,7 +10,6 @@ from msgspec import Struct
 from mur_sched.model.times import MINUTE, format_duration
 
 TIMEOUT = 10.0  # for a service to connect, and again to answer
-CHOICES = {"correct": "Use my words", "accept": "Accept", "decline": "Decline"}
 
 
 class Message(Struct, frozen=True):
@@ -26,13 +25,29 @@ class Message(Struct, frozen=True):
     reply_to: str | None = None
     proposal: str | None = None  # the one that a notice asks the owner to review
     late: int = 0  # seconds
-    approval_token: str | None = None  # stands for the proposal as it now waits, if `text` shows all of it
-    offers_correction: bool = False
+    item: int = 0  # its number in the inbox
+    # The rest is for channels that a person reads.
+    choices: dict[str, str] = {}  # what the owner may answer to it: a label for each verb
+    asking: str = ""  # stands for its question as that now waits
+    card: str | None = None  # shown in place of `text`. Empty if a later message has it all.
+    how_to_answer: str = ""  # shown under the card, where there are no buttons
+    heading: str = ""  # the entry that a turn's or a script's result is from
+    is_markdown: bool = False
+    outcome: str = ""  # what has become of its question
+    edits: tuple[str, ...] | None = None  # it is no new message, but replaces those with these references
+
+    def shown_text(self, *, has_buttons: bool = False) -> str:
+        """Empty where there is nothing to send."""
+        if self.card is None:
+            return self.text
+        needs_instruction = self.card and self.how_to_answer and not (has_buttons or self.outcome)
+        return f"{self.card}\n\n{self.how_to_answer}" if needs_instruction else self.card
 
     @property
     def title(self) -> str:
         """For services that have a place for one, apart from the text."""
-        title = f"{self.agent}: notice" if self.type == "notice" else self.agent
+        subject = "notice" if self.type == "notice" and self.card is None else self.heading
+        title = f"{self.agent}: {subject}" if subject else self.agent
         return f"{title} ({self.lateness})" if self.late else title
 
     @property
@@ -40,16 +55,10 @@ class Message(Struct, frozen=True):
         seconds = self.late if self.late < MINUTE else self.late // MINUTE * MINUTE
         return f"{format_duration(seconds)} late"
 
-    @property
-    def choices(self) -> dict[str, str]:
-        """What the owner may answer to it: a label for each verb."""
-        if not self.approval_token:
-            return {}
-        return {verb: label for verb, label in CHOICES.items() if verb != "correct" or self.offers_correction}
-
 
 HostedChannel = Callable[[Message], Awaitable[None]]
-Part = Callable[[], None]  # one blocking request, which raises SendError if it fails
+# One blocking request, which raises SendError if it fails. It may return references to the messages that it made.
+Part = Callable[[], Sequence[str] | None]
 
 
 class Channel(ABC):
@@ -58,42 +67,6 @@ class Channel(ABC):
     @abstractmethod
     def parts(self, message: Message) -> list[Part]:
         """The requests that send it. The same message always has the same parts, so a retry can skip some."""
-
-
-class Choice(Struct, frozen=True):
-    """Someone's answer to a message's choices. Only `user` is vouched for by the service: the rest can be forged."""
-
-    user: str
-    verb: str
-    approval_token: str
-
-
-class ChoiceListener(ABC):
-    """Hears the answers that come through one account of a service. Each method blocks."""
-
-    pause: float = 0  # how long to wait before asking again
-
-    @abstractmethod
-    def receive(self) -> Sequence[Choice]:
-        """Wait a while for new answers, and give each once. Raises SendError."""
-
-    @abstractmethod
-    def reply(self, choice: Choice, text: str, *, succeeded: bool, remove_choices: bool) -> None:
-        """Tell whoever answered what came of it. With `remove_choices`, the message offers them no longer."""
-
-
-class InteractiveChannel(Channel):
-    """A channel that offers a message's choices, and hears the answers."""
-
-    owner: str | None  # the user whose answers count. Without one, no choices are offered.
-
-    @property
-    @abstractmethod
-    def account(self) -> str:
-        """Equal for channels that have to share one listener. It may be a secret."""
-
-    @abstractmethod
-    def listener(self) -> ChoiceListener: ...
 
 
 class SendError(Exception):

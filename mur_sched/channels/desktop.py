@@ -6,6 +6,7 @@ import sys
 from functools import partial
 
 from mur_sched.channels.base import TIMEOUT, Channel, Message, NoAnswerError, Part, SendError
+from mur_sched.channels.markdown import plain_text
 from mur_sched.model.text import escape_hidden, truncate
 
 _LIMIT = 1000  # a bubble shows little, and the inbox has it all
@@ -14,7 +15,10 @@ _APPLESCRIPT = "on run argv\ndisplay notification (item 2 of argv) with title (i
 
 class Desktop(Channel):
     def parts(self, message: Message) -> list[Part]:
-        text = truncate(escape_hidden(message.text), _LIMIT)
+        shown = message.shown_text()
+        if not shown:
+            return []
+        text = truncate(escape_hidden(plain_text(shown) if message.is_markdown else shown), _LIMIT)
         if sys.platform == "darwin":
             command = ["osascript", "-e", _APPLESCRIPT, "--", message.title, text]
         else:

@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 from contextvars import ContextVar
 from functools import cache
 
@@ -37,20 +37,33 @@ def check_url(url: str) -> None:
     raise SchedError("The address is malformed.", "It starts with http:// or https://, has a host, and has no spaces.")
 
 
+def stream_post(
+    url: str, body: object, headers: dict[str, str], *, wait: float = 0
+) -> AbstractContextManager[httpx.Response]:
+    return stream("POST", url, {"Content-Type": "application/json", **headers}, msgspec.json.encode(body), wait=wait)
+
+
 @contextmanager
-def stream_post(url: str, body: object, headers: dict[str, str], *, wait: float = 0) -> Iterator[httpx.Response]:
+def stream(
+    method: str, url: str, headers: dict[str, str], content: bytes | None = None, *, wait: float = 0
+) -> Iterator[httpx.Response]:
     """The answer, unread, whatever its status. A redirect is not followed: it would take the text somewhere else."""
-    content = msgspec.json.encode(body)
-    headers = {"Content-Type": "application/json", **headers}
-    before = _is_ours.set(True)
     try:
-        with _client().stream("POST", url, content=content, headers=headers, timeout=TIMEOUT + wait) as response:
+        with closing(_send(method, url, headers, content, TIMEOUT + wait)) as response:
             yield response
     except httpx.TimeoutException:
         raise NoAnswerError from None
     except httpx.HTTPError as error:
         kind = NoConnectionError if isinstance(error, httpx.ConnectError | httpx.ProxyError) else SendError
         raise kind(f"The connection failed: {error or type(error).__name__}") from None
+
+
+def _send(method: str, url: str, headers: dict[str, str], content: bytes | None, timeout: float) -> httpx.Response:
+    before = _is_ours.set(True)
+    try:
+        client = _client()
+        request = client.build_request(method, url, content=content, headers=headers, timeout=timeout)
+        return client.send(request, stream=True)
     finally:
         _is_ours.reset(before)
 
@@ -60,7 +73,13 @@ def post_json(url: str, body: object, headers: dict[str, str]) -> None:
     with stream_post(url, body, headers) as response:
         if not response.is_success or "Content-Length" in response.headers:  # a short answer frees the connection
             response.read()
+    require_success(response)
+
+
+def require_success(response: httpx.Response) -> None:
+    """A failure's body must have been read, or still be open."""
     if not response.is_success:
+        response.read()
         wait = retry_after(response, time.time())
         detail = "" if "html" in response.headers.get("Content-Type", "") else response.text.strip()
         cause = f"HTTP {response.status_code} {response.reason_phrase}" + (f": {detail}" if detail else "")

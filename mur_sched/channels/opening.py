@@ -22,11 +22,10 @@ def open_channel(address: Address) -> Channel:
         from mur_sched.channels.telegram import Telegram
 
         return Telegram(address)
+    if address.service == "ntfy" and address.buttons:
+        from mur_sched.channels.ntfy import Ntfy
+
+        return Ntfy(address)
     from mur_sched.channels.apprise import AppriseSender
 
     return AppriseSender(address)
-
-
-def may_offer_choices(address: Address) -> bool:
-    """Whether its channel is an `InteractiveChannel`. This loads nothing, so it can be asked often."""
-    return address.service == "telegram" and address.buttons

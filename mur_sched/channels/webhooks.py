@@ -1,16 +1,14 @@
 """Our own JSON webhook, and Slack's incoming webhook."""
 
-import html
 import re
 from functools import partial
 
 from mur_sched.channels.base import Channel, Message, Part
 from mur_sched.channels.http import check_url, post_json
-from mur_sched.channels.splitting import split
+from mur_sched.channels.markdown import slack_parts
 from mur_sched.errors import SchedError
 from mur_sched.model.config import Address
 
-_SLACK_LIMIT = 4000
 _WEBHOOK_KEYS = ("key", "agent", "type", "text", "at", "entry", "run", "reply_to", "proposal", "late")
 
 
@@ -33,6 +31,5 @@ class SlackWebhook(Channel):
         self._url = address.url
 
     def parts(self, message: Message) -> list[Part]:
-        escaped = partial(html.escape, quote=False)  # `<!channel>` would wake everyone
-        parts = split(message.text, _SLACK_LIMIT, lambda text: len(escaped(text)))
-        return [partial(post_json, self._url, {"text": escaped(part), "mrkdwn": False}, {}) for part in parts]
+        texts = slack_parts(message.shown_text(), is_markdown=message.is_markdown, heading=message.heading)
+        return [partial(post_json, self._url, {"text": text, "mrkdwn": message.is_markdown}, {}) for text in texts]

@@ -9,7 +9,7 @@ from mur_sched.store.home import Home
 
 
 def home(ctx: typer.Context) -> Home:
-    return Home(ctx.find_root().params.get("home"))
+    return Home(ctx.find_root().params.get("home")).used_through("terminal")
 
 
 def _argument(metavar: str, meaning: str, complete: Any) -> Any:

@@ -19,6 +19,7 @@ _SERVICES = {"tgram": "telegram", "mailto": "email", "mailtos": "email", "ntfys"
 _HOSTS = {"hooks.slack.com": "slack", "discord.com": "discord", "discordapp.com": "discord", "ntfy.sh": "ntfy"}
 
 DESKTOP_URL = "desktop://"
+TWO_WAY_SERVICES = ("telegram", "ntfy")
 
 
 class NoChannelError(NotFoundError):
@@ -37,7 +38,7 @@ class ChannelConfig(Struct, frozen=True):
     token_env: str | None = None
     token_file: str | None = None
     owner_id: int | None = None
-    buttons: bool = True
+    buttons: bool | None = None  # None where the owner has not said
     api_url: str | None = None
 
     @property
@@ -52,7 +53,7 @@ class Address(Struct, frozen=True):
     url: str
     token: str | None = None
     owner_id: int | None = None
-    buttons: bool = True
+    buttons: bool = False
     api_url: str | None = None
 
     @property
@@ -76,12 +77,14 @@ class Config(Struct, frozen=True):
     channels: dict[str, ChannelConfig] = {}
     max_parallel: int = 32
     public_url: str | None = None
+    heartbeat_url: str | None = None
     temporal: TemporalConfig | None = None
 
     @property
     def variables(self) -> set[str]:
         """The names of the variables that hold this home's own secrets, which no child process inherits."""
         names = {name for channel in self.channels.values() for name in channel.variables}
+        names.update(variables_in(self.heartbeat_url or ""))
         if self.temporal:
             names.update(self.temporal.variables)
         return names
@@ -111,7 +114,8 @@ CHANNEL = {
     "token_file": Field(_TEXT, "The file that holds the webhook's bearer token."),
     "owner_id": Field(field_types.number(1), "The Telegram user whose taps count. Default: that of a private chat."),
     "buttons": Field(
-        field_types.BOOLEAN, "Whether proposals on Telegram carry Accept and Decline buttons. Default: true."
+        field_types.BOOLEAN,
+        "Listen for your answers, on Telegram or ntfy. No other program may read that Telegram bot. Default: false.",
     ),
     "api_url": Field(_TEXT, "A Telegram Bot API server of your own."),
 }
@@ -123,6 +127,7 @@ CONFIG = {
     "channels": Field(field_types.mapping_of(CHANNEL_TYPE), "Destinations outside the inbox, by name."),
     "max_parallel": Field(field_types.number(1), "How many turns and scripts a runtime runs at once."),
     "public_url": Field(_TEXT, "Where the web page is reached from outside. Notices link to it."),
+    "heartbeat_url": Field(_TEXT, "Requested once a minute while the runtime is healthy. It may hold `${NAME}`."),
     "temporal": Field(TEMPORAL, "The Temporal server, for agents with a `task_queue`."),
 }
 CONFIG_TYPE = field_types.record(Config, CONFIG)

@@ -8,6 +8,7 @@ from mur_sched.model.entry_input import timeline_from_now
 from mur_sched.model.field_types import Values
 from mur_sched.model.fields import POWERS, ROUTES
 from mur_sched.model.proposals import Proposal
+from mur_sched.model.questions import MOST_REPEATS
 from mur_sched.model.settings import ANY, Powers, Settings, StandingGrant
 from mur_sched.model.text import digest, quoted
 from mur_sched.model.timeline import Timeline
@@ -41,6 +42,8 @@ def disallowed_powers(values: Values, allowed: Powers, own_channels: Collection[
 
 def too_frequent(entry: Entry, settings: Settings, now: float) -> dict[str, str]:
     least = settings.limits.min_interval
+    if entry.routing.nag and entry.routing.nag < least:
+        return {"nag": f"`limits.min_interval` is {format_duration(least)}. Ask for a longer interval."}
     trigger = entry.trigger
     if not isinstance(trigger, ClockTrigger) or least <= trigger.resolution:
         return {}
@@ -90,4 +93,4 @@ def _longest_run(values: Values) -> int:
     """How far the agent's own choices let one run go on past its slot. The owner's defaults do not count."""
     retries, timeout, delay = (int(values.get(name, 0)) for name in ("retries", "timeout", "retry_delay"))
     all_delays = delay * ((1 << min(retries, 32)) - 1)  # each is twice the one before
-    return (1 + retries) * timeout + all_delays
+    return (1 + retries) * timeout + all_delays + MOST_REPEATS * int(values.get("nag", 0))

@@ -42,7 +42,9 @@ def cron_warnings(pattern: Pattern) -> list[str]:
     warnings += _uneven_steps(minute, size=60, unit="m", period="hour")
     warnings += _uneven_steps(hour, size=24, unit="h", period="day")
     if day.startswith("*/") and day != "*/1":
-        warnings.append(f"`{day}` gives uneven steps: it starts again each month. For a steady interval, use `every`.")
+        warnings.append(
+            "It has uneven steps, since the count starts again each month. For a steady interval, use `every`."
+        )
     return warnings
 
 
@@ -52,7 +54,7 @@ def _uneven_steps(field: str, *, size: int, unit: str, period: str) -> list[str]
     if not (runs_to_the_end and step.isdigit() and size % int(step) != 0):
         return []
     advice = f"For a steady interval, use `every: {step}{unit}`."
-    return [f"`{field}` gives uneven steps: it starts again each {period}. {advice}"]
+    return [f"It has uneven steps, since the count starts again each {period}. {advice}"]
 
 
 def _number(value: int | str) -> int:

@@ -83,6 +83,7 @@ class Routing(Value, frozen=True):
 
     deliver: tuple[str, ...] | None = None
     on_error: tuple[str, ...] | None = None
+    nag: int | None = None
     best_effort: bool = False
     sends_to: str | None = None
     reply_to: str | None = None
@@ -128,7 +129,8 @@ def default_kind(values: Values, settings: Settings) -> str:
     has_command = "script" in values or "exec" in values
     if has_command and "message" not in values and "message_file" not in values:
         return "script"
-    return "turn" if settings.has_runner or "runner" in values else "reminder"
+    has_runner = "runner" in values or (settings.has_runner and "nag" not in values)
+    return "turn" if has_runner else "reminder"
 
 
 def build_entry(entry_id: str, values: Values, settings: Settings) -> Entry:

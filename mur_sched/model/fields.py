@@ -229,6 +229,9 @@ FIELDS = {
         is_power=True,
         has_default=True,
     ),
+    "nag": EntryField(
+        _DURATION, "Send it again at this interval until it is answered, twelve times at most.", Group.WHERE
+    ),
     "best_effort": EntryField(field_types.BOOLEAN, "No notice if a send fails.", Group.WHERE, has_default=True),
     "sends_to": EntryField(
         field_types.NAME,
@@ -245,7 +248,7 @@ FIELDS = {
     "paused_until": EntryField(field_types.TIME, "A pause that ends by itself. A bare date means after that day."),
     "asked_for": EntryField(field_types.text(), "The owner's own words.", placeholder="WORDS"),
     "added_by": EntryField(
-        _SHORT, "Where the entry came from: `owner`, `agent` or `standing-grant`.", is_provenance=True
+        _SHORT, "Where the entry came from: `owner`, `agent`, `standing-grant` or `snooze`.", is_provenance=True
     ),
     "since": EntryField(field_types.TIME, "Slots count from here.", is_provenance=True),
 }

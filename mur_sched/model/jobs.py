@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from mur_sched.model.entry import Reminder, Work
 from mur_sched.model.masking import Masker
-from mur_sched.model.records import Cause, Outcome
+from mur_sched.model.records import Cause, Origin, Outcome
 from mur_sched.model.text import encodable
 
 
@@ -31,6 +31,7 @@ class Job(Struct, frozen=True, omit_defaults=True):
     session: str | None = None  # the runner's own id for the conversation to continue
     reply_to: str | None = None
     sender: str | None = None
+    replies_to: Origin | None = None
 
 
 class Artifact(Struct, frozen=True):

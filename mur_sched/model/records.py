@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from mur_sched.model.entry import Entry
+from mur_sched.model.entry import Entry, Turn
 
 
 class Outcome(StrEnum):
@@ -28,14 +28,24 @@ class Outcome(StrEnum):
         return self in (Outcome.FAILED, Outcome.TIMEOUT, Outcome.INTERRUPTED)
 
 
-Cause = Literal["slot", "idle", "hand", "test", "send", "agent"]
+Cause = Literal["slot", "idle", "hand", "test", "send", "reply", "agent"]
 Phase = Literal["claimed", "started", "finished"]
+Purpose = Literal["first", "repeat", "edit"]  # of a delivery. An edit brings the messages that were sent up to date.
 DeliveryState = Literal["pending", "sent", "failed"]
 
 
 # The names under which these fields are stored.
 _RUN_NAMES = {"entry_snapshot": "copy", "stop_requested": "stop_asked", "is_submitted": "is_sent"}
 _PROPOSAL_NAMES = {"notified": "told", "notified_at": "told_at"}
+
+
+class Origin(Struct, frozen=True, omit_defaults=True):
+    """Where a result came from, for naming it and for going on from it."""
+
+    label: str = ""
+    turn: Turn | None = None
+    session: str | None = None  # the runner's own id for a `fresh` turn's conversation
+    result: str = ""  # filled in for a reply
 
 
 class Run(Struct, omit_defaults=True, gc=False, rename=_RUN_NAMES):
@@ -60,6 +70,11 @@ class Run(Struct, omit_defaults=True, gc=False, rename=_RUN_NAMES):
     error: str = ""
     last_due: int | None = None  # with `slots`, for a stretch of missed slots
     slots: int = 1
+    replies_to: Origin | None = None  # for a reply, until the run has finished
+    is_reminder: bool = False  # its result can be answered
+    answer: Literal["done", "snoozed"] | None = None
+    answered_at: float | None = None
+    answered_via: str | None = None
 
     @property
     def agent(self) -> str:
@@ -85,13 +100,21 @@ class InboxItem(Struct, omit_defaults=True, gc=False):
     run: str | None = None
     reply_to: str | None = None
     proposal: str | None = None  # the one that a notice asks the owner to review
-    is_abridged: bool = False  # it does not show all of that proposal, so nothing under it may grant it
-    offers_correction: bool = False  # the owner's words give another schedule than that proposal has
+    card: str | None = None  # for a proposal, the review as a person would write it. Empty if a later item's has it.
+    how_to_answer: str = ""  # what goes under the card where there are no buttons
+    origin: Origin | None = None  # for the result of a turn or a script
+    is_reminder: bool = False  # it can be answered with Done
+    is_proposed: bool = False  # the agent proposed its entry
+    first_item: int | None = None  # for one that a snooze brought back
     late: int = 0
     via: tuple[str, ...] = ()
     # Kept in columns of their own:
     id: int = 0
     read: bool = False
+
+    @property
+    def question_id(self) -> int:
+        return self.first_item or self.id
 
 
 class Delivery(Struct, omit_defaults=True, gc=False):
@@ -102,6 +125,7 @@ class Delivery(Struct, omit_defaults=True, gc=False):
     channel: str
     run: str | None = None
     best_effort: bool = False
+    purpose: Purpose = "first"
     state: DeliveryState = "pending"
     queued: float = 0
     attempts: int = 0
@@ -121,6 +145,7 @@ class AuditEvent(Struct, omit_defaults=True):
     successor: str = ""
     rule: str = ""  # the standing grant that accepted it
     reply_to: str | None = None
+    via: str = ""  # where the owner did it: the terminal, the web page, Python, or a channel's name
 
 
 class ProposalRecord(Struct, omit_defaults=True, rename=_PROPOSAL_NAMES):
@@ -129,6 +154,7 @@ class ProposalRecord(Struct, omit_defaults=True, rename=_PROPOSAL_NAMES):
     digest: str  # in full: the id alone could be made to collide
     first_seen: float
     by_owner: bool = False  # the owner's own correction, which no limit or power binds
+    wants_card: bool = False  # it was corrected on a channel, where it has yet to be shown
     notified: str = ""  # the last thing that the owner heard: new, urgent or lapsed
     notified_at: float = 0
     closed_version: int | None = None  # of the file, when it was decided; a later file asks anew

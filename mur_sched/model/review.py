@@ -44,10 +44,13 @@ def explanation(timeline: Timeline, values: Values, now: float) -> list[str]:
     lines += exception_words(replace(entry, paused_until=values.get("paused_until")), values, now)
     first_wait = entry.trigger.describe_first_wait() if entry.since == int(now) else ""
     lines += [first_wait, action(entry)] if first_wait else [action(entry)]
-    for name, value in to_display(values, entry.zone).items():
-        if name not in _SHOWN_ELSEWHERE:
-            lines.append(f"{name}: {_shown(value)}")
-    return lines
+    return lines + other_fields(values, entry.zone)
+
+
+def other_fields(values: Values, zone: str) -> list[str]:
+    """A line for each that neither the message nor the schedule's words show."""
+    shown = to_display(values, zone)
+    return [f"{name}: {_shown(value)}" for name, value in shown.items() if name not in _SHOWN_ELSEWHERE]
 
 
 def explanation_of_adjustment(timeline: Timeline, values: Values, now: float) -> list[str]:
@@ -143,7 +146,7 @@ def warnings(timeline: Timeline, values: Values, settings: Settings, now: float,
             found.append(f"{format_day_and_time(instant, entry.zone, now)} is after its end, so it will not fire then.")
     if isinstance(entry.work, Turn) and not (settings.has_runner or entry.work.runner):
         update = Command.UPDATE_AGENT.step()
-        found.append(f"This agent has no runner, so the turn will fail until `{update}` gives it one.")
+        found.append(f"This agent has no runner, so the turn will fail. Give it one with `{update}`.")
     return found
 
 

@@ -7,7 +7,7 @@ from mur_sched.model.entry import Entry, Reminder, build_entry
 from mur_sched.model.field_types import Values
 from mur_sched.model.jobs import Result
 from mur_sched.model.late_slots import seconds_late
-from mur_sched.model.records import Cause, Outcome, Run, slot_run_id
+from mur_sched.model.records import Cause, Origin, Outcome, Run, slot_run_id
 from mur_sched.model.settings import Settings
 from mur_sched.model.timeline import Timeline, make_timeline
 from mur_sched.runs.endings import NO_RUNTIME, advance_cursor, end_if_exhausted, give_up_slots, notify_not_run
@@ -39,12 +39,18 @@ def claim_due(transaction: Transaction, due: Collection[tuple[int, str]]) -> lis
 
 
 def request_run(
-    transaction: Transaction, entry: Entry, cause: Cause, *, key: str = "", via: tuple[str, ...] = ()
+    transaction: Transaction,
+    entry: Entry,
+    cause: Cause,
+    *,
+    key: str = "",
+    via: tuple[str, ...] = (),
+    replies_to: Origin | None = None,
 ) -> Run:
     """A run that no slot caused. With a `key`, asking twice makes one run."""
     now = int(transaction.now)
     run_id = f"{transaction.agent}.0.from-{key}" if key else f"{transaction.agent}.{now}.{cause}-{os.urandom(4).hex()}"
-    run = Run(run_id, entry.id, cause, now, entry_snapshot=entry, via=via)
+    run = Run(run_id, entry.id, cause, now, entry_snapshot=entry, via=via, replies_to=replies_to)
     transaction.add_run(run)
     return run
 

@@ -32,7 +32,7 @@ class HomeConfig:
         """A token file is read anew each time, since another program may rotate it."""
         url = expand_variables(channel.url or channel.webhook or "", self.variables).strip()
         kind: Literal["url", "webhook"] = "url" if channel.url else "webhook"
-        return Address(kind, url, self._token(channel), channel.owner_id, channel.buttons, channel.api_url)
+        return Address(kind, url, self._token(channel), channel.owner_id, bool(channel.buttons), channel.api_url)
 
     def variable(self, name: str) -> str:
         return expand_variables(f"${{{name}}}", self.variables).strip()
@@ -61,6 +61,10 @@ class AgentContext:
             self.withheld.update([destination.address] if is_slack else variables_in(destination.address))
         self.mask = home_config.known.masker(profile)
         self.router = Router(profile.settings, home_config.config.default_channels)
+
+    def has_buttons(self, label: str) -> bool:
+        channel = self.home_config.config.channels.get(label)
+        return channel is not None and bool(channel.buttons)
 
     def address(self, label: str) -> Address:
         """Where a label in the outbox now leads."""

@@ -30,6 +30,7 @@ class KnownSecrets:
             self._known.add(self._variables.get(channel.token_env or "", "").strip())
             if channel.url != DESKTOP_URL:
                 self._known.update(self._in_address(channel.url or channel.webhook or ""))
+        self._known.update(self._in_address(config.heartbeat_url or ""))
         for path in (home.web_token_path, home.worker_key_path, *token_files(home, config)):
             with suppress(SchedError):
                 self._known.add(read_token(path))

@@ -11,6 +11,7 @@ from mur_sched.model.timeline import Timeline, make_timeline
 from mur_sched.model.times import DAY
 from mur_sched.runs.artifacts import save_artifacts
 from mur_sched.runs.endings import NO_RUNTIME, end_if_exhausted, notify_not_run
+from mur_sched.runs.results import asks_for_an_answer, deliver_result
 from mur_sched.runs.transaction import Transaction
 
 STILL_GOING = "Its last run was still going."
@@ -48,6 +49,7 @@ def job_for(transaction: Transaction, run: Run) -> Job:
     progress = transaction.progress(run.entry)
     total = _slots_in_all(make_timeline(entry, progress), run, transaction.now)
     conversation = entry.work.conversation if isinstance(entry.work, Turn) else "fresh"
+    session = run.replies_to.session if run.replies_to else None
     return Job(
         run=run.id,
         agent=transaction.agent,
@@ -65,7 +67,8 @@ def job_for(transaction: Transaction, run: Run) -> Job:
         total=total,
         is_last=run.number == total,
         is_bounded=entry.is_bounded,
-        session=None if conversation == "fresh" else transaction.queries.note(_session_key(entry)),
+        session=session if conversation == "fresh" else transaction.queries.note(_session_key(entry)),
+        replies_to=run.replies_to,
         reply_to=entry.routing.reply_to,
         sender=run.via[-1] if run.via else None,
     )
@@ -115,12 +118,13 @@ def record_result(transaction: Transaction, entry: Entry, run: Run, result: Resu
     evaluation = evaluate_result(entry, memory, run, result)
     mark_finished(run, evaluation.outcome, transaction.now, result.error or result.gate_error)
     run.output = result.output.rstrip()
+    run.is_reminder = bool(evaluation.text) and asks_for_an_answer(entry, run)
     if not is_new:
         transaction.save_run(run)
     elif not transaction.add_run(run):
         return
     if evaluation.text:
-        transaction.add_result(entry, run, evaluation.text)
+        deliver_result(transaction, entry, run, evaluation.text, result.session)
     for notice in evaluation.notices:
         transaction.notify(notice, entry, run)
 
@@ -155,6 +159,7 @@ def mark_finished(run: Run, outcome: Outcome, now: float, error: str = "") -> No
     run.finished = now
     run.error = error
     run.entry_snapshot = None
+    run.replies_to = None
 
 
 def _end_entry_after(transaction: Transaction, run: Run) -> None:

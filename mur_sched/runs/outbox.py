@@ -1,15 +1,18 @@
 """A delivery's record: what is to be sent, how a try went, and what the owner is told of it."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from mur_sched.channels.base import Message, SendError
 from mur_sched.commands import Command
 from mur_sched.model.destinations import AGENT_PREFIX
 from mur_sched.model.entry import Routing
-from mur_sched.model.records import Delivery, InboxItem, ProposalRecord
-from mur_sched.model.text import digest, one_line
+from mur_sched.model.questions import asking_of
+from mur_sched.model.records import Delivery, InboxItem
+from mur_sched.model.text import one_line
 from mur_sched.model.times import DAY, HOUR, to_datetime
 from mur_sched.runs.context import AgentContext
+from mur_sched.runs.questions import question_of
 from mur_sched.runs.transaction import Transaction
 from mur_sched.store.queries import Queries
 
@@ -30,11 +33,12 @@ class PendingDelivery(Struct):
     item: InboxItem
     message: Message
     error: SendError | None = None
+    references: list[tuple[str, bool]] = []  # of the messages just sent, and whether each ends the text
 
-
-def approval_token(agent: str, record: ProposalRecord) -> str:
-    """Stands for one asking of one content by one agent."""
-    return digest([agent, record.digest, record.first_seen])[:32]
+    @property
+    def is_needless(self) -> bool:
+        """A repeat of a reminder that has been answered since."""
+        return self.delivery.purpose == "repeat" and not self.message.choices
 
 
 def pending_deliveries(
@@ -58,13 +62,20 @@ def record_send_attempt(transaction: Transaction, pending: PendingDelivery) -> N
         _record_success(transaction, pending.delivery)
     else:
         _record_failure(transaction, pending, pending.error)
-    transaction.queries.save_delivery(pending.delivery)
+    save_progress_of(transaction.queries, pending)
+
+
+def save_progress_of(queries: Queries, pending: PendingDelivery) -> None:
+    queries.save_delivery(pending.delivery)
+    for reference, is_last_part in pending.references:
+        queries.save_sent_message(reference, pending.item.id, pending.delivery.channel, is_last_part=is_last_part)
 
 
 def _record_success(transaction: Transaction, delivery: Delivery) -> None:
     delivery.state = "sent"
     delivery.error = ""
-    if not delivery.channel.startswith(AGENT_PREFIX):  # another agent's turn is not the owner's reading
+    # Another agent's turn is not the owner's reading.
+    if delivery.purpose != "edit" and not delivery.channel.startswith(AGENT_PREFIX):
         transaction.queries.mark_delivered(delivery.item)
     _notify_recovery(transaction, delivery.channel)
 
@@ -84,11 +95,9 @@ def _record_failure(transaction: Transaction, pending: PendingDelivery, error: S
 
 
 def _message(context: AgentContext, queries: Queries, delivery: Delivery, item: InboxItem) -> Message:
+    """As the item stands now, which for an edit or a retry may be after its question was answered."""
     agent = context.folder.name
-    record = None
-    if item.proposal and not item.is_abridged:
-        record = queries.proposal_records([item.proposal]).get(item.proposal)
-    return Message(
+    message = Message(
         key=delivery.key,
         agent=agent,
         type=item.type,
@@ -98,10 +107,20 @@ def _message(context: AgentContext, queries: Queries, delivery: Delivery, item: 
         run=item.run,
         reply_to=item.reply_to,
         proposal=item.proposal,
-        late=item.late,
-        approval_token=approval_token(agent, record) if record else None,
-        offers_correction=item.offers_correction,
+        late=0 if delivery.purpose == "repeat" else item.late,
+        item=item.id,
+        card=item.card,
+        how_to_answer=item.how_to_answer,
+        heading=item.origin.label if item.origin else "",
+        is_markdown=bool(item.origin and item.origin.turn),
+        edits=tuple(queries.messages_to_edit(item.id, delivery.channel)) if delivery.purpose == "edit" else None,
     )
+    question = question_of(queries, item)
+    if question is None:
+        return message
+    choices = question.choices(item.id)
+    outcome = question.warning if choices else question.outcome or "Snoozed."
+    return replace(message, choices=choices, asking=asking_of(agent, item, question.answers_given), outcome=outcome)
 
 
 def _notify_failure(transaction: Transaction, delivery: Delivery, item: InboxItem) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from mur_sched.model.consent import STANDING_GRANT
 from mur_sched.model.profile import Profile
 from mur_sched.model.progress import EntryProgress
+from mur_sched.model.questions import SNOOZE
 from mur_sched.model.text import plural
 from mur_sched.model.times import DAY
 from mur_sched.runs.transaction import Transaction
@@ -22,10 +23,10 @@ def needs_pruning(changed: Mapping[str, EntryProgress]) -> bool:
     return any(progress.run_count > RUNS_KEPT + _RUNS_PAST_LIMIT for progress in changed.values())
 
 
-def ended_a_standing_grants_entry(profile: Profile, changed: Mapping[str, EntryProgress]) -> bool:
-    """Whether these changes ended an entry of a standing grant, which is then to be removed."""
+def ended_a_self_clearing_entry(profile: Profile, changed: Mapping[str, EntryProgress]) -> bool:
+    """Whether these changes ended a snooze, or an entry of a standing grant. The runtime then removes it."""
     ended = (profile.entries.get(entry_id) for entry_id, progress in changed.items() if progress.ended)
-    return any(entry and entry.added_by == STANDING_GRANT for entry in ended)
+    return any(entry and entry.added_by in (STANDING_GRANT, SNOOZE) for entry in ended)
 
 
 def prune_history(transaction: Transaction) -> bool:

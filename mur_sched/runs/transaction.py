@@ -9,11 +9,12 @@ from msgspec.structs import replace
 
 from mur_sched.commands import Command
 from mur_sched.errors import StorageError
+from mur_sched.model.consent import OWNER
 from mur_sched.model.daily_notices import was_told_today
 from mur_sched.model.destinations import AGENT_PREFIX
 from mur_sched.model.entry import Entry, Routing
 from mur_sched.model.progress import EntryProgress, progress_for
-from mur_sched.model.records import AuditEvent, Delivery, InboxItem, Run
+from mur_sched.model.records import AuditEvent, Delivery, InboxItem, Purpose, Run
 from mur_sched.model.text import encodable, truncate
 from mur_sched.model.timeline import Timeline, make_timeline
 from mur_sched.model.times import MINUTE
@@ -34,6 +35,7 @@ class Transaction:
         self.now = round(now, 3)
         self.agent = context.folder.name
         self.profile = context.profile
+        self.interface = context.folder.home.interface
         self.finished: list[Run] = []
         self.channels: set[str] = set()  # those that now have something to send
         self.on_commit: list[Callable[[], None]] = []  # what must wait for the commit
@@ -109,19 +111,11 @@ class Transaction:
 
     def log_event(self, decision: str, subject: str, by: str, summary: str = "", **details: str | None) -> None:
         masked = {name: self._mask(encodable(text)) for name, text in {"summary": summary, **details}.items() if text}
-        self.queries.add_event(AuditEvent(self.now, decision, subject, by, **masked))
+        self.queries.add_event(
+            AuditEvent(self.now, decision, subject, by, via=self.interface if by == OWNER else "", **masked)
+        )
 
     # The inbox and the outbox
-
-    def add_result(self, entry: Entry, run: Run, text: str) -> None:
-        routing = entry.routing
-        item = InboxItem(
-            "result", self.now, text, run.entry or None, run.id, routing.reply_to, late=run.late, via=run.via
-        )
-        # The answer to `send` is printed where it was asked for.
-        self._add_to_inbox(
-            item, () if run.cause == "send" else self.context.router.for_results(routing), routing.best_effort
-        )
 
     def notify(
         self,
@@ -130,9 +124,6 @@ class Transaction:
         run: Run | None = None,
         *,
         once: str | None = None,
-        proposal: str | None = None,
-        is_abridged: bool = False,
-        offers_correction: bool = False,
         avoid: Collection[str] = (),
     ) -> bool:
         """Tell the owner. With `once`, only the first time that this key is given."""
@@ -140,26 +131,27 @@ class Transaction:
             return False
         routing = entry.routing if entry else _DEFAULT_ROUTING
         item = InboxItem("notice", self.now, encodable(text), reply_to=routing.reply_to)
-        item.proposal = proposal
-        item.is_abridged = is_abridged
-        item.offers_correction = offers_correction
         if entry and entry.id:
             item.entry = entry.id
         if run:
             item.run = run.id
             item.via = run.via
+        self.add_notice(item, routing, avoid)
+        return True
+
+    def add_notice(self, item: InboxItem, routing: Routing = _DEFAULT_ROUTING, avoid: Collection[str] = ()) -> int:
         # Only a run knows which agents led to it, so no other notice may start a turn.
         channels = tuple(
             channel
             for channel in self.context.router.for_notices(routing)
-            if channel not in avoid and (run or not channel.startswith(AGENT_PREFIX))
+            if channel not in avoid and (item.run or not channel.startswith(AGENT_PREFIX))
         )
         told = self._count_notice() if channels else 0
-        self._add_to_inbox(item, channels if told <= FLOOD_LIMIT else (), routing.best_effort)
+        item_id = self.add_to_inbox(item, channels if told <= FLOOD_LIMIT else (), routing.best_effort)
         if told == FLOOD_LIMIT + 1:
             more = f"There are many more notices. For ten minutes they go only to `{Command.INBOX.step(self.agent)}`."
-            self._add_to_inbox(InboxItem("notice", self.now, more, via=item.via), channels, best_effort=True)
-        return True
+            self.add_to_inbox(InboxItem("notice", self.now, more, via=item.via), channels, best_effort=True)
+        return item_id
 
     def is_first_today(self, key: str) -> bool:
         """True once a day for each key: for the notice of a problem that goes on."""
@@ -181,8 +173,9 @@ class Transaction:
         self.queries.save_note("notices", (began, count))
         return int(count)
 
-    def _add_to_inbox(self, item: InboxItem, channels: tuple[str, ...], best_effort: bool) -> None:
+    def add_to_inbox(self, item: InboxItem, channels: tuple[str, ...], best_effort: bool) -> int:
         item.text = truncate(self._mask(item.text))
+        item.card = item.card and truncate(self._mask(encodable(item.card)))
         item_id = self.queries.add_item(item)
         listener = self.context.listeners.get(item.type)
         if listener:
@@ -190,9 +183,15 @@ class Transaction:
         for channel in channels:
             if channel.startswith(AGENT_PREFIX) and channel.removeprefix(AGENT_PREFIX) in (self.agent, *item.via):
                 continue  # it has passed through that agent already
-            key = f"{self.agent}.{item_id}.{os.urandom(6).hex()}"
-            self.queries.add_delivery(Delivery(key, item_id, channel, item.run, best_effort, queued=self.now))
-            self.channels.add(channel)
+            self.add_delivery(item_id, channel, item.run, best_effort=best_effort)
+        return item_id
+
+    def add_delivery(
+        self, item_id: int, channel: str, run: str | None = None, purpose: Purpose = "first", best_effort: bool = False
+    ) -> None:
+        key = f"{self.agent}.{item_id}.{os.urandom(6).hex()}"
+        self.queries.add_delivery(Delivery(key, item_id, channel, run, best_effort, purpose, queued=self.now))
+        self.channels.add(channel)
 
 
 @contextmanager

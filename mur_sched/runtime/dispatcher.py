@@ -194,5 +194,7 @@ def _shares_a_conversation(run: Run, running: list[Run]) -> bool:
 
 
 def _conversation(run: Run) -> str | None:
+    if run.replies_to and run.replies_to.session:
+        return run.replies_to.session
     work = run.entry_snapshot.work if run.entry_snapshot else None
     return work.conversation if isinstance(work, Turn) and work.conversation != "fresh" else None

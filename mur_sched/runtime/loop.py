@@ -14,7 +14,9 @@ from mur_sched.model.text import plural
 from mur_sched.runs.executor import RemoteExecutor
 from mur_sched.runtime.change_detector import ChangeDetector
 from mur_sched.runtime.dispatcher import Dispatcher
+from mur_sched.runtime.heartbeat import Heartbeat
 from mur_sched.runtime.hooks import Event, RuntimeHooks
+from mur_sched.runtime.listeners import Listeners
 from mur_sched.runtime.local_executor import LocalExecutor
 from mur_sched.runtime.outbox.relay import OutboxRelay
 from mur_sched.runtime.registry import AgentRegistry
@@ -56,6 +58,8 @@ class Runtime:
         )
         self._dispatcher = Dispatcher(self._local, self._remote)
         self._outbox = OutboxRelay(self._hooks, self._report, wake)
+        self._listeners = Listeners(home, self._report, wake)
+        self._outside_heartbeat = Heartbeat(home, self._report)
         self._changes: ChangeDetector = ChangeDetector(home, self._remote, self._on_reloaded)
         self._committer = TickCommitter(self._dispatcher, self._on_error)
 
@@ -158,6 +162,8 @@ class Runtime:
                 await self._sleep_until(min(self.tick(), self._home.now() + 0.05))
         finally:
             self._dispatcher.interrupt()
+            self._outside_heartbeat.close()
+            await self._listeners.close()
             await self._outbox.close()
             await self._changes.close()
             await self._remote.close()
@@ -218,6 +224,7 @@ class Runtime:
     def _on_committed(self, tick: AgentTick) -> None:
         agent = tick.agent
         agent.clear_error()
+        agent.repeat_at = tick.repeat_at
         self._dispatcher.launch(agent.context, tick.plan)
         self._outbox.wake(agent, tick.transaction.channels)
         self._report(agent.run_events(tick.transaction.finished, tick.plan.retried))
@@ -243,7 +250,12 @@ class Runtime:
         for agent in self._changes.poll(list(self.agents.values()), self._home.now()):
             if not self._stopping.is_set():
                 self._reload(agent)
-        self._local.limit = self._changes.home_config.config.max_parallel
+        home_config = self._changes.home_config
+        self._local.limit = home_config.config.max_parallel
+        if self._only_run is None and not self._stopping.is_set():
+            self._listeners.follow(home_config)
+            if self._outside_heartbeat.is_due(home_config) and self._is_healthy:
+                self._outside_heartbeat.send(home_config)
 
     def _check_databases(self) -> None:
         """A lost database would otherwise be noticed only at the agent's next slot."""
@@ -325,7 +337,15 @@ class Runtime:
 
     @property
     def _is_working(self) -> bool:
-        return self._changes.is_busy or self._dispatcher.has_active_runs or self._outbox.is_sending
+        is_on_the_network = (
+            self._outbox.is_sending or self._listeners.is_catching_up or self._outside_heartbeat.is_sending
+        )
+        return self._changes.is_busy or self._dispatcher.has_active_runs or is_on_the_network
+
+    @property
+    def _is_healthy(self) -> bool:
+        """Every agent's entries can fire."""
+        return all(agent.is_loaded and agent.is_synced and not agent.last_error for agent in self.agents.values())
 
     def _has_unserved_slots(self, until: float) -> bool:
         healthy = (agent for agent in self.agents.values() if not agent.last_error)

@@ -5,12 +5,13 @@ All of this blocks, so it runs in a thread of its own.
 
 import time
 from contextlib import AbstractContextManager, suppress
+from math import inf
 from typing import cast
 
 from msgspec import Struct
 
 from mur_sched.actions.auto_accept import standing_grant_for
-from mur_sched.actions.owner.grants import apply_standing_grants, ended_under_standing_grants
+from mur_sched.actions.owner.grants import apply_standing_grants, ended_and_self_clearing
 from mur_sched.actions.owner.profile_edit import edit_profile
 from mur_sched.actions.proposal_views import proposal_view
 from mur_sched.actions.snapshot import AgentSnapshot
@@ -31,6 +32,7 @@ from mur_sched.runs.endings import end_if_exhausted, end_of_paused
 from mur_sched.runs.executor import RemoteExecutor
 from mur_sched.runs.lifecycle import recover_run
 from mur_sched.runs.lost_state import recover_lost_state
+from mur_sched.runs.questions import bring_repeats_forward
 from mur_sched.runs.retention import prune_history
 from mur_sched.runs.transaction import Transaction, open_transaction
 from mur_sched.runtime.due_queue import DueQueue
@@ -201,7 +203,7 @@ class _Reload:
             waiting = [each for each in snapshot.proposals if each.state(snapshot.now) == "waiting"]
             for_the_owner = [each for each in waiting if not standing_grant_for(snapshot, each)]
             self._announce(snapshot, for_the_owner)
-            return len(for_the_owner) < len(waiting) or bool(ended_under_standing_grants(snapshot))
+            return len(for_the_owner) < len(waiting) or bool(ended_and_self_clearing(snapshot))
 
     def _announce(self, snapshot: AgentSnapshot, proposals: list[Proposal]) -> None:
         """To an embedding program, each proposal once."""
@@ -224,6 +226,8 @@ class _Reload:
         transaction.load_progress()
         busy = transaction.queries.busy_entries()
         shorten_waits(transaction)
+        bring_repeats_forward(transaction)
+        agent.repeat_at = transaction.queries.next_repeat_at() or inf
         ahead_of_the_clock = []
         for entry in transaction.profile.entries.values():
             timeline = transaction.timeline(entry)

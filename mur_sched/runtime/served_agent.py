@@ -43,6 +43,7 @@ class ServedAgent:
         self.fires = fires
         self.context = AgentContext(folder, empty_profile(folder.name), home_config, hooks.listeners)
         self.due = DueQueue()
+        self.repeat_at = inf  # when an unanswered reminder is next sent again
         self.announced_proposals: set[str] = set()
 
         self.is_loaded = False  # it has had a profile that parses
@@ -64,7 +65,7 @@ class ServedAgent:
 
     @property
     def next_due(self) -> float:
-        return self.due.next_due if self.fires else inf
+        return min(self.due.next_due, self.repeat_at) if self.fires else inf
 
     @property
     def holds_lock(self) -> bool:

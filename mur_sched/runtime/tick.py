@@ -4,11 +4,13 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
+from math import inf
 
 from msgspec import Struct
 
 from mur_sched.runs.claim import claim_due
-from mur_sched.runs.retention import ended_a_standing_grants_entry, needs_pruning
+from mur_sched.runs.questions import send_repeats
+from mur_sched.runs.retention import ended_a_self_clearing_entry, needs_pruning
 from mur_sched.runs.transaction import Transaction, open_transaction
 from mur_sched.runtime.dispatcher import Dispatcher, DispatchPlan
 from mur_sched.runtime.due_queue import Due
@@ -31,6 +33,7 @@ class AgentTick(Struct, kw_only=True):
     plan: DispatchPlan
     needs_pruning: bool
     needs_reload: bool
+    repeat_at: float
     cleanup: ExitStack  # leaving it commits, if that has not been done, and closes the database
     commit: "Future[None] | None" = None
 
@@ -72,6 +75,8 @@ class TickCommitter:
                 raise LostStateError
             plan = self._dispatcher.record_finished(transaction)
             claimed = claim_due(transaction, due)
+            if firing and agent.repeat_at <= transaction.now:
+                send_repeats(transaction)
             self._dispatcher.admit(transaction, plan, claimed)
             changed = transaction.save_progress()
             transaction.queries.flush()
@@ -81,7 +86,8 @@ class TickCommitter:
                 transaction=transaction,
                 plan=plan,
                 needs_pruning=needs_pruning(changed),
-                needs_reload=ended_a_standing_grants_entry(transaction.profile, changed),
+                needs_reload=ended_a_self_clearing_entry(transaction.profile, changed),
+                repeat_at=transaction.queries.next_repeat_at() or inf,
                 cleanup=cleanup.pop_all(),
             )
         return None

@@ -1,5 +1,6 @@
 """A home and its agents' folders: where everything is, and the reading of profiles and config."""
 
+import copy
 import os
 import re
 import secrets
@@ -55,6 +56,7 @@ class Home:
         self.now = clock
         self.hosts_runner = hosts_runner
         self.hosted_channels = hosted_channels
+        self.interface = "Python"  # where the owner is acting, for the log
         self.agents_path = self.path / "agents"
         self.scripts_path = self.path / "scripts"
         self.sandbox_state_path = self.path / "sandbox-state"
@@ -62,6 +64,12 @@ class Home:
         self.secrets_path = self.path / private_files.SECRETS
         self.web_token_path = self.path / private_files.WEB_TOKEN
         self.worker_key_path = self.path / private_files.WORKER_KEY
+
+    def used_through(self, interface: str) -> "Home":
+        """The same home, with what the owner does in it logged as coming from there."""
+        home = copy.copy(self)
+        home.interface = interface
+        return home
 
     def secrets_version(self) -> list[Version]:
         """Differs when any file that holds the home's secrets has changed."""

@@ -42,9 +42,13 @@ def _upgrade_to_format_2(connection: sqlite3.Connection) -> None:
         CREATE INDEX runs_by_entry ON runs (seq / 1024, entry);
         UPDATE inbox SET read = 2
             WHERE read = 0 AND id IN (SELECT item FROM outbox WHERE state = 'sent' AND channel NOT LIKE 'agent:%');
-        UPDATE inbox SET body = json_set(body, '$.is_abridged', json('true'))
-            WHERE id IN (SELECT item FROM outbox WHERE state != 'sent') AND CASE WHEN json_valid(body)
-                THEN json_extract(body, '$.proposal') IS NOT NULL AND (instr(body, '***') OR length(body) > 16000) END;
+        CREATE TABLE questions (item INTEGER PRIMARY KEY, is_open_proposal INTEGER NOT NULL, repeat_at REAL,
+                                body TEXT NOT NULL);
+        CREATE INDEX open_proposal_questions ON questions (item) WHERE is_open_proposal;
+        CREATE INDEX questions_to_repeat ON questions (repeat_at) WHERE repeat_at NOT NULL;
+        CREATE TABLE sent_messages (reference TEXT PRIMARY KEY, item INTEGER NOT NULL, channel TEXT NOT NULL,
+                                    is_last_part INTEGER NOT NULL);
+        CREATE INDEX sent_messages_by_item ON sent_messages (item);
         UPDATE outbox SET body = json_set(body, '$.is_discarded', json('true'))
             WHERE state = 'failed' AND CASE WHEN json_valid(body)
                 THEN json_extract(body, '$.error') = 'The owner discarded it.' END;

@@ -25,6 +25,7 @@ _NEWEST_READ = 20  # so that a correction is seen even in an overfull folder
 class ProposalFiles(Struct, frozen=True):
     proposals: list[Proposal]  # oldest first, the unreadable ones included
     unread: int = 0  # files that were not opened, because there are too many
+    were_passed_over: bool = False  # the folder was not read at all
 
 
 def read_proposals(folder: AgentFolder, settings: Settings) -> ProposalFiles:

@@ -1,4 +1,4 @@
-"""Small files from the agent's side: activity, events, and requests to pause, cancel or withdraw."""
+"""Small files from the agent's side: activity, events, and requests to pause, cancel, withdraw or mark done."""
 
 import os
 from pathlib import Path
@@ -15,9 +15,9 @@ _MOST_AT_ONCE = 1000
 
 
 class Signal(Struct, frozen=True, omit_defaults=True):
-    type: Literal["activity", "touch", "pause", "cancel", "withdraw"]
+    type: Literal["activity", "touch", "pause", "cancel", "withdraw", "done"]
     at: float
-    subject: str = ""  # a touch's source, or the id of an entry or a proposal
+    subject: str = ""  # a touch's source, or the id of an entry, a proposal or an inbox item
     unattended: bool = False  # a touch from a program that no person is using, which is no activity
 
 

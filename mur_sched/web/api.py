@@ -13,9 +13,9 @@ from mur_sched.actions.listing import ListPage, Paging
 from mur_sched.actions.owner import outbox
 from mur_sched.actions.owner.agents import describe_all
 from mur_sched.actions.owner.health import health_of
-from mur_sched.actions.owner.inbox import DEFAULT_SNOOZE, snooze_item
 from mur_sched.actions.views import plain
 from mur_sched.model.progress import State
+from mur_sched.model.questions import DEFAULT_SNOOZE
 from mur_sched.model.records import Outcome
 from mur_sched.web.state import AppStateDependency
 
@@ -49,6 +49,14 @@ class Moving(BaseModel, extra="forbid"):
 
 class Pausing(BaseModel, extra="forbid"):
     until: str | None = None
+
+
+class Answering(BaseModel, extra="forbid"):
+    choice: str
+
+
+class Replying(BaseModel, extra="forbid"):
+    text: str
 
 
 async def _paging(
@@ -262,10 +270,29 @@ def mark_read(app_state: AppStateDependency, agent: str, item: ItemId) -> Respon
     return Response(status_code=204)
 
 
+@_route("POST", "/inbox/{agent}/{item}/answer", "ItemView")
+def answer_question(app_state: AppStateDependency, agent: str, item: ItemId, body: Answering) -> Response:
+    """With one of the item's `choices`. The first answer wins, and a later one is refused."""
+    return answer(app_state.owner(agent).answer(item, body.choice))
+
+
+@_route("POST", "/inbox/{agent}/{item}/done", "ItemView")
+def done(app_state: AppStateDependency, agent: str, item: ItemId) -> Response:
+    """Mark a reminder done. Doing so again changes nothing."""
+    return answer(app_state.owner(agent).done(item))
+
+
 @_route("POST", "/inbox/{agent}/{item}/snooze", "EntryDetail")
 def snooze(app_state: AppStateDependency, agent: str, item: ItemId, span: str = DEFAULT_SNOOZE) -> Response:
-    """Add a one-off reminder with the item's text, this long from now."""
-    return answer(snooze_item(app_state.owner(agent), item, span))
+    """Hear the item again this long from now, or `tomorrow`. The answer is the one-off that brings it back."""
+    return answer(app_state.owner(agent).snooze(item, span))
+
+
+@_route("POST", "/inbox/{agent}/{item}/reply", "RunView")
+async def reply(app_state: AppStateDependency, agent: str, item: ItemId, body: Replying) -> Response:
+    """Give the agent a turn that goes on from this result, and answer when that has finished."""
+    run_id = await asyncio.to_thread(lambda: app_state.owner(agent).request_reply(item, body.text))
+    return answer(await app_state.finished(agent, run_id))
 
 
 @_route("POST", "/outbox/{agent}/resend", "Backlog[]")

@@ -6,7 +6,6 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Depends, Form, Request, Response
 
 from mur_sched.actions.owner import outbox
-from mur_sched.actions.owner.inbox import snooze_item
 from mur_sched.actions.owner.proposals import undo_answer
 from mur_sched.web import forms
 from mur_sched.web.api import ItemId
@@ -137,6 +136,12 @@ def mark_read(request: Request, app_state: AppStateDependency, agent: str, item:
     return redirect(request, back)
 
 
+@router.post("/inbox/{agent}/{item}/done")
+def done(request: Request, app_state: AppStateDependency, agent: str, item: ItemId, back: Text = "") -> Response:
+    app_state.owner(agent).done(item)
+    return redirect(request, back)
+
+
 @router.post("/inbox/{agent}/{item}/snooze")
 def snooze(
     request: Request,
@@ -146,7 +151,7 @@ def snooze(
     span: Annotated[str, Form()],
     back: Text = "",
 ) -> Response:
-    snooze_item(app_state.owner(agent), item, span)
+    app_state.owner(agent).snooze(item, span)
     return redirect(request, back)
 
 

@@ -5,7 +5,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import calendars, commands, features, isolation, limits, punctuality, workers
+from tests.benchmarks import answer_kills, calendars, commands, features, isolation, limits, punctuality, workers
 
 BENCHMARKS = {
     "burst": punctuality.burst,
@@ -19,6 +19,7 @@ BENCHMARKS = {
     "commands": commands.commands,
     "features": features.features,
     "calendars": calendars.calendars,
+    "answers": answer_kills.tap_delays,
     "limits": limits.limits,
     "workers": lambda _: workers.main(),
 }

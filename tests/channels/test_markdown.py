@@ -94,7 +94,13 @@ def test_addresses_stay_whole(parts, is_markdown, address):
 
 @pytest.mark.parametrize("mention", ["@alice", "&#64;alice", "@**alice**", "\\@alice", "https://@alice"])
 def test_telegram_mentions_nobody(mention):
-    assert telegram_texts(mention, is_markdown=True)[0].endswith("@\u200balice")
+    ((text, entities),) = telegram_parts(mention, is_markdown=True)
+
+    assert text.endswith("@alice")
+    assert any(
+        each["type"] == "code" and each["offset"] <= text.index("@") and each["offset"] + each["length"] == len(text)
+        for each in entities
+    )
 
 
 def test_an_email_address_that_looks_like_a_mention_is_code_in_discord():

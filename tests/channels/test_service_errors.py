@@ -22,7 +22,8 @@ from mur_sched.errors import SchedError
 from mur_sched.model.config import Address
 from tests.support.deliveries import remind, states
 from tests.support.standins import channels
-from tests.support.standins.channels import BOT_TOKEN, Endpoint, Mailbox, Slack, Telegram, WhatsApp, configure, refusal
+from tests.support.standins.channels import BOT_TOKEN, OWNER, Endpoint, Mailbox, Slack, WhatsApp, configure, refusal
+from tests.support.standins.telegram import GROUP, Telegram
 from tests.support.standins.tls_front import make_certificates
 
 serve = channels.serve
@@ -145,7 +146,7 @@ def test_chat_that_blocked_the_bot_keeps_nothing_from_the_others(world, agent, s
 
     remind(agent, "x" * 5000)
 
-    assert [(each["chat_id"], len(each["text"])) for each in telegram.taken] == [(22, 4096), (22, 904)]
+    assert [(each["chat_id"], len(each["text"])) for each in telegram.taken] == [(22, 3796), (22, 1204)]
     assert states(agent) == {"phone": "failed"}
 
 
@@ -164,12 +165,29 @@ def test_telegrams_odd_answers_are_explained(world, agent, serve, answer, said):
     assert said in try_channel(world.home, "phone").problem
 
 
-def test_pairing_says_at_once_that_unread_messages_hide_the_code(serve):
-    pairing = TelegramPairing(BOT_TOKEN, (telegram := serve(Telegram)).url)
+def test_pairing_finds_the_code_behind_a_page_of_unread_messages(serve):
+    telegram = serve(Telegram)
+    telegram.throttle_seconds = 0
+    pairing = TelegramPairing(BOT_TOKEN, telegram.url)
     for text in ["old"] * 100 + [pairing.command]:
         telegram.write(text)
 
-    with pytest.raises(SchedError, match="100 unread messages"):
+    assert pairing.fields() == {"url": f"tgram://{BOT_TOKEN}/{OWNER}", "owner_id": None, "buttons": True}
+    assert telegram.updates == []
+
+
+def test_pairing_in_a_forum_keeps_the_topic(serve):
+    pairing = TelegramPairing(BOT_TOKEN, (telegram := serve(Telegram)).url)
+    telegram.write(pairing.command, topic=5)
+
+    assert pairing.fields() == {"url": f"tgram://{BOT_TOKEN}/{GROUP}:5", "owner_id": OWNER, "buttons": True}
+
+
+def test_pairing_as_an_anonymous_admin_is_refused(serve):
+    pairing = TelegramPairing(BOT_TOKEN, (telegram := serve(Telegram)).url)
+    telegram.write(pairing.command, anonymous=True)
+
+    with pytest.raises(SchedError, match="sent anonymously"):
         pairing.fields()
 
 

@@ -19,7 +19,8 @@ from mur_sched.errors import SchedError
 from tests.support.deliveries import remind, states
 from tests.support.harness import wait_for
 from tests.support.standins import channels
-from tests.support.standins.channels import Discord, Mailbox, Slack, Telegram, WhatsApp, configure, refusal
+from tests.support.standins.channels import Discord, Mailbox, Slack, WhatsApp, configure, refusal
+from tests.support.standins.telegram import Telegram
 
 serve = channels.serve
 
@@ -64,7 +65,7 @@ def test_split_message_goes_on_where_it_stopped_when_telegram_allows(world, agen
     assert len(telegram.requests) == 2
     world.tick(2)
 
-    assert [len(text) for text in telegram.texts] == [2048, 2048, 904]
+    assert [len(text) for text in telegram.texts] == [1898, 1898, 1204]
 
 
 def test_slack_gets_no_live_mention(world, agent, serve, monkeypatch):

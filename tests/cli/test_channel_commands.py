@@ -7,13 +7,13 @@ import pytest
 
 from mur_sched.actions.owner.channel_setup import email_fields
 from mur_sched.actions.owner.channels import add_channel, list_channels, remove_channel
-from mur_sched.actions.owner.inbox import snooze_item
 from mur_sched.channels.apprise import plugin_for
 from mur_sched.errors import SchedError
 from tests.support.deliveries import remind
 from tests.support.harness import at
 from tests.support.standins import channels
-from tests.support.standins.channels import BOT_TOKEN, OWNER, Mailbox, Telegram, configure
+from tests.support.standins.channels import BOT_TOKEN, OWNER, Mailbox, configure
+from tests.support.standins.telegram import Telegram
 from tests.support.terminal import on_terminal
 
 serve = channels.serve
@@ -111,6 +111,8 @@ def test_guide_finds_the_owners_telegram_chat_and_not_a_strangers(shell, serve):
         terminal.expect("Token")
         terminal.waitnoecho()
         terminal.sendline(BOT_TOKEN)
+        terminal.expect("for mur-sched alone")
+        terminal.sendline("")
         terminal.expect(r"t\.me/example_bot\?start=(\w{10})")
         assert BOT_TOKEN not in terminal.before
         telegram.write(f"/start {terminal.match[1]}")
@@ -118,6 +120,26 @@ def test_guide_finds_the_owners_telegram_chat_and_not_a_strangers(shell, serve):
 
     assert [body["chat_id"] for body in telegram.taken] == [OWNER]
     assert BOT_TOKEN not in (shell.home / "config.yaml").read_text()
+
+
+def test_guide_never_reads_a_bot_that_another_program_has(shell, serve):
+    telegram = serve(Telegram)
+    with on_terminal(shell.env(), "channel", "add", "phone", "telegram", "--api-url", telegram.url) as terminal:
+        for question, answer in {"Token": BOT_TOKEN, "alone": "n", "chat id": str(OWNER)}.items():
+            terminal.expect(question)
+            terminal.sendline(answer)
+        terminal.expect("A test was sent")
+
+    assert (telegram.polls, shell.json("channel", "list")[0]["buttons"]) == ([], False)
+
+
+def test_buttons_are_turned_on_by_the_step_that_status_gives(shell, agent, serve):
+    configure(shell.home, phone=serve(Telegram).channel(), hook=serve())
+
+    assert "channel update phone --buttons" in shell("status", status=None).stdout
+    assert shell.json("channel", "update", "phone", "--buttons")["buttons"]
+    assert "--buttons" not in shell("status", status=None).stdout
+    assert "Only Telegram and ntfy" in shell("channel", "update", "hook", "--buttons", status=1).stderr
 
 
 def test_guide_sets_up_email(shell, serve):
@@ -172,7 +194,7 @@ def test_snoozed_result_comes_again_as_it_was_and_where_it_went(world, serve):
     configure(world.path, home=(home := serve()), own=own)
     remind(agent, "what now?", deliver="own", reply_to="chat-7")
 
-    entry = snooze_item(agent.owner, span="2h")
+    entry = agent.snooze(span="2h")
     world.tick("2h")
 
     assert (entry.kind, entry.next) == ("reminder", at("2026-09-01T10:01+00:00"))
@@ -187,7 +209,7 @@ def test_snooze_keeps_an_inline_address(world, agent, serve):
     world.tick()
     world.tick("1m")
 
-    snooze_item(agent.owner)
+    agent.snooze()
     world.tick("10m")
 
     assert hook.texts == ["Go", "Go"]

@@ -15,6 +15,7 @@ AGENTS_OWN = {
 }
 # For commands that look at what they were given before they act.
 ARGUMENTS = {
+    "reply": ["mur", "1", "text"],
     "agent connect": ["mur", "claude", "--write"],
     "channel add": ["ops", "--webhook", "https://example.invalid/", "--no-test"],
 }

@@ -2,17 +2,20 @@
 
 import json
 import shlex
+from contextlib import closing
 
 import pytest
 
-from tests.support.harness import at, wait_for
+from tests.support.harness import Clock, Handle, World, at, wait_for
 from tests.support.manual import ROOT, Newcomer, pattern_of, section
+from tests.support.phones import until
 from tests.support.standins.channels import (
     BOT_TOKEN,
     Mailbox,
-    Telegram,
+    configure,
     serve,  # noqa: F401
 )
+from tests.support.standins.telegram import Telegram
 from tests.support.terminal import rest_of
 
 MUR_PROFILE = """\
@@ -93,6 +96,8 @@ def test_a_reminder_and_a_weekday_digest_on_telegram(user, serve):  # noqa: F811
     guide.expect("Token")
     guide.waitnoecho()
     guide.sendline(BOT_TOKEN)
+    guide.expect("alone")
+    guide.sendline("y")
     guide.expect(r"start=(\w{10})")
     telegram.write(f"/start {guide.match[1]}")
     rest_of(guide)
@@ -109,6 +114,32 @@ def test_a_reminder_and_a_weekday_digest_on_telegram(user, serve):  # noqa: F811
         user.wait_until(moment)
     for text in ("Call the dentist", "Only the dentist today."):
         assert any(text in sent for sent in telegram.texts), telegram.texts
+
+
+def test_antibiotics_twice_a_day_for_ten_days(user, serve):  # noqa: F811
+    telegram = serve(Telegram)
+    user("agent", "create", "mur")
+    user.read(recipe("Antibiotics twice a day for ten days"))
+    user.type(until="schedule runs")
+    doses = coming(user, 100)
+    configure(user.home, phone=telegram.channel(more="buttons: true"))
+    telegram.throttle_seconds = 0
+
+    with closing(World(user.home, Clock(doses[0].isoformat()))) as world:
+        agent = Handle(world, "mur")
+        for dose in doses:
+            world.tick(dose.isoformat())
+            world.tick("15m")
+            if dose != doses[4]:
+                telegram.tap(telegram.taken[-1], "Done")
+                until(world, lambda: agent.inbox()[-1].answer)
+            for _ in range(13):
+                world.tick("15m")
+        assert [run.answer for run in agent.runs()[::-1]] == ["done"] * 4 + [None] + ["done"] * 15
+        assert agent.entry("antibiotic").state == "done"
+
+    assert len(telegram.taken) == 19 * 2 + 13
+    user.type()
 
 
 def test_polling_ci_until_it_is_green(user):

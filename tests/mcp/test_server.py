@@ -11,7 +11,9 @@ from mur_sched.execution.sandbox.bubblewrap import why_unavailable
 from tests.support.harness import COMMAND
 
 ASK = {"kind": "reminder", "message": "記得吃藥 💊", "asked_for": "十點叫我吃藥"}
-TOOLS = "remind list_entries show_entry list_proposals decisions forecast runs skip move withdraw pause cancel wait"
+TOOLS = (
+    "remind list_entries show_entry list_proposals decisions forecast runs skip move done withdraw pause cancel wait"
+)
 
 
 def client(shell, *flags, before=(), mode="auto"):

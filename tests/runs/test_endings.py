@@ -6,7 +6,6 @@ from contextlib import closing
 import pytest
 
 from mur_sched.actions.owner.health import health
-from mur_sched.actions.owner.inbox import snooze_item
 from mur_sched.actions.owner.standing_grants import set_standing_grants
 from mur_sched.errors import SchedError
 from mur_sched.files import version_of
@@ -138,7 +137,7 @@ def test_every_answer_says_that_the_agent_is_paused(world, agent):
     card = agent.notices()[-1]
     (accepted,) = agent.accept(receipt.id)
 
-    for said in (receipt.note, receipt.warnings[0], card, accepted.warnings[0], snooze_item(agent.owner).warnings[0]):
+    for said in (receipt.note, receipt.warnings[0], card, accepted.warnings[0], agent.snooze().warnings[0]):
         assert "is paused" in said
 
 

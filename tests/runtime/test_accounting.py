@@ -6,6 +6,7 @@ For a longer search, set ACCOUNTING_EXAMPLES.
 import os
 import shutil
 import tempfile
+from collections import Counter
 from datetime import UTC, datetime
 from itertools import pairwise
 from pathlib import Path
@@ -30,6 +31,7 @@ REPEATS += [
 ]
 TRIGGERS = st.sampled_from([*REPEATS, {"every": "25m"}, {"every": "2h"}, {"in": "50m"}, {"in": "8m"}])
 EXTRAS = st.sampled_from([{}, {"max_runs": 3}, {"for": "5h"}, {"once": True}, {"stagger": "7m"}, {"late_limit": "3h"}])
+EXTRAS |= st.just({"nag": "10m", "deliver": "phone"})
 DEFAULTS = st.sampled_from(["{}", "{stagger: 30m}", "{late_limit: 1m, retries: 2}", "{stagger: 3m, workdir: /tmp}"])
 ENTRY = st.integers(0, 20)
 SOON = st.sampled_from([7, 33, 140])
@@ -51,6 +53,15 @@ class Accounting(RuleBasedStateMachine):
         self.ended_by_owner = set()
         self.lost_runs, self.lost_inbox = set(), []
         self.count = 0
+        self.sent, self.done = Counter(), set()  # items, by their number and time
+        self.world.host["channels"], self.world.home.hosted_channels = {"phone": self.receive}, ["phone"]
+        self.sent_when_done = []
+
+    async def receive(self, message):
+        item = message.item, message.at
+        self.sent[item] += 1
+        if item in self.done and self.sent[item] > 1:
+            self.sent_when_done.append(message)
 
     @initialize(defaults=DEFAULTS)
     def set_up(self, defaults):
@@ -163,6 +174,20 @@ class Accounting(RuleBasedStateMachine):
         if proposal and not self.change(lambda: self.agent.accept(proposal.id)):
             self.change(lambda: self.agent.decline(proposal.id))
 
+    @rule(number=ENTRY, choice=st.sampled_from(["done", "snooze 10m", "snooze 1h", "done, says the agent"]))
+    def answer(self, number, choice):
+        items = [item for item in self.agent.inbox() if item.type == "result" and item.text != "idle"]
+        if not items:
+            return
+        item = items[number % len(items)]
+        if choice == "done, says the agent":
+            self.change(lambda: (self.agent.side.done(item.entry), self.world.tick()))
+            return
+        answered = self.change(lambda: self.agent.answer(item.id, choice))
+        assert (answered is None) == (item.answer == "done")
+        if answered and choice == "done":
+            self.done.add((item.id, item.at))
+
     @rule(minutes=SOON)
     def pause_the_whole_agent_for_a_time(self, minutes):
         self.change(lambda: self.agent.pause(until=self.time_in(minutes)))
@@ -222,6 +247,7 @@ class Accounting(RuleBasedStateMachine):
             firings = sorted(run.due.timestamp() for run in runs if run.entry == entry_id)
             assert all(later - earlier >= 60 for earlier, later in pairwise(firings))
         self.check_that_no_reminder_was_lost_unheard(runs)
+        assert self.sent_when_done == [] and max(self.sent.values(), default=0) <= 13
 
     def check_that_history_pays(self, owed, runs):
         """The one record that no forecast owes is that of a one-off whose time came in a pause."""

@@ -290,7 +290,7 @@ def test_mismatch_comes_first_and_its_correction_is_shown_before_it_is_granted(s
     screen.goto(f"{served.base}/?agent={own.name}")
     assert screen.locator(".mismatch").bounding_box()["y"] < screen.locator(".proposal h2").bounding_box()["y"]
 
-    press(screen, "Change to: every day at 22:00")
+    press(screen, "Use my words: every day at 22:00")
 
     expect(screen.locator(".trigger")).to_have_text("every day at 22:00")
     assert own.entries() == []

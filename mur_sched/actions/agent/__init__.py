@@ -9,8 +9,8 @@ from mur_sched.actions.proposal_rules import require_room
 from mur_sched.actions.propose import ProposalDraft, receipt_of_correction
 from mur_sched.actions.reader import Reader, Reference
 from mur_sched.actions.snapshot import AgentSnapshot
-from mur_sched.actions.views import Receipt
-from mur_sched.errors import SchedError, reading_field
+from mur_sched.actions.views import ItemView, Receipt
+from mur_sched.errors import NotFoundError, SchedError, reading_field
 from mur_sched.files import discard
 from mur_sched.model.entry_input import cloned, resolve_shorthands, to_be_changed, unset_fields
 from mur_sched.model.field_types import Raw, Values, read_request, text, to_raw
@@ -20,6 +20,8 @@ from mur_sched.model.profile import WrittenEntry
 from mur_sched.model.proposals import Proposal
 from mur_sched.model.text import encodable
 from mur_sched.store.signals import Signal, read_signals, write_signal
+
+_REMINDERS_SEARCHED = 200  # for one of a certain chat
 
 
 class Agent(Reader):
@@ -143,6 +145,18 @@ class Agent(Reader):
 
     def cancel(self, reference: Reference) -> str:
         return self._request_state_change("cancel", reference)
+
+    def done(self, entry: str | None = None, *, reply_to: str | None = None) -> ItemView:
+        """Pass on the owner's word that the newest reminder is done: of an entry that the agent proposed, or of any."""
+        with self.folder.database.read() as queries:
+            items = queries.newest_reminders(entry, _REMINDERS_SEARCHED)
+        newest = next((item for item in items if reply_to in (None, item.reply_to)), None)
+        if newest is None:
+            raise NotFoundError("No such reminder has been delivered.", "For one that is still to come, use `skip`.")
+        if not newest.is_proposed:
+            raise SchedError("The owner added that reminder, so only the owner can mark it done.", "Ask them to.")
+        write_signal(self.folder, Signal("done", self.home.now(), str(newest.id)))
+        return self.item_views([newest])[0]
 
     def _request_state_change(self, request: Literal["pause", "cancel"], reference: Reference) -> str:
         with self.snapshot() as snapshot:

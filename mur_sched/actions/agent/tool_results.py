@@ -42,7 +42,9 @@ def proposal(view: ProposalView, requests: Collection[tuple[str, str]] = ()) -> 
 
 
 def run(view: RunView, limit: int = EXCERPT) -> Data:
-    data = compact(view, "deliveries", *(["slots"] if view.slots == 1 else []))
+    data = compact(view, "deliveries", "is_reminder", "answered_via", *(["slots"] if view.slots == 1 else []))
+    if view.is_reminder:
+        data.setdefault("answer", "none")
     data |= {key: truncate(data[key], limit) for key in ("output", "error") if key in data}
     return data | {"deliveries": [{"channel": each.channel, "state": each.state} for each in view.deliveries]}
 
@@ -52,4 +54,4 @@ def firing(view: Firing) -> Data:
 
 
 def decision(record: AuditEvent, zone: str) -> Data:
-    return compact(record, "request", "rule") | {"at": iso(int(record.at), zone)}
+    return compact(record, "request", "rule", "via") | {"at": iso(int(record.at), zone)}

@@ -173,6 +173,16 @@ class Toolbox:
     def _cancel(self, entry: str) -> Data:
         return self._requested("cancel", self._agent.cancel(self._entry_id(entry)))
 
+    def _done(self, entry: str | None = None) -> Data:
+        if self._scheduled:
+            raise SchedError("Only the owner's word marks a reminder done, and this is a scheduled turn.")
+        if entry:
+            with suppress(NotFoundError):  # it may have fired and been cleared away, and then its id still counts
+                entry = self._entry_id(entry)
+        item = self._agent.done(entry, reply_to=self._chat.reply_to)
+        reminder = {"text": truncate(item.text, tool_results.EXCERPT), "sent": item.at.isoformat(timespec="minutes")}
+        return self._requested("done", item.entry or "") | {"reminder": reminder}
+
     def _entry_id(self, reference: str) -> str:
         with self._agent.snapshot() as snapshot:
             return self._chat.written(snapshot, reference).id

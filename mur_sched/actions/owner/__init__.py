@@ -1,14 +1,14 @@
 """All that a person may do."""
 
+from mur_sched.actions.owner.answers import AnswerActions
 from mur_sched.actions.owner.entries import EntryActions
 from mur_sched.actions.owner.pauses import PauseActions
-from mur_sched.actions.owner.proposals import ProposalActions
 from mur_sched.actions.owner.runs import RunActions
 from mur_sched.actions.reader import Reader, acting_agent
 from mur_sched.store.home import Home
 
 
-class Owner(EntryActions, PauseActions, ProposalActions, RunActions):
+class Owner(EntryActions, PauseActions, AnswerActions, RunActions):
     """One agent, in its owner's hands. Making one is refused under `MUR_AGENT`."""
 
 

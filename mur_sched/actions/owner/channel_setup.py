@@ -1,5 +1,6 @@
 """For `setup` and `channel add`: a channel's fields from what a person typed, and a test reminder."""
 
+import re
 from contextlib import suppress
 from itertools import chain, count
 from urllib.parse import quote, urlencode
@@ -8,6 +9,7 @@ from mur_sched.actions.owner.base import OwnerBase
 from mur_sched.errors import SchedError
 from mur_sched.model.config import DESKTOP_URL
 from mur_sched.model.field_types import Values
+from mur_sched.model.text import quoted
 from mur_sched.runs.claim import message_entry, request_run
 from mur_sched.runs.context import HomeConfig
 from mur_sched.store.home import Home
@@ -19,6 +21,15 @@ def email_fields(*, to: str, server: str, port: int, user: str, password: str) -
     if user:
         options |= {"user": user, "pass": password, "mode": "ssl" if port == 465 else "starttls"}
     return {"url": f"{'mailtos' if user else 'mailto'}://{server}:{port}?{urlencode(options, quote_via=quote)}"}
+
+
+def ntfy_fields(server: str, topic: str, token: str = "") -> Values:
+    address = re.fullmatch(r"(?:(https?)://)?([^/\s@?#]+)/?", server, re.IGNORECASE)
+    if not address:
+        raise SchedError(f"{quoted(server)} is no server's address.", "Write it like https://ntfy.example.com.")
+    scheme = "ntfy" if (address[1] or "").lower() == "http" else "ntfys"
+    options = {"mode": "private"} | ({"auth": "token", "token": token} if token else {})
+    return {"url": f"{scheme}://{address[2]}/{topic}?{urlencode(options)}", "buttons": True}
 
 
 def fields_for(address: str) -> Values:

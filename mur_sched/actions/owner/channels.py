@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import suppress
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from mur_sched.actions.owner.base import require_owner
 from mur_sched.actions.owner.outbox import discard
@@ -12,7 +12,15 @@ from mur_sched.channels.base import Message, SendError
 from mur_sched.channels.opening import open_channel
 from mur_sched.commands import Command, Remedy
 from mur_sched.errors import SchedError
-from mur_sched.model.config import CHANNEL, CHANNEL_TYPE, DESKTOP_URL, Address, ChannelConfig, variables_in
+from mur_sched.model.config import (
+    CHANNEL,
+    CHANNEL_TYPE,
+    DESKTOP_URL,
+    TWO_WAY_SERVICES,
+    Address,
+    ChannelConfig,
+    variables_in,
+)
 from mur_sched.model.destinations import Destination, parse_name
 from mur_sched.model.field_types import Raw, Values, read_request, to_raw
 from mur_sched.model.text import one_line
@@ -32,6 +40,7 @@ class ChannelView(Struct, kw_only=True):
     name: str
     service: str
     default: bool
+    buttons: bool = False
     problem: str | None = None  # why nothing can be sent, or why the test did not arrive
     tested: bool = False
 
@@ -46,6 +55,7 @@ def channel_view(home_config: HomeConfig, name: str) -> ChannelView:
     channel = home_config.channel(name)
     service = "webhook" if channel.webhook else Address("url", channel.url or "").service
     view = ChannelView(name=name, service=service, default=name in home_config.config.default_channels)
+    view.buttons = bool(channel.buttons)
     try:
         address = home_config.address(channel)
         view.service = address.service
@@ -74,7 +84,7 @@ def add_channel(home: Home, name: str, fields: Raw, *, default: bool = False, re
     with edit_yaml(home.config_path) as edit:
         home_config = HomeConfig(home)
         checked_name(home, name, replace=replace)  # again, now that nobody else can take it
-        open_channel(home_config.address(_channel(values)))
+        _require_usable(home_config.address(_channel(values)))
         key = "url" if "url" in values else "webhook"
         moved = {}
         if not variables_in(values[key]) and values[key] != DESKTOP_URL:
@@ -89,6 +99,26 @@ def add_channel(home: Home, name: str, fields: Raw, *, default: bool = False, re
         edit.save(result)
         _forget_secrets(home, home_config)
     return channel_view(HomeConfig(home), name)
+
+
+def update_channel(home: Home, name: str, fields: Raw) -> ChannelView:
+    """Change keys of config.yaml other than its address."""
+    require_owner()
+    values = _read(fields)
+    if not values:
+        raise SchedError("There is nothing to change.", "Give --buttons, --no-buttons or --owner-id.")
+    with edit_yaml(home.config_path) as edit:
+        home_config = HomeConfig(home)
+        _require_usable(home_config.address(structs.replace(home_config.channel(name), **values)))
+        edit.mapping("channels", name).update(values)
+        edit.save()
+    return channel_view(HomeConfig(home), name)
+
+
+def _require_usable(address: Address) -> None:
+    if address.buttons and address.service not in TWO_WAY_SERVICES:
+        raise SchedError("Only Telegram and ntfy can hear answers.", "Leave `buttons` out.")
+    open_channel(address)
 
 
 def add_desktop(home: Home) -> ChannelView:

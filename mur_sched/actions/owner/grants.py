@@ -20,6 +20,7 @@ from mur_sched.model.fields import EXCEPTIONS, TIMING
 from mur_sched.model.profile import WrittenEntry
 from mur_sched.model.progress import State
 from mur_sched.model.proposals import Proposal
+from mur_sched.model.questions import SNOOZE
 from mur_sched.model.text import quoted
 from mur_sched.model.time_text import format_with_relative
 
@@ -119,17 +120,25 @@ def _resumes(proposal: Proposal) -> bool:
     return proposal.adjustment is None or proposal.adjustment.paused_until is not None
 
 
-def ended_under_standing_grants(snapshot: AgentSnapshot) -> list[WrittenEntry]:
-    """Entries that came in under a standing grant and have ended."""
+def ended_and_self_clearing(snapshot: AgentSnapshot) -> list[WrittenEntry]:
+    """Snoozes, and entries that came in under a standing grant, that have ended."""
     ended = []
     for written in snapshot.profile.written_entries:
-        if written.added_by == STANDING_GRANT and snapshot.is_agents_own(written):
+        if written.added_by == SNOOZE or (written.added_by == STANDING_GRANT and snapshot.is_agents_own(written)):
             # Not `snapshot.state`: an entry is left until its end is recorded, which may call for a notice.
-            recorded_end = snapshot.progress[written.id].ended
-            if recorded_end and recorded_end.has_ended:
+            progress = snapshot.progress.get(written.id)
+            if progress and progress.ended and progress.ended.has_ended:
                 ended.append(written)
     busy = snapshot.queries.busy_entries() if ended else ()
     return [written for written in ended if written.id not in busy]
+
+
+def clear_ended_entries(edit: ProfileEdit) -> None:
+    for written in ended_and_self_clearing(edit.snapshot):
+        if written.id not in edit.changed_ids:
+            edit.remove(written)
+            if written.added_by == STANDING_GRANT:
+                edit.transaction.log_event("pruned", written.id, STANDING_GRANT, summary_of(written, edit.now))
 
 
 def apply_standing_grants(edit: ProfileEdit) -> None:
@@ -144,10 +153,7 @@ def apply_standing_grants(edit: ProfileEdit) -> None:
                 continue  # no room after all: it waits for the owner
             snapshot.granted_today[grant_key(rule)] += 1
             _notify_replaced(edit, proposal)
-    for written in ended_under_standing_grants(snapshot):
-        if written.id not in edit.changed_ids:
-            edit.remove(written)
-            edit.transaction.log_event("pruned", written.id, STANDING_GRANT, summary_of(written, edit.now))
+    clear_ended_entries(edit)
 
 
 def _notify_replaced(edit: ProfileEdit, proposal: Proposal) -> None:

@@ -1,15 +1,13 @@
-"""The owner's inbox: following it as it fills, marking what was shown, and snoozing an item."""
+"""The owner's inbox: following it as it fills, and marking what was shown."""
 
 from collections.abc import Iterable
 from contextlib import suppress
 
 from mur_sched.actions.owner import Owner, reader
 from mur_sched.actions.reader import Reader, acting_agent, visible_agents
-from mur_sched.actions.views import EntryDetail, ItemView
-from mur_sched.commands import Command, Remedy
-from mur_sched.errors import FieldsError, NotFoundError, SchedError, StorageError
+from mur_sched.actions.views import ItemView
+from mur_sched.errors import SchedError, StorageError
 from mur_sched.files import version_of
-from mur_sched.model.records import InboxItem
 from mur_sched.store.home import Home
 
 
@@ -57,30 +55,3 @@ class InboxFollower:
         items = agent_reader.inbox(after=last, unread=self._unread, limit=self._back)
         self._seen[name] = version, items[-1].id if items else last
         return items
-
-
-DEFAULT_SNOOZE = "10m"
-
-
-def snooze_item(owner: Owner, item_id: int | None = None, span: str = DEFAULT_SNOOZE) -> EntryDetail:
-    """Grant a one-off reminder with an item's text, to the same channels, and mark it read. Default: last result."""
-    item = _item(owner, item_id)
-    request: dict[str, object] = {"in": span, "kind": "reminder", "message": item.text, "reply_to": item.reply_to}
-    source = next((written.values for written in owner.profile().written_entries if written.id == item.entry), {})
-    if "deliver" in source:  # another agent has had its turn already
-        request["deliver"] = [each.stored for each in source["deliver"] if each.kind != "agent"]
-    try:
-        entry = owner.add(request)
-    except FieldsError as error:
-        raise SchedError(" ".join(error.problems.values())) from None
-    owner.mark_read([item.id])
-    return entry
-
-
-def _item(owner: Owner, item_id: int | None) -> InboxItem:
-    with owner.folder.database.read() as queries:
-        item = queries.newest_result() if item_id is None else queries.item(item_id)
-    if item is None:
-        what = "no result" if item_id is None else f"no item {item_id}"
-        raise NotFoundError(f"The inbox of {owner.name} has {what}.", Remedy("See {}.", Command.INBOX.step(owner.name)))
-    return item

@@ -201,7 +201,7 @@ def edit_profile(
         context = AgentContext(folder, folder.profile_in(file.document, file.version), home_config, listeners)
         agent_files = read_agent_files(folder, context.profile.settings)
         if not with_proposals:
-            agent_files = replace(agent_files, proposals=ProposalFiles([]), signals=[])
+            agent_files = replace(agent_files, proposals=ProposalFiles([], were_passed_over=True), signals=[])
         # Exclusive, so that no reader can make the commit fail once the profile has been replaced.
         with file.undone_on_error(), open_transaction(context, exclusive=True) as transaction:
             transaction.on_commit.append(file.keep)

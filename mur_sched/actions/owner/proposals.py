@@ -78,6 +78,9 @@ class ProposalActions(OwnerBase):
             receipt.state = "accepted"
             receipt.note = "It is granted."
             return receipt
+        return self._replace(proposal_id, changes, unset)
+
+    def _replace(self, proposal_id: str, changes: Raw, unset: Collection[str], *, send_card: bool = False) -> Receipt:
         with ExitStack() as if_refused:
             with self.reconciling(exclusive=True) as (transaction, snapshot):
                 old, draft, receipt = _correct(transaction, snapshot, proposal_id, changes, unset)
@@ -85,17 +88,23 @@ class ProposalActions(OwnerBase):
                     raise SchedError("Nothing was corrected.", "Give the fields to change.")
                 if not any(each.id == draft.proposal.id for each in snapshot.files):
                     if_refused.callback(discard, self.folder.proposals_path / f"{draft.proposal.id}.yaml")
+                if send_card:
+                    record = snapshot.proposal_records[draft.proposal.id]
+                    record.wants_card = True
+                    transaction.queries.save_proposal_record(draft.proposal.id, record)
                 draft.write(old.asked_in)
             if_refused.pop_all()
         return receipt
 
-    def use_suggestion(self, proposal_id: str) -> Receipt:
+    def use_suggestion(self, proposal_id: str, *, send_card: bool = False) -> Receipt:
         """Replace a proposal with the schedule that the owner's words give. That then waits for its own review."""
         with self.snapshot() as snapshot:
             suggested = suggested_correction(snapshot.proposal(proposal_id), snapshot.settings, snapshot.now)
         if suggested is None:
             raise SchedError("The words give no one clear schedule in place of this.", "Correct it yourself.")
-        return self.supersede(proposal_id, suggested.changes, unset=suggested.unset)
+        receipt = self._replace(proposal_id, suggested.changes, suggested.unset, send_card=send_card)
+        self.folder.wake_runtime()
+        return receipt
 
 
 def granted_view(snapshot: AgentSnapshot, written: WrittenEntry) -> EntryView:

@@ -2,13 +2,21 @@
 
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
 from mur_sched.actions.owner.base import OwnerBase
 from mur_sched.actions.reader import Reference
 from mur_sched.channels.base import Message, SendError
 from mur_sched.commands import Command, Remedy
 from mur_sched.errors import SchedError
+from mur_sched.model.destinations import AGENT_PREFIX, HOSTED_PREFIX
+from mur_sched.model.entry import Entry, Routing
 from mur_sched.model.entry_input import resolve_shorthands
+from mur_sched.model.field_types import read_request
+from mur_sched.model.fields import FIELDS
+from mur_sched.model.records import InboxItem, Origin
 from mur_sched.runs.claim import message_entry, request_run
+from mur_sched.runs.transaction import Transaction
 
 
 class RunActions(OwnerBase):
@@ -34,11 +42,35 @@ class RunActions(OwnerBase):
             run = request_run(transaction, entry, "send") if self.has_runner() else None
         self.folder.wake_runtime()
         if run is None:
-            raise SchedError(
-                f"{self.name} has no runner to send this to.",
-                Remedy("Give it one with {}.", Command.UPDATE_AGENT.step(self.name, "--runner", "PRESET")),
-            )
+            raise self._no_runner()
         return run.id
+
+    def request_reply(self, item: int, text: str, *, channel: str | None = None, key: str = "") -> str:
+        """Insert a turn that goes on from a result, and return its id. With a `key`, asking twice makes one turn.
+
+        Its answer goes to `channel`, or else wherever that result went.
+        """
+        message = read_request({"message": text}, FIELDS)["message"]
+        with self.transaction() as transaction:
+            found = transaction.queries.item(item)
+            if found is None:
+                raise self.not_in_inbox(f"no item {item}")
+            if found.type != "result":
+                raise SchedError(f"Item {item} is a notice. Only a result can be replied to.")
+            if not (self.has_runner() or (found.origin and found.origin.turn and found.origin.turn.runner)):
+                raise self._no_runner()
+            transaction.note_activity(transaction.now)
+            origin = replace(found.origin or Origin(), result=found.text)
+            entry = _entry_of_reply(transaction, found, message, channel)
+            run = request_run(transaction, entry, "reply", key=key, replies_to=origin)
+        self.folder.wake_runtime()
+        return run.id
+
+    def _no_runner(self) -> SchedError:
+        return SchedError(
+            f"{self.name} has no runner to send this to.",
+            Remedy("Give it one with {}.", Command.UPDATE_AGENT.step(self.name, "--runner", "PRESET")),
+        )
 
     def request_stop(self, reference: Reference) -> str:
         """Ask for an entry's run in flight to be stopped, and return its id. A run's own id works too."""
@@ -60,6 +92,19 @@ class RunActions(OwnerBase):
     def mark_read(self, ids: Iterable[int]) -> None:
         with self.folder.database.write() as queries:
             queries.mark_read(ids)
+
+
+def _entry_of_reply(transaction: Transaction, item: InboxItem, message: str, channel: str | None) -> Entry:
+    """With the runner, folder and conversation of the turn that made the result."""
+    entry = message_entry({"kind": "turn", "message": message}, transaction.profile.settings, transaction.now)
+    turn = item.origin.turn if item.origin else None
+    work = replace(turn, message=message, message_file=None) if turn else entry.work
+    went_to = (each.channel for each in transaction.queries.deliveries_of_item(item.id))
+    channels = (
+        [channel] if channel else [name for name in went_to if not name.startswith((AGENT_PREFIX, HOSTED_PREFIX))]
+    )
+    deliver = tuple(dict.fromkeys(channels))
+    return replace(entry, work=work, routing=Routing(deliver, on_error=deliver, reply_to=item.reply_to))
 
 
 class ResultRecipient(OwnerBase):

@@ -7,17 +7,19 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from mur_sched.actions.auto_accept import standing_grant_for
-from mur_sched.actions.proposal_views import proposal_view
 from mur_sched.actions.snapshot import AgentSnapshot
-from mur_sched.actions.views import ProposalView
-from mur_sched.commands import Command
+from mur_sched.actions.sync.proposal_questions import (
+    close_outdated_questions,
+    close_questions_about,
+    parts_are_complete_at,
+    send_review,
+)
 from mur_sched.model.consent import AGENT, OWNER
-from mur_sched.model.entry import Bounds
+from mur_sched.model.entry import Bounds, Routing
 from mur_sched.model.entry_input import timeline_from_now
-from mur_sched.model.masking import MASK
 from mur_sched.model.proposals import Proposal
 from mur_sched.model.records import ProposalRecord
-from mur_sched.model.text import MAX_MESSAGE, one_line, plural
+from mur_sched.model.text import plural
 from mur_sched.model.time_text import format_with_relative
 from mur_sched.model.times import DAY, HOUR, MINUTE
 from mur_sched.runs.transaction import Transaction
@@ -25,7 +27,6 @@ from mur_sched.store.proposals import SET_ASIDE_PREFIX, discard_proposal, set_pr
 
 LAPSED_KEPT_FOR = 30 * DAY
 _MOST_LAPSED_KEPT = 100
-_ROOM_FOR_REVIEW = MAX_MESSAGE - 1000  # the rest is for the heading
 
 
 def sync_proposals(transaction: Transaction, snapshot: AgentSnapshot) -> None:
@@ -39,10 +40,11 @@ def sync_proposals(transaction: Transaction, snapshot: AgentSnapshot) -> None:
             record_seen(transaction, snapshot, old)
             by = OWNER if snapshot.is_by_owner(new) and not snapshot.is_by_owner(old) else AGENT
             close_proposal(transaction, snapshot, old, "superseded", by, successor=new.id)
-    for proposal in snapshot.proposals:
-        record = record_seen(transaction, snapshot, proposal)
+    records = [record_seen(transaction, snapshot, proposal) for proposal in snapshot.proposals]
+    close_outdated_questions(transaction, snapshot)
+    for index, (proposal, record) in enumerate(zip(snapshot.proposals, records, strict=True)):
         if proposal.entry and record.digest == proposal.digest:
-            _notify(transaction, snapshot, proposal, record)
+            _notify(transaction, snapshot, proposal, record, index)
     if len(snapshot.proposals) > _MOST_LAPSED_KEPT:
         lapsed = [each for each in snapshot.proposals if each.state(transaction.now) == "lapsed"]
         for proposal in lapsed[:-_MOST_LAPSED_KEPT]:
@@ -95,7 +97,9 @@ def record_seen(transaction: Transaction, snapshot: AgentSnapshot, proposal: Pro
     return record
 
 
-def _notify(transaction: Transaction, snapshot: AgentSnapshot, proposal: Proposal, record: ProposalRecord) -> None:
+def _notify(
+    transaction: Transaction, snapshot: AgentSnapshot, proposal: Proposal, record: ProposalRecord, index: int
+) -> None:
     """One notice when it arrives, one shortly before its last slot, and one when that has passed."""
     assert proposal.entry
     now = transaction.now
@@ -112,59 +116,32 @@ def _notify(transaction: Transaction, snapshot: AgentSnapshot, proposal: Proposa
         transaction.log_event("lapsed", proposal.id, "time", proposal.summary, reply_to=proposal.reply_to)
         effect = "nothing was changed" if proposal.adjustment else "it did not fire"
         heading = f"Proposal {proposal.id} lapsed before it was accepted, so {effect}."
-    elif record.by_owner or standing_grant_for(snapshot, proposal):
+        lead = f"The time of this request passed before you accepted it, so {effect}."
+    elif (record.by_owner and not record.wants_card) or standing_grant_for(snapshot, proposal):
         return
     elif record.notified and deadline:
         lapse = format_with_relative(deadline.lapses_at, proposal.entry.zone, now)
         heading = f"Proposal {proposal.id} is still waiting, and is about to lapse, on {lapse}."
+        lead = "This still waits for your answer, and its time is near."
+    elif now < parts_are_complete_at(snapshot, proposal) and _has_buttons(transaction):
+        return
     else:
         subject = "a change" if proposal.adjustment else "a schedule"
         heading = f"{transaction.agent} asks for {subject}, proposal {proposal.id}."
-    send_review(transaction, snapshot, proposal, heading, is_lapsed=stage == "lapsed")
+        lead = "Corrected to your words, and not granted yet." if record.by_owner else ""
+    later = snapshot.proposals[index + 1 :] if proposal.part else []
+    to_follow = [
+        each for each in later if not snapshot.proposal_records[each.id].notified and not snapshot.is_by_owner(each)
+    ]
+    send_review(transaction, snapshot, proposal, heading, lead=lead, to_follow=to_follow)
     record.notified = stage
     record.notified_at = now
     transaction.queries.save_proposal_record(proposal.id, record)
 
 
-def send_review(
-    transaction: Transaction, snapshot: AgentSnapshot, proposal: Proposal, heading: str, *, is_lapsed: bool = False
-) -> None:
-    """Each field is shortened or masked on its own, so none can hide another. If any is, no accepting is offered."""
-    view = proposal_view(snapshot, proposal)
-    lines = _review_lines(view)
-    is_too_long = sum(len(line) + 1 for line in lines) > _ROOM_FOR_REVIEW
-    if is_too_long:
-        lines = [one_line(line, _ROOM_FOR_REVIEW // len(lines) - 1) for line in lines]
-    is_abridged = is_too_long or snapshot.mask.fields(proposal.values) != proposal.values
-    if is_abridged:
-        why = "is too long to show here in full" if is_too_long else f"holds a secret, which is shown as {MASK}"
-        heading += f" It {why}. Read it with: {Command.REVIEW.step(transaction.agent)}"
-    elif not is_lapsed:
-        heading += f" To accept: {Command.ACCEPT.step(transaction.agent, proposal.id)}"
-    elif not proposal.adjustment:
-        heading += f" To fire it now: {Command.ACCEPT.step(transaction.agent, proposal.id, '--now')}"
-    url = transaction.context.home_config.config.public_url
-    if url:
-        heading += f"\nOr review it at {url.rstrip('/')}/proposals/{transaction.agent}/{proposal.id}"
-    transaction.notify(
-        "\n".join([*view.mismatches, heading, *lines]),
-        proposal=None if is_lapsed else proposal.id,
-        is_abridged=is_abridged,
-        offers_correction=view.suggestion is not None,
-    )
-
-
-def _review_lines(view: ProposalView) -> list[str]:
-    """All that a terminal would show, since a notice may carry a button that grants it."""
-    return [
-        view.adjustment or f"{view.trigger}  →  {one_line(view.summary)}",
-        *([f"asked for: {one_line(view.asked_for)}"] if view.asked_for else []),
-        *view.explanation,
-        *([] if view.adjustment else view.changes),
-        *([f"Your words give: {view.suggestion.schedule}"] if view.suggestion else []),
-        *(f"Warning: {warning}" for warning in view.warnings),
-        *(f"It replaces {version}" for version in view.superseded),
-    ]
+def _has_buttons(transaction: Transaction) -> bool:
+    context = transaction.context
+    return any(map(context.has_buttons, context.router.for_notices(Routing())))
 
 
 class _Deadline(NamedTuple):
@@ -190,6 +167,8 @@ def _deadline(snapshot: AgentSnapshot, proposal: Proposal) -> _Deadline | None:
 def next_deadline(snapshot: AgentSnapshot) -> float:
     """When a waiting proposal next needs the owner's attention without anything else happening."""
     instants = [instant for proposal in snapshot.proposals for instant in _deadline(snapshot, proposal) or ()]
+    untold = [each for each in snapshot.proposals if each.part and not snapshot.proposal_records[each.id].notified]
+    instants += [parts_are_complete_at(snapshot, proposal) for proposal in untold]
     return min((instant for instant in instants if instant > snapshot.now), default=inf)
 
 
@@ -204,6 +183,7 @@ def close_proposal(
     record.fields = dict(proposal.raw) if can_be_undone and proposal.raw else None
     snapshot.proposal_records[proposal.id] = record
     transaction.queries.save_proposal_record(proposal.id, record)
+    close_questions_about(transaction, snapshot, proposal, decision)
     about = {"request": proposal.request, "reply_to": proposal.reply_to}
     transaction.log_event(decision, proposal.id, by, proposal.summary, **about, **details)
     transaction.on_commit.append(partial(discard_proposal, snapshot.folder, proposal))

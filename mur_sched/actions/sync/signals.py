@@ -1,5 +1,7 @@
 """Applying the signals that the agent's side leaves. The folder is untrusted, so each right is checked here."""
 
+import re
+
 from msgspec.structs import replace
 
 from mur_sched.actions.snapshot import AgentSnapshot
@@ -10,6 +12,7 @@ from mur_sched.model.consent import AGENT
 from mur_sched.model.describe import entry_label
 from mur_sched.model.progress import EntryProgress, State
 from mur_sched.runs.endings import account_for_change, notify_ended
+from mur_sched.runs.questions import mark_done, question_of
 from mur_sched.runs.transaction import Transaction
 from mur_sched.store.signals import Signal
 
@@ -24,6 +27,8 @@ def apply_signal(transaction: Transaction, snapshot: AgentSnapshot, signal: Sign
     elif transaction.queries.mark_once(f"signal {file}", transaction.now):
         if signal.type == "withdraw":
             _withdraw(transaction, snapshot, signal.subject)
+        elif signal.type == "done":
+            _mark_done(transaction, signal.subject)
         else:
             _pause_or_cancel(transaction, snapshot, signal, at)
 
@@ -33,6 +38,13 @@ def _withdraw(transaction: Transaction, snapshot: AgentSnapshot, proposal_id: st
         if proposal.id == proposal_id and not (snapshot.is_by_owner(proposal) or snapshot.is_decided(proposal)):
             record_seen(transaction, snapshot, proposal)
             close_proposal(transaction, snapshot, proposal, "withdrawn", AGENT)
+
+
+def _mark_done(transaction: Transaction, item_id: str) -> None:
+    item = transaction.queries.item(int(item_id)) if re.fullmatch(r"[0-9]{1,15}", item_id) else None
+    question = question_of(transaction.queries, item) if item and item.is_proposed else None
+    if question and question.answer != "done":
+        mark_done(transaction, question, AGENT)
 
 
 def _cancel_those_waiting_for(transaction: Transaction, snapshot: AgentSnapshot, source: str, at: float) -> None:

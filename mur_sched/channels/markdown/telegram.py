@@ -4,7 +4,6 @@ import re
 from operator import itemgetter
 from typing import Any
 
-from mur_sched.channels.markdown.mentions import break_mentions
 from mur_sched.channels.markdown.styled import Style, StyledText
 from mur_sched.channels.splitting import utf16_size
 
@@ -15,18 +14,26 @@ MOST_ENTITIES = 100
 # Telegram finds mentions by itself, but not in code, in a URL, or after a letter as in an e-mail address.
 _URL_OR_MENTION = re.compile(
     r"\bhttps?://(?:[a-zA-Z0-9-]+\.)+[a-zA-Z]{2,}(?::[0-9]{1,4})?/[\w.~:/?#@&+,;=%-]*"
-    r"|(?<!\w)(?P<mention>@)(?=[a-zA-Z][a-zA-Z0-9_]{2})"
+    r"|(?<!\w)(?P<mention>@[a-zA-Z][a-zA-Z0-9_]{2,})"
 )
 
 
 def render(styled: StyledText) -> tuple[str, list[Entity]]:
-    at_signs = [match.start() for match in _URL_OR_MENTION.finditer(styled.text) if match["mention"]]
-    styled = break_mentions(styled, [position for position in at_signs if not styled.is_code(position)])
-    styled = _without_emphasis_on_code(styled)
+    styled = _without_emphasis_on_code(_mentions_as_code(styled))
 
     used = frozenset().union(*styled.styles)
     entities = [entity for style in Style if style in used for entity in _entities(styled, style)]
     return styled.text, sorted(entities, key=itemgetter("offset"))
+
+
+def _mentions_as_code(styled: StyledText) -> StyledText:
+    """That alerts nobody, and leaves the text as it was written."""
+    styles = list(styled.styles)
+    for match in _URL_OR_MENTION.finditer(styled.text):
+        for position in range(*match.span("mention")):
+            if not styled.is_code(position):
+                styles[position] |= {Style.CODE}
+    return StyledText(styled.text, tuple(styles))
 
 
 def _without_emphasis_on_code(styled: StyledText) -> StyledText:

@@ -2,12 +2,13 @@
 
 import typer
 
-from mur_sched.actions.owner.channel_setup import email_fields, fields_for
+from mur_sched.actions.owner.channel_setup import email_fields, fields_for, ntfy_fields
+from mur_sched.channels.ntfy_topics import random_topic
 from mur_sched.cli.render.output import say
 from mur_sched.model.config import DESKTOP_URL
 from mur_sched.model.field_types import Values
 
-KINDS = ("desktop", "telegram", "email", "other")
+KINDS = ("desktop", "telegram", "ntfy", "email", "other")
 
 
 def ask_kind() -> str:
@@ -21,6 +22,8 @@ def ask_kind() -> str:
 def ask_fields(kind: str, api_url: str | None = None) -> Values:
     if kind == "telegram":
         return _telegram(api_url)
+    if kind == "ntfy":
+        return _ntfy()
     if kind == "email":
         return _email()
     if kind == "desktop":
@@ -34,8 +37,24 @@ def _telegram(api_url: str | None) -> Values:
 
     say("In Telegram, send /newbot to @BotFather. It answers with a token.")
     pairing = TelegramPairing(typer.prompt("Token (not shown)", hide_input=True), api_url)
+    say("To hear your answers, mur-sched has to be the only program that reads this bot. It would cut off any other.")
+    if not typer.confirm("Is this bot for mur-sched alone?", default=True):
+        return pairing.fields_without_listening(typer.prompt("Your chat id, as that other program knows it"))
     say(f"Open {pairing.link} and press Start.", f"For a group, add the bot and send: {pairing.command}", "Waiting…")
     return pairing.fields()
+
+
+def _ntfy() -> Values:
+    server = typer.prompt("ntfy server", default="https://ntfy.sh").strip()
+    token = typer.prompt(
+        "Access token, if it needs a login (not shown)", default="", hide_input=True, show_default=False
+    )
+    topic = random_topic()
+    fields = ntfy_fields(server, topic, token.strip())
+    say(f"Install the ntfy app, and subscribe to this topic on {server}:", "", f"    {topic}", "")
+    say("Keep it to yourself: whoever knows it can read your messages and answer them.")
+    typer.prompt("Press Enter when you have subscribed", default="", show_default=False)
+    return fields
 
 
 def _email() -> Values:

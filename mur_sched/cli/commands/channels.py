@@ -36,7 +36,8 @@ def add(
     ctx: typer.Context,
     name: Annotated[str | None, typer.Argument(metavar="[NAME]", help="What entries will call it.")] = None,
     address: Annotated[
-        str | None, typer.Argument(metavar="[URL]", help="An Apprise URL, a webhook, or desktop, telegram or email.")
+        str | None,
+        typer.Argument(metavar="[URL]", help="An Apprise URL, a webhook, or desktop, telegram, ntfy or email."),
     ] = None,
     url: Annotated[str | None, _option_for("url", "URL")] = None,
     webhook: Annotated[str | None, _option_for("webhook", "URL")] = None,
@@ -78,6 +79,21 @@ def add(
             f"The test failed: {view.problem}",
             f"\nMend it with `mur-sched channel add {name} --replace`, or drop it: `mur-sched channel remove {name}`.",
         )
+
+
+def update(
+    ctx: typer.Context,
+    name: Annotated[str, typer.Argument(metavar="NAME", help="The channel.", autocompletion=completion.channels)],
+    buttons: Annotated[bool | None, typer.Option(help=CHANNEL["buttons"].description, show_default=False)] = None,
+    owner_id: Annotated[str | None, _option_for("owner_id", "ID")] = None,
+    json: o.Json = False,
+) -> None:
+    """Turn a channel's buttons on or off.
+
+    `mur-sched channel update phone --buttons`
+    """
+    view = channels.update_channel(o.home(ctx), name, {"buttons": buttons, "owner_id": owner_id})
+    show(view, json, lambda view: [f"Updated {view.name}: its buttons are {'on' if view.buttons else 'off'}."])
 
 
 def list_channels(ctx: typer.Context, json: o.Json = False) -> None:

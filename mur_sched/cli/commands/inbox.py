@@ -1,4 +1,4 @@
-"""The `inbox` and `snooze` commands."""
+"""The `inbox` command."""
 
 import time
 from collections.abc import Iterator
@@ -7,14 +7,13 @@ from typing import Annotated
 
 import typer
 
-from mur_sched.actions.owner import Owner
-from mur_sched.actions.owner.inbox import DEFAULT_SNOOZE, InboxFollower, mark_shown, snooze_item
+from mur_sched.actions.owner.inbox import InboxFollower, mark_shown
 from mur_sched.actions.views import ItemView, plain
 from mur_sched.cli import options as o
 from mur_sched.cli.all_agents import for_each_agent
 from mur_sched.cli.render.layout import wrapped
 from mur_sched.cli.render.output import as_json, indented, say, show, state, style
-from mur_sched.cli.render.records import clock, entry_line, warn_if_no_runtime
+from mur_sched.cli.render.records import clock
 
 _FOLLOW_EVERY = 0.25
 _FOLLOW_BACK = 10
@@ -56,26 +55,6 @@ def inbox(
         mark_shown(home, items)
 
 
-def snooze(
-    ctx: typer.Context,
-    agent: o.AgentName,
-    item: Annotated[
-        int | None,
-        typer.Argument(metavar="[ITEM]", min=1, max=2**62, help="Its number in the inbox. Default: the last result."),
-    ] = None,
-    span: Annotated[str, typer.Option("--for", "--in", metavar="DURATION", help="How long.")] = DEFAULT_SNOOZE,
-    json: o.Json = False,
-) -> None:
-    """Hear an inbox item again later.
-
-    Examples: `mur-sched snooze mur`, `mur-sched snooze mur 12 --for 2h`
-    """
-    owner = Owner(o.home(ctx), agent)
-    entry = snooze_item(owner, item, span)
-    show(entry, json, lambda view: entry_line("Snoozed as", view, owner.home.now()))
-    warn_if_no_runtime(owner.folder)
-
-
 def _listing(items: list[ItemView], *, unread: bool, is_shortened: bool) -> Iterator[str]:
     yield from _items(items)
     if not items:
@@ -90,3 +69,5 @@ def _items(items: list[ItemView]) -> Iterator[str]:
         late = " (late)" if item.late else ""
         yield f"{mark} {clock(item.at)}  {item.agent} {item.id}  {state(item.type)}{late}"
         yield indented(item.text)
+        if item.outcome:
+            yield style(indented(f"↳ {item.outcome}"), dim=True)

@@ -45,7 +45,25 @@ def send(
 ) -> None:
     """Give the agent a turn, and print its reply. This counts as activity."""
     owner = Owner(o.home(ctx), agent)
-    run = _finished(owner, owner.request_turn(text, conversation=conversation))
+    _print_answer(_finished(owner, owner.request_turn(text, conversation=conversation)), json)
+
+
+def reply(
+    ctx: typer.Context,
+    agent: o.AgentName,
+    item: Annotated[int, typer.Argument(metavar="ITEM", min=1, max=2**62, help="The result's number in the inbox.")],
+    text: Annotated[str, typer.Argument(metavar="TEXT")],
+    json: o.Json = False,
+) -> None:
+    """Give the agent a turn that goes on from one of its results. Its answer is printed, and delivered as that was.
+
+    `mur-sched reply mur 12 "Yes, push it"`
+    """
+    owner = Owner(o.home(ctx), agent)
+    _print_answer(_finished(owner, owner.request_reply(item, text)), json)
+
+
+def _print_answer(run: RunView, json: bool) -> None:
     show(run, json, lambda run: [escape_hidden(run.output)] if run.output else [], wrap=False)
     if not run.succeeded:
         raise SchedError(f"The turn's outcome is {run.outcome}: {run.error}")
@@ -109,11 +127,20 @@ def _remarks(run: RunView) -> str:
         remarks.append(f"{run.slots:,} slots")
     if run.cause != "slot":
         remarks.append({"hand": "by hand", "agent": "from an agent"}.get(run.cause, run.cause))
+    if run.answer and run.answered_at:
+        day = "" if run.answered_at.date() == run.due.date() else f"{run.answered_at:%Y-%m-%d} "
+        remarks.append(f"{run.answer} {day}{run.answered_at:%H:%M}")
+    elif run.is_reminder:
+        remarks.append("not answered")
     return ", ".join(remarks) or "-"
 
 
+def _by(decision: DecisionView) -> str:
+    return f"{decision.by} ({decision.via})" if decision.via not in (None, "terminal") else decision.by
+
+
 def _decision_table(views: list[DecisionView]) -> list[str]:
-    rows = [[clock(each.at), each.decision, each.id or "-", each.by, each.summary] for each in views]
+    rows = [[clock(each.at), each.decision, each.id or "-", _by(each), each.summary] for each in views]
     notes = [[f"↳ {one_line(each.reason)}"] if each.reason else [] for each in views]
     headers = ["AT", "DECISION", "ID", "BY", "WHAT"]
     return table(headers, rows, flexible="WHAT", optional=("BY",), notes=notes) if rows else ["Nothing yet."]

@@ -40,7 +40,7 @@ def proposal_card(view: ProposalView, *, with_agent: bool = False, with_commands
     yield from (style(f"{_MARGIN}replaced: {one_line(line)}", dim=True) for line in view.superseded)
     yield from (style(f"{_MARGIN}warning: {one_line(line)}", "yellow") for line in view.warnings)
     yield from (style(f"{_MARGIN}problem: {one_line(line)}", "red") for line in view.problems)
-    if view.suggestion:
+    if view.suggestion and view.state != "accepted":
         yield style(f"{_MARGIN}your words give: {view.suggestion.schedule}", "green")
         if with_commands:
             yield f"{_MARGIN}to use that: {Command.SUPERSEDE.step(view.agent, view.id, '--as-said')}"

@@ -41,8 +41,11 @@ class CommandRunner:
         return await self._converse(prompt)
 
     async def _converse(self, prompt: str) -> Result:
-        """A named conversation that the program has forgotten starts again. One given by its id fails instead."""
-        if self.conversation == "fresh" or not self.runner.resume:
+        """A named conversation that the program has forgotten starts again. One given by its id fails instead.
+
+        A fresh one has a session to go on from only where the owner replies to its result.
+        """
+        if not self.runner.resume:
             return await self._call(prompt, None)
         if self.runner.id_pattern and re.fullmatch(self.runner.id_pattern, self.conversation):
             return replace(await self._call(prompt, self.conversation), session=None)
@@ -52,7 +55,8 @@ class CommandRunner:
         if session and forgotten and result.failure == Outcome.FAILED and re.search(forgotten, result.error):
             result = await self._call(prompt, None)
             loss = f"{self.runner.command[0]} no longer has the conversation {quoted(self.conversation)}"
-            result = replace(result, warning=f"{loss}, so a new one was started. {result.warning}".strip())
+            if self.conversation != "fresh":
+                result = replace(result, warning=f"{loss}, so a new one was started. {result.warning}".strip())
         return replace(result, session=result.session and self._remembering(result.session))
 
     async def _call(self, prompt: str, session: str | None) -> Result:
@@ -92,7 +96,7 @@ class CommandRunner:
         reply_to = self.job.reply_to
         # Programs expand variables in a server's arguments, so such an id travels only as MUR_REPLY_TO.
         chat = [f"--reply-to={reply_to}"] if reply_to and "${" not in reply_to else []
-        return chat if self.job.cause == "send" else ["--scheduled", *chat]
+        return chat if self.job.cause in ("send", "reply") else ["--scheduled", *chat]
 
     def _words(self, server_flags: list[str]) -> dict[str, str]:
         """Each is written as JSON, which is also TOML."""

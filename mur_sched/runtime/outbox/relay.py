@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Callable, Collection
 
-from mur_sched.runtime.button_listener import ButtonListener
 from mur_sched.runtime.hooks import Event, RuntimeHooks
 from mur_sched.runtime.outbox.retry_queue import ChannelQueue, SharedState
 from mur_sched.runtime.outbox.sender import Sender
@@ -17,7 +16,6 @@ class OutboxRelay:
     def __init__(self, hooks: RuntimeHooks, report: Callable[[list[Event]], None], wake: Callable[[], None]) -> None:
         self._wake_loop = wake
         self._shared = SharedState(Sender(hooks), report, self.wake, asyncio.Semaphore(_DATABASE_THREADS))
-        self._buttons = ButtonListener(report, self.wake)
         self._queues: dict[tuple[ServedAgent, str], ChannelQueue] = {}
         self._serving: dict[ChannelQueue, asyncio.Task[None]] = {}
         self._timer: asyncio.TimerHandle | None = None
@@ -37,13 +35,12 @@ class OutboxRelay:
                 self._queues[agent, channel] = ChannelQueue(agent, channel, self._shared)
             self._queues[agent, channel].request_check()
             self._check_after(0)
-        self._buttons.refresh(agent)
 
     async def close(self) -> None:
         """What is in flight stays pending, and is sent again by the next runtime."""
         self._is_closed = True
         self._queues.clear()
-        tasks = [*self._serving.values(), *self._buttons.tasks]
+        tasks = list(self._serving.values())
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)

@@ -18,7 +18,14 @@ from mur_sched.channels.base import NoAnswerError, NoConnectionError, SendError
 from mur_sched.errors import BusyError, SchedError
 from mur_sched.execution.bugs import log_bug
 from mur_sched.execution.threads import in_background
-from mur_sched.runs.outbox import LONGEST_HOLD, PendingDelivery, held_until, pending_deliveries, record_send_attempt
+from mur_sched.runs.outbox import (
+    LONGEST_HOLD,
+    PendingDelivery,
+    held_until,
+    pending_deliveries,
+    record_send_attempt,
+    save_progress_of,
+)
 from mur_sched.runs.transaction import open_transaction
 from mur_sched.runtime.hooks import Event
 from mur_sched.runtime.outbox.sender import Sender
@@ -221,7 +228,7 @@ class ChannelQueue:
 
     def _save_parts_sent(self, pending: PendingDelivery) -> None:
         with self.agent.folder.database.write(_LOCK_TIMEOUT) as queries:
-            queries.save_delivery(pending.delivery)
+            save_progress_of(queries, pending)
 
     def _save_tries(self) -> set[str]:
         with open_transaction(self.agent.context, _LOCK_TIMEOUT) as transaction:

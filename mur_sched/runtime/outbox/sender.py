@@ -31,6 +31,8 @@ class Sender:
     async def send_part(self, context: AgentContext, pending: PendingDelivery) -> bool:
         """Send the next part, and tell whether it was the last. Every failure is a SendError."""
         channel = pending.delivery.channel
+        if pending.is_needless:
+            return True
         try:
             async with self._semaphores[channel], asyncio.timeout(_DEADLINE):
                 if channel not in self._hosted:
@@ -50,9 +52,11 @@ class Sender:
 
     def _send_part(self, context: AgentContext, pending: PendingDelivery) -> bool:
         unsent = self._parts(context, pending)[pending.delivery.parts_sent :]
-        if unsent:
-            unsent[0]()
-        return len(unsent) <= 1
+        is_last = len(unsent) <= 1
+        references = unsent[0]() if unsent else None
+        if references and pending.delivery.purpose != "edit":
+            pending.references += [(reference, is_last) for reference in references]
+        return is_last
 
     def _parts(self, context: AgentContext, pending: PendingDelivery) -> list[Part]:
         channel = pending.delivery.channel

@@ -13,12 +13,12 @@ INSERT INTO "decisions" VALUES(8,1788249600.0,'{"at":1788249600.0,"decision":"pr
 INSERT INTO "decisions" VALUES(9,1788249600.0,'{"at":1788249600.0,"decision":"declined","id":"d248dc9d41b7","by":"owner","summary":"every 5m  →  poll","reason":"not now","request":"120f7ddbe9b5c66c"}');
 INSERT INTO "decisions" VALUES(10,1788256800.0,'{"at":1788256800.0,"decision":"proposed","id":"376230c95874","by":"agent","summary":"0 8 * * *  →  早安","reply_to":"chat-1"}');
 INSERT INTO "decisions" VALUES(11,1788260400.0,'{"at":1788260400.0,"decision":"cancelled","id":"timer","by":"touch","summary":"at 2026-09-02 16:00  →  slow build","reason":"build"}');
-INSERT INTO "decisions" VALUES(12,1788260400.0,'{"at":1788260400.0,"decision":"proposed","id":"644439c40ab2","by":"agent","summary":"every 2h  →  drink water"}');
-INSERT INTO "decisions" VALUES(13,1788260400.0,'{"at":1788260400.0,"decision":"accepted","id":"644439c40ab2","by":"owner","summary":"every 2h  →  drink water"}');
-INSERT INTO "decisions" VALUES(14,1788260400.0,'{"at":1788260400.0,"decision":"added","id":"removed","by":"owner","summary":"0 19 * * 2  →  bins out"}');
-INSERT INTO "decisions" VALUES(15,1788260400.0,'{"at":1788260400.0,"decision":"removed","id":"removed","by":"owner","summary":"0 19 * * 2  →  bins out"}');
-INSERT INTO "decisions" VALUES(16,1788260400.0,'{"at":1788260400.0,"decision":"proposed","id":"65a4c1e662f5","by":"agent","summary":"every 1h30m  →  stretch"}');
-INSERT INTO "decisions" VALUES(17,1788260400.0,'{"at":1788260400.0,"decision":"updated","id":"hourly","by":"owner","summary":"message: stretch  →  stand and stretch"}');
+INSERT INTO "decisions" VALUES(12,1788260400.0,'{"at":1788260400.0,"decision":"proposed","id":"644439c40ab2","by":"agent","summary":"every 2 hours  →  drink water"}');
+INSERT INTO "decisions" VALUES(13,1788260400.0,'{"at":1788260400.0,"decision":"accepted","id":"644439c40ab2","by":"owner","summary":"every 2 hours  →  drink water","via":"Python"}');
+INSERT INTO "decisions" VALUES(14,1788260400.0,'{"at":1788260400.0,"decision":"added","id":"removed","by":"owner","summary":"every Tuesday at 19:00  →  bins out","via":"Python"}');
+INSERT INTO "decisions" VALUES(15,1788260400.0,'{"at":1788260400.0,"decision":"removed","id":"removed","by":"owner","summary":"every Tuesday at 19:00  →  bins out","via":"Python"}');
+INSERT INTO "decisions" VALUES(16,1788260400.0,'{"at":1788260400.0,"decision":"proposed","id":"65a4c1e662f5","by":"agent","summary":"every 90 minutes  →  stretch"}');
+INSERT INTO "decisions" VALUES(17,1788260400.0,'{"at":1788260400.0,"decision":"updated","id":"hourly","by":"owner","summary":"message: stretch  →  stand and stretch","via":"Python"}');
 CREATE TABLE definitions (id TEXT PRIMARY KEY, version TEXT NOT NULL, body TEXT NOT NULL);
 INSERT INTO "definitions" VALUES('pills','2635cec9c764','{"fields":{"id":"pills","cron":"0 17 1 9 *","kind":"reminder","message":"記得吃藥 💊","tz":"Asia/Taipei","not_after":"2026-09-01T17:00:00+08:00","deliver":["phone"],"asked_for":"五點叫我吃藥","since":"2026-09-01T16:00:00+08:00"},"zone":"Asia/Taipei"}');
 INSERT INTO "definitions" VALUES('slow','86175bd660a9','{"fields":{"id":"slow","at":"2026-09-01T18:00:00+08:00","kind":"turn","message":"think","conversation":"main","tz":"Asia/Taipei","timeout":"1h","since":"2026-09-01T16:00:00+08:00"},"zone":"Asia/Taipei"}');
@@ -44,9 +44,9 @@ INSERT INTO "inbox" VALUES(3,1788253200.0,1,'{"type":"result","at":1788253200.0,
 INSERT INTO "inbox" VALUES(4,1788256800.0,0,'{"type":"notice","at":1788256800.0,"text":"mur asks for a schedule, proposal 376230c95874. To accept: mur-sched schedule accept mur 376230c95874\n0 8 * * *  →  早安\nasked for: 每天早上叫我\nrepeats: 1 turn a day; until you remove it\nnext  Wed 2026-09-02 08:00 +08:00 (in 14 hours)\nthen  Thu 2026-09-03 08:00 +08:00 (in 38 hours)\nthen  Fri 2026-09-04 08:00 +08:00 (in 3 days)\nschedule: at 08:00, every day (Asia/Taipei)\nruns the agent with this message\nreply_to: chat-1","proposal":"376230c95874"}');
 INSERT INTO "inbox" VALUES(5,1788256800.0,0,'{"type":"result","at":1788256800.0,"text":"stretch","entry":"hourly","run":"mur.1788256800.hourly"}');
 INSERT INTO "inbox" VALUES(6,1788260400.0,0,'{"type":"notice","at":1788260400.0,"text":"“think” (slow) was interrupted: The runtime ended while it was running.\nIts message: think","entry":"slow","run":"mur.1788256800.slow"}');
-INSERT INTO "inbox" VALUES(7,1788260400.0,0,'{"type":"result","at":1788260400.0,"text":"stretch","entry":"hourly","run":"mur.1788260400.hourly"}');
-INSERT INTO "inbox" VALUES(8,1788260400.0,0,'{"type":"notice","at":1788260400.0,"text":"mur asks for a schedule, proposal 644439c40ab2. To accept: mur-sched schedule accept mur 644439c40ab2\nevery 2h  →  drink water\nrepeats: 12 runs a day; until you remove it\nnext  Tue 2026-09-01 21:00 +08:00 (in 2 hours)\nthen  Tue 2026-09-01 23:00 +08:00 (in 4 hours)\nthen  Wed 2026-09-02 01:00 +08:00 (in 6 hours)\nschedule: every 2h, first 2h after you accept\nsends this text\nname: water","proposal":"644439c40ab2"}');
-INSERT INTO "inbox" VALUES(9,1788260400.0,0,'{"type":"notice","at":1788260400.0,"text":"mur asks for a schedule, proposal 65a4c1e662f5. To accept: mur-sched schedule accept mur 65a4c1e662f5\nevery 1h30m  →  stretch\nrepeats: 16 runs a day; until you remove it\nnext  Tue 2026-09-01 20:30 +08:00 (in 2 hours)\nthen  Tue 2026-09-01 22:00 +08:00 (in 3 hours)\nthen  Tue 2026-09-01 23:30 +08:00 (in 4 hours)\nschedule: every 1h30m\nsends this text\nreplaces: hourly\nevery: 1h  →  1h30m","proposal":"65a4c1e662f5"}');
+INSERT INTO "inbox" VALUES(7,1788260400.0,0,'{"type":"result","at":1788260400.0,"text":"stretch","entry":"hourly","run":"mur.1788260400.hourly","is_reminder":true}');
+INSERT INTO "inbox" VALUES(8,1788260400.0,0,'{"type":"notice","at":1788260400.0,"text":"mur asks for a schedule, proposal 644439c40ab2. To accept: mur-sched schedule accept mur 644439c40ab2\nevery 2 hours  →  drink water\nrepeats: every 2 hours (Asia/Taipei); 12 runs a day; until you remove it\nnext  Tue 2026-09-01 21:00 +08:00 (in 2 hours)\nthen  Tue 2026-09-01 23:00 +08:00 (in 4 hours)\nthen  Wed 2026-09-02 01:00 +08:00 (in 6 hours)\nfirst 2h after you accept\nsends this text\nname: water","proposal":"644439c40ab2","card":"mur asks to send you this reminder:\n“drink water”\nEvery 2 hours; 12 runs a day; until you remove it; first 2h after you accept.\nNext: Tue 1 Sep at 21:00, in 2 hours.\nname: water","how_to_answer":"To accept: mur-sched schedule accept mur 644439c40ab2"}');
+INSERT INTO "inbox" VALUES(9,1788260400.0,0,'{"type":"notice","at":1788260400.0,"text":"mur asks for a schedule, proposal 65a4c1e662f5. To accept: mur-sched schedule accept mur 65a4c1e662f5\nevery 90 minutes  →  stretch\nrepeats: every 90 minutes (Asia/Taipei); 16 runs a day; until you remove it\nnext  Tue 2026-09-01 20:30 +08:00 (in 2 hours)\nthen  Tue 2026-09-01 22:00 +08:00 (in 3 hours)\nthen  Tue 2026-09-01 23:30 +08:00 (in 4 hours)\nsends this text\nreplaces: hourly\nevery: 1h  →  1h30m","proposal":"65a4c1e662f5","card":"mur asks to change “stretch”, and from now on to send you this reminder:\n“stretch”\nEvery 90 minutes; 16 runs a day; until you remove it; first 1h30m after you accept.\nNext: Tue 1 Sep at 20:30, in 2 hours.\nUntil now: every hour.","how_to_answer":"To accept: mur-sched schedule accept mur 65a4c1e662f5"}');
 CREATE TABLE notes (key TEXT PRIMARY KEY, body TEXT NOT NULL) WITHOUT ROWID;
 INSERT INTO "notes" VALUES('activity','1788256800.0');
 CREATE TABLE outbox (seq INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, item INTEGER NOT NULL, run TEXT,
@@ -54,16 +54,22 @@ CREATE TABLE outbox (seq INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, item INT
 INSERT INTO "outbox" VALUES(1,'mur.3.f20afea490e5',3,'mur.1788253200.pills','phone','sent','{"key":"mur.3.f20afea490e5","item":3,"channel":"phone","run":"mur.1788253200.pills","state":"sent","queued":1788253200.0,"attempts":3}');
 CREATE TABLE proposals (id TEXT PRIMARY KEY, body TEXT NOT NULL) WITHOUT ROWID;
 INSERT INTO "proposals" VALUES('376230c95874','{"digest":"376230c95874f4d48063b197d30673d37c284e28b1841a595ab0200777c1ea04","first_seen":1788256800.0,"told":"new","told_at":1788256800.0,"zone":"Asia/Taipei","kind":"turn"}');
-INSERT INTO "proposals" VALUES('644439c40ab2','{"digest":"644439c40ab23f8823ebc40e4d3aae6d614b3eeb24a40f9dc31cc4f80ea04a88","first_seen":1788260400.0,"told":"new","told_at":1788260400.0,"closed_version":1798891772500045814,"zone":"Asia/Taipei","kind":"reminder","fields":{"name":"water","every":"2h","kind":"reminder","message":"drink water","tz":"Asia/Taipei","proposed_at":"2026-09-01T19:00:00+08:00","asked_in":"/home/someone/notes"},"granted":{"kind":"c24ff06197aa","tz":"186decff6fae","name":"052fdc28470c","every":"3c5d8ca315f8","message":"4fab96fcaa23"}}');
+INSERT INTO "proposals" VALUES('644439c40ab2','{"digest":"644439c40ab23f8823ebc40e4d3aae6d614b3eeb24a40f9dc31cc4f80ea04a88","first_seen":1788260400.0,"told":"new","told_at":1788260400.0,"closed_version":1798900761818120420,"zone":"Asia/Taipei","kind":"reminder","fields":{"name":"water","every":"2h","kind":"reminder","message":"drink water","tz":"Asia/Taipei","proposed_at":"2026-09-01T19:00:00+08:00","asked_in":"/home/someone/notes"},"granted":{"kind":"c24ff06197aa","tz":"186decff6fae","name":"052fdc28470c","every":"3c5d8ca315f8","message":"4fab96fcaa23"}}');
 INSERT INTO "proposals" VALUES('65a4c1e662f5','{"digest":"65a4c1e662f5edb2cc5f5a017eb9dbc2e39e368549b7d17615a53ce200b7eba1","first_seen":1788260400.0,"told":"new","told_at":1788260400.0,"zone":"Asia/Taipei","kind":"reminder","base":{"every":"8b34042b7a96","kind":"c24ff06197aa","message":"116425a10c24","tz":"186decff6fae"},"base_occasion":1788260400}');
 INSERT INTO "proposals" VALUES('d248dc9d41b7','{"digest":"d248dc9d41b79157f3995ca6ef40218d137ae4f478a83032c29caee47bc21d44","first_seen":1788249600.0,"told":"new","told_at":1788249600.0,"closed_version":1798877677254429665}');
+CREATE TABLE questions (item INTEGER PRIMARY KEY, is_open_proposal INTEGER NOT NULL, repeat_at REAL,
+                                body TEXT NOT NULL);
+INSERT INTO "questions" VALUES(8,0,NULL,'{"item":8,"latest_item":8,"proposals":{"644439c40ab2":"c0a432b16743757de5f1e12707d6fd74"},"answer":"accepted","answered_at":1788260400.0,"answered_via":"Python","outcome":"Accepted. It fires on Tue 1 Sep at 21:00.","answers_given":1}');
+INSERT INTO "questions" VALUES(9,1,NULL,'{"item":9,"latest_item":9,"proposals":{"65a4c1e662f5":"1734e468a043bde4e3429b893f0918ae"}}');
 CREATE TABLE runs (seq INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE, entry TEXT NOT NULL,
                        open INTEGER NOT NULL, body TEXT NOT NULL);
 INSERT INTO "runs" VALUES(1,'mur.1788253200.hourly','hourly',0,'{"id":"mur.1788253200.hourly","entry":"hourly","cause":"slot","due":1788253200,"phase":"finished","number":1,"attempts":1,"started":1788253200.0,"finished":1788253200.0,"outcome":"ok","output":"stretch"}');
 INSERT INTO "runs" VALUES(2,'mur.1788253200.pills','pills',0,'{"id":"mur.1788253200.pills","entry":"pills","cause":"slot","due":1788253200,"phase":"finished","number":1,"attempts":1,"started":1788253200.0,"finished":1788253200.0,"outcome":"ok","output":"記得吃藥 💊"}');
 INSERT INTO "runs" VALUES(3,'mur.1788256800.hourly','hourly',0,'{"id":"mur.1788256800.hourly","entry":"hourly","cause":"slot","due":1788256800,"phase":"finished","number":2,"attempts":1,"started":1788256800.0,"finished":1788256800.0,"outcome":"ok","output":"stretch"}');
 INSERT INTO "runs" VALUES(4,'mur.1788256800.slow','slow',0,'{"id":"mur.1788256800.slow","entry":"slow","cause":"slot","due":1788256800,"phase":"finished","number":1,"attempts":1,"started":1788256800.0,"finished":1788260400.0,"outcome":"interrupted","error":"The runtime ended while it was running."}');
-INSERT INTO "runs" VALUES(5,'mur.1788260400.hourly','hourly',0,'{"id":"mur.1788260400.hourly","entry":"hourly","cause":"slot","due":1788260400,"phase":"finished","number":3,"attempts":1,"started":1788260400.0,"finished":1788260400.0,"outcome":"ok","output":"stretch"}');
+INSERT INTO "runs" VALUES(5,'mur.1788260400.hourly','hourly',0,'{"id":"mur.1788260400.hourly","entry":"hourly","cause":"slot","due":1788260400,"phase":"finished","number":3,"attempts":1,"started":1788260400.0,"finished":1788260400.0,"outcome":"ok","output":"stretch","is_reminder":true}');
+CREATE TABLE sent_messages (reference TEXT PRIMARY KEY, item INTEGER NOT NULL, channel TEXT NOT NULL,
+                                    is_last_part INTEGER NOT NULL);
 CREATE TABLE told (key TEXT PRIMARY KEY, at REAL NOT NULL) WITHOUT ROWID
     ;
 CREATE INDEX open_runs ON runs (entry) WHERE open;
@@ -71,6 +77,9 @@ CREATE INDEX unsent ON outbox (state, channel) WHERE state != 'sent';
 CREATE INDEX outbox_by_run ON outbox (run);
 CREATE INDEX outbox_by_item ON outbox (item);
 CREATE INDEX runs_by_entry ON runs (seq / 1024, entry);
+CREATE INDEX open_proposal_questions ON questions (item) WHERE is_open_proposal;
+CREATE INDEX questions_to_repeat ON questions (repeat_at) WHERE repeat_at NOT NULL;
+CREATE INDEX sent_messages_by_item ON sent_messages (item);
 CREATE INDEX inbox_by_read ON inbox (read)
         ;
 COMMIT;

@@ -28,7 +28,8 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         """As a login page would, which a redirect may lead to."""
-        self.send_response(200)
+        self.server.endpoint.visited.append(self.path)
+        self.send_response(self.server.endpoint.status_of_visits)
         self.send_header("Content-Length", 0)
         self.end_headers()
 
@@ -64,6 +65,7 @@ class Endpoint:
 
     def __init__(self, port=0):
         self.requests, self.taken = [], []
+        self.visited, self.status_of_visits = [], 200  # by GET
         self.interfere = lambda request: None
         self.closing = threading.Event()
         self._server = _Server(("127.0.0.1", port), _Handler)
@@ -131,82 +133,6 @@ class Discord(Endpoint):
 
 def refusal(status, description, **more):
     return status, {"ok": False, "error_code": status, "description": description, **more}
-
-
-class Telegram(Endpoint):
-    """The Bot API: 4,096 UTF-16 units a message, 64 bytes a button, and updates kept until an offset confirms them."""
-
-    def __init__(self):
-        super().__init__()
-        self.updates, self.answers, self.stripped = [], [], []
-        self.has_rival = False
-        self._count = 0
-
-    def channel(self, chat=OWNER, more=""):
-        return f'{{url: "tgram://{BOT_TOKEN}/{chat}", api_url: "{self.url}", {more}}}'
-
-    def answer(self, request):
-        bot, _, method = request.path.rpartition("/")
-        if bot != f"/bot{BOT_TOKEN}":
-            return refusal(401, "Unauthorized")
-        result = getattr(self, f"_{method}")(**request.body)
-        return result if isinstance(result, tuple) else (200, {"ok": True, "result": result})
-
-    @property
-    def polls(self):
-        return [request for request in self.requests if request.path.endswith("getUpdates")]
-
-    @property
-    def with_buttons(self):
-        return [body for body in self.taken if "reply_markup" in body]
-
-    def write(self, text, user=OWNER, chat=None):
-        self._update(message={"text": text, "from": {"id": user}, "chat": {"id": chat or user}})
-
-    def tap(self, message, label, user=OWNER):
-        (data,) = [
-            each["callback_data"] for each in message["reply_markup"]["inline_keyboard"][0] if each["text"] == label
-        ]
-        under = {"message_id": message["message_id"], "chat": {"id": message["chat_id"]}}
-        self._update(callback_query={"id": str(self._count), "from": {"id": user}, "data": data, "message": under})
-
-    def _update(self, **content):
-        self._count += 1
-        self.updates.append({"update_id": self._count, **content})
-
-    def _getMe(self):
-        return {"username": "example_bot"}
-
-    def _sendMessage(self, **message):
-        buttons = [each for row in message.get("reply_markup", {}).get("inline_keyboard", []) for each in row]
-        if not message["text"].strip():
-            return refusal(400, "Bad Request: message text is empty")
-        if len(message["text"].encode("utf-16-le")) > 2 * 4096:
-            return refusal(400, "Bad Request: message is too long")
-        if not all(0 < len(each["callback_data"].encode()) <= 64 for each in buttons):
-            return refusal(400, "Bad Request: BUTTON_DATA_INVALID")
-        self.taken.append(message := message | {"message_id": len(self.taken) + 1})
-        return message
-
-    def _getUpdates(self, offset=0, timeout=0, limit=100):
-        if self.has_rival:
-            return refusal(409, "Conflict: terminated by other getUpdates request")
-        while self.updates and self.updates[0]["update_id"] < offset:
-            self.updates.pop(0)
-        for _ in range(timeout * 50):
-            if self.updates or self.closing.wait(0.02):
-                break
-        return self.updates[:limit]
-
-    def _answerCallbackQuery(self, callback_query_id, text, show_alert):
-        if len(text) > 200:
-            return refusal(400, "Bad Request: MESSAGE_TOO_LONG")
-        self.answers.append(text)
-        return True
-
-    def _editMessageReplyMarkup(self, chat_id, message_id, reply_markup):
-        self.stripped.append(message_id)
-        return True
 
 
 class Mailbox:

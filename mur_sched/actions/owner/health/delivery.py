@@ -1,6 +1,7 @@
 """Whether results can get out."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from mur_sched.actions.owner.outbox import failed_deliveries
 from mur_sched.actions.snapshot import AgentSnapshot
@@ -35,6 +36,8 @@ def _channels(snapshot: AgentSnapshot) -> Iterator[Finding]:
             yield Finding.of(error.cause, error.advice)
         if destination.label in config.channels or destination.label in context.inline:
             yield from _address(context, destination.label)
+        if destination.label in config.channels and config.channels[destination.label].buttons is None:
+            yield from _buttons_not_chosen(context, destination.label)
     if not snapshot.references.own_channels:
         remedy = Remedy("{}", Command.ADD_CHANNEL.step())
         yield Finding.of("No channel is set up, so results reach only the inbox.", remedy, wrong=False)
@@ -51,6 +54,14 @@ def _address(context: AgentContext, label: str) -> Iterator[Finding]:
         yield Finding.of(
             f"Channel {label} cannot be used from here: {error.cause}", error.advice, wrong=is_surely_wrong
         )
+
+
+def _buttons_not_chosen(context: AgentContext, name: str) -> Iterator[Finding]:
+    with suppress(SchedError):
+        if context.address(name).service == "telegram":
+            turn_on, turn_off = (Command.UPDATE_CHANNEL.step(name, flag) for flag in ("--buttons", "--no-buttons"))
+            remedy = Remedy("If no other program reads that bot, run {}. Otherwise run {}.", turn_on, turn_off)
+            yield Finding.of(f"Channel {name} has no buttons, so you cannot answer there.", remedy, wrong=False)
 
 
 def _deliveries(snapshot: AgentSnapshot) -> Iterator[Finding]:

@@ -1,0 +1,194 @@
+"""Answering a question. The terminal, the page, both APIs and every channel come through `answer`."""
+
+from contextlib import suppress
+from datetime import datetime, timedelta
+from math import ceil
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from mur_sched.actions.owner.proposals import ProposalActions
+from mur_sched.actions.reader import entry_detail
+from mur_sched.actions.snapshot import AgentSnapshot
+from mur_sched.actions.sync.proposals import close_proposal
+from mur_sched.actions.views import EntryDetail, ItemView
+from mur_sched.errors import FieldsError, SchedError
+from mur_sched.model.consent import OWNER
+from mur_sched.model.field_types import Values, read_request, to_raw
+from mur_sched.model.field_values import read_fields
+from mur_sched.model.fields import SHORTHANDS
+from mur_sched.model.proposals import Proposal
+from mur_sched.model.questions import DEFAULT_SNOOZE, SNOOZE, TOMORROW, Answer, Question, snooze_id
+from mur_sched.model.records import InboxItem
+from mur_sched.model.text import quoted
+from mur_sched.model.time_text import format_day_and_time
+from mur_sched.model.times import MINUTE, instant_at, local, wall_time
+from mur_sched.runs.questions import mark_done, question_of, record_answer, record_answer_to_reminder
+from mur_sched.runs.transaction import Transaction
+
+if TYPE_CHECKING:
+    from mur_sched.actions.owner.profile_edit import ProfileEdit
+
+
+class AlreadyAnsweredError(SchedError):
+    """The first answer stands."""
+
+
+class Heard(Struct, frozen=True):
+    """An answer that came through a channel, which may hand the same one over again."""
+
+    key: str  # the same each time
+    answers_given: int | None = None  # for a button: how many answers its question had had when it was made
+
+
+class AnswerActions(ProposalActions):
+    def answer(self, item: int, choice: str, *, heard: Heard | None = None) -> ItemView:
+        """`choice` is one of the item's `choices`, or `snooze` with any length of time."""
+        verb, _, span = choice.strip().partition(" ")
+        if verb == "done":
+            self._done(item, heard)
+        elif verb == "snooze":
+            self._snooze(item, span or DEFAULT_SNOOZE, heard)
+        elif choice == "correct":
+            self._correct(item, heard)
+        elif choice in ("accept", "decline"):
+            self._decide(item, verb, heard)
+        else:
+            raise SchedError(f"{quoted(choice)} is no answer.", "Give done, snooze, accept, decline or correct.")
+        return self.item(item)
+
+    def done(self, item: int | None = None) -> ItemView:
+        """Mark a reminder done, by default the newest. That ends one occurrence, and never the series."""
+        if item is None:
+            with self.folder.database.read() as queries:
+                newest = queries.newest_reminders(None, 1)
+            item = self._id_of(next(iter(newest), None), "no reminder")
+        with suppress(AlreadyAnsweredError):
+            self.answer(item, "done")
+        return self.item(item)
+
+    def snooze(self, item: int | None = None, span: object = DEFAULT_SNOOZE) -> EntryDetail:
+        """Hear an item again later, by default the newest result. To snooze it again moves that time."""
+        if item is None:
+            with self.folder.database.read() as queries:
+                item = self._id_of(queries.newest_result(), "no result")
+        entry_id = self._snooze(item, to_raw(span), None)
+        with self.plain_snapshot() as snapshot:
+            return entry_detail(snapshot, snapshot.written_entries[entry_id])
+
+    def _id_of(self, item: InboxItem | None, what_is_missing: str) -> int:
+        if item is None:
+            raise self.not_in_inbox(what_is_missing)
+        return item.id
+
+    def _open_question(self, transaction: Transaction, item_id: int, heard: Heard | None) -> tuple[InboxItem, Question]:
+        item = transaction.queries.item(item_id)
+        if item is None:
+            raise self.not_in_inbox(f"no item {item_id}")
+        question = question_of(transaction.queries, item) or Question(item.id, item.id)
+        is_repeated = heard is not None and heard.key and not transaction.queries.mark_once(heard.key, transaction.now)
+        is_used = heard is not None and heard.answers_given not in (None, question.answers_given)
+        if is_repeated or is_used or question.answer not in (None, "snoozed"):
+            raise AlreadyAnsweredError(f"That has been answered already. {question.outcome}".strip())
+        return item, question
+
+    def _done(self, item_id: int, heard: Heard | None) -> None:
+        with self.transaction() as transaction:
+            item, question = self._open_question(transaction, item_id, heard)
+            if item.type != "result" and question.answer != "snoozed":
+                raise SchedError(f"Item {item_id} is a notice, and not a reminder.")
+            was_snoozed = question.answer == "snoozed"
+            mark_done(transaction, question)
+        self.folder.wake_runtime()
+        if was_snoozed:
+            from mur_sched.actions.owner.grants import clear_ended_entries
+
+            with suppress(SchedError), self.editing_profile() as edit:  # failing that, a runtime clears it
+                clear_ended_entries(edit)
+
+    def _snooze(self, item_id: int, span: str, heard: Heard | None) -> str:
+        """Returns the id of the one-off that brings it back."""
+        from mur_sched.actions.owner.grants import clear_ended_entries
+
+        with self.editing_profile() as edit:
+            item, question = self._open_question(edit.transaction, item_id, heard)
+            if question.proposals:
+                raise SchedError("A proposal cannot be snoozed. It waits until you answer it, or its time passes.")
+            first = edit.transaction.queries.item(question.item) or item
+            until = _end_of_snooze(span, first, edit)
+            _write_snooze(edit, first, until)
+            clear_ended_entries(edit)
+            zone = edit.snapshot.settings.zone
+            outcome = f"Snoozed until {format_day_and_time(until // MINUTE * MINUTE, zone, edit.now)}."
+            if edit.snapshot.settings.is_paused(until):
+                outcome += f" But {self.name} is paused, so it comes only if you resume that first."
+            record_answer_to_reminder(edit.transaction, question, "snoozed", outcome)
+        return snooze_id(first)
+
+    def _decide(self, item_id: int, verb: str, heard: Heard | None) -> None:
+        """All of the question's proposals or none, and only if each still waits exactly as it was shown."""
+        from mur_sched.actions.owner.grants import grant
+
+        with self.editing_profile() as edit:
+            transaction, snapshot = edit.transaction, edit.snapshot
+            question, proposals = self._shown_proposals(transaction, snapshot, item_id, heard)
+            if len(proposals) > 1:  # otherwise, closing the one proposal says all
+                answer: Answer = "accepted" if verb == "accept" else "declined"
+                record_answer(transaction, question, answer, f"All were {answer}.", transaction.interface)
+            for proposal in proposals:
+                if verb == "accept":
+                    grant(edit, proposal)
+                else:
+                    close_proposal(transaction, snapshot, proposal, "declined", OWNER)
+
+    def _correct(self, item_id: int, heard: Heard | None) -> None:
+        # Once the proposal is replaced its question is closed, so the same answer cannot count twice.
+        with self.reconciling() as (transaction, snapshot):
+            _, proposals = self._shown_proposals(transaction, snapshot, item_id, heard and replace(heard, key=""))
+        self.use_suggestion(proposals[0].id, send_card=True)
+
+    def _shown_proposals(
+        self, transaction: Transaction, snapshot: AgentSnapshot, item_id: int, heard: Heard | None
+    ) -> tuple[Question, list[Proposal]]:
+        """Taking in the agent's files has closed the question already, if any of them has changed."""
+        _, question = self._open_question(transaction, item_id, heard)
+        if not question.proposals:
+            raise SchedError(f"Item {item_id} has no proposal that can be answered here.")
+        return question, [snapshot.proposal(proposal_id) for proposal_id in question.proposals]
+
+
+def _end_of_snooze(span: str, first: InboxItem, edit: "ProfileEdit") -> int:
+    """Tomorrow is at the time of day when it first came."""
+    zone = edit.snapshot.settings.zone
+    if span.strip().lower() == TOMORROW:
+        day = local(edit.now, zone).date() + timedelta(1)
+        was_due = wall_time((first.at - first.late) // MINUTE * MINUTE, zone)
+        return instant_at(datetime.combine(day, was_due.time()), zone)
+    try:
+        return ceil(edit.now) + int(read_request({"for": span}, SHORTHANDS)["for"])
+    except FieldsError as error:
+        raise SchedError(" ".join(error.problems.values())) from None
+
+
+def _write_snooze(edit: "ProfileEdit", item: InboxItem, until: int) -> None:
+    """A one-off with the item's text, to the same channels. There is one for each item at most."""
+    snapshot = edit.snapshot
+    entry_id = snooze_id(item)
+    written = snapshot.written_entries.get(entry_id)
+    if written and written.entry:
+        edit.rewrite(written, written.values | {"at": until, "since": int(edit.now)})
+    else:
+        values = {"id": entry_id, "at": until, "kind": "reminder", "message": item.text, "tz": snapshot.settings.zone}
+        edit.append(values | _routing_of(item, snapshot) | {"added_by": SNOOZE, "since": int(edit.now)})
+    edit.transaction.progress(entry_id).start_afresh(int(edit.now))
+
+
+def _routing_of(item: InboxItem, snapshot: AgentSnapshot) -> Values:
+    """That of its entry, even if the entry has been cleared away since. Another agent has had its turn already."""
+    definition = snapshot.queries.definitions([item.entry or ""]).get(item.entry or "")
+    source = read_fields(to_raw(definition.fields), definition.zone)[0] if definition else {}
+    routing: Values = {"reply_to": item.reply_to} if item.reply_to else {}
+    if "deliver" in source:
+        routing["deliver"] = tuple(each for each in source["deliver"] if each.kind != "agent")
+    return routing | ({"nag": source["nag"]} if "nag" in source else {})
