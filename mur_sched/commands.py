@@ -20,6 +20,7 @@ class Command(StrEnum):
     DONE = "done"
     SNOOZE = "snooze"
     REPLY = "reply"
+    USAGE = "usage"
     STATUS = "status"
     MCP = "mcp"
     SERVE = "serve"
@@ -34,6 +35,7 @@ class Command(StrEnum):
     SEND = "agent send"
     TOUCH = "agent touch"
     CONNECT = "agent connect"
+    DISCONNECT = "agent disconnect"
     HOOK = "agent hook"
     GRANT = "agent grant"
     SHELL = "agent shell"
@@ -61,6 +63,12 @@ class Command(StrEnum):
     IDLE_ADD = "schedule idle-add"
     IDLE_LIST = "schedule idle-list"
     IDLE_REMOVE = "schedule idle-remove"
+
+    LIST_PERMISSIONS = "permission list"
+    ALLOW_PERMISSION = "permission allow"
+    DENY_PERMISSION = "permission deny"
+    ALLOW = "allow"
+    DENY = "deny"
 
     ADD_CHANNEL = "channel add"
     UPDATE_CHANNEL = "channel update"
@@ -99,6 +107,7 @@ class Command(StrEnum):
 _OPEN_TO_AGENTS = {
     Command.REMIND,
     Command.INBOX,
+    Command.USAGE,
     Command.STATUS,
     Command.MCP,
     Command.SCHEMA,

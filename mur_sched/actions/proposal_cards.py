@@ -5,19 +5,40 @@ from collections.abc import Sequence
 
 from mur_sched.actions.proposal_views import proposal_view, timeline_if_granted
 from mur_sched.actions.snapshot import AgentSnapshot
+from mur_sched.actions.usage import cost_of_similar_turns
 from mur_sched.actions.views import ProposalView
 from mur_sched.model import review
 from mur_sched.model.describe import exception_words, schedule_words
 from mur_sched.model.entry import Entry, Reminder, Script
+from mur_sched.model.entry_changes import permissions_kept
 from mur_sched.model.field_types import LOCAL
+from mur_sched.model.field_values import to_display
 from mur_sched.model.fields import SERIES
 from mur_sched.model.proposals import Proposal
 from mur_sched.model.text import one_line, plural
 from mur_sched.model.time_text import format_day_and_time, format_relative
 from mur_sched.model.timeline import Timeline
-from mur_sched.model.times import format_duration
+from mur_sched.model.times import MINUTE
 
 _ID = r"\b[0-9a-f]{12}\b"
+_SENTENCES = {
+    "name": "Its name is “{}”.",
+    "nag": "It is sent again every {} until you answer.",
+    "deliver": "Its results go to {}.",
+    "on_error": "Word of its failures goes to {}.",
+    "sends_to": "Its results also go to the agent {}.",
+    "reply_to": "It belongs to the chat “{}”.",
+    "cancel_on": "It ends early when “{}” is reported finished.",
+    "conversation": "It runs in the conversation “{}”.",
+    "runner": "It is run by {}.",
+    "workdir": "It works in the folder {}, and may change what is there.",
+    "timeout": "Each run may take {}.",
+    "dedup": "The same result is not sent again within {}.",
+}
+_IF_EMPTY = {
+    "deliver": "Its results go only to the inbox on the computer, and not to you here.",
+    "on_error": "Word of its failures goes only to the inbox on the computer, and not to you here.",
+}
 
 
 def card_for(snapshot: AgentSnapshot, proposals: Sequence[Proposal]) -> str:
@@ -48,6 +69,7 @@ def _lines(snapshot: AgentSnapshot, proposal: Proposal, view: ProposalView) -> l
     else:
         lines = [_heading(snapshot, proposal), f"“{one_line(view.summary)}”", *_schedule(snapshot, proposal, timeline)]
         lines += _other_fields(proposal, timeline) + _changes(snapshot, proposal)
+        lines += map(_sentence, filter(None, [cost_of_similar_turns(snapshot, timeline)]))
     if view.suggestion:
         lines.append(f"Your words give: {view.suggestion.schedule}.")
     lines += [f"⚠️ {_without_commands(warning, snapshot)}" for warning in view.warnings]
@@ -60,9 +82,9 @@ def _heading(snapshot: AgentSnapshot, proposal: Proposal) -> str:
     if isinstance(work, Reminder):
         action = "send you this reminder"
     elif isinstance(work, Script):
-        action = "run this command, and send you what it prints"
+        action = "run this command, and report what it prints"
     else:
-        action = "be run with this message" + (", when the check before it has news" if work.gate else "")
+        action = "work on this by itself" + (", whenever the check before it has news" if work.gate else "")
     replaced = snapshot.profile.entries.get(proposal.replaces or "")
     if replaced:
         return f"{snapshot.agent} asks to change “{one_line(replaced.label, 60)}”, and from now on to {action}:"
@@ -72,20 +94,26 @@ def _heading(snapshot: AgentSnapshot, proposal: Proposal) -> str:
 def _schedule(snapshot: AgentSnapshot, proposal: Proposal, timeline: Timeline) -> list[str]:
     entry, values, now = timeline.entry, proposal.values, snapshot.now
     first = timeline.next(now)
-    zone = "" if entry.zone == snapshot.settings.zone else f" ({entry.zone} time)"
+    zone = (
+        ""
+        if entry.zone.removeprefix("Etc/") == snapshot.settings.zone.removeprefix("Etc/")
+        else f" ({entry.zone} time)"
+    )
     if values.get("tz") == LOCAL:
         zone = ", wherever you are"
     if first and timeline.is_one_off:
         lines = [f"Once, on {format_day_and_time(first, entry.zone, now)}{zone}: {format_relative(first, now)}."]
     else:
         rate = review.rate(timeline, first) if first else ""
-        parts = [schedule_words(timeline, now) + zone, rate, *_ends(entry, now), entry.trigger.describe_first_wait()]
+        ends = [] if rate.endswith("in all") else _ends(entry, now)
+        parts = [schedule_words(timeline, now) + zone, rate, *ends, entry.trigger.describe_first_wait()]
         lines = [_sentence("; ".join(filter(None, parts))), *_next(timeline, now)]
     return lines + [_sentence(line) for line in exception_words(entry, values, now)]
 
 
 def _ends(entry: Entry, now: float) -> list[str]:
-    ends = [f"until {format_day_and_time(entry.bounds.not_after, entry.zone, now)}"] if entry.bounds.not_after else []
+    last = entry.bounds.not_after
+    ends = [f"until {format_day_and_time(last // MINUTE * MINUTE, entry.zone, now)}"] if last else []
     if entry.bounds.max_runs:
         ends.append(f"{plural(entry.bounds.max_runs, 'time')} at most")
     return ends if entry.is_bounded else ["until you remove it"]
@@ -99,13 +127,22 @@ def _next(timeline: Timeline, now: float) -> list[str]:
 
 
 def _other_fields(proposal: Proposal, timeline: Timeline) -> list[str]:
+    """One that has no words of its own is shown as the profile would have it."""
     entry = timeline.entry
-    in_words = ("nag", "script", "args", "exec") if isinstance(entry.work, Script) else ("nag",)
-    values = {name: value for name, value in proposal.values.items() if name not in in_words}
-    lines = (
-        [f"It is sent again every {format_duration(entry.routing.nag)} until you answer."] if entry.routing.nag else []
+    shown_above = ("script", "args", "exec") if isinstance(entry.work, Script) else ()
+    values = {name: value for name, value in proposal.values.items() if name not in shown_above}
+    shown = to_display(values, entry.zone)
+    sentences = [_in_words(name, shown[name]) for name in _SENTENCES if name in values]
+    return sentences + review.other_fields(
+        {name: values[name] for name in values if name not in _SENTENCES}, entry.zone
     )
-    return lines + review.other_fields(values, entry.zone)
+
+
+def _in_words(name: str, value: object) -> str:
+    if value == [] and name in _IF_EMPTY:
+        return _IF_EMPTY[name]
+    words = ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+    return _SENTENCES[name].format(one_line(words))
 
 
 def _changes(snapshot: AgentSnapshot, proposal: Proposal) -> list[str]:
@@ -117,7 +154,8 @@ def _changes(snapshot: AgentSnapshot, proposal: Proposal) -> list[str]:
     lines = [f"Until now: {schedule_words(old, snapshot.now)}."] if old and is_retimed else []
     in_words = set(SERIES) - {"tz", "holidays"}
     before, after = (
-        {name: each[name] for name in each if name not in in_words} for each in (replaced.values, proposal.values)
+        {name: each[name] for name in each if name not in in_words}
+        for each in (replaced.values, proposal.values | permissions_kept(replaced.values, proposal.values))
     )
     return lines + [f"Changes {line}" for line in review.differences(before, after, snapshot.settings.zone)]
 

@@ -7,10 +7,12 @@ from msgspec.structs import replace
 
 from mur_sched.actions.auto_accept import owners_objection
 from mur_sched.actions.snapshot import AgentSnapshot
+from mur_sched.actions.usage import cost_of_similar_turns
 from mur_sched.actions.views import ProposalView, SuggestedSchedule
 from mur_sched.model import review
 from mur_sched.model.describe import schedule_words
 from mur_sched.model.entry import Entry
+from mur_sched.model.entry_changes import permissions_kept
 from mur_sched.model.entry_input import timeline_from_now
 from mur_sched.model.field_values import to_display
 from mur_sched.model.fields import PROPOSAL_FIELDS
@@ -58,13 +60,14 @@ def proposal_view(snapshot: AgentSnapshot, proposal: Proposal, superseding: Iter
         view.explanation = review.explanation_of_adjustment(timeline, values, now)
     else:
         view.explanation = review.explanation(timeline, values, now)
+        view.explanation += filter(None, [cost_of_similar_turns(snapshot, timeline)])
         view.explanation += [f"{name}: {one_line(value)}" for name, value in own_fields.items()]
     view.mismatches = mismatches(proposal, snapshot.settings)
     view.suggestion = _suggested_schedule(snapshot, proposal) if view.mismatches else None
     view.superseded = _earlier_versions(snapshot, proposal, superseding)
     if proposal.replaces:
         replaced = snapshot.written_entries[proposal.replaces]
-        view.changes = review.differences(replaced.values, values, zone)
+        view.changes = review.differences(replaced.values, values | permissions_kept(replaced.values, values), zone)
         view.warnings += _warnings_of_change(snapshot, replaced, timeline, proposal)
     view.warnings += review.pause_warnings(timeline, now)
     if not proposal.adjustment:  # the rest is as it was when the owner granted it

@@ -5,10 +5,12 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from msgspec.structs import asdict
 
 from mur_sched.actions.firings import DEFAULT_COUNT, forecast_window, list_firings, scheduled
+from mur_sched.actions.permission_views import PermissionView, waiting_permissions
 from mur_sched.actions.proposal_views import proposal_view
 from mur_sched.actions.snapshot import AgentSnapshot
 from mur_sched.actions.views import (
@@ -27,6 +29,7 @@ from mur_sched.actions.views import (
 from mur_sched.commands import Command, Remedy
 from mur_sched.errors import NotFoundError, SchedError
 from mur_sched.model.describe import schedule_words_with_zone
+from mur_sched.model.field_types import to_raw
 from mur_sched.model.masking import Masker
 from mur_sched.model.profile import Profile, Section, WrittenEntry
 from mur_sched.model.questions import question_in
@@ -40,6 +43,9 @@ from mur_sched.store.home import Home
 from mur_sched.store.machine_zone import machine_zone
 from mur_sched.store.proposals import read_proposals
 from mur_sched.store.queries import Queries
+
+if TYPE_CHECKING:
+    from mur_sched.actions.usage import UsageView
 
 Reference = str | int
 
@@ -157,6 +163,22 @@ class Reader:
             )
             for item in items
         ]
+
+    def permissions(self) -> list[PermissionView]:
+        """The requests that wait. With no runtime alive there are none, since their turns have ended with it."""
+        if self.folder.lock_info() is None:
+            return []
+        profile = self.readable_profile()
+        with self.folder.database.read() as queries:
+            views = waiting_permissions(profile, queries)
+        return [self.masker(profile).fields(view) for view in views]
+
+    def usage(self, since: object = None) -> "UsageView":
+        """`since` is a date, or a length of time such as `7d`. The default is 30 days."""
+        from mur_sched.actions.usage import usage_view
+
+        with Reader.snapshot(self) as snapshot:
+            return usage_view(snapshot, to_raw(since))
 
     def decisions(self, *, limit: int | None = None) -> list[DecisionView]:
         """Oldest first."""

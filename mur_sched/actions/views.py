@@ -1,6 +1,6 @@
 """What the front ends are given to show. Times carry their offset."""
 
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -19,6 +19,7 @@ from mur_sched.model.records import AuditEvent, Cause, Delivery, DeliveryState, 
 from mur_sched.model.review import action, pause_warnings, refused_when_typed
 from mur_sched.model.timeline import Timeline
 from mur_sched.model.times import to_datetime
+from mur_sched.model.usage import NO_USAGE, Usage
 
 
 class EntryView(Struct, kw_only=True):
@@ -136,6 +137,8 @@ class RunView(Struct, kw_only=True):
     slots: int  # more than one for a stretch of missed slots, which ends at `last_due`
     last_due: datetime | None
     deliveries: list[DeliveryView]
+    usage: Usage = NO_USAGE
+    waits_for_permission: bool = False
     is_reminder: bool = False  # its result can be answered
     answer: Literal["done", "snoozed"] | None = None
     answered_at: datetime | None = None
@@ -200,7 +203,7 @@ def plain(value: object) -> Any:
         return [plain(item) for item in value]
     if isinstance(value, dict):
         return {key: plain(item) for key, item in value.items()}
-    return value.isoformat() if isinstance(value, datetime) else value
+    return value.isoformat() if isinstance(value, date) else value
 
 
 def optional_datetime(instant: float | None, zone: str) -> datetime | None:
@@ -258,6 +261,8 @@ def run_view(agent: str, run: Run, deliveries: list[Delivery], zone: str) -> Run
         slots=run.slots,
         last_due=optional_datetime(run.last_due, zone),
         deliveries=[DeliveryView(each.channel, each.state, each.attempts, each.error or None) for each in deliveries],
+        usage=run.usage or NO_USAGE,
+        waits_for_permission=bool(run.asking),
         is_reminder=run.is_reminder,
         answer=run.answer,
         answered_at=optional_datetime(run.answered_at, zone),

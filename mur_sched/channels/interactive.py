@@ -29,6 +29,7 @@ class Tap(Incoming, frozen=True, kw_only=True):
 
 class TextMessage(Incoming, frozen=True, kw_only=True):
     text: str
+    at: float | None = None  # when it was sent
 
 
 class Listener(ABC):

@@ -65,6 +65,8 @@ class Ntfy(InteractiveChannel):
             verb: label for verb, label in message.choices.items() if verb not in GRANTING_VERBS or self.may_grant()
         }
         shown = message.shown_text(has_buttons=bool(choices) and choices == message.choices)
+        if choices != message.choices:
+            shown += "\nIt cannot be granted here, since anyone who guesses this topic's name could do so."
         *earlier, last = ntfy_parts(shown, is_markdown=message.is_markdown, limit=_LONGEST_MESSAGE) or [""]
         if message.outcome:
             last += f"\n\n{one_line(message.outcome, 250)}"

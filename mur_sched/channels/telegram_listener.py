@@ -68,8 +68,8 @@ class UpdatePoller(Listener):
             case {"message": {"from": {"id": user}, "chat": {"id": chat}} as sent} if _is_meant_for_the_bot(sent):
                 replied_to = sent.get("reply_to_message", {}).get("message_id")
                 reference = self._bot.reference(chat, replied_to) if replied_to else None
-                text = sent.get("text", "")
-                return ChatMessage(key, str(user), reference, text=text, chat=chat, message=sent.get("message_id"))
+                text, at, message = sent.get("text", ""), sent.get("date"), sent.get("message_id")
+                return ChatMessage(key, str(user), reference, text=text, at=at, chat=chat, message=message)
         return None
 
 

@@ -19,6 +19,7 @@ _DEFINED_IN = {
     Command.SEND: "runs:send",
     Command.TOUCH: "agents:touch",
     Command.CONNECT: "connect:connect",
+    Command.DISCONNECT: "connect:disconnect",
     Command.HOOK: "connect:hook",
     Command.GRANT: "grant:grant",
     Command.SHELL: "shell:shell",
@@ -52,6 +53,12 @@ _DEFINED_IN = {
     Command.DONE: "answers:done",
     Command.SNOOZE: "answers:snooze",
     Command.REPLY: "runs:reply",
+    Command.LIST_PERMISSIONS: "permissions:list_permissions",
+    Command.ALLOW_PERMISSION: "permissions:allow",
+    Command.DENY_PERMISSION: "permissions:deny",
+    Command.ALLOW: "permissions:allow",
+    Command.DENY: "permissions:deny",
+    Command.USAGE: "usage:usage",
     Command.STATUS: "status:status",
     Command.ADD_CHANNEL: "channels:add",
     Command.UPDATE_CHANNEL: "channels:update",
@@ -75,6 +82,7 @@ _DEFINED_IN = {
 _GROUP_SUMMARIES = {
     "agent": "Make agents, talk to them, and connect them.",
     "schedule": "Add, list and change entries, and answer proposals. ENTRY is an id, an index from 0, or a name.",
+    "permission": "Answer a turn that asks to use a tool.",
     "channel": "Where results and notices go, besides the inbox.",
     "service": "Keep the runtime alive in the background: under systemd or launchd, else as a plain process.",
 }

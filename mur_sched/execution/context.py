@@ -1,6 +1,7 @@
 """All that a machine needs to know to do an agent's jobs."""
 
 import os
+import re
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import AbstractContextManager
 from datetime import datetime
@@ -8,12 +9,13 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from mur_sched.execution.permissions import PermissionRequests
 from mur_sched.model.config import expand_variables
 from mur_sched.model.jobs import Job
 from mur_sched.model.settings import Settings
 from mur_sched.model.times import iso
 
-_ESSENTIAL = ("PATH", "HOME", "LANG", "LC_ALL", "TZ", "TMPDIR")
+_ESSENTIAL = ("PATH", "HOME", "USER", "LOGNAME", "LANG", "LC_ALL", "TZ", "TMPDIR")
 
 
 class TurnRequest(Struct, frozen=True):
@@ -46,6 +48,8 @@ class ExecutionContext(Struct, frozen=True):
     sandbox_state: Path  # a folder of the home, for what sandboxes keep between turns
     token_files: tuple[Path, ...] = ()
     hosted_runner: HostedRunner | None = None
+    stored_keys: Mapping[str, str] = {}  # from secrets.env, less the runtime's own secrets
+    permission_requests: PermissionRequests | None = None  # None where nobody can be asked
     default_channels: tuple[str, ...] = ()  # by name, which is all that a confined turn learns of them
 
     @property
@@ -53,10 +57,16 @@ class ExecutionContext(Struct, frozen=True):
         """Where agent programs run by default. They may read and edit their folder, so the profile is not in it."""
         return self.folder / "workspace"
 
-    def environment(self, job: Job, extra: Mapping[str, str] | None = None) -> dict[str, str]:
+    def environment(
+        self, job: Job, extra: Mapping[str, str] | None = None, *, keys: re.Pattern[str] | None = None
+    ) -> dict[str, str]:
+        """`keys` finds the names in secrets.env that count as if the runtime's environment had them."""
         allowed = self.settings.env_allow
+        stored = {name: value for name, value in self.stored_keys.items() if keys and keys.fullmatch(name)}
         inherited = {
-            name: value for name, value in self.inherited.items() if allowed is None or name in (*allowed, *_ESSENTIAL)
+            name: value
+            for name, value in {**stored, **self.inherited}.items()
+            if allowed is None or name in (*allowed, *_ESSENTIAL)
         }
         chosen = {
             name: expand_variables(value, self.variables)

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from mur_sched.errors import SchedError
 from mur_sched.execution.bugs import log_bug
 from mur_sched.execution.context import ExecutionContext
+from mur_sched.execution.permissions import PermissionRequests
 from mur_sched.execution.runners.base import runner_for
 from mur_sched.execution.scripts import run_script
 from mur_sched.model.entry import Reminder, Script, Turn
@@ -16,7 +17,7 @@ from mur_sched.model.jobs import Job, Result
 from mur_sched.model.outcomes import read_reply
 from mur_sched.model.prompt import prompt_for
 from mur_sched.model.records import Outcome
-from mur_sched.model.text import MAX_MESSAGE, truncate
+from mur_sched.model.text import MAX_MESSAGE, truncate, without_terminal_codes
 from mur_sched.model.times import format_duration
 
 _CLOCK_STEP = 1.0
@@ -29,7 +30,7 @@ async def execute(job: Job, context: ExecutionContext) -> Result:
     timeout = f"It was still running after {format_duration(job.timeout)}, its `timeout`, and was ended."
     if_cancelled = Result(error=timeout, failure=Outcome.TIMEOUT)
     try:
-        await _wait_for(attempt, job.timeout)
+        await _wait_for(attempt, job.timeout, context.permission_requests)
     except asyncio.CancelledError:
         if_cancelled = Result(failure=Outcome.INTERRUPTED)
     if attempt.cancel():
@@ -44,14 +45,23 @@ async def execute(job: Job, context: ExecutionContext) -> Result:
     return result_of(attempt, if_cancelled)
 
 
-async def _wait_for(attempt: "asyncio.Task[Result]", seconds: float) -> None:
-    """Time in which this process was frozen does not count: the child may have finished, unseen, in that time."""
-    while seconds > 0 and not attempt.done():
-        step = min(seconds, _CLOCK_STEP)
+async def _wait_for(attempt: "asyncio.Task[Result]", seconds: float, requests: PermissionRequests | None) -> None:
+    """Time spent waiting for the owner does not count.
+
+    Nor does time in which this process was frozen: the child may have finished, unseen, in that time.
+    """
+
+    def is_waiting_for_owner() -> bool:
+        return requests is not None and bool(requests.waiting)
+
+    while (seconds > 0 or is_waiting_for_owner()) and not attempt.done():
+        was_waiting = is_waiting_for_owner()
+        step = _CLOCK_STEP if was_waiting else min(seconds, _CLOCK_STEP)
         began = time.monotonic()
         await asyncio.wait([attempt], timeout=step)
         was_frozen = time.monotonic() - began > step + _FROZEN_AFTER
-        seconds -= step
+        if not (was_waiting or is_waiting_for_owner()):
+            seconds -= step
         if was_frozen:
             seconds = max(seconds, _FROZEN_AFTER)
 
@@ -80,12 +90,12 @@ async def _attempt(job: Job, context: ExecutionContext) -> Result:
     if work.gate is None:
         return await runner_for(work, message, job, context).ask(prompt_for(job, message, context.clock()))
     gate = await _gate(work.gate, job, context)
-    reply = read_reply(work.gate, gate.output)
+    reply = read_reply(work.gate, without_terminal_codes(gate.output))
     if not gate.failure and not reply.text:
-        return Result(gate_done=reply.done)
+        return Result(gate_done=reply.done, is_gate_only=True)
     if _is_being_ended():
-        return replace(gate, failure=Outcome.INTERRUPTED)
-    shown = Result(truncate(context.mask(reply.text)), context.mask(gate.error), gate.failure)
+        return replace(gate, failure=Outcome.INTERRUPTED, is_gate_only=True)
+    shown = Result(truncate(context.mask(reply.text)), context.mask(without_terminal_codes(gate.error)), gate.failure)
     result = await runner_for(work, message, job, context).ask(prompt_for(job, message, context.clock(), shown))
     return replace(result, gate_error=gate.error, gate_done=reply.done and not gate.failure)
 

@@ -11,7 +11,7 @@ from typing import cast
 from msgspec import Struct
 
 from mur_sched.errors import SchedError
-from mur_sched.execution.process_trees import kill_run_processes
+from mur_sched.execution.process_trees import kill_run_processes, record_process
 from mur_sched.execution.threads import in_background
 from mur_sched.model.jobs import Result
 from mur_sched.model.records import Outcome
@@ -31,7 +31,11 @@ class Exit(Struct, frozen=True):
 
     def as_cut_short(self) -> Result:
         """With all that it had printed. Whoever ended it says why."""
-        return Result(self.stdout, _tail_of(self.stderr.strip()), Outcome.INTERRUPTED)
+        return Result(self.stdout, self.end_of_stderr, Outcome.INTERRUPTED)
+
+    @property
+    def end_of_stderr(self) -> str:
+        return _tail_of(self.stderr.strip())
 
     def failure(self, program: str) -> str:
         """Why it failed, in words."""
@@ -48,7 +52,9 @@ def _tail_of(text: str, limit: int = 4000) -> str:
     return tail.partition("\n")[2] or tail.partition(" ")[2] or tail
 
 
-class _Stream:
+class BoundedOutput:
+    """The start and the end of what a program prints."""
+
     def __init__(self) -> None:
         self.head = bytearray()
         self.tail = b""
@@ -70,7 +76,7 @@ class _Stream:
 
 class _Child(asyncio.SubprocessProtocol):
     def __init__(self) -> None:
-        self.streams = {_STDOUT: _Stream(), _STDERR: _Stream()}
+        self.streams = {_STDOUT: BoundedOutput(), _STDERR: BoundedOutput()}
         self.exited = asyncio.Event()
         self.closed = asyncio.Event()
 
@@ -84,15 +90,26 @@ class _Child(asyncio.SubprocessProtocol):
         self.closed.set()
 
 
+def require_folder(cwd: Path) -> None:
+    if not cwd.is_dir():
+        raise SchedError(f"The folder {cwd} does not exist.", "Make it, or change the entry's `workdir`.")
+
+
 async def run_process(
-    argv: Sequence[str], *, stdin: str | None, env: Mapping[str, str], cwd: Path, ends_leftovers: bool = False
+    argv: Sequence[str],
+    *,
+    stdin: str | None,
+    env: Mapping[str, str],
+    cwd: Path,
+    ends_leftovers: bool = False,
+    time_to_cancel: float = 0,
 ) -> Exit:
     """Run a program to its end. With `ends_leftovers`, whatever it leaves running is then ended.
 
-    Cancelling this ends the program with all that it started, and returns what it had printed.
+    Cancelling this ends the program with all that it started, and returns what it had printed. With `time_to_cancel`,
+    the program alone gets SIGTERM that long before the others.
     """
-    if not cwd.is_dir():
-        raise SchedError(f"The folder {cwd} does not exist.", "Make it, or change the entry's `workdir`.")
+    require_folder(cwd)
     try:
         transport, child = await asyncio.get_running_loop().subprocess_exec(
             _Child, *argv, stdin=DEVNULL if stdin is None else PIPE, env=env, cwd=cwd, start_new_session=True
@@ -102,6 +119,7 @@ async def run_process(
             f"`{argv[0]}` cannot be started: {error.strerror}.", "Check that it is on the runtime's PATH."
         ) from None
     kill_all = partial(kill_run_processes, env["MUR_SCHED_HOME"], [env["MUR_RUN"]], transport.get_pid())
+    record = record_process(env["MUR_SCHED_HOME"], env["MUR_RUN"], transport.get_pid())
     was_ended = False
     try:
         if stdin is not None:
@@ -114,9 +132,15 @@ async def run_process(
             await in_background(kill_all)
     except asyncio.CancelledError:
         was_ended = not child.exited.is_set()
+        if was_ended and time_to_cancel:
+            with suppress(ProcessLookupError):
+                transport.terminate()
+            await _wait_briefly(child.exited, time_to_cancel)
         await in_background(kill_all)
         await _wait_briefly(child.closed)  # a program of another user's, or one stuck in the kernel, cannot be ended
     finally:
+        with suppress(OSError):
+            record.unlink()
         with suppress(PermissionError):
             transport.close()
     return Exit(
@@ -124,6 +148,6 @@ async def run_process(
     )
 
 
-async def _wait_briefly(event: asyncio.Event) -> None:
+async def _wait_briefly(event: asyncio.Event, seconds: float = _GRACE) -> None:
     with suppress(TimeoutError):
-        await asyncio.wait_for(event.wait(), _GRACE)
+        await asyncio.wait_for(event.wait(), seconds)

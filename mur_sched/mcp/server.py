@@ -7,17 +7,29 @@ from mcp import types
 from mcp.server import Server
 from mcp.server.stdio import stdio_server
 
+from mur_sched.actions.agent import permission_prompt
 from mur_sched.actions.agent.toolbox import Toolbox
 from mur_sched.actions.agent.tools import Tool
 
+_PERMISSION_TOOL = types.Tool(
+    name=permission_prompt.NAME, description=permission_prompt.DESCRIPTION, input_schema=permission_prompt.SCHEMA
+)
 
-async def serve(toolbox: Toolbox) -> None:
-    """Until the client closes stdin. This is the SDK's low-level server, since the other drops unknown arguments."""
+
+async def serve(toolbox: Toolbox, permissions: str | None = None) -> None:
+    """Until the client closes stdin. This is the SDK's low-level server, since the other drops unknown arguments.
+
+    With the socket for a turn's `permissions`, it also has the tool that Claude Code sends its permission prompts to.
+    """
 
     async def list_tools(context: Any, request: types.PaginatedRequestParams | None) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[_described(tool) for tool in toolbox.tools().values()])
+        tools = [_described(tool) for tool in toolbox.tools().values()]
+        return types.ListToolsResult(tools=[*tools, _PERMISSION_TOOL] if permissions else tools)
 
     async def call_tool(context: Any, request: types.CallToolRequestParams) -> types.CallToolResult:
+        if permissions and request.name == permission_prompt.NAME:
+            decision = await permission_prompt.decide(permissions, request.arguments or {})
+            return types.CallToolResult(content=[types.TextContent(text=decision)])
         answer = await toolbox.call(request.name, request.arguments)
         return types.CallToolResult(content=[types.TextContent(text=answer.text)], is_error=answer.is_error)
 

@@ -76,6 +76,7 @@ class Policy(Value, frozen=True):
     max_failures: int | None = None
     dedup: int | None = None
     alert: int | None = None
+    allow: tuple[str, ...] = ()
 
 
 class Routing(Value, frozen=True):

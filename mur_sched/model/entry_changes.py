@@ -11,6 +11,7 @@ _TIMING = (*SERIES, "not_after", "max_runs")
 # The fields of a group take their meaning from each other: a new `cron` is another time under another `tz`.
 _GROUPS = (_TIMING, WORK, ("dedup", "alert"))
 _NOT_COMPARED = (*PROVENANCE, "asked_for")
+_WHAT_IT_DOES = (*WORK, "workdir", "runner", "conversation")
 
 
 def field_digests(values: Values) -> FieldDigests:
@@ -33,6 +34,12 @@ def apply_change(proposed: Values, base: FieldDigests, current: Values) -> Value
     kept = {name: value for name, value in _item_by_item(current).items() if name not in (*changed, *_NOT_COMPARED)}
     taken = {name: value for name, value in _item_by_item(proposed).items() if name in changed or name == "asked_for"}
     return _as_lists(kept | taken)
+
+
+def permissions_kept(current: Values, changed: Values) -> Values:
+    """The entry's `allow`, unless the change makes it do other work. That is only ever the owner's to give."""
+    is_same_work = all(current.get(name) == changed.get(name) for name in _WHAT_IT_DOES)
+    return {"allow": current["allow"]} if is_same_work and "allow" in current else {}
 
 
 def _item_by_item(values: Values) -> Values:

@@ -119,7 +119,7 @@ def unset_fields(values: Values, names: Collection[str], known: Collection[str] 
     """`known` are further keys that may be named, such as a misspelt one in the file."""
     names = field_names(names)
     for name in names:
-        if name in PROVENANCE or (name not in FIELDS and name not in known):
+        if (name in PROVENANCE and name != "allow") or (name not in FIELDS and name not in known):
             raise FieldsError({"unset": f"{quoted(name)} is not a field that can be unset.{suggestion(name, FIELDS)}"})
     return {name: value for name, value in values.items() if name not in names}
 

@@ -213,6 +213,12 @@ FIELDS = {
         Group.RUNS,
         has_default=True,
     ),
+    "allow": EntryField(
+        field_types.list_of(field_types.scalar, {"type": "string"}),
+        "The exact requests that its turns need not ask about, such as `Bash(git push)`.",
+        Group.RUNS,
+        is_provenance=True,
+    ),
     "deliver": EntryField(
         field_types.DESTINATIONS,
         "Channels for results. `[]` means the inbox only.",

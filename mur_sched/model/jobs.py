@@ -8,7 +8,15 @@ from msgspec.structs import replace
 from mur_sched.model.entry import Reminder, Work
 from mur_sched.model.masking import Masker
 from mur_sched.model.records import Cause, Origin, Outcome
-from mur_sched.model.text import encodable
+from mur_sched.model.text import encodable, without_terminal_codes
+from mur_sched.model.usage import NO_USAGE, Usage
+
+
+class LastResult(Struct, frozen=True):
+    """What a repeating turn last delivered."""
+
+    at: float
+    text: str
 
 
 class Job(Struct, frozen=True, omit_defaults=True):
@@ -32,6 +40,8 @@ class Job(Struct, frozen=True, omit_defaults=True):
     reply_to: str | None = None
     sender: str | None = None
     replies_to: Origin | None = None
+    last_result: LastResult | None = None
+    allow: tuple[str, ...] = ()  # the requests that need no asking
 
 
 class Artifact(Struct, frozen=True):
@@ -49,19 +59,24 @@ class Result(Struct, frozen=True, omit_defaults=True):
     failure: Outcome | None = None
     gate_error: str = ""
     gate_done: bool = False
+    is_gate_only: bool = False  # the gate had no news, so the agent was not run
+    usage: Usage = NO_USAGE
     session: str | None = None
     warning: str = ""  # something that the owner should hear of although the run went through
     files: tuple[Artifact, ...] = ()
 
     def masked(self, mask: Masker, work: Work) -> "Result":
         """A reminder's output is the owner's own text, and all else comes from a program."""
-        mask_output = mask.known if isinstance(work, Reminder) else mask.output
+
+        def cleaned(printed: str) -> str:
+            return mask.output(without_terminal_codes(encodable(printed)))
+
         return replace(
             self,
-            output=mask_output(self.output),
-            error=mask.output(encodable(self.error)),
-            gate_error=mask.output(encodable(self.gate_error)),
-            warning=mask.output(encodable(self.warning)),
+            output=mask.known(self.output) if isinstance(work, Reminder) else cleaned(self.output),
+            error=cleaned(self.error),
+            gate_error=cleaned(self.gate_error),
+            warning=cleaned(self.warning),
         )
 
 

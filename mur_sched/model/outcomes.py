@@ -17,6 +17,7 @@ from mur_sched.model.text import digest, plural, truncate
 from mur_sched.model.times import HOUR, MINUTE, local
 
 _RETRY_DELAYS = (5, MINUTE, 5 * MINUTE, 15 * MINUTE)
+_REASONING = "think|thinking|thought|reasoning"  # the tags that models put round it
 _MOST_CAUSES = 5  # in a day, or an error that is worded differently each time would give a notice each time
 
 
@@ -35,16 +36,31 @@ def read_reply(work: Work, output: str) -> Reply:
     """The output without the words that are meant for the scheduler."""
     if isinstance(work, Reminder):
         return Reply(output)
-    rest, _, last = output.strip().rpartition("\n")
     if isinstance(work, Turn):
-        done = _bare(last) == "DONE"
-        text = rest.strip() if done else output.strip()
-        return Reply("" if _bare(text).upper() == "NOTHING" else text, done)
+        return _read_turn(without_reasoning(output))
+    rest, _, last = output.strip().rpartition("\n")
     signal = _json_object(last)
     done = signal.get("done") is True
     if signal.get("wakeAgent") is False:
         return Reply("", done)
     return Reply(rest.strip() if signal and signal.keys() <= {"done", "wakeAgent"} else output.strip(), done)
+
+
+def without_reasoning(reply: str) -> str:
+    """A mark counts only at the start of a line, so that a reply can still talk about such marks."""
+    closing = re.search(rf"(?im)^[ \t]*</(?:{_REASONING})>|</(?:{_REASONING})>[ \t\r]*$", reply)
+    if closing and not re.search(f"(?i)<(?:{_REASONING})>", reply[: closing.start()]):
+        reply = reply[closing.end() :]  # the opening mark was part of the model's prompt
+    reply = re.sub(rf"(?ims)^[ \t]*<({_REASONING})>.*?(?:</\1>|\Z)", "", reply)
+    return re.sub(r"(?s)\A\s*Thinking\.\.\.\n.*?\.\.\.done thinking\.", "", reply).strip()  # as Ollama prints it
+
+
+def _read_turn(reply: str) -> Reply:
+    rest, _, last = reply.rpartition("\n")
+    done = _bare(last) == "DONE"
+    text = rest.strip() if done else reply
+    is_silence = _bare(text).upper() == "NOTHING" or _bare(text.rpartition("\n")[2]) == "NOTHING"
+    return Reply("" if is_silence else text, done)
 
 
 def _bare(word: str) -> str:

@@ -59,6 +59,7 @@ class EntryProgress(Struct, omit_defaults=True, gc=False, rename=_STORED_NAMES):
     has_reported: bool = False
     last_output: str = ""  # a digest
     delivered_at: float = 0
+    last_item: int = 0  # in the inbox: its last result, if it is a turn or has `nag`
     alerting: bool = False
     failures: int = 0
     notified_errors: dict[str, float] | None = None  # of the present failures, with when the owner last heard of each
@@ -82,6 +83,7 @@ class EntryProgress(Struct, omit_defaults=True, gc=False, rename=_STORED_NAMES):
         self.watermark = None
         self.last_output = ""
         self.delivered_at = 0
+        self.last_item = 0
         self.alerting = False
         self.failures = 0
         self.notified_errors = None

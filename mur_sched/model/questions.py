@@ -1,14 +1,15 @@
-"""Something that waits for the owner's answer: a reminder that was delivered, or proposals that were shown."""
+"""Something that waits for the owner's answer: a delivered reminder, proposals, or a turn's request for permission."""
 
 import re
 from typing import Literal
 
 from msgspec import Struct
 
+from mur_sched.model.permissions import Permission
 from mur_sched.model.records import InboxItem
 from mur_sched.model.text import digest
 
-Answer = Literal["done", "snoozed", "accepted", "declined", "corrected", "closed"]
+Answer = Literal["done", "snoozed", "accepted", "declined", "corrected", "allowed", "always", "denied", "closed"]
 
 MOST_REPEATS = 12
 SNOOZE = "snooze"  # the `added_by` of the one-off that brings a snoozed item back
@@ -24,12 +25,20 @@ REMINDER_CHOICES = {
 }
 _PROPOSAL_CHOICES = {"accept": "Accept", "decline": "Decline"}
 _CORRECTION_CHOICE = {"correct": "Use my words"}
-GRANTING_VERBS = ("accept",)
+PERMISSION_CHOICES = {"allow": "Allow once", "always": "Always for this entry", "deny": "Deny"}
+GRANTING_VERBS = ("accept", "allow", "always")
 
+_DONE = (
+    r"(?:(?:yes|yep|ok|okay|all|it['’]?s|i|i['’]ve|i have|just|already)\W+)*"
+    r"(?:done|finished|taken|(?:did|took|done|taken) (?:it|them|that)|✅|✔️?"
+    r"|(?:我|已經|已经|已)*(?:好了|完成了?|[吃做][了過过完好]了?))"
+)
+_THANKS = r"(?:\W*(?:thanks|thank you|thx|now|already|謝謝|谢谢))?"
+_TIME = r"(?:\d|an? |half|tomorrow|tonight|noon|(?:mon|tues|wednes|thurs|fri|satur|sun)day).{0,40}"
 _VERBS_IN_WORDS = {
-    **dict.fromkeys(("done", "did it", "took it", "done, took it", "好了", "完成", "吃了", "✅"), "done"),
     **dict.fromkeys(("yes", "accept", "好", "是"), "accept"),
     **dict.fromkeys(("no", "decline", "不", "不要"), "decline"),
+    **{verb: verb for verb in PERMISSION_CHOICES},
 }
 
 
@@ -51,6 +60,7 @@ class Question(Struct, omit_defaults=True):
     latest_item: int  # after a snooze, a new item asks it again
     proposals: dict[str, str] = {}  # by id, a digest of the asking that was shown. Empty for a reminder.
     can_be_corrected: bool = False
+    permission: Permission | None = None
     nag: Nag | None = None
     answer: Answer | None = None
     answered_at: float | None = None
@@ -63,6 +73,10 @@ class Question(Struct, omit_defaults=True):
         """What this item of the question can be answered with now."""
         if self.answer is not None or item_id != self.latest_item:
             return {}
+        if self.permission:
+            return {
+                verb: label for verb, label in PERMISSION_CHOICES.items() if verb != "always" or self.permission.work
+            }
         if not self.proposals:
             return REMINDER_CHOICES
         if len(self.proposals) > 1:
@@ -101,9 +115,12 @@ def snoozed_item_id(entry_id: str) -> int | None:
 
 
 def verb_in_reply(text: str) -> str | None:
-    """For a reply that is nothing but an answer, such as "done" or "snooze 1h"."""
-    words = " ".join(text.casefold().split()).strip(" .!。！")
-    snooze = re.fullmatch(r"snooze(?: (?:for |until |till )?(.{1,40}))?", words)
+    """For a reply that is nothing but an answer, such as "I took it" or "snooze 1h"."""
+    words = " ".join(text[:100].casefold().split()).strip(" .!。！")
+    snooze = re.fullmatch(rf"snooze(?: (?:for |until |till )?({_TIME}))?", words)
     if snooze:
-        return f"snooze {snooze[1] or DEFAULT_SNOOZE}"
+        span = snooze[1] or DEFAULT_SNOOZE
+        return f"snooze {span}m" if span.isdigit() and not re.search("until|till", words) else f"snooze {span}"
+    if re.fullmatch(rf"{_DONE}(?:\W+{_DONE})?{_THANKS}", words):
+        return "done"
     return _VERBS_IN_WORDS.get(words)

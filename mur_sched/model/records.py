@@ -6,6 +6,7 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from mur_sched.model.entry import Entry, Turn
+from mur_sched.model.usage import Usage
 
 
 class Outcome(StrEnum):
@@ -75,6 +76,8 @@ class Run(Struct, omit_defaults=True, gc=False, rename=_RUN_NAMES):
     answer: Literal["done", "snoozed"] | None = None
     answered_at: float | None = None
     answered_via: str | None = None
+    usage: Usage | None = None  # of all its attempts
+    asking: tuple[int, ...] = ()  # the inbox items of its requests for permission that may still wait
 
     @property
     def agent(self) -> str:
@@ -104,6 +107,7 @@ class InboxItem(Struct, omit_defaults=True, gc=False):
     how_to_answer: str = ""  # what goes under the card where there are no buttons
     origin: Origin | None = None  # for the result of a turn or a script
     is_reminder: bool = False  # it can be answered with Done
+    is_permission: bool = False  # a turn asks to use a tool
     is_proposed: bool = False  # the agent proposed its entry
     first_item: int | None = None  # for one that a snooze brought back
     late: int = 0

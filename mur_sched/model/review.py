@@ -24,7 +24,7 @@ from mur_sched.model.time_text import (
     format_with_relative,
 )
 from mur_sched.model.timeline import Timeline
-from mur_sched.model.times import DAY, end_of_day, local, start_of_day
+from mur_sched.model.times import DAY, end_of_day, format_duration, local, start_of_day
 from mur_sched.model.triggers.base import ClockTrigger
 
 _MOST_OF_A_YEAR = 270 * DAY
@@ -83,6 +83,11 @@ def _next_firings(timeline: Timeline, now: float) -> list[str]:
 
 
 def action(entry: Entry) -> str:
+    nag = entry.routing.nag
+    return _work_in_words(entry) + (f", and again every {format_duration(nag)} until you answer" if nag else "")
+
+
+def _work_in_words(entry: Entry) -> str:
     if isinstance(entry.work, Reminder):
         return "sends this text"
     if isinstance(entry.work, Script):
@@ -270,7 +275,7 @@ def differences(old: Values, new: Values, zone: str) -> list[str]:
     return [
         f"{name}: {_shown(before.get(name, '(not set)'))}  →  {_shown(after.get(name, '(not set)'))}"
         for name in before | after
-        if before.get(name) != after.get(name) and name not in (*PROVENANCE, "asked_for")
+        if before.get(name) != after.get(name) and (name == "allow" or name not in (*PROVENANCE, "asked_for"))
     ]
 
 

@@ -16,6 +16,7 @@ class RunnerConfig(Struct, frozen=True, omit_defaults=True):
 
     preset: str | None = None
     command: tuple[str, ...] = ()
+    acp: tuple[str, ...] = ()
     args: tuple[str, ...] = ()
     env: dict[str, str] = {}
     options: tuple[str, ...] | None = None
@@ -31,6 +32,15 @@ class RunnerConfig(Struct, frozen=True, omit_defaults=True):
     forgotten_pattern: str | None = None
     escape_pattern: str | None = None
     per_folder: bool | None = None
+    cost: str | None = None
+    input_tokens: str | None = None
+    output_tokens: str | None = None
+    cumulative: tuple[str, ...] | None = None
+    budget: tuple[str, ...] | None = None
+
+    @property
+    def program(self) -> tuple[str, ...]:
+        return self.acp or self.command
 
 
 def _selector(value: object) -> str:
@@ -62,6 +72,7 @@ def _files(value: object) -> dict[str, str]:
 _SELECTOR = FieldType(_selector, {"type": "string"})
 _PATTERN = FieldType(_pattern, {"type": "string"})
 _FILES = FieldType(_files, {"type": "object", "additionalProperties": {"type": "string"}})
+_FIGURE = field_types.one_of("cost", "input_tokens", "output_tokens")
 ENVIRONMENT = field_types.mapping_of(FieldType(field_types.scalar, {"type": ["string", "number", "boolean"]}))
 
 _MAPPING = field_types.record(
@@ -69,6 +80,7 @@ _MAPPING = field_types.record(
     {
         "preset": Field(field_types.one_of(*PRESETS), "The agent program that this is a variant of."),
         "command": Field(field_types.ARGV, "The command. It gets the prompt on stdin, and its stdout is the reply."),
+        "acp": Field(field_types.ARGV, "In place of `command`: an agent that speaks the Agent Client Protocol."),
         "args": Field(field_types.ARGV, "Further arguments: allowed tools, model, budget."),
         "env": Field(ENVIRONMENT, "Further variables. `${NAME}` comes from the environment, then from secrets.env."),
         "options": Field(
@@ -87,6 +99,13 @@ _MAPPING = field_types.record(
         "id_pattern": Field(_PATTERN, "Tells the program's own conversation ids from names."),
         "forgotten_pattern": Field(_PATTERN, "Finds the error for a conversation that the program does not know."),
         "escape_pattern": Field(_PATTERN, "Finds what the program would act on in a prompt, and gets a backslash."),
+        "cost": Field(_SELECTOR, "Where the cost is, in US dollars."),
+        "input_tokens": Field(_SELECTOR, "Where the count of input tokens is."),
+        "output_tokens": Field(_SELECTOR, "Where the count of output tokens is."),
+        "cumulative": Field(
+            field_types.list_of(_FIGURE.read, _FIGURE.schema), "Those of the three that count the whole conversation."
+        ),
+        "budget": Field(field_types.ARGV, "The arguments that end one turn once it has cost `{usd_per_day}`."),
         "per_folder": Field(
             field_types.BOOLEAN, "The program continues a conversation only in the folder where it began."
         ),
@@ -96,8 +115,10 @@ _MAPPING = field_types.record(
 
 def _runner(value: object) -> RunnerConfig:
     runner: RunnerConfig = _MAPPING.read({"preset": value} if isinstance(value, str) else value)
-    if not runner.preset and not runner.command:
-        raise ValueError("A runner needs `preset` or `command`.")
+    if not runner.preset and not runner.program:
+        raise ValueError("A runner needs `preset`, `command` or `acp`.")
+    if runner.acp and runner != RunnerConfig(acp=runner.acp, args=runner.args, env=runner.env):
+        raise ValueError("With `acp`, a runner takes only `args` and `env`.")
     return runner
 
 

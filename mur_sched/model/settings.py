@@ -1,5 +1,6 @@
 """The parts of a profile that are not entries: `scheduler` and `notifications`."""
 
+import re
 from collections.abc import Callable
 from typing import Any
 
@@ -14,9 +15,10 @@ from mur_sched.model.fields import DEFAULTS, FIELDS, POWERS
 from mur_sched.model.instants import parse_instant
 from mur_sched.model.runners import ENVIRONMENT, PRESETS, RUNNER, RunnerConfig
 from mur_sched.model.text import quoted
-from mur_sched.model.times import DAY, MINUTE
+from mur_sched.model.times import DAY, HOUR, MINUTE
 from mur_sched.model.times_of_day import parse_time_of_day
 from mur_sched.model.triggers.idle import QuietHours
+from mur_sched.model.usage import Budget
 
 Powers = dict[str, tuple[str, ...]]  # the values allowed for each power; ANY allows all
 ANY = ("any",)
@@ -53,6 +55,8 @@ class Settings(Struct, frozen=True):
     limits: Limits = Limits()
     may_propose: Powers = {}
     auto_accept: tuple[StandingGrant, ...] = ()
+    budget: Budget | None = None
+    permission_timeout: int = HOUR
     sandbox: str = "auto"
     writable: tuple[str, ...] = ()
     results_in_chats: str = "where-asked"
@@ -87,6 +91,15 @@ def _clock_time(value: object) -> int:
     return parse_time_of_day(field_types.scalar(value)) % DAY // MINUTE
 
 
+def _dollars(value: object) -> float:
+    amount = re.fullmatch(
+        r"\$?\s*(\d{1,9}(?:\.\d*)?|\.\d+)(?:\s*USD)?", field_types.scalar(value).strip(), re.IGNORECASE
+    )
+    if not amount:
+        raise ValueError(f"{quoted(value)} is not an amount in US dollars, such as 2 or 0.50.")
+    return float(amount[1])
+
+
 _CLOCK = Field(FieldType(_clock_time, {"type": "string", "examples": ["22:00"]}), "A time of day.")
 _QUIET_HOURS = field_types.record(dict, {"start": _CLOCK, "end": _CLOCK}, "start", "end")
 _TEXTS = field_types.list_of(field_types.scalar, {"type": "string"})
@@ -97,6 +110,10 @@ _LIMITS = {
     ),
     "max_pending": Field(field_types.number(0), "The most proposals that may wait."),
     "min_interval": Field(field_types.duration(0), "The least time between two slots of a proposal."),
+}
+_BUDGET = {
+    "usd_per_day": Field(FieldType(_dollars, {"type": "number", "minimum": 0}), "What a day's turns may cost."),
+    "turns_per_day": Field(field_types.number(0), "How many turns a day may have."),
 }
 _GRANT = field_types.record(
     StandingGrant,
@@ -126,6 +143,10 @@ SCHEDULER = {
     "limits": Field(field_types.record(Limits, _LIMITS), "Limits on proposals."),
     "may_propose": Field(_POWERS, "The powers that a proposal may carry. Default: none."),
     "auto_accept": Field(field_types.list_of(_GRANT.read, _GRANT.schema), "Standing grants. Default: none."),
+    "budget": Field(field_types.record(Budget, _BUDGET), "Past either limit, the day's scheduled turns are skipped."),
+    "permission_timeout": Field(
+        field_types.duration(0), "How long a turn waits for permission. With 0, it is denied at once. Default: 1h."
+    ),
     "sandbox": Field(field_types.one_of("auto", "required", "off"), "Whether turns run under bubblewrap."),
     "writable": Field(_TEXTS, "Further folders, files and sockets that a sandboxed turn may write to."),
     "results_in_chats": Field(
@@ -152,6 +173,8 @@ def read_settings(
     # A guard that cannot be read stays on.
     if "sandbox" in found:
         values["sandbox"] = "required"
+    if "budget" in found:
+        values["budget"] = Budget(turns_per_day=0)
     if "env_allow" in found:
         values["env_allow"] = ()
     named_zone = values.pop("timezone", None)

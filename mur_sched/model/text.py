@@ -38,6 +38,11 @@ def _escape_match(match: re.Match[str]) -> str:
     return "".join(f"<U+{ord(char):04X}>" for char in hidden)
 
 
+def without_terminal_codes(text: str) -> str:
+    """Without colours, cursor movements, titles and the addresses of hyperlinks."""
+    return re.sub(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\)|[()][0-9A-Z]|[78=>MDEc])", "", text)
+
+
 def one_line(text: str, width: int = 0) -> str:
     """`text` made visible on a single line, shortened to `width` characters if that is given."""
     line = escape_hidden(text.strip()).replace("\n", " ⏎ ").replace("\t", " ")

@@ -17,10 +17,10 @@ class HomeConfig:
     def __init__(self, home: Home) -> None:
         self._folder = home.path
         self.config: Config = home.config()
-        stored = home.secrets()
-        self.variables = stored | dict(os.environ)
+        self.stored = home.secrets()
+        self.variables = self.stored | dict(os.environ)
         self.own_names = self.config.variables
-        self.known = KnownSecrets(home, self.config, stored)
+        self.known = KnownSecrets(home, self.config, self.stored)
 
     def channel(self, name: str) -> ChannelConfig:
         channels = self.config.channels

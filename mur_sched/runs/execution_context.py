@@ -4,12 +4,17 @@ import os
 from functools import partial
 
 from mur_sched.execution.context import ExecutionContext, HostedRunner
+from mur_sched.execution.permissions import PermissionRequests
 from mur_sched.runs.context import AgentContext
 from mur_sched.runs.known_secrets import token_files
 from mur_sched.store.relay_server import serving_records
 
 
-def execution_context(context: AgentContext, hosted_runner: HostedRunner | None = None) -> ExecutionContext:
+def execution_context(
+    context: AgentContext,
+    hosted_runner: HostedRunner | None = None,
+    permission_requests: PermissionRequests | None = None,
+) -> ExecutionContext:
     folder = context.folder
     inherited = {
         name: value
@@ -30,5 +35,7 @@ def execution_context(context: AgentContext, hosted_runner: HostedRunner | None 
         sandbox_state=folder.home.sandbox_state_path,
         token_files=tuple(token_files(folder.home, context.home_config.config)),
         hosted_runner=hosted_runner,
+        stored_keys={name: value for name, value in context.home_config.stored.items() if name not in context.withheld},
+        permission_requests=permission_requests,
         default_channels=context.home_config.config.default_channels,
     )

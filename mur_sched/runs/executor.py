@@ -5,6 +5,7 @@ from typing import Protocol
 
 from msgspec import Struct
 
+from mur_sched.execution.permissions import PermissionRequests
 from mur_sched.model.jobs import Job, Result
 from mur_sched.model.records import Outcome, Run
 from mur_sched.runs.context import AgentContext
@@ -28,7 +29,11 @@ class Attempt(Protocol):
 
     @property
     def is_stalled(self) -> bool:
-        """Whether it waits for something that the owner has to mend."""
+        """Whether it waits for something that the owner has to mend or to answer."""
+
+    @property
+    def permission_requests(self) -> PermissionRequests | None:
+        """None where they are not passed on to the owner."""
 
     def stop(self) -> None:
         """End it, because the owner asked."""

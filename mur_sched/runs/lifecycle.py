@@ -3,21 +3,25 @@
 from msgspec.structs import replace
 
 from mur_sched.model.entry import Entry, Reminder, Turn
-from mur_sched.model.jobs import Job, Result
+from mur_sched.model.jobs import Job, LastResult, Result
 from mur_sched.model.late_slots import seconds_late
 from mur_sched.model.outcomes import evaluate_result, retry_delay
 from mur_sched.model.records import Outcome, Run
+from mur_sched.model.text import one_line, truncate
 from mur_sched.model.timeline import Timeline, make_timeline
 from mur_sched.model.times import DAY
 from mur_sched.runs.artifacts import save_artifacts
+from mur_sched.runs.budget import OVER_BUDGET, count_usage, tell_of_skipping
 from mur_sched.runs.endings import NO_RUNTIME, end_if_exhausted, notify_not_run
+from mur_sched.runs.permissions import close_requests_of
 from mur_sched.runs.results import asks_for_an_answer, deliver_result
 from mur_sched.runs.transaction import Transaction
 
 STILL_GOING = "Its last run was still going."
+_LONGEST_MEMORY = 8000  # of the last result, which each further turn has to pay for
 
 
-def start_attempt(transaction: Transaction, run: Run) -> Job | None:
+def start_attempt(transaction: Transaction, run: Run, *, is_over_budget: bool = False) -> Job | None:
     """Check the entry once more, and mark the run started. None means that it was closed instead."""
     assert run.entry_snapshot
     current = transaction.profile.entries.get(run.entry)
@@ -29,6 +33,10 @@ def start_attempt(transaction: Transaction, run: Run) -> Job | None:
         if run.cause == "slot":
             notify_not_run(transaction, make_timeline(run.entry_snapshot, transaction.progress(run.entry)), run, why)
         finish_without_running(transaction, run, Outcome.SKIPPED, why)
+        return None
+    if is_over_budget:
+        tell_of_skipping(transaction, run)
+        finish_without_running(transaction, run, Outcome.SKIPPED, OVER_BUDGET)
         return None
     entry = current or run.entry_snapshot
     if run.cause == "test" and isinstance(entry.work, Turn):  # it must leave nothing in the real conversation
@@ -69,9 +77,17 @@ def job_for(transaction: Transaction, run: Run) -> Job:
         is_bounded=entry.is_bounded,
         session=session if conversation == "fresh" else transaction.queries.note(_session_key(entry)),
         replies_to=run.replies_to,
+        last_result=_last_result(transaction, entry),
+        allow=entry.policy.allow,
         reply_to=entry.routing.reply_to,
         sender=run.via[-1] if run.via else None,
     )
+
+
+def _last_result(transaction: Transaction, entry: Entry) -> LastResult | None:
+    item_id = transaction.progress(entry.id).last_item if entry.id and isinstance(entry.work, Turn) else 0
+    item = transaction.queries.item(item_id) if item_id else None
+    return LastResult(item.at, truncate(item.text, _LONGEST_MEMORY)) if item else None
 
 
 def _slots_in_all(timeline: Timeline, run: Run, now: float) -> int | None:
@@ -91,6 +107,13 @@ def record_attempt(transaction: Transaction, run: Run, result: Result) -> None:
     entry = run.entry_snapshot
     # Before anything is shortened, which could cut a secret in two.
     result = result.masked(transaction.context.mask, entry.work)
+    count_usage(transaction, entry, run, result)
+    unanswered = close_requests_of(
+        transaction, run, f"The turn ended before you answered. {result.error[:200]}".strip()
+    )
+    if unanswered and result.failure:
+        asked = ", ".join(f"`{one_line(each.permission.request.rule, 200)}`" for each in unanswered if each.permission)
+        result = replace(result, error=f"{result.error}\nIt was waiting for permission to use {asked}. That is closed.")
     for file in result.files:
         save_artifacts(transaction, file)
     if result.session and isinstance(entry.work, Turn) and entry.work.conversation != "fresh":
@@ -125,6 +148,8 @@ def record_result(transaction: Transaction, entry: Entry, run: Run, result: Resu
         return
     if evaluation.text:
         deliver_result(transaction, entry, run, evaluation.text, result.session)
+    elif run.cause == "reply" and evaluation.outcome.is_success:  # the owner is waiting to hear
+        deliver_result(transaction, entry, run, f"{transaction.agent} had nothing to add.", result.session)
     for notice in evaluation.notices:
         transaction.notify(notice, entry, run)
 

@@ -20,10 +20,12 @@ def question_of(queries: Queries, item: InboxItem) -> Question | None:
     return question_in(item, queries.question(item.question_id))
 
 
-def record_answer(transaction: Transaction, question: Question, answer: Answer, outcome: str, via: str) -> None:
-    """`outcome` is what its messages will say."""
+def record_answer(
+    transaction: Transaction, question: Question, answer: Answer, outcome: str, via: str, at: float | None = None
+) -> None:
+    """`outcome` is what its messages will say. `at` is when it was given, if that was before it was heard."""
     question.answer = answer
-    question.answered_at = transaction.now
+    question.answered_at = at or transaction.now
     question.answered_via = via
     question.outcome = transaction.context.mask.known(outcome)
     question.answers_given += 1
@@ -33,31 +35,36 @@ def record_answer(transaction: Transaction, question: Question, answer: Answer, 
 
 
 def record_answer_to_reminder(
-    transaction: Transaction, question: Question, answer: Literal["done", "snoozed"], outcome: str, by: str = OWNER
+    transaction: Transaction,
+    question: Question,
+    answer: Literal["done", "snoozed"],
+    outcome: str,
+    by: str = OWNER,
+    at: float | None = None,
 ) -> None:
     """Also in the history of runs, which outlasts the inbox, and in the log."""
     via = transaction.interface if by == OWNER else by
-    record_answer(transaction, question, answer, outcome, via)
+    record_answer(transaction, question, answer, outcome, via, at)
     items = [item for item in map(transaction.queries.item, {question.latest_item, question.item}) if item]
     for item in items:
         run = transaction.queries.run(item.run) if item.run else None
         if run and item.type == "result":
-            run.answer, run.answered_at, run.answered_via = answer, transaction.now, via
+            run.answer, run.answered_at, run.answered_via = answer, question.answered_at, via
             transaction.queries.save_run(run)
     transaction.queries.mark_read([item.id for item in items])
     first = min(items, key=lambda item: item.id)
     transaction.log_event(answer, first.entry or "", by, one_line(first.text, 200), reply_to=first.reply_to)
 
 
-def mark_done(transaction: Transaction, question: Question, by: str = OWNER) -> None:
+def mark_done(transaction: Transaction, question: Question, by: str = OWNER, at: float | None = None) -> None:
     """This ends that one occurrence, with its repeats and its snooze."""
     first = transaction.queries.item(question.item)
     if first and snooze_id(first) in transaction.profile.entries:
         transaction.progress(snooze_id(first)).ended = State.CANCELLED
-    minute = transaction.now // MINUTE * MINUTE
+    minute = (at or transaction.now) // MINUTE * MINUTE
     when = format_day_and_time(minute, transaction.profile.settings.zone, transaction.now)
     said_by = "" if by == OWNER else f", as you told {transaction.agent}"
-    record_answer_to_reminder(transaction, question, "done", f"Done on {when}{said_by}.", by)
+    record_answer_to_reminder(transaction, question, "done", f"Done on {when}{said_by}.", by, at)
 
 
 def edit_messages(transaction: Transaction, item_id: int) -> None:
@@ -91,15 +98,23 @@ def bring_repeats_forward(transaction: Transaction) -> None:
             transaction.queries.save_question(question)
 
 
+def stop_repeats(transaction: Transaction, item_id: int) -> None:
+    """It can still be answered."""
+    question = transaction.queries.question(item_id)
+    if question and question.nag:
+        question.nag = None
+        transaction.queries.save_question(question)
+
+
 def _goes_on(transaction: Transaction, nag: Nag) -> bool:
     now = transaction.now
     has_reached_next_slot = nag.until is not None and now + ON_TIME >= nag.until
     if has_reached_next_slot or now - nag.next_at > LONGEST_LATE_LIMIT or transaction.profile.settings.is_paused(now):
         return False
     entry = transaction.profile.entries.get(nag.entry)
+    progress = transaction.progress(nag.entry)
     if entry is None:
-        return nag.outlives_entry
-    progress = transaction.progress(entry.id)
+        return nag.outlives_entry and progress.ended == State.DONE
     is_paused = not entry.enabled or progress.paused_by_agent or now < (entry.paused_until or 0)
     return entry.routing.nag is not None and not is_paused and progress.ended != State.CANCELLED
 

@@ -8,6 +8,7 @@ from mur_sched.model.questions import SNOOZE, Nag, Question, snooze_id, snoozed_
 from mur_sched.model.records import InboxItem, Origin, Run
 from mur_sched.model.text import one_line, truncate
 from mur_sched.model.timeline import make_timeline
+from mur_sched.runs.questions import stop_repeats
 from mur_sched.runs.transaction import Transaction
 
 _LONGEST_LABEL = 60
@@ -40,6 +41,9 @@ def deliver_result(transaction: Transaction, entry: Entry, run: Run, text: str, 
     item_id = transaction.add_to_inbox(item, channels, routing.best_effort)
     if snoozed or (routing.nag and run.is_reminder):
         _ask(transaction, entry, item_id, snoozed)
+    is_remembered = bool(run.entry) and run.cause != "test" and (routing.nag or isinstance(entry.work, Turn))
+    if is_remembered:
+        transaction.progress(entry.id).last_item = item_id
 
 
 def _origin(transaction: Transaction, entry: Entry, session: str | None) -> Origin:
@@ -62,14 +66,17 @@ def _ask(transaction: Transaction, entry: Entry, item_id: int, snoozed: InboxIte
         snoozed.id if snoozed else item_id, item_id, answers_given=earlier.answers_given if earlier else 0
     )
     if entry.routing.nag:
-        series = transaction.profile.entries.get(snoozed.entry or "", entry) if snoozed else entry
+        series_id = (snoozed.entry or "") if snoozed else entry.id
+        series = transaction.profile.entries.get(series_id)
         question.nag = Nag(
             every=entry.routing.nag,
             next_at=transaction.now + entry.routing.nag,
-            entry=series.id,
-            until=_next_slot(transaction, series),
-            outlives_entry=series.added_by in (STANDING_GRANT, SNOOZE),
+            entry=series_id,
+            until=_next_slot(transaction, series) if series else None,
+            outlives_entry=series is None or series.added_by == STANDING_GRANT,
         )
+        if not snoozed:
+            stop_repeats(transaction, transaction.progress(entry.id).last_item)
     transaction.queries.save_question(question)
 
 

@@ -8,6 +8,7 @@ from mur_sched.model.progress import EntryProgress
 from mur_sched.model.questions import SNOOZE
 from mur_sched.model.text import plural
 from mur_sched.model.times import DAY
+from mur_sched.runs.budget import day_of
 from mur_sched.runs.transaction import Transaction
 
 KEPT_FOR = 90 * DAY
@@ -15,6 +16,7 @@ RUNS_KEPT = 1000  # for each entry
 READ_ITEMS_KEPT = 10_000
 UNREAD_ITEMS_KEPT = 100_000
 DECISIONS_KEPT = 10_000
+USAGE_KEPT_DAYS = 400
 _RUNS_PAST_LIMIT = 100  # are allowed before pruning is due, so that it does not follow every run
 _ROWS_AT_ONCE = 5000  # so that the agent's slots do not wait long
 
@@ -41,6 +43,7 @@ def prune_history(transaction: Transaction) -> bool:
     queries.drop_events(before=cutoff, keep=DECISIONS_KEPT)
     queries.drop_closed_proposal_records(cutoff)
     queries.drop_once_marks(cutoff)
+    queries.drop_tallies(day_of(transaction.now, transaction.profile.settings.zone, USAGE_KEPT_DAYS))
     return True
 
 

@@ -164,6 +164,10 @@ class Transaction:
         """The problem has ended, so its return is news."""
         self.queries.unmark(key)
 
+    def restart_count_of_notices(self) -> None:
+        """The owner is there and answering, so what comes next is no flood."""
+        self.queries.save_note("notices", (0, 0))
+
     def _count_notice(self) -> int:
         began, count = self.queries.note("notices", (0, 0))
         if 0 <= self.now - began < FLOOD_WINDOW:

@@ -10,9 +10,11 @@ from mur_sched.model.entry import Reminder, Turn
 from mur_sched.model.jobs import Job
 from mur_sched.model.records import Outcome, Run
 from mur_sched.runs import lifecycle
+from mur_sched.runs.budget import check_budget, is_turn
 from mur_sched.runs.context import AgentContext
 from mur_sched.runs.executor import Attempt, Executor, RemoteExecutor
 from mur_sched.runs.transaction import Transaction
+from mur_sched.runtime.permission_relay import RelayedRequests, relay_requests
 
 
 class ActiveRun(Struct):
@@ -23,6 +25,17 @@ class ActiveRun(Struct):
     def is_newly_submitted(self) -> bool:
         return self.attempt.is_submitted and not self.run.is_submitted
 
+    @property
+    def ready_at(self) -> float:
+        """When it next needs a transaction."""
+        if self.attempt.task.done() or self.is_newly_submitted:
+            return 0
+        return self.attempt.permission_requests.check_at if self.attempt.permission_requests else inf
+
+    @property
+    def is_asking(self) -> bool:
+        return self.attempt.permission_requests is not None and self.attempt.is_stalled
+
 
 class DispatchPlan(Struct):
     """What one transaction did to an agent's runs. The dispatcher acts on it only once that has committed."""
@@ -32,6 +45,8 @@ class DispatchPlan(Struct):
     waiting: dict[str, Run] = {}
     starting: list[tuple[Run, Job]] = []
     retried: list[Run] = []
+    relayed: list[RelayedRequests] = []
+    waiting_for_budget: set[str] = set()
 
 
 class Dispatcher:
@@ -43,6 +58,7 @@ class Dispatcher:
         # Each by agent and then by the run's id, in order of arrival.
         self._waiting: dict[str, dict[str, Run]] = defaultdict(dict)
         self._active: dict[str, dict[str, ActiveRun]] = defaultdict(dict)
+        self._waiting_for_budget: dict[str, set[str]] = {}  # until it is known what the running turns have used
 
     @property
     def agents(self) -> set[str]:
@@ -54,6 +70,11 @@ class Dispatcher:
         """Something is running that can be expected to end."""
         return any(not active.attempt.is_stalled for runs in self._active.values() for active in runs.values())
 
+    @property
+    def is_asking(self) -> bool:
+        """A turn waits for the owner's permission."""
+        return any(active.is_asking for runs in self._active.values() for active in runs.values())
+
     def sync_open_runs(self, agent: str, open_runs: list[Run]) -> None:
         """Take on the runs that the database holds: new ones from `fire` or `send`, those on workers, and stops."""
         active = self._active.get(agent, {})
@@ -62,19 +83,25 @@ class Dispatcher:
         for run in open_runs:
             if run.stop_requested and run.id in active:
                 active[run.id].attempt.stop()
+        for requests in (each.attempt.permission_requests for each in active.values()):
+            if requests and requests.waiting:
+                requests.check_at = 0  # the owner may have answered
+        self._waiting_for_budget.pop(agent, None)
         self._drop_if_idle(agent)
 
     def ready_at(self, agent: str, now: float) -> float:
         """When this agent's runs next need a transaction."""
         active = self._active.get(agent, {}).values()
-        if any(each.attempt.task.done() or each.is_newly_submitted for each in active):
+        earliest = min((each.ready_at for each in active), default=inf)
+        if earliest <= now:
             return now
         running = [each.run for each in active]
-        waiting = self._waiting.get(agent, {}).values()
-        return min((self._start_time(agent, run, running) for run in waiting), default=inf)
+        held = self._waiting_for_budget.get(agent, ())
+        waiting = (run for run in self._waiting.get(agent, {}).values() if run.id not in held)
+        return min([earliest, *(self._start_time(agent, run, running) for run in waiting)])
 
     def record_finished(self, transaction: Transaction) -> DispatchPlan:
-        """Record the attempts that have ended, and those that a server has taken."""
+        """Record the attempts that have ended, and those that a server has taken. Pass on requests and answers."""
         plan = DispatchPlan(waiting=dict(self._waiting.get(transaction.agent, {})))
         for active in self._active.get(transaction.agent, {}).values():
             if active.attempt.task.done():
@@ -86,6 +113,8 @@ class Dispatcher:
             elif active.is_newly_submitted:
                 _record_submission(transaction, active.run.id)
                 plan.submitted.append(active.run)
+            elif active.attempt.permission_requests and active.ready_at <= transaction.now:
+                plan.relayed.append(relay_requests(transaction, active.run, active.attempt.permission_requests))
         return plan
 
     def admit(self, transaction: Transaction, plan: DispatchPlan, claimed: list[Run]) -> None:
@@ -93,12 +122,18 @@ class Dispatcher:
         agent = transaction.agent
         plan.waiting |= {run.id: run for run in claimed}
         running = [each.run for each in self._active.get(agent, {}).values() if each.run.id not in plan.ended]
+        asking = {each.run.id for each in self._active.get(agent, {}).values() if each.is_asking}
         for waiting in list(plan.waiting.values()):
             if self._start_time(agent, waiting, running, len(plan.starting)) > transaction.now:
                 continue
+            spending = (run for run in running if is_turn(run) and run.id not in asking)
+            budget = check_budget(transaction, waiting, spending)
+            if budget == "wait":
+                plan.waiting_for_budget.add(waiting.id)
+                continue
             del plan.waiting[waiting.id]
             run = transaction.queries.run(waiting.id)
-            job = _begin(transaction, run, running) if run else None
+            job = _begin(transaction, run, running, is_over_budget=budget == "skip") if run else None
             if run and job:
                 plan.starting.append((run, job))
                 running.append(run)
@@ -107,6 +142,9 @@ class Dispatcher:
         """Carry out a plan whose transaction has committed."""
         agent = context.folder.name
         self._waiting[agent] = plan.waiting
+        self._waiting_for_budget[agent] = plan.waiting_for_budget
+        for relayed in plan.relayed:
+            relayed.apply()
         for run_id in plan.ended:
             self._active[agent].pop(run_id).attempt.release()
         for run in plan.submitted:
@@ -120,6 +158,11 @@ class Dispatcher:
         """End the runs on this machine, and let go of those on workers, which the next runtime collects."""
         for agent in list(self._active):
             self._interrupt(agent)
+
+    def interrupt_those_asking(self) -> None:
+        """No answer would come in the little time that a stopping runtime has."""
+        for active in (each for runs in self._active.values() for each in runs.values() if each.is_asking):
+            active.attempt.interrupt()
 
     def forget(self, agent: str) -> None:
         self._interrupt(agent)
@@ -171,7 +214,7 @@ def _record_submission(transaction: Transaction, run_id: str) -> None:
         transaction.save_run(run)
 
 
-def _begin(transaction: Transaction, run: Run, running: list[Run]) -> Job | None:
+def _begin(transaction: Transaction, run: Run, running: list[Run], *, is_over_budget: bool) -> Job | None:
     """The job to execute, or None if the run has ended without one."""
     if run.is_remote:
         return lifecycle.job_for(transaction, run)
@@ -180,7 +223,7 @@ def _begin(transaction: Transaction, run: Run, running: list[Run]) -> Job | None
     if _overlaps(run, running):
         lifecycle.finish_without_running(transaction, run, Outcome.SKIPPED, lifecycle.STILL_GOING)
         return None
-    return lifecycle.start_attempt(transaction, run)
+    return lifecycle.start_attempt(transaction, run, is_over_budget=is_over_budget)
 
 
 def _overlaps(run: Run, running: list[Run]) -> bool:

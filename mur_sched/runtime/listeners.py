@@ -116,7 +116,7 @@ class Listeners:
         assert self._home_config
         mask = self._home_config.known.masker().output
         problem = mask(
-            error.advice
+            error.advice.replace("NAME", channel)
             if isinstance(error, ListenerConflictError)
             else f"Answers from {channel} cannot be fetched: {error}"
         )

@@ -154,7 +154,10 @@ class Runtime:
         self._stopping.set()
         grace_ends = time.monotonic() + STOP_GRACE
         try:
-            while self._is_working and time.monotonic() < grace_ends + _TIME_TO_RECORD_INTERRUPTIONS:
+            while time.monotonic() < grace_ends + _TIME_TO_RECORD_INTERRUPTIONS:
+                self._dispatcher.interrupt_those_asking()
+                if not self._is_working:
+                    break
                 if time.monotonic() > grace_ends:
                     self._dispatcher.interrupt()
                     if not (self._changes.is_busy or self._dispatcher.has_active_runs):
@@ -252,10 +255,12 @@ class Runtime:
                 self._reload(agent)
         home_config = self._changes.home_config
         self._local.limit = home_config.config.max_parallel
-        if self._only_run is None and not self._stopping.is_set():
+        if self._stopping.is_set():
+            return
+        if self._only_run is None or self._dispatcher.is_asking:
             self._listeners.follow(home_config)
-            if self._outside_heartbeat.is_due(home_config) and self._is_healthy:
-                self._outside_heartbeat.send(home_config)
+        if self._only_run is None and self._outside_heartbeat.is_due(home_config) and self._is_healthy:
+            self._outside_heartbeat.send(home_config)
 
     def _check_databases(self) -> None:
         """A lost database would otherwise be noticed only at the agent's next slot."""

@@ -1,17 +1,33 @@
 """Waiting for a run that `fire` or `send` asked for. If no runtime is alive, this process executes it."""
 
 import asyncio
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 from mur_sched.actions.owner import Owner
+from mur_sched.actions.permission_views import PermissionView
 from mur_sched.actions.views import RunView
 from mur_sched.commands import Command, Remedy
 from mur_sched.errors import SchedError
+from mur_sched.execution.threads import in_background
 from mur_sched.runtime.hooks import RuntimeHooks
 from mur_sched.runtime.loop import Runtime
 from mur_sched.runtime.registry import AlreadyServedError
 
 _SEND_TIMEOUT = 3.0
+
+
+async def tell_of_requests(owner: Owner, run_id: str, tell: Callable[[PermissionView], None]) -> None:
+    """Each request for permission that the run makes, once, until this is cancelled."""
+    told = set()
+    while True:
+        await asyncio.sleep(0.2)
+        with suppress(SchedError):
+            for view in await asyncio.to_thread(owner.permissions):
+                if view.run == run_id and view.id not in told:
+                    told.add(view.id)
+                    await in_background(partial(tell, view))
 
 
 async def run_and_wait(owner: Owner, run_id: str, hooks: RuntimeHooks | None = None) -> RunView:

@@ -6,6 +6,7 @@ import time
 from contextlib import suppress
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from mur_sched.actions.owner.base import require_owner
 from mur_sched.commands import Command, Remedy
@@ -14,6 +15,7 @@ from mur_sched.files import storage_errors, write_atomically
 from mur_sched.model.text import quoted
 from mur_sched.service.base import Manager
 from mur_sched.service.detached import Detached
+from mur_sched.service.keys import save_keys
 from mur_sched.service.launch import LaunchSpec
 from mur_sched.service.launchd import Launchd
 from mur_sched.service.subprocesses import output_of
@@ -34,6 +36,12 @@ class ServiceView(Struct, kw_only=True):
     file: str | None
     agents: list[str]  # those that it serves
     advice: str
+    saved_keys: list[str] = []  # the variables that `install` copied from the shell to secrets.env
+
+    @property
+    def notes(self) -> list[str]:
+        copied = f"Copied from this shell to secrets.env, for the service's turns: {', '.join(self.saved_keys)}."
+        return [self.advice, copied] if self.saved_keys else [self.advice]
 
 
 class Service:
@@ -60,8 +68,9 @@ class Service:
                 manager.file.parent.mkdir(parents=True, exist_ok=True)
             write_atomically(manager.file, definition)
             manager.prepare_log()
+        saved_keys = save_keys(self._home)
         manager.register()
-        return self.start() if start else self.status()
+        return replace(self.start() if start else self.status(), saved_keys=saved_keys)
 
     def uninstall(self) -> ServiceView:
         """Agents, history and the log stay."""

@@ -49,6 +49,8 @@ def _upgrade_to_format_2(connection: sqlite3.Connection) -> None:
         CREATE TABLE sent_messages (reference TEXT PRIMARY KEY, item INTEGER NOT NULL, channel TEXT NOT NULL,
                                     is_last_part INTEGER NOT NULL);
         CREATE INDEX sent_messages_by_item ON sent_messages (item);
+        CREATE TABLE usage (day TEXT NOT NULL, entry TEXT NOT NULL, runner TEXT NOT NULL, body TEXT NOT NULL,
+                            PRIMARY KEY (day, entry, runner)) WITHOUT ROWID;
         UPDATE outbox SET body = json_set(body, '$.is_discarded', json('true'))
             WHERE state = 'failed' AND CASE WHEN json_valid(body)
                 THEN json_extract(body, '$.error') = 'The owner discarded it.' END;

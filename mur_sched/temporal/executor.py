@@ -88,6 +88,8 @@ class TemporalExecutor:
 class TemporalAttempt:
     """Cancelling its task only lets go of the job, which a later runtime takes up again."""
 
+    permission_requests = None  # on a worker, each is denied at once, and the result says so
+
     def __init__(
         self, run: Run, job: Job, connection: LazyConnection, wake: Callable[[], None], error_of: Callable[[str], str]
     ) -> None:

@@ -51,6 +51,10 @@ class Pausing(BaseModel, extra="forbid"):
     until: str | None = None
 
 
+class Allowing(BaseModel, extra="forbid"):
+    always: bool = False
+
+
 class Answering(BaseModel, extra="forbid"):
     choice: str
 
@@ -274,6 +278,27 @@ def mark_read(app_state: AppStateDependency, agent: str, item: ItemId) -> Respon
 def answer_question(app_state: AppStateDependency, agent: str, item: ItemId, body: Answering) -> Response:
     """With one of the item's `choices`. The first answer wins, and a later one is refused."""
     return answer(app_state.owner(agent).answer(item, body.choice))
+
+
+@_route("GET", "/permissions", "PermissionView[]")
+def list_permissions(app_state: AppStateDependency, agent: str | None = None) -> Response:
+    """The requests of turns that wait for permission to use a tool."""
+    return answer([view for reader in app_state.queries.readers(agent) for view in reader.permissions()])
+
+
+@_route("POST", "/permissions/{agent}/{item}/allow", "ItemView")
+def allow(app_state: AppStateDependency, agent: str, item: ItemId, body: Allowing | None = None) -> Response:
+    return answer(app_state.owner(agent).allow(item, always=bool(body and body.always)))
+
+
+@_route("POST", "/permissions/{agent}/{item}/deny", "ItemView")
+def deny(app_state: AppStateDependency, agent: str, item: ItemId, body: Declining | None = None) -> Response:
+    return answer(app_state.owner(agent).deny(item, reason=body.reason if body else None))
+
+
+@_route("GET", "/usage", "UsageView[]")
+def usage(app_state: AppStateDependency, agent: str | None = None, since: str | None = None) -> Response:
+    return answer([reader.usage(since) for reader in app_state.queries.readers(agent)])
 
 
 @_route("POST", "/inbox/{agent}/{item}/done", "ItemView")

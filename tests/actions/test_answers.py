@@ -6,6 +6,7 @@ from mur_sched.actions.owner.standing_grants import set_standing_grants
 from mur_sched.errors import SchedError
 from tests.support.harness import at
 from tests.support.phones import remind
+from tests.support.runners import Replies
 from tests.support.standins import channels
 from tests.support.standins.channels import configure
 
@@ -110,6 +111,50 @@ def test_reminder_under_a_standing_grant_repeats_after_it_is_cleared_away(world,
     pass_minutes(world, 30)
 
     assert hook.texts.count("Pill") == 3
+
+
+@pytest.mark.parametrize("is_snoozed", [False, True])
+def test_removing_a_standing_grants_entry_stops_its_repeats(world, agent, hook, is_snoozed):
+    agent.configure("scheduler: {auto_accept: [{kind: reminder, within: 30d}]}")
+    entry = agent.propose(cron="10 8 * * *", max_runs=5, message="Pill", nag="10m").id
+    world.tick()
+    world.tick("10m")
+    if is_snoozed:
+        agent.snooze()
+
+    agent.remove(entry)
+    pass_minutes(world, 40)
+
+    assert hook.texts.count("Pill") == 1 + is_snoozed
+
+
+def test_new_firing_ends_the_repeats_of_the_one_before(world, agent, hook):
+    entry = agent.add(cron="10 8 * * *", message="Old", nag="10m")
+    world.tick("10m")
+
+    agent.update(entry.id, cron="15 8 * * *", message="New")
+    pass_minutes(world, 20, step=5)
+
+    assert hook.texts == ["Old", "New", "New"]
+
+
+def test_reply_to_a_turns_question_stops_its_repeats_and_is_never_met_with_silence(world, hook):
+    Replies(world, "Shall I push?", "NOTHING")
+    agent = world.create("mur")
+    item = remind(agent, "Check", kind="turn", nag="10m")
+
+    agent.request_reply(item, "Yes")
+    pass_minutes(world, 30)
+
+    assert hook.texts == ["Shall I push?", "mur had nothing to add."]
+
+
+def test_tomorrow_said_just_after_midnight_is_the_coming_day(world, agent):
+    world.tick("2026-09-01T22:59Z")
+    remind(agent)
+    world.tick("70m")
+
+    assert agent.snooze(span="tomorrow").next == at("2026-09-02T23:00Z")
 
 
 def test_snoozing_again_moves_the_snooze(world, agent):

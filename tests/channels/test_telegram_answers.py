@@ -217,7 +217,8 @@ def test_second_tap_on_snooze_moves_nothing(world, agent, telegram):
 
 
 @pytest.mark.parametrize(
-    ("words", "answer"), [("Done", "done"), (" done! ", "done"), ("吃了", "done"), ("snooze 1h", "snoozed")]
+    ("words", "answer"),
+    [("Done", "done"), (" done! ", "done"), ("吃了", "done"), ("I took it, thanks", "done"), ("snooze 1h", "snoozed")],
 )
 def test_reminder_is_answered_in_words_without_a_model(world, agent, telegram, words, answer):
     item = remind(agent)
@@ -234,6 +235,25 @@ def test_proposal_is_answered_in_words(world, agent, telegram, words, decision):
     write(world, telegram, words, reply_to=telegram.taken[0])
 
     assert agent.decisions()[-1].decision == decision
+
+
+@pytest.mark.parametrize(("words", "time"), [("snooze 30", "08:31"), ("snooze until 5pm", "17:00"), ("done", "08:01")])
+def test_typed_answer_counts_from_when_it_was_typed(world, agent, telegram, words, time):
+    item = remind(agent)
+    world.stop()
+    telegram.write(words, reply_to=telegram.taken[0])
+
+    world.tick("20m")
+
+    assert agent.item(item).outcome.endswith(f"Tue 1 Sep at {time}.")
+
+
+@pytest.mark.parametrize("words", ["not done", "I haven't taken it", "done?", "ok"])
+def test_reply_that_is_no_answer_says_that_the_reminder_is_still_open(world, agent, telegram, words):
+    item = remind(agent)
+
+    assert "not marked done" in write(world, telegram, words, reply_to=telegram.taken[0])["text"]
+    assert agent.item(item).answer is None
 
 
 def test_snooze_that_cannot_be_read_says_why(world, agent, telegram):

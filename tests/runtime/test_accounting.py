@@ -65,7 +65,7 @@ class Accounting(RuleBasedStateMachine):
 
     @initialize(defaults=DEFAULTS)
     def set_up(self, defaults):
-        self.agent.configure(f"  defaults: {defaults}")
+        self.agent.set(f"defaults: {defaults}")
         set_standing_grants(self.agent.owner, on=["reminders"])
 
     def new_text(self):

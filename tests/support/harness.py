@@ -153,6 +153,13 @@ class Handle:
         """Put more top-level YAML at the end of the profile."""
         self.profile_path.write_text(self.profile_path.read_text() + textwrap.dedent(text) + "\n")
 
+    def set(self, *settings):
+        """Put lines such as `sandbox: off` under `scheduler`, which the profile must have as a block."""
+        text = self.profile_path.read_text()
+        assert "\nscheduler:\n" in text
+        lines = "".join(f"  {setting}\n" for setting in settings)
+        self.profile_path.write_text(text.replace("\nscheduler:\n", f"\nscheduler:\n{lines}"))
+
     def fire(self, entry, test=False):
         run_id = self.owner.request_firing(entry, test=test)
         self.world.tick()

@@ -7,6 +7,7 @@ from mur_sched.actions.views import EntryDetail, EntryView, Firing, ProposalView
 from mur_sched.model.records import AuditEvent
 from mur_sched.model.text import truncate
 from mur_sched.model.times import iso
+from mur_sched.model.usage import NO_USAGE
 
 Data = dict[str, Any]
 
@@ -20,7 +21,7 @@ def compact(view: object, *left_out: str) -> Data:
 
 
 def _is_set(key: str, value: object) -> bool:
-    if key in ("late", "last", "running", "alerting"):
+    if key in ("late", "last", "running", "alerting", "waits_for_permission"):
         return bool(value)
     return value not in (None, "", [])
 
@@ -42,9 +43,11 @@ def proposal(view: ProposalView, requests: Collection[tuple[str, str]] = ()) -> 
 
 
 def run(view: RunView, limit: int = EXCERPT) -> Data:
-    data = compact(view, "deliveries", "is_reminder", "answered_via", *(["slots"] if view.slots == 1 else []))
+    data = compact(view, "deliveries", "is_reminder", *(["slots"] if view.slots == 1 else []))
+    if view.usage == NO_USAGE:
+        del data["usage"]
     if view.is_reminder:
-        data.setdefault("answer", "none")
+        data.setdefault("answer", None)
     data |= {key: truncate(data[key], limit) for key in ("output", "error") if key in data}
     return data | {"deliveries": [{"channel": each.channel, "state": each.state} for each in view.deliveries]}
 

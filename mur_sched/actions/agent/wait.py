@@ -13,6 +13,8 @@ from mur_sched.files import version_of
 from mur_sched.model.text import MAX_MESSAGE, truncate
 
 _LOOK_EVERY = 0.1
+# After a minute, a client may give up on a call without cancelling it. Codex does.
+_SURELY_HEARD_WITHIN = 55
 
 
 class ResultWaiter:
@@ -22,9 +24,13 @@ class ResultWaiter:
         self._began = agent.home.now()
         self._floor = 0  # the newest item from before it began
         self._handed: set[int] = set()
+        self._perhaps_unheard: set[int] = set()
+        self._newest_call: dict[object, object] = {}  # by what it waits for
 
     async def wait(self, seconds: int = DEFAULT_WAIT, entry: str | None = None, reply_to: str | None = None) -> Data:
-        deadline = time.monotonic() + min(seconds, LONGEST_WAIT)
+        began, this_call = time.monotonic(), object()
+        deadline = began + min(seconds, LONGEST_WAIT)
+        self._newest_call[entry, reply_to] = this_call
         seen = object()
         entry_id, is_over = None, False
         while True:
@@ -36,8 +42,10 @@ class ResultWaiter:
                     entry_id, is_over = await asyncio.to_thread(self._awaited, entry_id or entry)
                 arrived = await asyncio.to_thread(self._arrived, entry_id, self._chat.reply_to or reply_to)
                 items = [item for item in arrived if item.id not in self._handed][:MOST_ROWS]
+                if self._newest_call[entry, reply_to] is not this_call:
+                    return {"results": [], "note": "A later `wait` has taken this one's place."}
                 if items:
-                    return self._take(items)
+                    return self._take(items, is_surely_heard=time.monotonic() - began < _SURELY_HEARD_WITHIN)
             if is_over:
                 return {"results": [], "note": f"No more will come of {entry_id}. See `decisions` and `runs`."}
             if time.monotonic() >= deadline:
@@ -79,14 +87,14 @@ class ResultWaiter:
             run = queries.run(notice.run or "")
         return bool(run and run.outcome and not run.outcome.is_success)
 
-    def _take(self, items: list[ItemView]) -> Data:
-        self._handed.update(item.id for item in items)
+    def _take(self, items: list[ItemView], *, is_surely_heard: bool) -> Data:
+        ids = {item.id for item in items}
+        may_be_repeated = not self._perhaps_unheard.isdisjoint(ids)
+        (self._handed if is_surely_heard else self._perhaps_unheard).update(ids)
         room = max(MAX_MESSAGE // len(items), tool_results.EXCERPT)
-        return {
-            "results": [
-                tool_results.compact(item, "id", "read") | {"text": truncate(item.text, room)} for item in items
-            ]
-        }
+        results = [tool_results.compact(item, "id", "read") | {"text": truncate(item.text, room)} for item in items]
+        note = {"note": "A long `wait` may have given you some of this already."} if may_be_repeated else {}
+        return {"results": results, **note}
 
     def _reason_for_no_results(self) -> str:
         if not self._agent.folder.runtime_is_alive():

@@ -47,6 +47,7 @@ def create(
     *,
     runner: str | None = None,
     command: str | None = None,
+    acp: str | None = None,
     tz: str | None = None,
     holidays: str | None = None,
     template: str | None = None,
@@ -56,7 +57,7 @@ def create(
         name = parse_name(name)
     except ValueError as error:
         raise SchedError(str(error)) from None
-    scheduler = _runner(runner, command, one_of(*PRESETS).read if template is None else parse_name)
+    scheduler = _runner(runner, command, acp, one_of(*PRESETS).read if template is None else parse_name)
     scheduler = _place(tz, holidays) | scheduler
     create_agent(home, name, scheduler, template_path(template) if template else None)
     return describe(home, name)
@@ -68,6 +69,7 @@ def update(
     *,
     runner: str | None = None,
     command: str | None = None,
+    acp: str | None = None,
     tz: str | None = None,
     holidays: str | None = None,
 ) -> UpdatedAgent:
@@ -76,7 +78,7 @@ def update(
     # A proposal that nobody has seen yet is first shown with the new zone and runner, and not with the old ones.
     with owner.editing_profile(with_proposals=False) as edit:
         read_runner = one_of(*PRESETS, *edit.snapshot.settings.runners).read
-        scheduler = _place(tz, holidays) | _runner(runner, command, read_runner)
+        scheduler = _place(tz, holidays) | _runner(runner, command, acp, read_runner)
         if not scheduler:
             raise SchedError("There is nothing to change.", "Give a runner, a command, a zone or a country.")
         edit.file.mapping("scheduler").update(scheduler)
@@ -101,24 +103,25 @@ def _place(tz: str | None, holidays: str | None) -> Values:
     return {"timezone" if name == "tz" else name: value for name, value in values.items()}
 
 
-def _runner(runner: str | None, command: str | None, read_runner: Callable[[str], object]) -> Values:
-    if runner and command:
-        raise FieldsError({"command": "Give `runner` or `command`, not both."})
-    if runner is not None:
-        with reading_field("runner"):
-            return {"runner": read_runner(runner)}
-    if command is not None:
-        with reading_field("command"):
-            return {"runner": _command(command)}
+def _runner(runner: str | None, command: str | None, acp: str | None, read_runner: Callable[[str], object]) -> Values:
+    given = {
+        name: text for name, text in {"runner": runner, "command": command, "acp": acp}.items() if text is not None
+    }
+    if len(given) > 1:
+        first, second, *_ = given
+        raise FieldsError({second: f"Give `{first}` or `{second}`, not both."})
+    for name, text in given.items():
+        with reading_field(name):
+            return {"runner": read_runner(text) if name == "runner" else {name: _command(text)}}
     return {}
 
 
-def _command(typed: str) -> Values:
+def _command(typed: str) -> list[str]:
     argv = shlex.split(typed)
     if not argv:
         raise ValueError("This is empty.")
     # The runtime starts elsewhere, so `./agent.sh` must keep meaning this file.
-    return {"command": [str(Path(os.path.expanduser(argv[0])).absolute()) if "/" in argv[0] else argv[0], *argv[1:]]}
+    return [str(Path(os.path.expanduser(argv[0])).absolute()) if "/" in argv[0] else argv[0], *argv[1:]]
 
 
 def describe(home: Home, name: str) -> AgentView:
@@ -127,7 +130,7 @@ def describe(home: Home, name: str) -> AgentView:
     try:
         with reader.snapshot() as snapshot:
             runner = snapshot.settings.runner
-            view.runner = runner if isinstance(runner, str | None) else runner.preset or shlex.join(runner.command)
+            view.runner = runner if isinstance(runner, str | None) else runner.preset or shlex.join(runner.program)
             view.timezone = snapshot.settings.zone
             view.holidays = snapshot.settings.holidays
             view.entries = len(snapshot.written_entries)

@@ -5,44 +5,36 @@ from datetime import datetime, timedelta
 from math import ceil
 from typing import TYPE_CHECKING
 
-from msgspec import Struct
 from msgspec.structs import replace
 
+from mur_sched.actions.owner.open_questions import AlreadyAnsweredError, Heard, open_question
+from mur_sched.actions.owner.permissions import PermissionActions
 from mur_sched.actions.owner.proposals import ProposalActions
 from mur_sched.actions.reader import entry_detail
 from mur_sched.actions.snapshot import AgentSnapshot
 from mur_sched.actions.sync.proposals import close_proposal
 from mur_sched.actions.views import EntryDetail, ItemView
+from mur_sched.commands import Command, Remedy
 from mur_sched.errors import FieldsError, SchedError
 from mur_sched.model.consent import OWNER
 from mur_sched.model.field_types import Values, read_request, to_raw
 from mur_sched.model.field_values import read_fields
 from mur_sched.model.fields import SHORTHANDS
+from mur_sched.model.instants import parse_instant
 from mur_sched.model.proposals import Proposal
 from mur_sched.model.questions import DEFAULT_SNOOZE, SNOOZE, TOMORROW, Answer, Question, snooze_id
 from mur_sched.model.records import InboxItem
 from mur_sched.model.text import quoted
 from mur_sched.model.time_text import format_day_and_time
-from mur_sched.model.times import MINUTE, instant_at, local, wall_time
-from mur_sched.runs.questions import mark_done, question_of, record_answer, record_answer_to_reminder
+from mur_sched.model.times import HOUR, MINUTE, instant_at, local, wall_time
+from mur_sched.runs.questions import mark_done, record_answer, record_answer_to_reminder
 from mur_sched.runs.transaction import Transaction
 
 if TYPE_CHECKING:
     from mur_sched.actions.owner.profile_edit import ProfileEdit
 
 
-class AlreadyAnsweredError(SchedError):
-    """The first answer stands."""
-
-
-class Heard(Struct, frozen=True):
-    """An answer that came through a channel, which may hand the same one over again."""
-
-    key: str  # the same each time
-    answers_given: int | None = None  # for a button: how many answers its question had had when it was made
-
-
-class AnswerActions(ProposalActions):
+class AnswerActions(ProposalActions, PermissionActions):
     def answer(self, item: int, choice: str, *, heard: Heard | None = None) -> ItemView:
         """`choice` is one of the item's `choices`, or `snooze` with any length of time."""
         verb, _, span = choice.strip().partition(" ")
@@ -54,8 +46,12 @@ class AnswerActions(ProposalActions):
             self._correct(item, heard)
         elif choice in ("accept", "decline"):
             self._decide(item, verb, heard)
+        elif choice in ("allow", "always"):
+            self.allow(item, always=choice == "always", heard=heard)
+        elif choice == "deny":
+            self.deny(item, heard=heard)
         else:
-            raise SchedError(f"{quoted(choice)} is no answer.", "Give done, snooze, accept, decline or correct.")
+            raise SchedError(f"{quoted(choice)} is no answer.", "Give one of the item's `choices`.")
         return self.item(item)
 
     def done(self, item: int | None = None) -> ItemView:
@@ -82,24 +78,14 @@ class AnswerActions(ProposalActions):
             raise self.not_in_inbox(what_is_missing)
         return item.id
 
-    def _open_question(self, transaction: Transaction, item_id: int, heard: Heard | None) -> tuple[InboxItem, Question]:
-        item = transaction.queries.item(item_id)
-        if item is None:
-            raise self.not_in_inbox(f"no item {item_id}")
-        question = question_of(transaction.queries, item) or Question(item.id, item.id)
-        is_repeated = heard is not None and heard.key and not transaction.queries.mark_once(heard.key, transaction.now)
-        is_used = heard is not None and heard.answers_given not in (None, question.answers_given)
-        if is_repeated or is_used or question.answer not in (None, "snoozed"):
-            raise AlreadyAnsweredError(f"That has been answered already. {question.outcome}".strip())
-        return item, question
-
     def _done(self, item_id: int, heard: Heard | None) -> None:
+        shown = self.item(item_id)
+        if shown.type != "result" and shown.answer is None:
+            raise SchedError(f"Item {item_id} is a notice, and not a reminder.")
         with self.transaction() as transaction:
-            item, question = self._open_question(transaction, item_id, heard)
-            if item.type != "result" and question.answer != "snoozed":
-                raise SchedError(f"Item {item_id} is a notice, and not a reminder.")
+            item, question = open_question(self, transaction, item_id, heard)
             was_snoozed = question.answer == "snoozed"
-            mark_done(transaction, question)
+            mark_done(transaction, question, at=_time_of(heard, item, transaction.now))
         self.folder.wake_runtime()
         if was_snoozed:
             from mur_sched.actions.owner.grants import clear_ended_entries
@@ -112,18 +98,19 @@ class AnswerActions(ProposalActions):
         from mur_sched.actions.owner.grants import clear_ended_entries
 
         with self.editing_profile() as edit:
-            item, question = self._open_question(edit.transaction, item_id, heard)
-            if question.proposals:
-                raise SchedError("A proposal cannot be snoozed. It waits until you answer it, or its time passes.")
+            item, question = open_question(self, edit.transaction, item_id, heard)
+            if question.proposals or question.permission:
+                raise SchedError("A request cannot be snoozed. It waits until you answer it, or its time passes.")
             first = edit.transaction.queries.item(question.item) or item
-            until = _end_of_snooze(span, first, edit)
+            given_at = _time_of(heard, item, edit.now)
+            until = max(_end_of_snooze(span, first, item, edit.snapshot.settings.zone, given_at), int(edit.now) + 1)
             _write_snooze(edit, first, until)
             clear_ended_entries(edit)
             zone = edit.snapshot.settings.zone
             outcome = f"Snoozed until {format_day_and_time(until // MINUTE * MINUTE, zone, edit.now)}."
             if edit.snapshot.settings.is_paused(until):
                 outcome += f" But {self.name} is paused, so it comes only if you resume that first."
-            record_answer_to_reminder(edit.transaction, question, "snoozed", outcome)
+            record_answer_to_reminder(edit.transaction, question, "snoozed", outcome, at=given_at)
         return snooze_id(first)
 
     def _decide(self, item_id: int, verb: str, heard: Heard | None) -> None:
@@ -152,22 +139,33 @@ class AnswerActions(ProposalActions):
         self, transaction: Transaction, snapshot: AgentSnapshot, item_id: int, heard: Heard | None
     ) -> tuple[Question, list[Proposal]]:
         """Taking in the agent's files has closed the question already, if any of them has changed."""
-        _, question = self._open_question(transaction, item_id, heard)
+        _, question = open_question(self, transaction, item_id, heard)
         if not question.proposals:
-            raise SchedError(f"Item {item_id} has no proposal that can be answered here.")
+            remedy = Remedy("Use {}.", Command.REVIEW.step(self.name))
+            raise SchedError("That message shows no request in full, so it has to be answered at the computer.", remedy)
         return question, [snapshot.proposal(proposal_id) for proposal_id in question.proposals]
 
 
-def _end_of_snooze(span: str, first: InboxItem, edit: "ProfileEdit") -> int:
-    """Tomorrow is at the time of day when it first came."""
-    zone = edit.snapshot.settings.zone
+def _time_of(heard: Heard | None, item: InboxItem, now: float) -> float:
+    """A typed answer may have waited for the computer to wake."""
+    return min(max(heard.at, item.at), now) if heard and heard.at else now
+
+
+def _end_of_snooze(span: str, first: InboxItem, latest: InboxItem, zone: str, now: float) -> int:
+    """`span` is a length or a time. Tomorrow is at the time of day when it first came, on the day after it last did."""
     if span.strip().lower() == TOMORROW:
-        day = local(edit.now, zone).date() + timedelta(1)
-        was_due = wall_time((first.at - first.late) // MINUTE * MINUTE, zone)
-        return instant_at(datetime.combine(day, was_due.time()), zone)
+        time_of_day = wall_time((first.at - first.late) // MINUTE * MINUTE, zone).time()
+        is_same_night = now - latest.at < 6 * HOUR
+        day = local(latest.at if is_same_night else now, zone).date() + timedelta(1)
+        instant = instant_at(datetime.combine(day, time_of_day), zone)
+        return instant if instant > now else instant_at(datetime.combine(day + timedelta(1), time_of_day), zone)
     try:
-        return ceil(edit.now) + int(read_request({"for": span}, SHORTHANDS)["for"])
+        return ceil(now) + int(read_request({"for": span}, SHORTHANDS)["for"])
     except FieldsError as error:
+        with suppress(ValueError):
+            instant = parse_instant(span, zone, now=now)
+            if instant > now:
+                return instant
         raise SchedError(" ".join(error.problems.values())) from None
 
 

@@ -7,10 +7,10 @@ from contextlib import suppress
 from msgspec import Struct
 
 from mur_sched.actions.owner import Owner
-from mur_sched.actions.owner.answers import AlreadyAnsweredError, Heard
+from mur_sched.actions.owner.open_questions import AlreadyAnsweredError, Heard
 from mur_sched.channels.interactive import Incoming, InteractiveChannel, Tap, TextMessage
 from mur_sched.errors import SchedError, StorageError
-from mur_sched.model.questions import GRANTING_VERBS, agent_code, asking_of, verb_in_reply
+from mur_sched.model.questions import GRANTING_VERBS, PERMISSION_CHOICES, agent_code, asking_of, verb_in_reply
 from mur_sched.model.records import InboxItem
 from mur_sched.model.time_text import format_day_and_time
 from mur_sched.model.times import DAY, MINUTE
@@ -25,6 +25,8 @@ HELP = (
     "• On a result: whatever you want to say to the agent about it.\n"
     "A typed answer is kept for a day if the computer is asleep. A tap is not."
 )
+_NOT_DONE = "The reminder is not marked done. For that, tap Done or reply “done”."
+_NO_ANSWER = f"That is no answer to this message. {HELP}"
 _NOT_THE_OWNER = "Only the owner can answer this."
 _OUT_OF_DATE = "This button is out of date, so nothing was done."
 _RECENT_MESSAGES = 10  # among which those that wait are told of lost taps
@@ -83,18 +85,19 @@ class ChannelAnswers:
         if found is None:
             return Response(HELP)
         owner, item, channel = found
-        verb = verb_in_reply(message.text)
-        if verb and _fits(verb, item):
-            return _answer(owner, item.id, verb, Heard(message.key), is_known=True)
+        verb = _fitting(verb_in_reply(message.text), item)
+        if verb:
+            return _answer(owner, item.id, verb, Heard(message.key, at=message.at), is_known=True)
+        is_still_open = item.is_reminder and not item.origin and bool(owner.item(item.id).choices)
         if item.type != "result" or not (owner.has_runner() or (item.origin and item.origin.turn)):
-            return Response(HELP)
+            return Response(_NOT_DONE if is_still_open else _NO_ANSWER)
         try:
             owner.request_reply(item.id, message.text, channel=channel, key=message.key)
         except StorageError:
             raise
         except SchedError as error:
             return _refusal(owner, error)
-        return None  # the agent's answer follows
+        return Response(f"{owner.name} will answer. {_NOT_DONE}") if is_still_open else None
 
     def _replied_to(self, reference: str, names: list[str]) -> tuple[Owner, InboxItem, str] | None:
         for agent in self._home.names():
@@ -111,11 +114,16 @@ class ChannelAnswers:
         return self._owners[agent, channel]
 
 
-def _fits(verb: str, item: InboxItem) -> bool:
-    """To a result, "yes" is something to tell the agent."""
-    if verb in ("accept", "decline"):
-        return item.proposal is not None
-    return item.is_reminder or (verb.startswith("snooze") and item.proposal is None)
+def _fitting(verb: str | None, item: InboxItem) -> str | None:
+    """What it means as an answer to this item. To a result, "yes" is something to tell the agent."""
+    if verb is None:
+        return None
+    if item.is_permission:
+        verb = {"accept": "allow", "decline": "deny"}.get(verb, verb)
+        return verb if verb in PERMISSION_CHOICES else None
+    if item.proposal is not None:
+        return verb if verb in ("accept", "decline") else None
+    return verb if verb.startswith("snooze") or (verb == "done" and item.is_reminder) else None
 
 
 def _answer(owner: Owner, item_id: int, verb: str, heard: Heard, *, is_known: bool) -> Response | None:

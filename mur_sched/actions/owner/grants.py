@@ -12,7 +12,7 @@ from mur_sched.errors import SchedError
 from mur_sched.model.consent import AGENT, OWNER, STANDING_GRANT, grant_key
 from mur_sched.model.describe import entry_label
 from mur_sched.model.entry import Entry
-from mur_sched.model.entry_changes import field_digests
+from mur_sched.model.entry_changes import field_digests, permissions_kept
 from mur_sched.model.entry_input import unset_fields, with_id
 from mur_sched.model.field_types import Values
 from mur_sched.model.field_values import spelled_out, to_profile
@@ -85,6 +85,8 @@ def _write(edit: ProfileEdit, proposal: Proposal, values: Values, added_by: str)
     if written and proposal.replaces and not snapshot.is_agents_own(written):
         added_by = OWNER  # a change to the owner's entry does not make it the agent's
     values = values | {"added_by": added_by}
+    if written and proposal.replaces:
+        values |= permissions_kept(written.values, values)
     if written and proposal.adjustment:
         values = _only_adjusted(written.values, values)
         edit.rewrite(written, values)

@@ -16,6 +16,7 @@ from mur_sched.model.field_types import read_request
 from mur_sched.model.fields import FIELDS
 from mur_sched.model.records import InboxItem, Origin
 from mur_sched.runs.claim import message_entry, request_run
+from mur_sched.runs.questions import stop_repeats
 from mur_sched.runs.transaction import Transaction
 
 
@@ -50,6 +51,8 @@ class RunActions(OwnerBase):
 
         Its answer goes to `channel`, or else wherever that result went.
         """
+        if not text.strip():
+            raise SchedError("The reply is empty.")
         message = read_request({"message": text}, FIELDS)["message"]
         with self.transaction() as transaction:
             found = transaction.queries.item(item)
@@ -60,6 +63,8 @@ class RunActions(OwnerBase):
             if not (self.has_runner() or (found.origin and found.origin.turn and found.origin.turn.runner)):
                 raise self._no_runner()
             transaction.note_activity(transaction.now)
+            if found.origin:  # a plain reminder is repeated until it is done, whatever else is said of it
+                stop_repeats(transaction, found.question_id)
             origin = replace(found.origin or Origin(), result=found.text)
             entry = _entry_of_reply(transaction, found, message, channel)
             run = request_run(transaction, entry, "reply", key=key, replies_to=origin)

@@ -21,6 +21,10 @@ Runner = Annotated[str | None, typer.Option(metavar="PRESET", help="claude, code
 RunnerCommand = Annotated[
     str | None, typer.Option(metavar="CMD", help="Any command that reads a prompt and prints a reply.")
 ]
+AcpCommand = Annotated[
+    str | None,
+    typer.Option(metavar="CMD", help="An agent that speaks the Agent Client Protocol, such as 'gemini --acp'."),
+]
 Zone = Annotated[
     str | None,
     typer.Option(
@@ -40,6 +44,7 @@ def create(
     name: o.AgentName,
     runner: Runner = None,
     command: RunnerCommand = None,
+    acp: AcpCommand = None,
     tz: Zone = None,
     holidays: Holidays = None,
     template: Annotated[
@@ -51,7 +56,9 @@ def create(
 
     `mur-sched agent create mur --runner claude --tz Asia/Taipei`
     """
-    view = agents.create(o.home(ctx), name, runner=runner, command=command, tz=tz, holidays=holidays, template=template)
+    view = agents.create(
+        o.home(ctx), name, runner=runner, command=command, acp=acp, tz=tz, holidays=holidays, template=template
+    )
     show(view, json, _created)
 
 
@@ -60,6 +67,7 @@ def update(
     name: o.AgentName,
     runner: Runner = None,
     command: RunnerCommand = None,
+    acp: AcpCommand = None,
     tz: Zone = None,
     holidays: Holidays = None,
     json: o.Json = False,
@@ -70,7 +78,7 @@ def update(
 
     `mur-sched agent update mur --runner claude`
     """
-    view = agents.update(o.home(ctx), name, runner=runner, command=command, tz=tz, holidays=holidays)
+    view = agents.update(o.home(ctx), name, runner=runner, command=command, acp=acp, tz=tz, holidays=holidays)
     show(view, json, _updated)
 
 

@@ -157,9 +157,9 @@ def _added(view: ChannelView) -> Iterator[str]:
 def _table(views: list[ChannelView]) -> list[str]:
     if not views:
         return ["No channels, so results reach only the inbox. Make one with `mur-sched channel add`."]
-    rows = [(view.name, view.service, "yes" if view.default else "") for view in views]
+    rows = [(view.name, view.service, "yes" if view.default else "", "on" if view.buttons else "") for view in views]
     notes = [[view.problem] if view.problem else [] for view in views]
-    return table(("NAME", "SERVICE", "DEFAULT"), rows, flexible="NAME", notes=notes)
+    return table(("NAME", "SERVICE", "DEFAULT", "BUTTONS"), rows, flexible="NAME", notes=notes)
 
 
 def _backlogs(backlogs: list[Backlog], done: str) -> Iterator[str]:

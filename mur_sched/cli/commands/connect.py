@@ -1,4 +1,4 @@
-"""The `agent connect` command, and the `agent hook` that connected clients call."""
+"""The `agent connect` and `disconnect` commands, and the `agent hook` that connected clients call."""
 
 import json as jsonlib
 import sys
@@ -27,6 +27,25 @@ def connect(ctx: typer.Context, agent: o.AgentName, client: Client, write: Write
 
     connection = clients.connect(o.home(ctx), agent, client, write=write)
     show(connection, json, _written_lines if write else _settings_lines, wrap=write)
+
+
+def disconnect(
+    ctx: typer.Context,
+    agent: o.AgentName,
+    client: Client,
+    write: Annotated[bool, typer.Option("--write", hidden=True)] = True,  # as people who have typed `connect` expect
+    json: o.Json = False,
+) -> None:
+    """Take out of a client's settings all that `connect` put there. Its other settings stay.
+
+    `mur-sched agent disconnect mur claude`
+    """
+    from mur_sched.actions.owner import clients
+
+    changed = clients.disconnect(o.home(ctx), agent, client)
+    summary = f"{client} is disconnected, from its next start." if changed else f"{client} was not connected."
+    lines = [*(f"Changed {path}" for path in changed), summary]
+    show({"agent": agent, "client": client, "changed": changed}, json, lambda _: map(escape_hidden, lines))
 
 
 def hook(ctx: typer.Context, agent: o.AgentName) -> None:

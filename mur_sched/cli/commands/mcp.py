@@ -17,6 +17,7 @@ def mcp(
     reply_to: Annotated[
         str | None, typer.Option(metavar="CHAT", envvar="MUR_REPLY_TO", help="Show and touch only this chat's things.")
     ] = None,
+    permissions: Annotated[str | None, typer.Option(hidden=True)] = None,  # the socket of the turn that starts this
 ) -> None:
     """Serve the agent's tools over MCP, on stdin and stdout. None of them can grant.
 
@@ -34,4 +35,4 @@ def mcp(
 
     gc.freeze()
     gc.enable()
-    asyncio.run(serve(toolbox))
+    asyncio.run(serve(toolbox, permissions))

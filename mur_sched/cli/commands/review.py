@@ -1,4 +1,4 @@
-"""The `review` command: each waiting proposal in turn, answered with one key."""
+"""The `review` command: each waiting request for permission and each proposal in turn, answered with one key."""
 
 import re
 import shlex
@@ -12,9 +12,11 @@ import typer
 from mur_sched.actions.owner import Owner
 from mur_sched.actions.owner.base import require_owner
 from mur_sched.actions.owner.proposals import by_urgency
+from mur_sched.actions.permission_views import PermissionView
 from mur_sched.actions.views import ProposalView
 from mur_sched.cli import options as o
 from mur_sched.cli.all_agents import for_each_agent
+from mur_sched.cli.commands.permissions import ask_about, permission_listing
 from mur_sched.cli.prompts import ask, can_ask, choose
 from mur_sched.cli.render.layout import drawn, styled, wrapped
 from mur_sched.cli.render.output import say, show, style
@@ -32,22 +34,28 @@ _DOUBLE_TAP = 0.3
 
 
 def review(ctx: typer.Context, agent: o.AnyAgent = None, json: o.Json = False) -> None:
-    """Answer the waiting proposals, the most urgent first, with one key each. Without a terminal, only list them.
+    """Answer what waits, the most urgent first, with one key each. Without a terminal, only list it.
 
     `mur-sched review`
     """
     require_owner()
-    views = by_urgency(for_each_agent(ctx, agent, lambda agent_reader: agent_reader.proposals()))
-    if json or not views or not can_ask():
-        show(views, json, _listing)
+    waiting: list[object] = for_each_agent(ctx, agent, lambda each: [*each.permissions(), *each.proposals()])
+    requests = [view for view in waiting if isinstance(view, PermissionView)]
+    views = by_urgency([view for view in waiting if isinstance(view, ProposalView)])
+    if json or not waiting or not can_ask():
+        show(views, json, lambda views: [*permission_listing(requests), *_listing(views)])
         return
-    owners = {name: Owner(o.home(ctx), name) for name in {view.agent for view in views}}
+    owners = {
+        name: Owner(o.home(ctx), name) for name in {each.agent for each in requests} | {view.agent for view in views}
+    }
     answers: list[tuple[str, str]] = []
     with suppress(EOFError):
+        for request in requests:
+            answers.append((request.agent, ask_about(owners[request.agent], request)))
         for number, view in enumerate(views, 1):
             answers.append((view.agent, _settle(owners[view.agent], view.id, number, len(views))))
     counts = Counter(answer for _, answer in answers)
-    counts["left waiting"] += len(views) - len(answers)
+    counts["left waiting"] += len(waiting) - len(answers)
     say("", ", ".join(f"{count} {answer}" for answer, count in sorted(counts.items()) if count) + ".")
     for name in sorted({name for name, answer in answers if answer == "accepted"}):
         warn_if_no_runtime(owners[name].folder)

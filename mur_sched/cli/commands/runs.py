@@ -1,11 +1,13 @@
 """Running by hand, and reading what happened."""
 
+import sys
 from contextlib import suppress
 from typing import Annotated
 
 import typer
 
 from mur_sched.actions.owner import Owner, reader
+from mur_sched.actions.permission_views import PermissionView
 from mur_sched.actions.reader import Reader
 from mur_sched.actions.views import DecisionView, RunView
 from mur_sched.cli import options as o
@@ -14,8 +16,10 @@ from mur_sched.cli.render.output import show
 from mur_sched.cli.render.records import clock, run_card
 from mur_sched.cli.render.tables import table
 from mur_sched.errors import SchedError
+from mur_sched.model.outcomes import without_reasoning
 from mur_sched.model.records import Outcome
 from mur_sched.model.text import escape_hidden, one_line
+from mur_sched.model.usage import format_usd
 
 
 def fire(
@@ -64,7 +68,7 @@ def reply(
 
 
 def _print_answer(run: RunView, json: bool) -> None:
-    show(run, json, lambda run: [escape_hidden(run.output)] if run.output else [], wrap=False)
+    show(run, json, lambda run: [escape_hidden(without_reasoning(run.output))] if run.output else [], wrap=False)
     if not run.succeeded:
         raise SchedError(f"The turn's outcome is {run.outcome}: {run.error}")
 
@@ -94,11 +98,28 @@ def log(ctx: typer.Context, agent: o.AgentName, limit: o.Limit = None, json: o.J
 
 
 def _finished(owner: Owner, run_id: str) -> RunView:
+    """Whoever waits for it is told when it waits for them."""
+    import asyncio
+
     from mur_sched.cli.daemon import run_async
-    from mur_sched.runtime.manual import run_and_wait
+    from mur_sched.runtime.manual import run_and_wait, tell_of_requests
+
+    async def wait() -> RunView:
+        telling = asyncio.create_task(tell_of_requests(owner, run_id, _show_request))
+        try:
+            return await run_and_wait(owner, run_id)
+        finally:
+            telling.cancel()
 
     with spinner("Running"):
-        return run_async(run_and_wait(owner, run_id))
+        return run_async(wait())
+
+
+def _show_request(view: PermissionView) -> None:
+    from mur_sched.cli.commands.permissions import permission_listing
+
+    print("The turn waits for your answer, on the phone or in another terminal:", file=sys.stderr)
+    print(*permission_listing([view]), sep="\n", file=sys.stderr, flush=True)
 
 
 def _run_table(views: list[RunView], agent_reader: Reader) -> list[str]:
@@ -127,6 +148,10 @@ def _remarks(run: RunView) -> str:
         remarks.append(f"{run.slots:,} slots")
     if run.cause != "slot":
         remarks.append({"hand": "by hand", "agent": "from an agent"}.get(run.cause, run.cause))
+    if run.waits_for_permission:
+        remarks.append("waits for permission")
+    if run.usage.cost_usd is not None:
+        remarks.append(format_usd(run.usage.cost_usd))
     if run.answer and run.answered_at:
         day = "" if run.answered_at.date() == run.due.date() else f"{run.answered_at:%Y-%m-%d} "
         remarks.append(f"{run.answer} {day}{run.answered_at:%H:%M}")

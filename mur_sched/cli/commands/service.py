@@ -24,7 +24,7 @@ def install(
     print_only: Annotated[bool, typer.Option("--print", help="Print the definition, and change nothing.")] = False,
     json: o.Json = False,
 ) -> None:
-    """Install and start the service, with this shell's PATH. Run it again after the PATH has changed.
+    """Install and start the service, with this shell's PATH, proxies and model keys. Run it again if they change.
 
     `mur-sched service install --page`
 
@@ -35,7 +35,7 @@ def install(
     if print_only:
         say(service.definition(launch, manager).decode().rstrip())
     else:
-        show(service.install(launch, manager, start=start), json, lambda view: [*service_lines(view), view.advice])
+        show(service.install(launch, manager, start=start), json, lambda view: [*service_lines(view), *view.notes])
 
 
 def uninstall(ctx: typer.Context, json: o.Json = False) -> None:

@@ -7,7 +7,13 @@ from typing import Literal
 from msgspec import Struct
 
 from mur_sched.actions.owner import Owner, agents, channels, clients, standing_grants
-from mur_sched.actions.owner.channel_setup import channel_with, fields_for, request_test_reminder, unused_name
+from mur_sched.actions.owner.channel_setup import (
+    channel_with,
+    fields_for,
+    request_test_reminder,
+    request_test_turn,
+    unused_name,
+)
 from mur_sched.cli.commands.agents import agent_line
 from mur_sched.cli.commands.channel_prompts import KINDS, ask_fields
 from mur_sched.cli.daemon import run_async
@@ -24,6 +30,10 @@ from mur_sched.service.launch import LaunchSpec
 from mur_sched.store.home import Home
 
 _NONE = "none"
+_NOT_SEEN = (
+    "Check that notifications are allowed and that Do Not Disturb is off. On a Mac, they come from Script Editor. "
+    "Then try: mur-sched channel test"
+)
 
 State = Literal["done", "kept", "skipped", "unavailable", "failed"]
 Report = tuple[State, str, list[str]]
@@ -68,6 +78,7 @@ class SetupWizard:
             "grant": self._grant,
             "service": self._service,
             "test": self._test,
+            "turn": self._turn,
         }
         for name, run_step in rest.items():
             try:
@@ -214,7 +225,7 @@ class SetupWizard:
         else:
             view = service.install(LaunchSpec.of(self._home, page=options.page))
         page = ["The page's address is in `mur-sched service logs`."] if options.page else []
-        return "done", f"running as {view.what}", [view.advice, *page]
+        return "done", f"running as {view.what}", [*view.notes, *page]
 
     def _test(self) -> Report:
         if not self._options.test:
@@ -230,4 +241,21 @@ class SetupWizard:
         notes = [f"{each.channel}: {each.error or 'it is still being sent'}" for each in unsent]
         if any(each.error for each in unsent):
             return "failed", text, notes
+        if sent and self._asks and not confirm("Did you see the test reminder?", default=True):
+            return "failed", f"the reminder was sent to {' and '.join(sent)}, but you did not see it", [_NOT_SEEN]
         return "unavailable" if unsent else "done", text, notes
+
+    def _turn(self) -> Report:
+        """Only a real turn shows that the agent's program is found and signed in, where the runtime runs."""
+        owner = Owner(self._home, self.name)
+        if not (self._options.test and owner.has_runner()):
+            return "skipped", "no turn was tried" if owner.has_runner() else "the agent has no runner", []
+        where = "under the runtime" if owner.folder.runtime_is_alive() else "in this shell"
+        run = run_async(run_and_wait(owner, request_test_turn(owner)))
+        if not run.succeeded:
+            raise SchedError(
+                f"A turn {where} did not work: {one_line(run.error or str(run.outcome), 500)}",
+                f"Sign in to the agent's program, or put its key in {self._home.secrets_path}. "
+                f'Then try: mur-sched agent send {self.name} "Hello"',
+            )
+        return "done", f"the agent answered {where}", []

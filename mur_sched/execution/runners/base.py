@@ -3,6 +3,7 @@
 from typing import Protocol
 
 from mur_sched.execution.context import ExecutionContext
+from mur_sched.execution.runners.acp import AcpRunner
 from mur_sched.execution.runners.command import CommandRunner
 from mur_sched.execution.runners.python import PythonRunner
 from mur_sched.model.entry import Turn
@@ -22,4 +23,5 @@ class Runner(Protocol):
 def runner_for(turn: Turn, message: str, job: Job, context: ExecutionContext) -> Runner:
     if context.hosted_runner and not turn.runner:
         return PythonRunner(context.hosted_runner, turn, message, job)
-    return CommandRunner(turn, job, context)
+    kind = AcpRunner if context.settings.runner_config(turn.runner).acp else CommandRunner
+    return kind(turn, job, context)

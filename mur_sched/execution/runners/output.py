@@ -1,34 +1,76 @@
-"""What a runner's output says: its reply, its error, its conversation, and the tools that it was denied."""
+"""What a runner's output says: its reply, its error, its conversation, its usage, and the tools that it was denied."""
 
 import json
 import re
 from contextlib import suppress
 from typing import Any
 
+from msgspec.structs import replace
+
 from mur_sched.errors import SchedError
 from mur_sched.execution.processes import CUT_MARK, Exit
 from mur_sched.model.jobs import Result
+from mur_sched.model.permissions import PermissionRequest
 from mur_sched.model.records import Outcome
 from mur_sched.model.runners import RunnerConfig
 from mur_sched.model.text import encodable, one_line, quoted
+from mur_sched.model.usage import Usage
 
 _MOST_DENIALS = 5
+_LARGEST_AMOUNT = 1e15
 
 
-def read_output(runner: RunnerConfig, ended: Exit) -> Result:
-    program = runner.command[0]
+def read_output(runner: RunnerConfig, ended: Exit) -> tuple[Result, list[str]]:
+    """With the tools that it was denied."""
     values = _json_values(ended.stdout)
+    try:
+        result = _result(runner, ended, values)
+    except SchedError as error:
+        result = Result(error=str(error), failure=Outcome.FAILED)
+    return replace(result, usage=_usage(runner, values)), _denials(runner, ended, values)
+
+
+def denial_warning(reported: list[str], asked: list[PermissionRequest], unasked: list[PermissionRequest]) -> str:
+    """A program also reports what went through us. The owner knows of whatever they were `asked`."""
+    known = {request.tool for request in (*asked, *unasked)}
+    tools = [f"{each.tool} {each.detail}" for each in unasked]
+    tools += [each for each in reported if each.partition(" ")[0] not in known]
+    if not tools:
+        return ""
+    named = ", ".join(f"`{one_line(tool, 300)}`" for tool in list(dict.fromkeys(tools))[:_MOST_DENIALS])
+    remedy = "allow it in the `args` of its runner" + (", or in the entry's `allow`," if unasked else "")
+    return f"The turn was denied {named}. If it needs that, {remedy} in the profile."
+
+
+def as_amount(found: object) -> float | None:
+    """None for whatever is no count or price."""
+    with suppress(ValueError, OverflowError):
+        if isinstance(found, int | float | str) and not isinstance(found, bool) and 0 <= float(found) < _LARGEST_AMOUNT:
+            return float(found)
+    return None
+
+
+def _usage(runner: RunnerConfig, values: list[Any]) -> Usage:
+    def amount(selector: str | None) -> float | None:
+        with suppress(SchedError):  # a sum fails where the program has left a figure out
+            return as_amount(_select(selector, values))
+        return None
+
+    counts = (amount(runner.input_tokens), amount(runner.output_tokens))
+    input_tokens, output_tokens = (None if count is None else int(count) for count in counts)
+    return Usage(amount(runner.cost), input_tokens, output_tokens)
+
+
+def _result(runner: RunnerConfig, ended: Exit, values: list[Any]) -> Result:
+    program = runner.command[0]
     complaints = _json_values(ended.stderr) if ended.status else []
     errors = _texts(_select(runner.error, values) or _select(runner.error, complaints))
     if errors:
         return Result(error=f"{program} reported an error: {' '.join(errors)}", failure=Outcome.FAILED)
     if ended.status:
         return Result("" if runner.reply else ended.stdout, ended.failure(program), Outcome.FAILED)
-    return Result(
-        _reply(runner, ended, values) if runner.reply else ended.stdout,
-        session=next(iter(_texts(_select(runner.session, values))), None),
-        warning=_denials(runner, ended, values),
-    )
+    reply = _reply(runner, ended, values) if runner.reply else ended.stdout
+    return Result(reply, session=next(iter(_texts(_select(runner.session, values))), None))
 
 
 def _reply(runner: RunnerConfig, ended: Exit, values: list[Any]) -> str:
@@ -47,15 +89,12 @@ def _reply(runner: RunnerConfig, ended: Exit, values: list[Any]) -> str:
     return encodable(reply)
 
 
-def _denials(runner: RunnerConfig, ended: Exit, values: list[Any]) -> str:
+def _denials(runner: RunnerConfig, ended: Exit, values: list[Any]) -> list[str]:
     tools = _texts(_select(runner.denied, values))
     if runner.denied_pattern:
         for match in re.finditer(runner.denied_pattern, ended.stderr):
             tools.append((match[1] if match.lastindex else match[0]) or "")
-    if not tools:
-        return ""
-    named = ", ".join(f"`{one_line(tool)}`" for tool in list(dict.fromkeys(tools))[:_MOST_DENIALS])
-    return f"The turn was denied {named}. If it needs that, allow it in the `args` of its runner in the profile."
+    return tools
 
 
 def _json_values(output: str) -> list[Any]:

@@ -11,7 +11,7 @@ from types import TracebackType
 from mur_sched.errors import SchedError
 from mur_sched.execution.context import ExecutionContext
 from mur_sched.execution.sandbox.agent_programs import copying_login, program_files
-from mur_sched.execution.sandbox.bubblewrap import REMEDY, find_bubblewrap, isolation, why_unavailable
+from mur_sched.execution.sandbox.bubblewrap import find_bubblewrap, isolation, remedy_for, why_unavailable
 from mur_sched.execution.sandbox.layout import Layout
 from mur_sched.model.text import one_line
 
@@ -107,6 +107,7 @@ def _usable_bubblewrap(context: ExecutionContext) -> str | None:
     cause = why_unavailable(program)
     if cause and context.settings.sandbox == "required":
         raise SchedError(
-            f"`scheduler.sandbox` is `required`, and {cause}, so nothing was started.", f"{REMEDY}, or set `auto`."
+            f"`scheduler.sandbox` is `required`, and {cause}, so nothing was started.",
+            f"{remedy_for(cause)}, or set `auto`.",
         )
     return None if cause else program

@@ -3,12 +3,14 @@
 import os
 import shutil
 import subprocess
+from contextlib import suppress
 from functools import cache
+from pathlib import Path
 
 from mur_sched.errors import SchedError
 from mur_sched.model.text import one_line
 
-REMEDY = "Install bubblewrap (Linux only) and allow it user namespaces"
+_APPARMOR_RESTRICTION = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 # With processes of its own, there is no /proc/PID/root to reach the home by, and none outlives the sandbox.
 _ISOLATION = ["--unshare-pid", "--die-with-parent", "--proc", "/proc", "--cap-drop", "ALL"]
 # Root keeps its access to other users' files. These capabilities cannot override a read-only mount.
@@ -40,6 +42,18 @@ def why_unavailable(program: str | None) -> str:
         return ""
     reason = one_line(done.stderr.decode(errors="replace"), 200) or f"status {done.returncode}"
     return f"bubblewrap does not work here ({reason})"
+
+
+def remedy_for(cause: str) -> str:
+    """Without a full stop. Ubuntu, since 24.04, lets only programs with an AppArmor profile use user namespaces."""
+    with suppress(OSError):
+        if "does not work" in cause and _APPARMOR_RESTRICTION.read_text().strip() == "1":
+            return (
+                "AppArmor keeps bubblewrap from using user namespaces. To allow it, run `sudo apt install "
+                "apparmor-profiles`, then `sudo cp /usr/share/apparmor/extra-profiles/bwrap-userns-restrict "
+                "/etc/apparmor.d/` and `sudo systemctl reload apparmor`, and restart the runtime"
+            )
+    return "Install bubblewrap (Linux only) and allow it user namespaces"
 
 
 def isolation() -> list[str]:

@@ -7,7 +7,10 @@ from mur_sched.store.queries.notes import NoteQueries
 from mur_sched.store.queries.outbox import OutboxQueries
 from mur_sched.store.queries.questions import QuestionQueries
 from mur_sched.store.queries.runs import RunQueries
+from mur_sched.store.queries.usage import UsageQueries
 
 
-class Queries(EntryQueries, RunQueries, InboxQueries, OutboxQueries, ConsentQueries, NoteQueries, QuestionQueries):
+class Queries(
+    EntryQueries, RunQueries, InboxQueries, OutboxQueries, ConsentQueries, NoteQueries, QuestionQueries, UsageQueries
+):
     """Those of all the tables."""

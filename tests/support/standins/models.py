@@ -62,10 +62,11 @@ def openai_responses(step, request):
         }
         items.append(call | ({"namespace": namespace} if namespace else {}))
     response = {"id": f"resp_{uuid.uuid4().hex}"}
+    usage = {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}
     return [
         {"type": "response.created", "response": response},
         *({"type": "response.output_item.done", "item": item | {"id": uuid.uuid4().hex}} for item in items),
-        {"type": "response.completed", "response": response},
+        {"type": "response.completed", "response": response | {"usage": usage}},
     ]
 
 

@@ -70,6 +70,20 @@ def connect(home: Home, name: str, client: str, *, write: bool = False) -> Conne
     )
 
 
+def disconnect(home: Home, name: str, client: str) -> list[str]:
+    """Take out all that `connect` wrote, and return the files that were changed."""
+    require_owner()
+    folder = home.agent(name)
+    config = _config_for(folder, client, write=True)
+    files = {step.path: SettingsFile(step.path) for step in config.steps}
+    served = _served_agent(_server_in(files[config.steps[0].path], config))
+    if served and served != _identity(folder):
+        raise SchedError(f"{client} is connected to {served[1]} in {served[0]}, and not to this agent.")
+    changed = {step.path for step in config.steps if files[step.path].revert(step.patch)}
+    save([file for path, file in files.items() if path in changed])  # the tools first, and their guards last
+    return [str(path) for path in files if path in changed]
+
+
 def client_status(folder: AgentFolder, client: str) -> ClientStatus | None:
     """None unless the client's tools are this agent's. A guard is on if connecting again would not change it."""
     config = CLIENT_CONFIGS[client](folder)

@@ -12,7 +12,7 @@ from msgspec import Struct
 from mur_sched.actions.owner.clients.files import Patch
 from mur_sched.commands import Command
 from mur_sched.execution.commands import own_command
-from mur_sched.execution.runners.presets import SERVER
+from mur_sched.execution.runners.presets import NO_CLAUDE_CRON, SERVER
 from mur_sched.model.private_files import PRIVATE_FILES
 from mur_sched.store.home import AgentFolder
 
@@ -68,12 +68,16 @@ def claude(folder: AgentFolder) -> ClientConfig:
             ConfigPatch(
                 TOOLS, Path(custom_folder or Path.home()).absolute() / ".claude.json", _server("mcpServers", folder)
             ),
-            ConfigPatch(TOOLS, settings, {"permissions": {"allow": [f"mcp__{SERVER}"]}}),
+            ConfigPatch(TOOLS, settings, {"permissions": {"allow": [f"mcp__{SERVER}"]}, "env": NO_CLAUDE_CRON}),
             ConfigPatch(VARIABLE, settings, {"env": _variables(folder)}),
             ConfigPatch(COMMANDS, settings, {"permissions": {"deny": [f"Bash({command})" for command in commands]}}),
             ConfigPatch(EDITS, settings, {"permissions": {"deny": files}}),
             ConfigPatch(HOOKS, settings, hooks),
-        ]
+        ],
+        [
+            "Claude Code's own scheduler is turned off (CLAUDE_CODE_DISABLE_CRON), and /loop with it. It would take "
+            '"remind me at ten" for itself, and its jobs end with the session.'
+        ],
     )
 
 

@@ -8,6 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from mur_sched.execution.runners.presets import SERVER
 from mur_sched.files import read_bytes, storage_errors, write_atomically
 from mur_sched.store.home import file_errors
 
@@ -42,6 +43,13 @@ class SettingsFile:
                 needed = _merge(self.document, patch)
         return needed
 
+    def revert(self, patch: Patch) -> bool:
+        """Take out what `apply` puts in, and say whether any of it was there. A file that is ours alone is emptied."""
+        if isinstance(patch, str):
+            was_there, self._text = bool(self._text), ""
+            return was_there
+        return _unmerge(self.document, patch)
+
     def text(self) -> str:
         if self._document is None:
             return self._text
@@ -54,6 +62,10 @@ class SettingsFile:
 def save(files: list[SettingsFile]) -> None:
     """Nothing is written until every file's text is ready."""
     for path, text in [(file.path, file.text()) for file in files]:
+        if not text and not path.is_symlink():
+            with storage_errors("remove", path):
+                path.unlink(missing_ok=True)
+            continue
         with storage_errors("create", path.parent):
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         # Half of a surrogate pair, which JavaScript leaves in text that it shortens, goes back as the escape it was.
@@ -91,7 +103,7 @@ def _edited_toml(text: str, wanted: dict[str, Any]) -> str:
             edited = tomlkit.dumps(document)
             if tomllib.loads(edited) == wanted:
                 return edited
-    raise ValueError("Its layout cannot be added to without changing its meaning.")
+    raise ValueError("Its layout cannot be edited without changing its meaning.")
 
 
 def _update_table(
@@ -99,6 +111,8 @@ def _update_table(
 ) -> None:
     import tomlkit
 
+    for key in present.keys() - wanted.keys():
+        del table[key]
     for key, value in wanted.items():
         if value == present.get(key):
             continue
@@ -130,6 +144,25 @@ def _merge(settings: dict[str, Any], patch: dict[str, Any]) -> bool:
         if present != value:
             settings[key] = value
             changed = True
+    return changed
+
+
+def _unmerge(settings: dict[str, Any], patch: dict[str, Any]) -> bool:
+    """A value that the owner has changed stays, except in our own server. What is left empty goes."""
+    changed = False
+    for key, ours in patch.items():
+        present = settings.get(key)
+        if isinstance(ours, dict) and isinstance(present, dict) and key != SERVER:
+            was_there, is_left = _unmerge(present, ours), bool(present)
+        elif isinstance(ours, list) and isinstance(present, list):
+            kept = [each for each in map(_without_our_hooks, present) if each is not None and each not in ours]
+            was_there, is_left = kept != present, bool(kept)
+            settings[key] = kept
+        else:
+            was_there, is_left = present is not None and (key == SERVER or present == ours), False
+        if was_there and not is_left:
+            del settings[key]
+        changed |= was_there
     return changed
 
 

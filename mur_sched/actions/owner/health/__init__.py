@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from mur_sched.actions.owner.base import OwnerBase
-from mur_sched.actions.owner.health import clients, delivery, runners, sandbox, schedule, workers
+from mur_sched.actions.owner.health import clients, delivery, runners, sandbox, schedule, turns, workers
 from mur_sched.actions.reader import Reader
 from mur_sched.actions.snapshot import AgentSnapshot
 from mur_sched.actions.views import Finding
@@ -47,7 +47,7 @@ def health_of(owner: Reader) -> Health:
             report.waiting = sum(proposal.state(snapshot.now) == "waiting" for proposal in snapshot.proposals)
             report.unread = snapshot.queries.unread_count()
             report.findings += [*_storage(snapshot), *_zone(snapshot, lock_info), *_damage(snapshot)]
-            for subject in (schedule, runners, sandbox, clients, delivery, workers):
+            for subject in (schedule, runners, turns, sandbox, clients, delivery, workers):
                 report.findings += subject.findings(snapshot)
     except SchedError as error:
         report.findings.append(Finding.of(error.cause, error.advice))

@@ -9,6 +9,7 @@ from mur_sched.actions.views import Finding
 from mur_sched.channels.opening import open_channel
 from mur_sched.commands import Command, Remedy
 from mur_sched.errors import SchedError
+from mur_sched.model.config import expand_variables
 from mur_sched.model.destinations import HOSTED_PREFIX, Destination
 from mur_sched.model.times import MINUTE
 from mur_sched.runs.context import AgentContext, HomeConfig
@@ -38,6 +39,10 @@ def _channels(snapshot: AgentSnapshot) -> Iterator[Finding]:
             yield from _address(context, destination.label)
         if destination.label in config.channels and config.channels[destination.label].buttons is None:
             yield from _buttons_not_chosen(context, destination.label)
+    try:
+        expand_variables(config.heartbeat_url or "", context.home_config.variables)
+    except SchedError as error:
+        yield Finding.of(f"`heartbeat_url` cannot be used: {error.cause}", error.advice)
     if not snapshot.references.own_channels:
         remedy = Remedy("{}", Command.ADD_CHANNEL.step())
         yield Finding.of("No channel is set up, so results reach only the inbox.", remedy, wrong=False)

@@ -35,7 +35,11 @@ def findings(snapshot: AgentSnapshot) -> Iterator[Finding]:
         except SchedError as error:
             yield Finding.of(error.cause, error.advice)
             continue
-        program = runner.command[0]
+        program = runner.program[0]
+        budget = snapshot.settings.budget
+        if budget and budget.usd_per_day is not None and not (runner.cost or runner.acp):
+            problem = f"The runner `{one_line(program)}` reports no cost, so `usd_per_day` cannot bind it."
+            yield Finding(problem, "To limit it, set `scheduler.budget.turns_per_day`.", wrong=False)
         path = (snapshot.settings.env | runner.env).get("PATH", lock_info.path)
         command = snapshot.folder.path / os.path.expanduser(program) if "/" in program else program
         if not shutil.which(command, path=path):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from mur_sched.actions.snapshot import AgentSnapshot
 from mur_sched.actions.views import Finding
-from mur_sched.execution.sandbox.bubblewrap import REMEDY, find_bubblewrap, why_unavailable
+from mur_sched.execution.sandbox.bubblewrap import find_bubblewrap, remedy_for, why_unavailable
 from mur_sched.model.config import variables_in
 from mur_sched.model.entry import Turn
 from mur_sched.model.text import one_line
@@ -27,9 +27,11 @@ def findings(snapshot: AgentSnapshot) -> Iterator[Finding]:
     if not cause:
         yield from _absent_paths(snapshot)
     elif settings.sandbox == "required":
-        yield Finding(f"The sandbox is required and {cause}, so every turn fails.", f"{REMEDY}, or set `auto`.")
+        yield Finding(
+            f"The sandbox is required and {cause}, so every turn fails.", f"{remedy_for(cause)}, or set `auto`."
+        )
     else:
-        yield Finding(f"There is no sandbox: {cause}, {_EXPOSED}.", f"{REMEDY}.", wrong=False)
+        yield Finding(f"There is no sandbox: {cause}, {_EXPOSED}.", f"{remedy_for(cause)}.", wrong=False)
 
 
 def _absent_paths(snapshot: AgentSnapshot) -> Iterator[Finding]:
