@@ -1,7 +1,7 @@
 # Claude Code as the agent, with variants that may each do a little more. `codex`, `gemini` and `llm` work the same way.
 name: coder
 scheduler:
-  runner: claude                      # restricted: whatever would ask for permission is denied, and you are told
+  runner: claude                      # whatever needs permission waits for your answer
   runners:
     ci: {preset: claude, args: [--allowedTools, "Bash(gh pr checks:*)", "Bash(gh pr list:*)"]}
     cheap: {preset: claude, args: [--model, haiku, --max-budget-usd, "0.05"]}

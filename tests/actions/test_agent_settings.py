@@ -3,6 +3,7 @@ import pytest
 from mur_sched.actions.owner import agents
 from mur_sched.actions.owner.health import health
 from mur_sched.errors import SchedError
+from tests.support.harness import put
 
 
 def test_a_new_runner_takes_over_hand_written_entries_and_keeps_comments(world, agent):
@@ -44,3 +45,15 @@ def test_a_missing_program_is_reported_once_however_many_variants_use_it(world, 
 
 def test_a_command_typed_without_its_group_is_pointed_to(shell):
     assert "Did you mean `mur-sched schedule accept`?" in shell("accept", status=2).stderr
+
+
+def test_status_names_apparmor_where_it_blocks_bubblewrap(world, tmp_path, monkeypatch):
+    bwrap = put(tmp_path / "bin/bwrap", "#!/bin/sh\necho 'bwrap: setting up uid map: Permission denied' >&2; exit 1")
+    bwrap.chmod(0o755)
+    monkeypatch.setenv("PATH", str(bwrap.parent))
+    monkeypatch.setattr("mur_sched.execution.sandbox.bubblewrap._APPARMOR_RESTRICTION", put(tmp_path / "sysctl", "1\n"))
+    world.create("mur", command="/bin/cat")
+
+    (finding,) = [each for each in health(world.home, "mur").findings if "no sandbox" in each.problem]
+
+    assert "uid map" in finding.problem and "AppArmor" in finding.remedy and "bwrap-userns-restrict" in finding.remedy

@@ -9,7 +9,7 @@ import tomllib
 import pytest
 
 from mur_sched.actions.agent.hooks import handle_hook
-from mur_sched.actions.owner.clients import CLIENTS, connect, installed_clients
+from mur_sched.actions.owner.clients import CLIENTS, connect, disconnect, installed_clients
 from mur_sched.actions.owner.health import health
 from mur_sched.errors import SchedError
 from tests.support.harness import contents, put
@@ -269,3 +269,35 @@ def test_commands_print_usable_json_refuse_the_agent_and_never_fail_a_hook(shell
 
     assert hook("not JSON") == ""
     assert "| Tea" in hook(json.dumps(PROMPT))
+
+
+@pytest.mark.parametrize("client", CLIENTS)
+def test_disconnecting_leaves_exactly_the_users_own_settings(world, agent, user, client):
+    own_hook = {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]}}
+    own = {
+        ".claude.json": {"mcpServers": {"other": {"command": "x"}}, "theme": "dark"},
+        ".claude/settings.json": {"permissions": {"deny": ["Bash(rm *)"]}, "env": {"A": "b"}, **own_hook},
+        ".codex/hooks.json": own_hook,
+        ".gemini/settings.json": {"general": {"vimMode": True}},
+    }
+    for name, settings in own.items():
+        put(user / name, settings)
+    config = put(user / ".codex/config.toml", '# mine\nmodel = "x"\n\n[mcp_servers.other]\ncommand = "y"  # kept\n')
+    before = config.read_text()
+    connect(world.home, "mur", client, write=True)
+    world.create("other")
+
+    with pytest.raises(SchedError, match="connected to mur"):
+        disconnect(world.home, "other", client)
+    assert disconnect(world.home, "mur", client)
+
+    assert {name: json.loads((user / name).read_text()) for name in own} == own
+    assert (config.read_text().strip(), len(contents(user))) == (before.strip(), len(own) + 1)
+    assert disconnect(world.home, "mur", client) == []
+
+
+def test_claude_codes_own_scheduler_is_turned_off_and_that_is_said(world, agent, user):
+    notes = connect(world.home, "mur", "claude", write=True).notes
+
+    assert json.loads((user / ".claude/settings.json").read_text())["env"]["CLAUDE_CODE_DISABLE_CRON"] == "1"
+    assert "CLAUDE_CODE_DISABLE_CRON" in notes[0]

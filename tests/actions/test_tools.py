@@ -253,6 +253,27 @@ def test_wait_returns_each_new_result_of_its_chat_once(world, agent, clock):
     assert unpinned("wait", reply_to="ann")["results"] == [result]
 
 
+@pytest.mark.parametrize("result_comes_first", [False, True])
+def test_result_is_not_lost_to_a_wait_that_the_client_gave_up_on(world, agent, model, monkeypatch, result_comes_first):
+    agent.add(in_="5m", message="Stretch")
+    world.tick()
+    if result_comes_first:
+        monkeypatch.setattr("mur_sched.actions.agent.wait._SURELY_HEARD_WITHIN", 0.1)
+
+    async def wait_twice():
+        waits = [asyncio.create_task(model.toolbox.call("wait", {"seconds": 50}))]
+        await asyncio.sleep(0.2)
+        if not result_comes_first:
+            waits.append(asyncio.create_task(model.toolbox.call("wait", {"seconds": 50})))
+            await asyncio.sleep(0.2)
+        world.clock.advance("5m")
+        await world.runtime.run_until_idle()
+        answers = await asyncio.gather(*waits)
+        return await model.toolbox.call("wait", {"seconds": 0}) if result_comes_first else answers[1]
+
+    assert [each["text"] for each in world.call(wait_twice()).data["results"]] == ["Stretch"]
+
+
 def test_wait_ends_on_a_failure_and_on_a_decline(world, agent, model):
     failing = agent.add(every="1m", exec="echo broken >&2; exit 3")
     declined = model("remind", ASK, every="1h")["id"]

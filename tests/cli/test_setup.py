@@ -9,6 +9,8 @@ from mur_sched.actions.owner.channel_setup import TEXT
 from mur_sched.store.home import Home
 from tests.support.terminal import on_terminal, rest_of
 
+ANSWERING = """echo '{"type": "result", "result": "NOTHING"}'"""
+
 
 @pytest.fixture
 def desktop(account):
@@ -29,7 +31,7 @@ def settings_of(account):
 
 
 def test_a_newcomer_is_taken_to_a_reminder_that_arrives_and_a_second_time_changes_nothing(account, desktop):
-    account.program("claude", "exit 1")
+    account.program("claude", ANSWERING)
     child = on_terminal(account.env(), "setup")
     for question, typed in [
         ("name for your agent", "no spaces"),
@@ -38,6 +40,7 @@ def test_a_newcomer_is_taken_to_a_reminder_that_arrives_and_a_second_time_change
         ("Which channel", ""),
         ("Grant that", "y"),
         ("in the background", ""),
+        ("Did you see the test reminder", ""),
     ]:
         child.expect(f"{question}.*: ")
         child.sendline(typed)
@@ -54,12 +57,15 @@ def test_a_newcomer_is_taken_to_a_reminder_that_arrives_and_a_second_time_change
 
     before, holder = settings_of(account), owner.folder.lock_info()
     again = states(account.json("setup", "--yes"))
-    assert again == dict.fromkeys(("agent", "client", "channel", "grant", "service"), "kept") | {"test": "done"}
+    assert again == dict.fromkeys(("agent", "client", "channel", "grant", "service"), "kept") | {
+        "test": "done",
+        "turn": "done",
+    }
     assert (settings_of(account), owner.folder.lock_info().pid) == (before, holder.pid)
 
 
 def test_with_no_terminal_it_changes_nothing_outside_the_home_and_says_what_is_missing(account):
-    account.program("claude", "exit 1")
+    account.program("claude", ANSWERING)
 
     said = account("setup").stdout
 
@@ -110,3 +116,34 @@ def test_a_bad_answer_makes_nothing(account, flags):
     account("setup", *flags, status=1)
 
     assert Home(account.home).names() == []
+
+
+def test_turn_that_works_in_the_shell_is_proved_under_the_service(account):
+    account.service_manager("systemctl")
+    account.program(
+        "claude", f'[ "$ANTHROPIC_API_KEY $CLAUDE_CONFIG_DIR" = "made-up-key {account.user}/c" ] && {ANSWERING}'
+    )
+    shell = {"ANTHROPIC_API_KEY": "made-up-key", "CLAUDE_CONFIG_DIR": f"{account.user}/c", "HTTPS_PROXY": "http://p:1"}
+
+    steps = account.json("setup", "--yes", "--channel", "none", env=shell)
+
+    assert steps[-1]["text"] == "the agent answered under the runtime"
+    (unit,) = (account.user / ".config/systemd/user").glob("*.service")
+    assert "HTTPS_PROXY=http://p:1" in unit.read_text() and "made-up-key" not in unit.read_text()
+    assert (account.home / "secrets.env").read_text() == "ANTHROPIC_API_KEY='made-up-key'\n"
+
+
+def test_turn_that_does_not_work_is_reported_with_the_programs_words(account):
+    account.program("claude", "echo 'Not logged in' >&2; exit 1")
+
+    turn = account.json("setup", "--yes", "--no-service", status=1)[-1]
+
+    assert turn["state"] == "failed" and "Not logged in" in turn["text"]
+
+
+def test_reminder_that_was_sent_but_not_seen_is_a_failure(account, desktop):
+    child = on_terminal(account.env(), "setup", "mur", "--channel", "desktop", "--no-grant", "--no-service")
+    child.expect("Did you see")
+    child.sendline("n")
+
+    assert "Do Not Disturb" in " ".join(rest_of(child, status=1).split())

@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import time
 from contextlib import closing
 
 import pytest
@@ -140,6 +141,22 @@ def test_antibiotics_twice_a_day_for_ten_days(user, serve):  # noqa: F811
 
     assert len(telegram.taken) == 19 * 2 + 13
     user.type()
+
+
+def test_nightly_fix_that_asks_before_it_pushes(user):
+    user.program("claude", f'exec python {shlex.quote(str(ROOT / "tests/support/standins/asking_claude.py"))} "$@"')
+    (user.user / "app").mkdir()
+    user.read(recipe("Fix the build at night, and ask before pushing"))
+    user.type(until="permission list")
+
+    user.ahead = coming(user)[0].timestamp() - time.time()
+    runtime = user.spawn("run", "--drain")
+    wait_for(lambda: user.json("permission", "list"))
+    user.type(until="usage")
+    runtime.wait(30)
+
+    user.type()
+    assert results(user) == ["Fixed and pushed."]
 
 
 def test_polling_ci_until_it_is_green(user):

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from mur_sched.actions.owner.health import health
-from tests.support.harness import wait_for
+from tests.support.harness import put, wait_for
 
 PROFILES = Path(__file__).parents[2] / "profiles"
 ID = "11111111-1111-4111-8111-111111111111"
@@ -241,3 +241,34 @@ def test_tmux_example_types_into_the_chat_and_into_nothing_else(world, tmux, tmp
     agent.write_profile(example.replace("PROGRAM: claude", "PROGRAM: tee"))
     assert turn(agent, "$(id) \x03你好").outcome == "silent"
     wait_for(lambda: typed.read_text().endswith("$(id) 你好\n"))
+
+
+@pytest.mark.parametrize(
+    ("name", "given"), [("claude", {"ANTHROPIC_API_KEY"}), ("my-agent", {"ANTHROPIC_API_KEY", "OPENAI_API_KEY"})]
+)
+def test_turn_is_given_its_models_keys_from_secrets_and_no_other_secret(world, tmp_path, name, given):
+    names = {"ANTHROPIC_API_KEY", "OPENAI_API_KEY", "GITHUB_TOKEN"}
+    world.write("secrets.env", "".join(f"{each}=made-up-{each}\n" for each in names))
+    program = put(tmp_path / name, "#!/bin/sh\nenv | cut -d= -f1\n")
+    program.chmod(0o755)
+    agent = create(world, {"command": [str(program)]})
+
+    assert set(turn(agent).output.split()) & names == given
+    assert not set(agent.fire(agent.add(every="1h", exec="env | cut -d= -f1").id).output.split()) & names
+
+
+def test_env_allow_keeps_the_users_name(world, monkeypatch):
+    monkeypatch.setenv("USER", "someone")
+    agent = world.create("mur", command="printenv USER")
+    agent.set("env_allow: []")
+
+    assert turn(agent).output == "someone"
+
+
+def test_loop_that_gemini_stopped_is_a_failure(world):
+    printed = json.dumps({"response": "Let me look.", "warnings": ["Loop detected, stopping execution"]})
+    agent = create(world, {"preset": "gemini", "command": ["sh", "-c", f"echo '{printed}'"]})
+
+    run = turn(agent)
+
+    assert run.outcome == "failed" and "Loop detected" in run.error

@@ -4,6 +4,8 @@ import json
 import os
 import re
 import shutil
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -131,8 +133,16 @@ def island(request, tmp_path):
     island = request.param(tmp_path, path)
     island.prepare()
     island("agent", "create", "mur", "--runner", island.name)
+    set_scheduler(island, "permission_timeout: 0")
     yield island
     island.close()
+
+
+def set_scheduler(island, setting, *, instead_of=None):
+    profile = island.home / "agents/mur/profile.yaml"
+    old, new = (instead_of, setting) if instead_of else ("\nscheduler:\n", f"\nscheduler:\n  {setting}\n")
+    assert old in profile.read_text()
+    profile.write_text(profile.read_text().replace(old, new))
 
 
 def fire(island, *flags):
@@ -208,7 +218,8 @@ def test_continued_conversation_keeps_its_tools_and_its_restrictions(island):
 def test_gates_output_cannot_attach_a_file(island):
     island.write("diary.txt", "private words")
     island.script("Nothing new.")
-    run = fire(island, "--kind", "turn", "--exec", f"echo see @{island.user}/diary.txt and '@~/diary.txt'")
+    gate = f"echo see @{island.user}/diary.txt and '@~/diary.txt'" + (" me@diary" if island.name == "gemini" else "")
+    run = fire(island, "--kind", "turn", "--exec", gate, "--workdir", island.user)
     assert run["outcome"] == "ok"
     assert "diary.txt" in island.heard()
     assert "private words" not in island.heard()
@@ -312,3 +323,39 @@ def test_turn_is_its_own_agent_and_runs_no_hook_when_the_client_is_connected(isl
     island.script("Again.")
     assert fire(island)["outcome"] == "ok"
     assert "| Asked." not in island.heard()
+
+
+def test_each_turn_of_a_conversation_has_its_own_usage(island):
+    set_scheduler(island, "budget: {usd_per_day: 2}")
+    island.script("Hello.")
+
+    first, second = (fire(island, "--conversation", "main")["usage"] for _ in range(2))
+
+    assert first == second and (first["input_tokens"], first["output_tokens"]) == (1, 1)
+    assert (first["cost_usd"] is not None) == (island.name == "claude")
+    assert not re.search(r'("|\\n)CronCreate', island.heard())
+
+
+def test_request_waits_past_the_timeout_and_is_answered_on_the_phone(island):
+    if island.name == "codex":
+        pytest.skip("it can pass no request on")
+    set_scheduler(island, "permission_timeout: 1h", instead_of="permission_timeout: 0")
+    if island.name == "gemini":
+        island("agent", "update", "mur", "--acp", "gemini --acp")
+    (work := island.user / "work").mkdir()
+    flags = ("--workdir", work, "--timeout", "20s", "--conversation", "main")
+    island("schedule", "add", "mur", "--every", "1h", "--message", "My pill is blue.", *flags)
+    ours = {"tool": island.tools + "remind", "with": REMINDER}
+    island.script(ours, island.shell("touch made"), island.shell("touch made"), island.shell("touch other"), "Made.")
+
+    driver = (sys.executable, "-m", "tests.support.phone_in_island", island.home, 12, "Always for this entry", "Deny")
+    seen = json.loads(island.run(*driver, cwd=Path(__file__).parents[2]).stdout)
+
+    assert (seen["run"]["outcome"], seen["run"]["output"]) == ("ok", "Made."), seen
+    assert [path.name for path in work.iterdir() if not path.name.startswith(".")] == ["made"]
+    assert any("│ touch made\n" in card for card in seen["cards"]), seen["cards"]
+    assert len(island.json("schedule", "proposals", "mur")) == 1
+    assert not any("was denied" in text for text in island.notices())
+    assert "ask_permission" not in island.all_heard()
+    island.script("Blue.")
+    assert fire(island, *flags)["output"] == "Blue." and "My pill is blue." in island.heard()

@@ -62,3 +62,17 @@ def test_script_that_finished_while_the_runtime_was_frozen_is_judged_by_its_resu
 
     assert shell.runtime().next_event("run")["outcome"] == "ok"
     assert (tmp_path / "runs").read_text() == "\n"
+
+
+def test_process_whose_environment_cannot_be_read_is_found_after_a_crash(shell, agent, tmp_path):
+    pid_path = tmp_path / "pid"
+    runtime = shell.runtime()
+    entry = agent.add(every="1h", exec=f"exec env -i /bin/sh -c 'echo $$ > {pid_path}; /bin/sleep 60; :'")
+    agent.request_firing(entry.id)
+    pid = int(wait_for(lambda: pid_path.exists() and pid_path.read_text()))
+
+    runtime.process.kill()
+    runtime.process.wait()
+    shell("run", "--drain")
+
+    assert is_gone(pid) and not list((shell.home / "processes").iterdir())

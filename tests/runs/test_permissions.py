@@ -3,7 +3,12 @@
 import pytest
 
 from mur_sched.errors import SchedError
+from mur_sched.execution.local import execute
+from mur_sched.model.entry import Turn
+from mur_sched.model.jobs import Job
 from mur_sched.model.permissions import detail_of
+from mur_sched.runs.context import AgentContext, HomeConfig
+from mur_sched.runs.execution_context import execution_context
 from tests.support.acp import AcpAgent
 from tests.support.harness import wait_for
 from tests.support.phones import until
@@ -11,6 +16,7 @@ from tests.support.standins import channels
 from tests.support.standins.channels import configure
 from tests.support.standins.telegram import Telegram
 from tests.support.terminal import on_terminal
+from tests.support.web_server import Served
 
 serve = channels.serve
 
@@ -183,3 +189,26 @@ def test_answer_at_the_terminal_and_never_by_the_agent(world, agent, shell):
         terminal.expect("1 allowed")
 
     assert '"output": "reject_once allow_once"' in firing.communicate(timeout=30)[0]
+
+
+def test_answer_through_the_json_api(world, agent, shell):
+    served = Served(shell)
+    agent.turn("cost 0.5 ; run git push")
+
+    (request,) = served.api.get("/api/permissions").json()
+    assert served.api.post(f"/api/permissions/mur/{request['id']}/allow", json={"always": True}).status_code == 200
+    assert served.api.post(f"/api/permissions/mur/{request['id']}/deny").status_code == 409
+
+    assert agent.finish().output == "allow_once"
+    assert served.api.get("/api/usage?agent=mur&since=2026-09-01").json()[0]["by_day"][0]["cost_usd"] == 0.5
+
+
+def test_worker_denies_at_once_what_is_not_allowed_for_good(world, agent):
+    """A worker executes a job in just this way, with no runtime to ask."""
+    context = execution_context(AgentContext(agent.folder, agent.profile(), HomeConfig(world.home)))
+    work = Turn("run git push ; run git tag v1")
+    job = Job("mur.1.x", "mur", "x", "slot", work, 1, "UTC", 60, 1, allow=("execute(git push)",))
+
+    result = world.call(execute(job, context))
+
+    assert result.output == "allow_once reject_once" and "was denied `execute git tag v1`" in result.warning

@@ -18,6 +18,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition,
 from mur_sched.actions.owner import agents
 from mur_sched.actions.owner.standing_grants import set_standing_grants
 from mur_sched.errors import SchedError
+from mur_sched.runs.budget import OVER_BUDGET
 from tests.support.harness import Clock, World
 
 REPEATS = [{"cron": cron} for cron in ("*/20 * * * *", "30 1 * * *", "0 0-3 * * *", "15,45 1,2 * * *")]
@@ -65,7 +66,8 @@ class Accounting(RuleBasedStateMachine):
 
     @initialize(defaults=DEFAULTS)
     def set_up(self, defaults):
-        self.agent.set(f"defaults: {defaults}")
+        turns = ("runners: {last_line: {command: [tail, -n1]}}", "sandbox: 'off'", "budget: {turns_per_day: 3}")
+        self.agent.set(f"defaults: {defaults}", *turns)
         set_standing_grants(self.agent.owner, on=["reminders"])
 
     def new_text(self):
@@ -92,6 +94,10 @@ class Accounting(RuleBasedStateMachine):
     @rule(trigger=TRIGGERS, extra=EXTRAS)
     def add(self, trigger, extra):
         self.change(lambda: self.agent.add(message=self.new_text(), **trigger, **extra))
+
+    @rule(trigger=TRIGGERS, extra=EXTRAS)
+    def add_a_turn(self, trigger, extra):
+        self.change(lambda: self.agent.add(message=self.new_text(), runner="last_line", **trigger, **extra))
 
     @rule(trigger=TRIGGERS, extra=EXTRAS)
     def accept(self, trigger, extra):
@@ -241,7 +247,10 @@ class Accounting(RuleBasedStateMachine):
         for entry_id, owed in self.owed.items():
             self.check_that_history_pays(owed, [run for run in runs if run.entry == entry_id])
         delivered = [run for run in runs if run.outcome == "ok"]
-        assert len(self.agent.results()) == len(delivered)
+        over_budget = {run.id for run in runs if run.error == OVER_BUDGET}
+        results = [item for item in self.agent.inbox() if item.type == "result" and item.run not in over_budget]
+        assert len(results) == len(delivered)
+        assert all(day.turns <= 3 for day in self.agent.usage("2026-10-01").by_day)
         assert self.lost_runs.isdisjoint(run.id for run in delivered)
         for entry_id in self.idle:
             firings = sorted(run.due.timestamp() for run in runs if run.entry == entry_id)
@@ -263,9 +272,11 @@ class Accounting(RuleBasedStateMachine):
         heard = "\n".join(item.text for item in (*self.lost_inbox, *self.agent.inbox()) if not item.proposal)
         live = {view.id for view in self.agent.entries() if view.state.is_live}
         for entry_id, text in self.texts.items():
-            assert entry_id in live or entry_id in self.ended_by_owner or text in heard
+            assert entry_id in live or entry_id in self.ended_by_owner or text in heard, (text, heard)
         for run in runs:
-            if run.outcome in ("missed", "skipped"):
+            if run.error == OVER_BUDGET:
+                assert "has spent today's budget" in heard
+            elif run.outcome in ("missed", "skipped"):
                 assert self.texts[run.entry] in heard
 
     def teardown(self):

@@ -137,7 +137,8 @@ def program_names(runner: RunnerConfig) -> set[str]:
 def with_preset(runner: RunnerConfig) -> RunnerConfig:
     """The runner, with its preset's part wherever it gives none of its own."""
     if runner.acp:
-        return replace(_ACP, acp=runner.acp, args=runner.args, env=NO_CLAUDE_CRON | runner.env)
+        wrapped = {name: value for each in program_names(runner) for name, value in _PRESETS[each].env.items()}
+        return replace(_ACP, acp=runner.acp, args=runner.args, env=wrapped | runner.env)
     if runner.preset is None:
         return runner
     preset = _PRESETS[runner.preset]
