@@ -1,4 +1,4 @@
-"""Stands in for Claude Code in a turn that wants to push: it asks through the permission prompt tool that it is given."""
+"""Stands in for Claude Code in a turn that wants to push. It asks through the permission prompt tool."""
 
 import asyncio
 import json
