@@ -18,6 +18,7 @@ from typing import TypeVar
 from mur_sched.actions.agent import Agent
 from mur_sched.actions.agent.toolbox import Answer, Toolbox
 from mur_sched.actions.owner import Owner, agents
+from mur_sched.actions.owner.base import require_owner
 from mur_sched.actions.views import (
     AdjustedEntry,
     EntryDetail,
@@ -89,6 +90,8 @@ class Scheduler:
         self.home = Home(home, hosts_runner=runner is not None, hosted_channels=tuple(channels or ()))
         self._on_proposal = on_proposal and _awaited(on_proposal)
         self._callbacks: set[asyncio.Future[None]] = set()
+        self._agents: dict[str, Agent] = {}  # each keeps what it has read until that changes
+        self._owners: dict[str, Owner] = {}
         self._hooks = RuntimeHooks(
             runner=runner,
             channels={name: _awaited(callback) for name, callback in hosted.items()},
@@ -105,7 +108,9 @@ class Scheduler:
 
     def agent(self, name: str) -> Agent:
         """The agent's side, across all of its chats. It cannot grant."""
-        return Agent(self.home, name)
+        if name not in self._agents or not self.home.has(name):
+            self._agents[name] = Agent(self.home, name)
+        return self._agents[name]
 
     def tools(self, name: str, *, reply_to: str | None = None, scheduled: bool = False) -> Toolbox:
         """What a model is given: schemas and a dispatcher, kept to one chat by `reply_to`.
@@ -116,7 +121,10 @@ class Scheduler:
 
     def owner(self, name: str) -> Owner:
         """The side for a person's own actions."""
-        return Owner(self.home, name)
+        require_owner()
+        if name not in self._owners or not self.home.has(name):
+            self._owners[name] = Owner(self.home, name)
+        return self._owners[name]
 
     async def run(self, *names: str) -> None:
         """Serve these agents, or all, until this is cancelled."""

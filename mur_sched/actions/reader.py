@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import asdict
 
+from mur_sched.actions.entry_lists import KeptList, inputs_of_list, list_entries
 from mur_sched.actions.firings import DEFAULT_COUNT, forecast_window, list_firings, scheduled
 from mur_sched.actions.permission_views import PermissionView, waiting_permissions
 from mur_sched.actions.proposal_views import proposal_view
@@ -31,6 +32,7 @@ from mur_sched.errors import NotFoundError, SchedError
 from mur_sched.model.describe import schedule_words_with_zone
 from mur_sched.model.field_types import to_raw
 from mur_sched.model.masking import Masker
+from mur_sched.model.past_times import past_window
 from mur_sched.model.profile import Profile, Section, WrittenEntry
 from mur_sched.model.questions import question_in
 from mur_sched.model.records import Delivery, InboxItem, Run
@@ -48,6 +50,10 @@ if TYPE_CHECKING:
     from mur_sched.actions.usage import UsageView
 
 Reference = str | int
+
+# A page of runs grows while they are short, since one can have a megabyte of output.
+_FIRST_PAGE, _LONGEST_PAGE = 8, 500
+_CHARACTERS_IN_PAGE = 2_000_000
 
 
 def acting_agent() -> str | None:
@@ -68,6 +74,7 @@ class Reader:
         self.folder = home.agent(name)
         self._profile: Profile | None = None
         self._masker: tuple[object, Masker] | None = None
+        self._entry_lists: dict[Section, KeptList] = {}
 
     def profile(self) -> Profile:
         if self._profile is None or self.folder.is_outdated(self._profile):
@@ -96,13 +103,13 @@ class Reader:
             yield AgentSnapshot(self.folder, profile, queries, self.home.now(), files, mask)
 
     def entries(self, section: Section = "schedule", *, state: str | None = None) -> list[EntryView]:
-        with self.snapshot() as snapshot:
-            views = [
-                snapshot.entry_view(written)
-                for written in snapshot.profile.written_entries
-                if written.section == section
-            ]
-        return [view for view in views if state in (None, view.state)]
+        """While nothing changes, each call gives the same views. They are not to be modified."""
+        inputs = inputs_of_list(self.folder)
+        kept = self._entry_lists.get(section)
+        if kept is None or not kept.holds(inputs, self.home.now()):
+            with self.snapshot() as snapshot:
+                kept = self._entry_lists[section] = list_entries(snapshot, section, inputs)
+        return [view for view in kept.views if state is None or view.state == state]
 
     def entry(self, reference: Reference) -> EntryDetail:
         with self.snapshot() as snapshot:
@@ -119,14 +126,44 @@ class Reader:
             timelines = scheduled(snapshot, first)
         return list_firings([(self.name, each) for each in timelines], first, last, count)
 
-    def runs(self, reference: Reference | None = None, *, limit: int | None = None) -> list[RunView]:
-        """Newest first. A removed entry's runs are still found by its id."""
+    def runs(
+        self,
+        reference: Reference | None = None,
+        *,
+        limit: int | None = None,
+        since: object = None,
+        until: object = None,
+    ) -> list[RunView]:
+        """Newest first. A removed entry's runs are still found by its id. `since` and `until` bound their due times."""
+        return [view for page in self.pages_of_runs(reference, limit=limit, since=since, until=until) for view in page]
+
+    def pages_of_runs(
+        self,
+        reference: Reference | None = None,
+        *,
+        limit: int | None = None,
+        since: object = None,
+        until: object = None,
+    ) -> Iterator[list[RunView]]:
+        """The same, a few at a time, and with the database free in between."""
         profile = self.readable_profile()
+        due = past_window(to_raw(since), to_raw(until), profile.settings.zone, self.home.now())
+        entry_id = None if reference is None else escape_hidden(str(reference))
         with self.folder.database.read() as queries:
-            entry_id = None if reference is None else escape_hidden(str(reference))
             if entry_id is not None and not (entry_id and queries.progress([entry_id])):
                 entry_id = self.profile().find(entry_id).id
-            return run_views(profile, queries, queries.runs(entry_id, _at_most(limit)), self.masker(profile))
+        left, before, size = _at_most(limit), None, _FIRST_PAGE
+        while left:
+            with self.folder.database.read() as queries:
+                runs = queries.runs(entry_id, min(left, size), due, before=before)
+                page = run_views(profile, queries, runs, self.masker(profile))
+                before = queries.place_of_run(runs[-1].id) if runs else None
+            yield page
+            if len(runs) < size:
+                return
+            left -= len(runs)
+            longest = max(len(run.output) + len(run.error) for run in runs)
+            size = max(min(size * 2, _LONGEST_PAGE, _CHARACTERS_IN_PAGE // (longest + 1)), 1)
 
     def run(self, run_id: str) -> RunView:
         profile = self.readable_profile()

@@ -1,19 +1,17 @@
 """What an agent's turns have used, by entry and by day."""
 
-import re
 from collections import defaultdict
-from datetime import date, timedelta
+from datetime import date
 
 from msgspec import Struct
 from msgspec.structs import asdict
 
 from mur_sched.actions.snapshot import AgentSnapshot
-from mur_sched.errors import reading_field
 from mur_sched.model.entry import Turn
-from mur_sched.model.instants import parse_instant
+from mur_sched.model.past_times import is_length, past_window
 from mur_sched.model.text import one_line, plural
 from mur_sched.model.timeline import Timeline
-from mur_sched.model.times import DAY, local, parse_duration
+from mur_sched.model.times import DAY, local
 from mur_sched.model.usage import Budget, Tally, format_usd, total_of
 
 DEFAULT_DAYS = 30
@@ -99,21 +97,10 @@ def cost_of_similar_turns(snapshot: AgentSnapshot, timeline: Timeline) -> str:
 
 
 def _first_day(since: str | None, zone: str, now: float) -> date:
-    """`since` is a date, or a length of time in which today counts as one day."""
-    today = local(now, zone).date()
-    if since is None:
-        return today - timedelta(DEFAULT_DAYS - 1)
-    with reading_field("since"):
-        if re.fullmatch(r"\s*\d{1,5}\s*(h|d|w|hours?|days?|weeks?)\s*", since, re.IGNORECASE):
-            return today - timedelta(max(parse_duration(since) // DAY - 1, 0))
-        if since.strip().lower() == "yesterday":
-            return today - timedelta(1)
-        first = local(parse_instant(since, zone, now=now, bare_date="start"), zone).date()
-        if first > today:
-            raise ValueError(
-                f"That is {first}, which is still to come. Give a date with its year, or a length such as 7d."
-            )
-        return first
+    """In a length such as 7d, today counts as one of the days."""
+    since = since or f"{DEFAULT_DAYS}d"
+    first, _ = past_window(since, None, zone, now)
+    return local(min(first + DAY, now) if is_length(since) else first, zone).date()
 
 
 def _totals(tally: Tally) -> Totals:

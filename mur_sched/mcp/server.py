@@ -46,5 +46,7 @@ async def serve(toolbox: Toolbox, permissions: str | None = None) -> None:
 
 def _described(tool: Tool) -> types.Tool:
     # Nothing is destructive: a proposal waits for the owner, who can also undo a pause or a cancellation.
-    hints = types.ToolAnnotations(read_only_hint=tool.reads_only, destructive_hint=False, open_world_hint=False)
+    hints = types.ToolAnnotations(read_only_hint=tool.reads_only, open_world_hint=False)
+    if not tool.reads_only:
+        hints.destructive_hint = False
     return types.Tool(name=tool.name, description=tool.description, input_schema=tool.schema, annotations=hints)

@@ -249,7 +249,10 @@ def _strictly(raw: Raw, keys: Mapping[str, Field]) -> Values:
 
 
 def schema_of(keys: Mapping[str, Field]) -> dict[str, Any]:
-    properties = {name: key.type.schema | {"description": key.description} for name, key in keys.items()}
+    properties = {
+        name: key.type.schema | ({"description": key.description} if key.description else {})
+        for name, key in keys.items()
+    }
     return {"type": "object", "properties": properties, "additionalProperties": False}
 
 

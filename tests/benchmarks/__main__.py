@@ -5,7 +5,18 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tests.benchmarks import answer_kills, calendars, commands, features, isolation, limits, punctuality, workers
+from tests.benchmarks import (
+    answer_kills,
+    calendars,
+    commands,
+    features,
+    hermes,
+    isolation,
+    limits,
+    output,
+    punctuality,
+    workers,
+)
 
 BENCHMARKS = {
     "burst": punctuality.burst,
@@ -20,6 +31,8 @@ BENCHMARKS = {
     "features": features.features,
     "calendars": calendars.calendars,
     "answers": answer_kills.tap_delays,
+    "output": output.output,
+    "hermes": hermes.hermes,
     "limits": limits.limits,
     "workers": lambda _: workers.main(),
 }

@@ -7,6 +7,7 @@ from mur_sched.actions.reader import run_views
 from mur_sched.actions.snapshot import AgentSnapshot
 from mur_sched.actions.views import RunView
 from mur_sched.errors import NotFoundError
+from mur_sched.model.past_times import past_window
 from mur_sched.model.profile import WrittenEntry
 from mur_sched.model.proposals import Proposal
 from mur_sched.model.records import AuditEvent
@@ -66,13 +67,17 @@ class ChatScope:
         known = snapshot.progress if self.reply_to is None else self.entry_ids(snapshot)
         return reference if reference in known else self.written(snapshot, reference).id
 
-    def runs(self, reference: str | None, limit: int) -> list[RunView]:
+    def runs(
+        self, reference: str | None, limit: int, since: str | None = None, until: str | None = None
+    ) -> list[RunView]:
         """Newest first."""
-        if reference is None and self.reply_to is None:
-            return self._agent.runs(limit=limit)  # which works while the profile is broken, too
+        if reference is None and self.reply_to is None:  # which works while the profile is broken, too
+            return self._agent.runs(limit=limit, since=since, until=until)
         with self._agent.snapshot() as snapshot:
             ids = self.entry_ids(snapshot) if reference is None else [self.entry_id(snapshot, reference)]
-            return run_views(snapshot.profile, snapshot.queries, snapshot.queries.runs_of(ids, limit), snapshot.mask)
+            due = past_window(since, until, snapshot.settings.zone, snapshot.now)
+            runs = snapshot.queries.runs_of(ids, limit, due)
+            return run_views(snapshot.profile, snapshot.queries, runs, snapshot.mask)
 
     def run(self, run_id: str) -> RunView:
         run = self._agent.run(run_id)

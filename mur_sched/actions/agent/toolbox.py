@@ -26,6 +26,7 @@ from mur_sched.model.time_text import format_with_zone
 from mur_sched.store.home import UnreadableFileError
 
 _MOST_LISTED = 100
+_USUAL_FORECAST = 20  # firings, shared among the entries
 _CLIENTS_OWN_KEYS = ("wait_for_previous",)  # Gemini CLI adds this to every tool, to order its calls
 _FILLERS = ("null", "none", "nil", "undefined", "n/a")
 _DEFAULTS = {"once": "false", "max_runs": "0", "dedup": "0", "for": "0"}
@@ -38,7 +39,7 @@ class Answer(Struct, frozen=True):
     @property
     def text(self) -> str:
         """What the model is given."""
-        return encodable(json.dumps(self.data, ensure_ascii=False))
+        return encodable(json.dumps(self.data, ensure_ascii=False, separators=(",", ":")))
 
 
 class Toolbox:
@@ -101,7 +102,7 @@ class Toolbox:
             for name in request.keys() & {"replaces", "clone_from"}:
                 request[name] = self._chat.written(snapshot, request[name]).id
         pinned = {"reply_to": self._chat.reply_to} if self._chat.reply_to else {}
-        return tool_results.proposal(self._agent.propose(request | pinned, asked_in=self._folder))
+        return tool_results.receipt(self._agent.propose(request | pinned, asked_in=self._folder))
 
     def _list_entries(self) -> Data:
         requests = self._agent.requests()
@@ -143,15 +144,16 @@ class Toolbox:
             }
             timelines = [each for each in scheduled(snapshot, first) if each.entry.id in own]
         one_too_many = _MOST_LISTED + 1  # to learn whether any are left out
-        most = min(count or (one_too_many if until else DEFAULT_COUNT), one_too_many)
+        share = min(max(_USUAL_FORECAST // max(len(timelines), 1), 1), DEFAULT_COUNT)
+        most = min(count or (one_too_many if until else share), one_too_many)
         firings = list_firings([(snapshot.agent, each) for each in timelines], first, last, most)
         more = {"note": f"Only the first {_MOST_LISTED} are shown."} if len(firings) > _MOST_LISTED else {}
-        return {"firings": [tool_results.firing(each) for each in firings[:_MOST_LISTED]], **more}
+        return {"firings": tool_results.firings(firings[:_MOST_LISTED]), **more}
 
-    def _runs(self, entry: str | None = None, limit: int = DEFAULT_ROWS, run: str | None = None) -> Data:
+    def _runs(self, entry: str | None = None, limit: int = DEFAULT_ROWS, run: str | None = None, **times: str) -> Data:
         if run:
             return {"runs": [tool_results.run(self._chat.run(run), MAX_MESSAGE)]}
-        return {"runs": [tool_results.run(each) for each in self._chat.runs(entry, min(limit, MOST_ROWS))]}
+        return {"runs": [tool_results.run(each) for each in self._chat.runs(entry, min(limit, MOST_ROWS), **times)]}
 
     def _withdraw(self, proposal: str) -> Data:
         with self._agent.snapshot() as snapshot:
@@ -159,16 +161,16 @@ class Toolbox:
         return self._requested("withdraw", self._agent.withdraw(proposal_id))
 
     def _skip(self, entry: str, **request: Any) -> Data:
-        return tool_results.proposal(self._agent.propose_skip(self._entry_id(entry), **request))
+        return tool_results.receipt(self._agent.propose_skip(self._entry_id(entry), **request))
 
     def _move(self, entry: str, **request: Any) -> Data:
         source = request.pop("from", None)
-        return tool_results.proposal(self._agent.propose_move(self._entry_id(entry), source=source, **request))
+        return tool_results.receipt(self._agent.propose_move(self._entry_id(entry), source=source, **request))
 
     def _pause(self, entry: str, until: str | None = None, **about: Any) -> Data:
         if until is None:
             return self._requested("pause", self._agent.pause(self._entry_id(entry)))
-        return tool_results.proposal(self._agent.propose_pause(self._entry_id(entry), until, **about))
+        return tool_results.receipt(self._agent.propose_pause(self._entry_id(entry), until, **about))
 
     def _cancel(self, entry: str) -> Data:
         return self._requested("cancel", self._agent.cancel(self._entry_id(entry)))

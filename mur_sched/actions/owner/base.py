@@ -101,6 +101,8 @@ class OwnerBase(Reader):
         from mur_sched.actions.owner.profile_edit import edit_profile
 
         require_owner(self.home)
-        with edit_profile(self.folder, HomeConfig(self.home), with_proposals=with_proposals) as edit:
+        with edit_profile(
+            self.folder, HomeConfig(self.home), with_proposals=with_proposals, known=self._profile
+        ) as edit:
             yield edit
         self._profile = edit.profile

@@ -195,10 +195,14 @@ def edit_profile(
     listeners: dict[str, str] | None = None,
     *,
     with_proposals: bool = True,
+    known: Profile | None = None,
 ) -> Iterator[ProfileEdit]:
-    """Lock, re-read and reconcile; then write the profile and commit. A refusal inside leaves both as they were."""
+    """Lock, re-read and reconcile; then write the profile and commit. A refusal inside leaves both as they were.
+
+    Entries that are written as they are in the `known` profile are not parsed again.
+    """
     with edit_yaml(folder.profile_path, folder.edit_lock_path) as file:
-        context = AgentContext(folder, folder.profile_in(file.document, file.version), home_config, listeners)
+        context = AgentContext(folder, folder.profile_in(file.document, file.version, known), home_config, listeners)
         agent_files = read_agent_files(folder, context.profile.settings)
         if not with_proposals:
             agent_files = replace(agent_files, proposals=ProposalFiles([], were_passed_over=True), signals=[])

@@ -76,7 +76,7 @@ def _print(found: Forecast, *, calendar: bool, ics: bool, json: bool) -> None:
     if ics:
         from mur_sched.cli.render.ics import as_ics
 
-        sys.stdout.buffer.write(as_ics(found))
+        sys.stdout.buffer.writelines(as_ics(found))
         sys.stdout.flush()
     elif calendar:
         from mur_sched.cli.render.month_grid import month_grids

@@ -12,7 +12,7 @@ from mur_sched.actions.reader import Reader
 from mur_sched.actions.views import DecisionView, RunView
 from mur_sched.cli import options as o
 from mur_sched.cli.render.layout import spinner
-from mur_sched.cli.render.output import show
+from mur_sched.cli.render.output import show, show_json_list
 from mur_sched.cli.render.records import clock, run_card
 from mur_sched.cli.render.tables import table
 from mur_sched.errors import SchedError
@@ -80,15 +80,26 @@ def stop(ctx: typer.Context, agent: o.AgentName, entry: o.EntryReference, json: 
 
 
 def runs(
-    ctx: typer.Context, agent: o.AgentName, entry: o.AnyEntry = None, limit: o.Limit = None, json: o.Json = False
+    ctx: typer.Context,
+    agent: o.AgentName,
+    entry: o.AnyEntry = None,
+    since: Annotated[
+        str | None, typer.Option(metavar="WHEN", help="Such as yesterday, 'last tuesday', 7d or a date.")
+    ] = None,
+    until: Annotated[str | None, typer.Option(metavar="WHEN", help="Likewise. A day counts whole.")] = None,
+    limit: o.Limit = None,
+    json: o.Json = False,
 ) -> None:
-    """List runs, newest first: the last 50, or with --json all of them."""
+    """List what fired, newest first: the last 50, or with --json all of it.
+
+    `mur-sched runs --since "last tuesday" --until "last tuesday"`
+    """
     agent_reader = reader(o.home(ctx), agent)
-    show(
-        agent_reader.runs(entry, limit=limit or (None if json else o.SHORT_LIST)),
-        json,
-        lambda views: _run_table(views, agent_reader),
-    )
+    if json:
+        show_json_list(agent_reader.pages_of_runs(entry, limit=limit, since=since, until=until))
+    else:
+        views = agent_reader.runs(entry, limit=limit or o.SHORT_LIST, since=since, until=until)
+        show(views, json, lambda views: _run_table(views, agent_reader))
 
 
 def log(ctx: typer.Context, agent: o.AgentName, limit: o.Limit = None, json: o.Json = False) -> None:
@@ -135,7 +146,7 @@ def _run_table(views: list[RunView], agent_reader: Reader) -> list[str]:
         for run in views
     ]
     headers = ["DUE", "ENTRY", "OUTCOME", "NOTE", "DELIVERY", "OUTPUT"]
-    return table(headers, rows, flexible="OUTPUT", optional=("DELIVERY",)) if rows else ["No runs yet."]
+    return table(headers, rows, flexible="OUTPUT", optional=("DELIVERY",)) if rows else ["There are no such runs."]
 
 
 def _remarks(run: RunView) -> str:

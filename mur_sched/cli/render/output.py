@@ -78,6 +78,17 @@ def show(value: T, wants_json: bool, render: Callable[[T], Iterable[str]], *, wr
         say(*(wrapped(render(value)) if wrap else render(value)))
 
 
+def show_json_list(pages: Iterable[Iterable[object]]) -> None:
+    """As `show` would print all of their items, without holding them all."""
+    from mur_sched.actions.views import plain
+
+    opening = "[\n"
+    for items in filter(None, pages):
+        sys.stdout.write(opening + as_json(plain(items), indent=2)[2:-2])
+        opening = ",\n"
+    say("[]" if opening == "[\n" else "\n]")
+
+
 def indented(text: str, margin: str = "      ") -> str:
     """Several lines of someone else's text, none of which can pass for a line of ours."""
     return "\n".join(margin + line for line in escape_hidden(text.replace("\r\n", "\n")).split("\n"))

@@ -54,6 +54,11 @@ class QueryBase:
         self.flush()
         self._commit()
 
+    def commit_count(self) -> int:
+        """It grows with each change."""
+        count: int = self._sql("SELECT count FROM commits").fetchone()[0]
+        return count
+
     def mark_loss_handled(self) -> None:
         self._sql("UPDATE commits SET lost_until = NULL")
         self.lost_until = None

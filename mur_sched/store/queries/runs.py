@@ -5,9 +5,10 @@ from functools import cached_property
 
 from msgspec import json
 
+from mur_sched.model.past_times import ALWAYS, Window
 from mur_sched.model.records import Run
 from mur_sched.store import damaged
-from mur_sched.store.queries.base import ALL, AMONG, BODY, JSON, UNREADABLE, QueryBase, as_json, field
+from mur_sched.store.queries.base import ALL, BODY, JSON, UNREADABLE, QueryBase, as_json, field
 
 _ADD_RUNS = f"INSERT INTO runs (id, entry, open, body) VALUES (?, ?, ?, {JSON})"
 # The index `runs_by_entry` is sorted by blocks of 1,024 runs first, and by entry only within each. So a burst writes a
@@ -52,15 +53,28 @@ class RunQueries(QueryBase):
     def busy_entries(self) -> set[str]:
         return {entry for (entry,) in self._sql("SELECT entry FROM runs INDEXED BY open_runs WHERE open")}
 
-    def runs(self, entry: str | None = None, limit: int = ALL) -> list[Run]:
-        """Newest first."""
-        of_entry = "1" if entry is None else _IS_RUN_OF_ENTRY
-        return self._runs(f"WHERE {of_entry} ORDER BY seq DESC LIMIT :limit", {"entry": entry, "limit": limit})
+    def runs(
+        self, entry: str | None = None, limit: int = ALL, due: Window = ALWAYS, *, before: int | None = None
+    ) -> list[Run]:
+        """Newest first. `before` is the place of a run, past which a long list goes on."""
+        conditions = [_is_due_in(due)]
+        if entry is not None:
+            conditions.append(_IS_RUN_OF_ENTRY)
+        if before is not None:
+            conditions.append("seq < :before")
+        arguments = {"entry": entry, "limit": limit, "before": before, "first": due[0], "last": due[1]}
+        return self._runs(f"WHERE {' AND '.join(conditions)} ORDER BY seq DESC LIMIT :limit", arguments)
 
-    def runs_of(self, entries: Collection[str], limit: int) -> list[Run]:
+    def place_of_run(self, run_id: str) -> int:
+        place: int = self._sql("SELECT seq FROM runs WHERE id = ?", (run_id,)).fetchone()[0]
+        return place
+
+    def runs_of(self, entries: Collection[str], limit: int, due: Window = ALWAYS) -> list[Run]:
         """Newest first."""
-        newest = f"SELECT seq FROM runs WHERE entry {AMONG} ORDER BY seq DESC LIMIT ?"
-        return self._runs(f"WHERE seq IN ({newest}) ORDER BY seq DESC", (as_json(list(entries)), limit))
+        of_entries = "entry IN (SELECT value FROM json_each(:entries))"
+        newest = f"SELECT seq FROM runs WHERE {of_entries} AND {_is_due_in(due)} ORDER BY seq DESC LIMIT :limit"
+        arguments = {"entries": as_json(list(entries)), "limit": limit, "first": due[0], "last": due[1]}
+        return self._runs(f"WHERE seq IN ({newest}) ORDER BY seq DESC", arguments)
 
     def _runs(self, clauses: str, arguments: Sequence[object] | Mapping[str, object] = ()) -> list[Run]:
         runs = []
@@ -87,3 +101,10 @@ class RunQueries(QueryBase):
     def drop_oldest_runs(self, entry: str, count: int) -> int:
         oldest = f"SELECT seq FROM runs WHERE {_IS_RUN_OF_ENTRY} AND NOT open ORDER BY seq LIMIT :count"
         return self._sql(f"DELETE FROM runs WHERE seq IN ({oldest})", {"entry": entry, "count": count}).rowcount
+
+
+def _is_due_in(window: Window) -> str:
+    """SQL that takes `:first` and `:last`. A stretch of missed slots counts if it overlaps."""
+    if window == ALWAYS:
+        return "1"
+    return f"{field('due')} <= :last AND coalesce({field('last_due')}, {field('due')}) >= :first"

@@ -1,0 +1,59 @@
+"""Times that are typed to look back: "yesterday", "last tuesday", "7d". Elsewhere, a weekday means the coming one."""
+
+import re
+from datetime import date, timedelta
+from math import inf
+
+from mur_sched.errors import FieldsError, reading_field
+from mur_sched.model.instants import parse_instant
+from mur_sched.model.text import quoted
+from mur_sched.model.times import end_of_day, local, parse_duration, start_of_day
+
+Window = tuple[float, float]  # both ends count
+ALWAYS: Window = (-inf, inf)
+
+_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_LENGTH = r"((?:\d{1,5} ?[a-z]+ ?)+?)(?: ago)?"
+
+
+def past_window(since: str | None, until: str | None, zone: str, now: float) -> Window:
+    """A day counts whole at either end."""
+    with reading_field("since"):
+        first = -inf if since is None else past_instant(since, zone, now)
+        if first > now:
+            raise ValueError(f"{quoted(since)} is still to come. Give a date with its year, or a length such as 7d.")
+    with reading_field("until"):
+        last = inf if until is None else past_instant(until, zone, now, is_end=True)
+    if last < first:
+        raise FieldsError({"until": "This is before `since`."})
+    return first, last
+
+
+def past_instant(text: str, zone: str, now: float, *, is_end: bool = False) -> float:
+    words = " ".join(text.lower().split())
+    day = _named_day(words, local(now, zone).date())
+    if day:
+        return end_of_day(day, zone) if is_end else start_of_day(day, zone)
+    length = re.fullmatch(_LENGTH, words[:40])
+    if length and is_length(length[1]):
+        return max(now - parse_duration(length[1]), 0)
+    return parse_instant(text, zone, now=now, bare_date="end" if is_end else "start")
+
+
+def is_length(text: str) -> bool:
+    try:
+        parse_duration(text)
+    except ValueError:
+        return False
+    return True
+
+
+def _named_day(words: str, today: date) -> date | None:
+    if words in ("today", "yesterday"):
+        return today - timedelta(words == "yesterday")
+    name = words.removeprefix("last ")
+    for number, weekday in enumerate(_WEEKDAYS):
+        if len(name) >= 3 and weekday.startswith(name):
+            days_ago = (today.weekday() - number) % 7
+            return today - timedelta(days_ago or (7 if name != words else 0))
+    return None
