@@ -67,8 +67,6 @@ class Command(StrEnum):
     LIST_PERMISSIONS = "permission list"
     ALLOW_PERMISSION = "permission allow"
     DENY_PERMISSION = "permission deny"
-    ALLOW = "allow"
-    DENY = "deny"
 
     ADD_CHANNEL = "channel add"
     UPDATE_CHANNEL = "channel update"
@@ -93,6 +91,27 @@ class Command(StrEnum):
     @property
     def verb(self) -> str:
         return self.rpartition(" ")[2]
+
+    @property
+    def has_short_form(self) -> bool:
+        """Whether its verb alone names it too, as in `mur-sched skip`."""
+        is_everyday = self.group == "schedule" and not self.verb.startswith("idle-")
+        return is_everyday or self in (Command.ALLOW_PERMISSION, Command.DENY_PERMISSION)
+
+    @property
+    def takes_something_away(self) -> bool:
+        """Such a command is never suggested to someone who typed another."""
+        return self.verb in (
+            "remove",
+            "idle-remove",
+            "prune",
+            "discard",
+            "uninstall",
+            "disconnect",
+            "decline",
+            "deny",
+            "stop",
+        )
 
     @property
     def is_owners(self) -> bool:

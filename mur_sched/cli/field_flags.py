@@ -12,6 +12,7 @@ from typing import Annotated, Any
 import typer
 
 from mur_sched.cli import completion
+from mur_sched.cli.render.help import COMMON_FLAGS
 from mur_sched.model.field_types import BOOLEAN
 from mur_sched.model.fields import FIELDS, PROPOSAL_FIELDS, PROVENANCE, ROUTES, SHORTHANDS, TIMED, EntryField, Group
 
@@ -24,6 +25,7 @@ _COMPLETIONS: dict[str, Any] = {
     "entry": completion.entries,
     "zone": completion.zones,
 }
+_COMMON = ("every", "at", "in", "message", "name", "kind", "nag", "for", "asked_for")  # in the order of the help
 _LIKE_CRON = r"\s*(@\w+\s*$|(CRON_)?TZ=|[\d*?,/-]+(\s*$|\s+[\d*?]))"
 
 
@@ -41,7 +43,7 @@ def with_flags(*names: str, required: Collection[str] = ()) -> Callable[[Command
 
     def decorate(command: CommandFunction) -> CommandFunction:
         own = inspect.signature(command).parameters
-        in_help_order = sorted(names, key=lambda name: list(Group).index(_FIELDS[name].group))
+        in_help_order = sorted(names, key=_place_in_help)
         flags = [_parameter(name, is_required=name in required) for name in in_help_order]
 
         @wraps(command)
@@ -90,6 +92,10 @@ def _is_phrase(argument: str) -> bool:
     return re.match(r"(?i)\s*every\b", argument) is not None
 
 
+def _place_in_help(name: str) -> int:
+    return _COMMON.index(name) if name in _COMMON else len(_COMMON) + list(Group).index(_FIELDS[name].group)
+
+
 def _parameter(name: str, *, is_required: bool) -> inspect.Parameter:
     return inspect.Parameter(
         f"{name}_",  # `in` and `for` are no names in Python
@@ -100,7 +106,8 @@ def _parameter(name: str, *, is_required: bool) -> inspect.Parameter:
 
 
 def _annotation(flag: str, field: EntryField) -> object:
-    shared: dict[str, Any] = {"help": f"{field.description} {field.flag_hint}".strip(), "rich_help_panel": field.group}
+    heading = COMMON_FLAGS if flag.replace("-", "_") in _COMMON else field.group
+    shared: dict[str, Any] = {"help": f"{field.description} {field.flag_hint}".strip(), "rich_help_panel": heading}
     if field.type is BOOLEAN:
         return Annotated[bool | None, typer.Option(f"--{flag}/--no-{flag}", show_default=False, **shared)]
     placeholder = field.placeholder or field.type.placeholder

@@ -7,6 +7,9 @@ from typing import Any
 import typer
 from typer.core import TyperCommand, TyperGroup
 
+from mur_sched.cli.only_agent import with_agents_name
+from mur_sched.commands import PROGRAM, Command
+
 # By name: `module:function` under `cli/commands`, or what makes a further group.
 Members = dict[str, str | Callable[[], typer.Typer]]
 
@@ -26,7 +29,8 @@ class _PlainHelp:
 
 
 class _Command(_PlainHelp, TyperCommand):
-    pass
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        return super().parse_args(ctx, with_agents_name(self, ctx, args))
 
 
 class _Commands(Mapping[str, Any]):
@@ -56,7 +60,7 @@ def _single_command(name: str, place: str) -> typer.Typer:
     return app
 
 
-def group(summary: str, places: Members, *, completion: bool = False) -> typer.Typer:
+def group(summary: str, places: Members, *, is_root: bool = False) -> typer.Typer:
 
     class LazyGroup(_PlainHelp, TyperGroup):
         def __init__(self, **settings: Any) -> None:
@@ -67,21 +71,34 @@ def group(summary: str, places: Members, *, completion: bool = False) -> typer.T
             return list(places)
 
         def resolve_command(self, ctx: Any, args: list[str]) -> Any:
-            if args[0] not in places and not ctx.resilient_parsing:
-                below = [name for name in places if args[0] in getattr(self.commands[name], "commands", ())]
-                meant = " or ".join(f"`{ctx.command_path} {name} {args[0]}`" for name in below)
-                if meant:
-                    ctx.fail(f"No such command {args[0]!r}. Did you mean {meant}?")
+            if args[0] not in places and not (ctx.resilient_parsing or args[0].startswith("-")):
+                ctx.fail(f"No such command {args[0]!r}.{_suggestion(args[0], '' if is_root else ctx.info_name)}")
             return super().resolve_command(ctx, args)
 
     app = typer.Typer(
         cls=LazyGroup,
         help=summary,
-        no_args_is_help=True,
-        add_completion=completion,
+        no_args_is_help=not is_root,
+        add_completion=is_root,
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
     )
     app.callback()(lambda: None)
     return app
+
+
+def _suggestion(typed: str, group_name: str) -> str:
+    """The same verb in another group, or else a near one in this group."""
+    from difflib import get_close_matches
+
+    meant = [
+        str(command)
+        for command in Command
+        if command.verb == typed and not (group_name and command.takes_something_away)
+    ]
+    harmless = [command for command in Command if not command.takes_something_away]
+    here = {each.verb for each in harmless if each.group == group_name or (each.has_short_form and not group_name)}
+    here |= set() if group_name else {each.group for each in Command if each.group}
+    meant = meant or [f"{group_name} {verb}".strip() for verb in get_close_matches(typed, sorted(here), 2, 0.7)]
+    return f" Did you mean {' or '.join(f'`{PROGRAM} {words}`' for words in meant)}?" if meant else ""

@@ -56,8 +56,6 @@ _DEFINED_IN = {
     Command.LIST_PERMISSIONS: "permissions:list_permissions",
     Command.ALLOW_PERMISSION: "permissions:allow",
     Command.DENY_PERMISSION: "permissions:deny",
-    Command.ALLOW: "permissions:allow",
-    Command.DENY: "permissions:deny",
     Command.USAGE: "usage:usage",
     Command.STATUS: "status:status",
     Command.ADD_CHANNEL: "channels:add",
@@ -81,7 +79,7 @@ _DEFINED_IN = {
 }
 _GROUP_SUMMARIES = {
     "agent": "Make agents, talk to them, and connect them.",
-    "schedule": "Add, list and change entries, and answer proposals. ENTRY is an id, an index from 0, or a name.",
+    "schedule": "All commands for entries and proposals. Most also work without this word.",
     "permission": "Answer a turn that asks to use a tool.",
     "channel": "Where results and notices go, besides the inbox.",
     "service": "Keep the runtime alive in the background: under systemd or launchd, else as a plain process.",
@@ -100,16 +98,17 @@ def _top_level() -> Members:
     for command, place in _DEFINED_IN.items():
         if command.group:
             members[command.group] = partial(_group_named, command.group)
-        else:
+        if command.has_short_form or not command.group:
             members[command.verb] = place
     return members
 
 
 app = group(
     "An agent proposes a schedule, you grant it, a runtime fires it, and the result reaches you.\n\n"
-    "`mur-sched demo`\n\n`mur-sched setup`",
+    "Where you have one agent, leave NAME out. With no command, this shows what waits for you and what is next.\n\n"
+    '`mur-sched setup`\n\n`mur-sched add "every weekday at 8:30" "Stand-up"`',
     _top_level(),
-    completion=True,
+    is_root=True,
 )
 
 
@@ -121,7 +120,7 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
+@app.callback(invoke_without_command=True)
 def before_any_command(
     ctx: typer.Context,
     home: Annotated[
@@ -130,3 +129,7 @@ def before_any_command(
     version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
 ) -> None:
     ctx.ensure_object(dict)["home"] = home
+    if ctx.invoked_subcommand is None:
+        from mur_sched.cli.commands.overview import overview
+
+        overview(ctx)

@@ -47,12 +47,16 @@ def read_reply(work: Work, output: str) -> Reply:
 
 
 def without_reasoning(reply: str) -> str:
-    """A mark counts only at the start of a line, so that a reply can still talk about such marks."""
-    closing = re.search(rf"(?im)^[ \t]*</(?:{_REASONING})>|</(?:{_REASONING})>[ \t\r]*$", reply)
-    if closing and not re.search(f"(?i)<(?:{_REASONING})>", reply[: closing.start()]):
+    """Marks inside code stay, so that a reply can still talk about them."""
+    reply = re.sub(r"(?s)\A\s*Thinking\.\.\.\n.*?\.\.\.done thinking\.", "", reply)  # as Ollama prints it
+    closing = re.search(r"(?m)^</think>", reply)
+    if closing and not re.search("<think>|```", reply[: closing.start()]):
         reply = reply[closing.end() :]  # the opening mark was part of the model's prompt
-    reply = re.sub(rf"(?ims)^[ \t]*<({_REASONING})>.*?(?:</\1>|\Z)", "", reply)
-    return re.sub(r"(?s)\A\s*Thinking\.\.\.\n.*?\.\.\.done thinking\.", "", reply).strip()  # as Ollama prints it
+    while opening := re.match(rf"\s*<({_REASONING})>", reply):
+        reply = reply.partition(f"</{opening[1]}>")[2]
+    if "</think>" in reply:
+        reply = re.sub(r"(?s)(```.*?```|`[^`\n]*`)|<think>(?:(?!<think>).)*?</think>", r"\1", reply)
+    return reply.strip()
 
 
 def _read_turn(reply: str) -> Reply:

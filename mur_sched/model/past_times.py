@@ -37,7 +37,12 @@ def past_instant(text: str, zone: str, now: float, *, is_end: bool = False) -> f
     length = re.fullmatch(_LENGTH, words[:40])
     if length and is_length(length[1]):
         return max(now - parse_duration(length[1]), 0)
-    return parse_instant(text, zone, now=now, bare_date="end" if is_end else "start")
+    try:
+        return parse_instant(text, zone, now=now, bare_date="end" if is_end else "start")
+    except ValueError:
+        raise ValueError(
+            f"{quoted(text)} is no time. Write it like yesterday, last tuesday, 7d or 2026-09-01."
+        ) from None
 
 
 def is_length(text: str) -> bool:

@@ -11,6 +11,7 @@ LONGEST_DETAIL = 8000  # a longer one could not be read on a phone, and is denie
 
 # Beside a command, these say nothing of what it does.
 _ASIDES = ("description", "justification", "reason", "timeout", "call_id", "turn_id", "parsed_cmd")
+_SHELLS = ("Bash", "PowerShell", "execute")
 _FILE_TOOLS = ("Read", "Write", "Edit", "MultiEdit", "NotebookEdit")  # Claude Code's
 
 
@@ -57,7 +58,7 @@ def detail_of(tool: str, arguments: object) -> str:
     command = arguments.get("command")
     if isinstance(command, list):
         command = shlex.join(map(str, command))
-    if not isinstance(command, str):
+    if tool not in _SHELLS or not isinstance(command, str):
         return _as_json(arguments)
     others = {name: value for name, value in arguments.items() if value and name not in ("command", *_ASIDES)}
     return f"{command}\nwith {_as_json(others)}" if others else command

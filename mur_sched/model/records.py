@@ -46,6 +46,7 @@ class Origin(Struct, frozen=True, omit_defaults=True):
     label: str = ""
     turn: Turn | None = None
     session: str | None = None  # the runner's own id for a `fresh` turn's conversation
+    thread: str = ""  # the run that began that conversation
     result: str = ""  # filled in for a reply
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from mur_sched.model.describe import entry_label
+from mur_sched.model.describe import entry_label, full_text
 from mur_sched.model.entry import Entry, Reminder, Turn
 from mur_sched.model.jobs import Result
 from mur_sched.model.records import Run
@@ -65,15 +65,22 @@ def tell_of_skipping(transaction: Transaction, run: Run) -> None:
     assert settings.budget and entry
     today = day_of(transaction.now, settings.zone)
     why = settings.budget.why_spent(total_of(transaction.queries.tallies(today, today)))
+    cause = f"{transaction.agent} has spent today's budget: {why}. Its scheduled turns are skipped until midnight"
+    if "scheduler.budget" in transaction.profile.problems_by_key:
+        cause = (
+            f"The budget of {transaction.agent} cannot be read, so its scheduled turns are skipped until it is mended"
+        )
     transaction.notify(
-        f"{transaction.agent} has spent today's budget: {why}. Its scheduled turns are skipped until midnight, "
-        f"starting with {entry_label(entry)}. Reminders and scripts go on. The budget is `scheduler.budget`.",
+        f"{cause}, starting with {entry_label(entry)}. Reminders and scripts go on. The budget is `scheduler.budget`.",
         once=f"budget {today} {settings.budget}",
     )
     progress = transaction.progress(run.entry)
     progress.has_reported = True
     is_only_slot = run.number <= 1 and make_timeline(entry, progress).pending(transaction.now) is None
-    if run.cause == "agent" or (run.cause == "slot" and is_only_slot):
+    assert isinstance(entry.work, Turn)
+    if run.cause == "slot" and is_only_slot and entry.work.gate:  # its message holds only if the gate has news
+        transaction.notify(f"{entry_label(entry)} did not run. {OVER_BUDGET}\n{full_text(entry)}", entry, run)
+    elif run.cause == "agent" or (run.cause == "slot" and is_only_slot):
         as_reminder = replace(entry, work=Reminder(entry.summary))
         run.is_reminder = bool(run.entry)
-        deliver_result(transaction, as_reminder, run, entry.summary, None)
+        deliver_result(transaction, as_reminder, run, entry.summary)

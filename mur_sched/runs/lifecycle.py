@@ -56,8 +56,8 @@ def job_for(transaction: Transaction, run: Run) -> Job:
     entry = run.entry_snapshot
     progress = transaction.progress(run.entry)
     total = _slots_in_all(make_timeline(entry, progress), run, transaction.now)
-    conversation = entry.work.conversation if isinstance(entry.work, Turn) else "fresh"
-    session = run.replies_to.session if run.replies_to else None
+    key = _session_key(entry, run)
+    session = transaction.queries.note(key, run.replies_to.session if run.replies_to else None) if key else None
     return Job(
         run=run.id,
         agent=transaction.agent,
@@ -75,7 +75,7 @@ def job_for(transaction: Transaction, run: Run) -> Job:
         total=total,
         is_last=run.number == total,
         is_bounded=entry.is_bounded,
-        session=session if conversation == "fresh" else transaction.queries.note(_session_key(entry)),
+        session=session,
         replies_to=run.replies_to,
         last_result=_last_result(transaction, entry),
         allow=entry.policy.allow,
@@ -116,8 +116,9 @@ def record_attempt(transaction: Transaction, run: Run, result: Result) -> None:
         result = replace(result, error=f"{result.error}\nIt was waiting for permission to use {asked}. That is closed.")
     for file in result.files:
         save_artifacts(transaction, file)
-    if result.session and isinstance(entry.work, Turn) and entry.work.conversation != "fresh":
-        transaction.queries.save_note(_session_key(entry), result.session)
+    session_key = _session_key(entry, run)
+    if result.session and session_key:
+        transaction.queries.save_note(session_key, result.session)
     may_retry = result.failure and result.failure.is_failure and not run.stop_requested and run.cause != "test"
     delay = retry_delay(entry.policy, run.attempts) if may_retry else None
     if delay:
@@ -139,6 +140,7 @@ def record_result(transaction: Transaction, entry: Entry, run: Run, result: Resu
     if memory is not progress:
         memory.clear_memory()
     evaluation = evaluate_result(entry, memory, run, result)
+    thread = run.replies_to.thread if run.replies_to else ""
     mark_finished(run, evaluation.outcome, transaction.now, result.error or result.gate_error)
     run.output = result.output.rstrip()
     run.is_reminder = bool(evaluation.text) and asks_for_an_answer(entry, run)
@@ -147,9 +149,9 @@ def record_result(transaction: Transaction, entry: Entry, run: Run, result: Resu
     elif not transaction.add_run(run):
         return
     if evaluation.text:
-        deliver_result(transaction, entry, run, evaluation.text, result.session)
+        deliver_result(transaction, entry, run, evaluation.text, result.session, thread)
     elif run.cause == "reply" and evaluation.outcome.is_success:  # the owner is waiting to hear
-        deliver_result(transaction, entry, run, f"{transaction.agent} had nothing to add.", result.session)
+        deliver_result(transaction, entry, run, f"{transaction.agent} had nothing to add.", result.session, thread)
     for notice in evaluation.notices:
         transaction.notify(notice, entry, run)
 
@@ -196,7 +198,10 @@ def _end_entry_after(transaction: Transaction, run: Run) -> None:
         end_if_exhausted(transaction, transaction.timeline(entry))
 
 
-def _session_key(entry: Entry) -> str:
-    """Each runner keeps conversations of its own."""
-    assert isinstance(entry.work, Turn)
-    return f"conversation {entry.work.runner or ''} {entry.work.conversation}"
+def _session_key(entry: Entry, run: Run) -> str:
+    """Empty where no conversation is kept. Each runner has its own, and so has each result that is replied to."""
+    if not isinstance(entry.work, Turn):
+        return ""
+    if entry.work.conversation != "fresh":
+        return f"conversation {entry.work.runner or ''} {entry.work.conversation}"
+    return f"replies to {run.replies_to.thread}" if run.replies_to and run.replies_to.session else ""

@@ -20,7 +20,7 @@ def ask_owner(transaction: Transaction, run: Run, key: str, request: PermissionR
     assert entry
     mask = transaction.context.mask.known
     shown = PermissionRequest(mask(request.tool), mask(request.detail))
-    can_be_stored = shown == request and entry.id in transaction.profile.entries
+    can_be_stored = shown == request and bool(request.detail) and entry.id in transaction.profile.entries
     expires_at = transaction.now + settings.permission_timeout
     permission = Permission(key, shown, run.id, run.entry, expires_at, digest(entry.work) if can_be_stored else "")
 
@@ -58,8 +58,9 @@ def verdict_on(transaction: Transaction, run: Run, question: Question) -> Verdic
         close_request(transaction, question, f"There was no answer in {waited}, so it was denied.")
         transaction.notify(
             f"{entry_label(run.entry_snapshot)} was denied `{one_line(permission.request.rule, 300)}`, since you did "
-            f"not answer in {waited}. So is whatever else that run asks for.",
+            f"not answer in {waited}. So is whatever else it asks for before it ends.",
             run.entry_snapshot,
+            once=f"no answer {run.id} {run.attempts}",
         )
     return NO_ANSWER
 

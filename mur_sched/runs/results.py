@@ -21,7 +21,9 @@ def asks_for_an_answer(entry: Entry, run: Run) -> bool:
     return is_of_an_entry and (isinstance(entry.work, Reminder) or entry.routing.nag is not None)
 
 
-def deliver_result(transaction: Transaction, entry: Entry, run: Run, text: str, session: str | None) -> None:
+def deliver_result(
+    transaction: Transaction, entry: Entry, run: Run, text: str, session: str | None = None, thread: str = ""
+) -> None:
     routing = entry.routing
     item = InboxItem(
         "result", transaction.now, text, run.entry or None, run.id, routing.reply_to, late=run.late, via=run.via
@@ -29,7 +31,7 @@ def deliver_result(transaction: Transaction, entry: Entry, run: Run, text: str, 
     item.is_reminder = run.is_reminder
     item.is_proposed = run.is_reminder and entry.added_by in (AGENT, STANDING_GRANT)
     if not isinstance(entry.work, Reminder):
-        item.origin = _origin(transaction, entry, session)
+        item.origin = _origin(transaction, entry, session, thread or run.id)
     snoozed = _snoozed_item(transaction, entry) if entry.added_by == SNOOZE and run.is_scheduled else None
     if snoozed:
         item.first_item = snoozed.id
@@ -46,13 +48,13 @@ def deliver_result(transaction: Transaction, entry: Entry, run: Run, text: str, 
         transaction.progress(entry.id).last_item = item_id
 
 
-def _origin(transaction: Transaction, entry: Entry, session: str | None) -> Origin:
+def _origin(transaction: Transaction, entry: Entry, session: str | None, thread: str) -> Origin:
     mask = transaction.context.mask.known
     label = one_line(mask(entry.label), _LONGEST_LABEL) if entry.id else ""
     if not isinstance(entry.work, Turn):
         return Origin(label)
     turn = replace(entry.work, message=truncate(mask(entry.work.message), _LONGEST_QUOTED_MESSAGE), gate=None)
-    return Origin(label, turn, session if turn.conversation == "fresh" else None)
+    return Origin(label, turn, session if turn.conversation == "fresh" else None, thread)
 
 
 def _snoozed_item(transaction: Transaction, entry: Entry) -> InboxItem | None:

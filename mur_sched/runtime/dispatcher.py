@@ -122,12 +122,10 @@ class Dispatcher:
         agent = transaction.agent
         plan.waiting |= {run.id: run for run in claimed}
         running = [each.run for each in self._active.get(agent, {}).values() if each.run.id not in plan.ended]
-        asking = {each.run.id for each in self._active.get(agent, {}).values() if each.is_asking}
         for waiting in list(plan.waiting.values()):
             if self._start_time(agent, waiting, running, len(plan.starting)) > transaction.now:
                 continue
-            spending = (run for run in running if is_turn(run) and run.id not in asking)
-            budget = check_budget(transaction, waiting, spending)
+            budget = check_budget(transaction, waiting, filter(is_turn, running))
             if budget == "wait":
                 plan.waiting_for_budget.add(waiting.id)
                 continue
@@ -238,6 +236,6 @@ def _shares_a_conversation(run: Run, running: list[Run]) -> bool:
 
 def _conversation(run: Run) -> str | None:
     if run.replies_to and run.replies_to.session:
-        return run.replies_to.session
+        return f"reply {run.replies_to.thread}"
     work = run.entry_snapshot.work if run.entry_snapshot else None
     return work.conversation if isinstance(work, Turn) and work.conversation != "fresh" else None

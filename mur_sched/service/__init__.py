@@ -15,7 +15,7 @@ from mur_sched.files import storage_errors, write_atomically
 from mur_sched.model.text import quoted
 from mur_sched.service.base import Manager
 from mur_sched.service.detached import Detached
-from mur_sched.service.keys import save_keys
+from mur_sched.service.keys import differing_keys, save_keys
 from mur_sched.service.launch import LaunchSpec
 from mur_sched.service.launchd import Launchd
 from mur_sched.service.subprocesses import output_of
@@ -36,12 +36,7 @@ class ServiceView(Struct, kw_only=True):
     file: str | None
     agents: list[str]  # those that it serves
     advice: str
-    saved_keys: list[str] = []  # the variables that `install` copied from the shell to secrets.env
-
-    @property
-    def notes(self) -> list[str]:
-        copied = f"Copied from this shell to secrets.env, for the service's turns: {', '.join(self.saved_keys)}."
-        return [self.advice, copied] if self.saved_keys else [self.advice]
+    notes: list[str] = []  # from `install`: what became of this shell's keys
 
 
 class Service:
@@ -68,9 +63,9 @@ class Service:
                 manager.file.parent.mkdir(parents=True, exist_ok=True)
             write_atomically(manager.file, definition)
             manager.prepare_log()
-        saved_keys = save_keys(self._home)
+        notes = _carry_keys(self._home)
         manager.register()
-        return replace(self.start() if start else self.status(), saved_keys=saved_keys)
+        return replace(self.start() if start else self.status(), notes=notes)
 
     def uninstall(self) -> ServiceView:
         """Agents, history and the log stay."""
@@ -161,3 +156,11 @@ class Service:
             log_tail = output_of(*self.log_command(5))
         ending = f" Its log ends:\n{log_tail.strip()}\n" if log_tail else ""
         raise SchedError(f"The service did not start.{ending}", Remedy("See {}.", Command.SERVICE_LOGS.step()))
+
+
+def _carry_keys(home: Home) -> list[str]:
+    saved, differing = ", ".join(save_keys(home)), ", ".join(differing_keys(home))
+    notes = [f"Copied from this shell to secrets.env, for the service's turns: {saved}."] if saved else []
+    if differing:
+        notes.append(f"This shell has another value than {home.secrets_path}, which the service uses: {differing}.")
+    return notes

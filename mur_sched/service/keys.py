@@ -31,6 +31,11 @@ def save_keys(home: Home) -> list[str]:
     return missing
 
 
+def differing_keys(home: Home) -> list[str]:
+    stored = home.secrets()
+    return [name for name in _read_in_this_shell(home) if stored.get(name, os.environ[name]) != os.environ[name]]
+
+
 def _read_in_this_shell(home: Home) -> list[str]:
     names: set[str] = set()
     for agent in home.names():

@@ -21,7 +21,7 @@ def names_under(group, path=()):
 def test_every_command_has_a_name_and_every_name_a_command():
     typed = {name for name in names_under(typer.main.get_command(app)) if not name.startswith("agent schedule ")}
 
-    assert typed == set(Command)
+    assert typed == {*Command, *(command.verb for command in Command if command.has_short_form)}
 
 
 def test_remedy_reads_as_a_command_line_and_keeps_its_steps():

@@ -15,6 +15,7 @@ AGENTS_OWN = {
 }
 # For commands that look at what they were given before they act.
 ARGUMENTS = {
+    **{name: ["mur", "1"] for name in ("allow", "deny", "permission allow", "permission deny")},
     "reply": ["mur", "1", "text"],
     "agent connect": ["mur", "claude", "--write"],
     "channel add": ["ops", "--webhook", "https://example.invalid/", "--no-test"],
@@ -49,7 +50,7 @@ def test_every_other_command_refuses_and_writes_nothing(as_agent, tmp_path):
     before, errors = contents(tmp_path), {}
 
     for name, command in commands(typer.main.get_command(app)):
-        if name not in AGENTS_OWN:
+        if name not in AGENTS_OWN and f"schedule {name}" not in AGENTS_OWN:
             errors[name] = as_agent(*name.split(), *arguments_for(name, command)).exception
 
     if "temporal" in str(errors["worker"]).lower():

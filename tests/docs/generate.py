@@ -8,6 +8,7 @@ import typer
 
 from mur_sched.cli.render import help
 from mur_sched.cli.root import app
+from mur_sched.commands import Command
 from mur_sched.model.schema import profile_schema
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -17,7 +18,9 @@ _OPENING = """\
 
 Generated from the commands by `make docs`. Each one prints the same with `--help`.
 Exit status: 0 done, 1 refused or unhealthy, 2 wrong usage.
-`mur-sched schedule` is also spelled `mur-sched agent schedule`.
+Where a home has one agent, NAME can be left out.
+The `schedule` commands also work without that word, as in `mur-sched skip`, except those that start with `idle-`. So do
+`permission allow` and `deny`. For people who come from mur, `mur-sched schedule` is also spelled `mur-sched agent schedule`.
 """
 _EVERYWHERE = ("-h, --help", "--json")
 
@@ -29,7 +32,8 @@ def contexts(ctx=None):
         ctx = typer.Context(root, info_name="mur-sched", **root.context_settings)
     yield ctx
     for name, command in help.subcommands(ctx):
-        if f"{ctx.command_path} {name}" != "mur-sched agent schedule":
+        is_short_form = ctx.parent is None and name in (each.verb for each in Command if each.has_short_form)
+        if f"{ctx.command_path} {name}" != "mur-sched agent schedule" and not is_short_form:
             yield from contexts(typer.Context(command, parent=ctx, info_name=name))
 
 
@@ -44,7 +48,7 @@ def commands_page():
     for _, sections in every:
         for heading, rows in sections.items():
             for row in rows:
-                is_field = heading not in ("Commands", "Arguments", "Options") or uses[row] > 2
+                is_field = heading not in (*help.COMMAND_HEADINGS, "Arguments", "Options") or uses[row] > 2
                 if is_field and row[0].startswith("--") and row[0] not in _EVERYWHERE and "Required" not in row[1]:
                     shared.setdefault(row, "Other" if heading == "Options" else heading)
     lines = [_OPENING]
@@ -58,7 +62,7 @@ def commands_page():
 
 def _command(ctx, sections, shared):
     paragraphs, examples = help.description(ctx.command)
-    rows = [row for heading, rows in sections.items() if heading != "Commands" for row in rows]
+    rows = [row for heading, rows in sections.items() if heading not in help.COMMAND_HEADINGS for row in rows]
     arguments = [piece for piece in help.usage_pieces(ctx.command) if piece not in ("[OPTIONS]", "COMMAND", "...")]
     usage = " ".join([path_of(ctx), *arguments, *["[--json]"] * any(term == "--json" for term, _ in rows)])
     level = "###" if ctx.parent and ctx.parent.parent else "##"

@@ -37,13 +37,14 @@ def test_conversation_goes_on_and_each_turn_has_its_own_cost(agent):
     assert "no longer has the conversation" in agent.notices()[0]
 
 
-def test_reply_to_a_result_goes_on_from_its_conversation(world, agent):
-    agent.turn("say Shall I push?")
+def test_replies_to_a_result_go_on_from_its_conversation_and_each_costs_once(world, agent):
+    agent.turn("cost 1 ; say Shall I push?")
 
-    agent.request_reply(agent.inbox()[0].id, "recall")
-    world.tick()
+    for script in ("cost 0.5 ; recall", "cost 0.5 ; say Pushed."):
+        agent.request_reply(agent.inbox()[0].id, script)
+        world.tick()
 
-    assert agent.results()[1] == "say Shall I push?"
+    assert (agent.results()[1], agent.usage().cost_usd) == ("cost 1 ; say Shall I push?", 2)
 
 
 def test_agent_that_cannot_continue_says_so(agent):

@@ -343,8 +343,9 @@ def test_request_waits_past_the_timeout_and_is_answered_on_the_phone(island):
     if island.name == "gemini":
         island("agent", "update", "mur", "--acp", "gemini --acp")
     (work := island.user / "work").mkdir()
+    put(work / "diary.txt", "private words")
     flags = ("--workdir", work, "--timeout", "20s", "--conversation", "main")
-    island("schedule", "add", "mur", "--every", "1h", "--message", "My pill is blue.", *flags)
+    island("schedule", "add", "mur", "--every", "1h", "--message", "My pill is blue. me@diary.txt", *flags)
     ours = {"tool": island.tools + "remind", "with": REMINDER}
     island.script(ours, island.shell("touch made"), island.shell("touch made"), island.shell("touch other"), "Made.")
 
@@ -352,7 +353,8 @@ def test_request_waits_past_the_timeout_and_is_answered_on_the_phone(island):
     seen = json.loads(island.run(*driver, cwd=Path(__file__).parents[2]).stdout)
 
     assert (seen["run"]["outcome"], seen["run"]["output"]) == ("ok", "Made."), seen
-    assert [path.name for path in work.iterdir() if not path.name.startswith(".")] == ["made"]
+    assert ((work / "made").exists(), (work / "other").exists()) == (True, False)
+    assert "private words" not in island.all_heard()
     assert any("│ touch made\n" in card for card in seen["cards"]), seen["cards"]
     assert len(island.json("schedule", "proposals", "mur")) == 1
     assert not any("was denied" in text for text in island.notices())

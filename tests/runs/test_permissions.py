@@ -4,6 +4,7 @@ import pytest
 
 from mur_sched.errors import SchedError
 from mur_sched.execution.local import execute
+from mur_sched.execution.runners.acp_client import request_for
 from mur_sched.model.entry import Turn
 from mur_sched.model.jobs import Job
 from mur_sched.model.permissions import detail_of
@@ -19,6 +20,10 @@ from tests.support.terminal import on_terminal
 from tests.support.web_server import Served
 
 serve = channels.serve
+
+
+def text_content(text):
+    return {"type": "content", "content": {"type": "text", "text": text}}
 
 
 @pytest.fixture
@@ -127,7 +132,7 @@ def test_with_no_time_to_wait_it_is_denied_with_a_notice(world):
     agent = AcpAgent(world, "permission_timeout: 0")
 
     assert agent.turn("run git push").output == "reject_once"
-    assert "The turn was denied `execute git push`" in agent.notices()[0]
+    assert "The turn was denied `execute(git push)`" in agent.notices()[0]
 
 
 def test_command_cannot_pass_for_one_of_our_tools(agent):
@@ -152,6 +157,7 @@ def test_request_with_a_secret_is_masked_and_cannot_be_stored(world, agent):
         ("Bash", {"command": "git push", "description": "Push", "timeout": 5}, "git push"),
         ("Bash", {"command": "ls", "dangerouslyDisableSandbox": True}, 'ls\nwith {"dangerouslyDisableSandbox": true}'),
         ("execute", {"command": ["rm", "a b"]}, "rm 'a b'"),
+        ("mail", {"command": "send", "reason": "A"}, '{"command": "send", "reason": "A"}'),
         ("Write", {"file_path": "/a", "content": "x"}, "/a"),
         ("mcp__mail__send", {"file_path": "/a", "to": "x"}, '{"file_path": "/a", "to": "x"}'),
     ],
@@ -211,4 +217,34 @@ def test_worker_denies_at_once_what_is_not_allowed_for_good(world, agent):
 
     result = world.call(execute(job, context))
 
-    assert result.output == "allow_once reject_once" and "was denied `execute git tag v1`" in result.warning
+    assert result.output == "allow_once reject_once" and "was denied `execute(git tag v1)`" in result.warning
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ({"kind": "execute", "content": [text_content("git push")]}, {"content": [text_content("rm -r build")]}),
+        (
+            {"kind": "move", "locations": [{"path": "/a"}, {"path": "/b"}]},
+            {"locations": [{"path": "/b"}, {"path": "/a"}]},
+        ),
+        ({"kind": "edit", "locations": [{"path": "/a"}]}, {"raw_input": {"command": "git push -f"}}),
+    ],
+)
+def test_acp_requests_that_do_different_things_are_different(one, other):
+    first, second = (request_for({"title": "Do it"} | each, title_is_exact=False) for each in (one, one | other))
+
+    assert first.rule != second.rule
+
+
+def test_turns_that_wait_for_permission_count_against_the_budget(world):
+    agent = AcpAgent(world, "budget: {turns_per_day: 1}")
+    for number in range(3):
+        agent.add(every="1h", message=f"run git push {number}")
+
+    world.tick("1h")
+    (request,) = agent.permissions()
+    agent.allow(request.id)
+
+    until(world, lambda: all(agent.outcomes()))
+    assert sorted(agent.outcomes()) == ["ok", "skipped", "skipped"]

@@ -166,6 +166,9 @@ def test_repeating_turn_is_given_its_id_and_the_last_result_that_it_delivered(wo
         ("Thinking...\nhm\n...done thinking.\n\nIt is green.", ["It is green."]),
         ("<think>I was cut off while", []),
         ("Models put `<think>` before, and `</think>`", ["Models put `<think>` before, and `</think>`"]),
+        ("It lacks a closing </think>\nFix it.", ["It lacks a closing </think>\nFix it."]),
+        ("```\n<reasoning>\n```\nThe rest", ["```\n<reasoning>\n```\nThe rest"]),
+        ("<think>a</think><think>b</think>Green. <think>c</think>", ["Green."]),
         ("What changed:\nNothing", ["What changed:\nNothing"]),
     ],
 )

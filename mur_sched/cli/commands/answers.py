@@ -19,7 +19,7 @@ Item = Annotated[
 def done(ctx: typer.Context, agent: o.AgentName, item: Item = None, json: o.Json = False) -> None:
     """Mark a reminder done. That stops its repeats, and leaves its series.
 
-    `mur-sched done mur`
+    `mur-sched done`
     """
     show(Owner(o.home(ctx), agent).done(item), json, lambda view: [f"“{one_line(view.text, 80)}”: {view.outcome}"])
 
@@ -35,7 +35,7 @@ def snooze(
 ) -> None:
     """Hear an inbox item again later. To snooze it again moves that time.
 
-    Examples: `mur-sched snooze mur`, `mur-sched snooze mur 12 --for 2h`
+    Examples: `mur-sched snooze`, `mur-sched snooze 12 --for 2h`
     """
     owner = Owner(o.home(ctx), agent)
     show(owner.snooze(item, span), json, lambda view: entry_line("Snoozed as", view, owner.home.now()))

@@ -14,11 +14,11 @@ from mur_sched.cli.render.output import say, style
 from mur_sched.errors import SchedError
 from mur_sched.execution.commands import own_module
 
-_ASKED = "remind me in a moment to take my pills"
+_ASKED = "remind me in five seconds to take my pills"
 
 
 def demo() -> None:
-    """See a reminder proposed, corrected, reviewed, accepted, fired and read. It needs no model and keeps nothing."""
+    """See a reminder proposed, checked, accepted, fired and answered. It needs no model and keeps nothing."""
     with tempfile.TemporaryDirectory(prefix="mur-sched-demo-") as home:
         env = {name: value for name, value in os.environ.items() if not name.startswith("MUR_")}
         _Demo(env | {"MUR_SCHED_HOME": home}).play()
@@ -29,20 +29,20 @@ class _Demo:
         self._env = env
 
     def play(self) -> None:
-        remind = ("remind", "mur", "--message", "Take your pills 💊", "--asked-for", _ASKED)
+        remind = ("remind", "--message", "Take your pills 💊", "--asked-for", _ASKED)
         self._step("An agent is a folder with a profile.", "agent", "create", "mur")
-        self._step(f"You say “{_ASKED}”. The agent gets it wrong: every day at ten.", *remind, "--cron", "0 10 * * *")
-        self._step("It corrects itself. The same words replace the first proposal.", *remind, "--in", "4s")
-        self._step("You review your own words beside the real firing time.", "schedule", "proposals", "mur")
-        proposal = json.loads(self._output("schedule", "proposals", "mur", "--json"))[0]["id"]
+        self._step(f"You say “{_ASKED}”. The agent sets five hours, and that is caught.", *remind, "--in", "5h")
+        self._step("It corrects itself. The same words replace the first proposal.", *remind, "--in", "5s")
+        self._step("You review your own words beside the real time.", "proposals", "mur")
+        proposal = json.loads(self._output("proposals", "--json"))[0]["id"]
         if sys.stdin.isatty() and not typer.confirm("\nAccept it?", default=True):
-            self._step("You decline, so nothing ever fires.", "schedule", "decline", "mur", proposal)
+            self._step("You decline, so nothing ever fires.", "decline", proposal)
             return
         # A careful reader answers after the firing time has passed, so accept with --now.
-        accept = ("schedule", "accept", "mur", proposal, "--now")
-        self._step("You grant it. With --now it fires even if you took your time.", *accept)
+        self._step("You accept it. With --now it fires even if you took your time.", "accept", proposal, "--now")
         self._fire()
-        self._step("The result is in the inbox, after the notices about the proposals.", "inbox", "mur", "--limit", "1")
+        self._step("The reminder is in the inbox. With a channel, it is on your phone too.", "inbox", "--limit", "1")
+        self._step("You answer it. On a phone, that is the Done button.", "done")
         say("", "That was the whole loop. To set up your own: mur-sched setup")
 
     def _fire(self) -> None:

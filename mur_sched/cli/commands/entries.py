@@ -28,11 +28,11 @@ def add(
 ) -> None:
     """Grant an entry yourself.
 
-    `mur-sched schedule add mur "every weekday at 8:30" "Stand-up"`
+    `mur-sched add "every weekday at 8:30" "Stand-up"`
 
-    `mur-sched schedule add mur "0 9 * * 1-5" "Stand-up in ten minutes"`
+    `mur-sched add "0 9 * * 1-5" "Stand-up in ten minutes"`
 
-    `mur-sched schedule add mur --in 20m "Take the bread out"`
+    `mur-sched add --in 20m "Take the bread out"`
     """
     owner = Owner(o.home(ctx), agent)
     show(owner.add(request(ctx)), json, lambda view: entry_line("Added", view, owner.home.now()))
@@ -47,7 +47,7 @@ def list_entries(
 ) -> None:
     """List entries, with their state and next firing.
 
-    `mur-sched schedule list mur --state active`
+    `mur-sched list --state active`
     """
 
     def read(agent_reader: Reader) -> list[EntryView]:
@@ -76,7 +76,7 @@ def update(
 ) -> None:
     """Change only the fields that you give. The entry keeps its id and history.
 
-    `mur-sched schedule update mur 0 --every "day at 7:00" --unset not_after`
+    `mur-sched update 0 --every "day at 7:00" --unset not_after`
     """
     owner = Owner(o.home(ctx), agent)
     view = owner.update(entry, request(ctx), unset=unset or (), reset=reset)
@@ -98,7 +98,7 @@ def restore(
 ) -> None:
     """Bring back an entry that was removed in the last 90 days, with its history. Nothing is caught up.
 
-    `mur-sched schedule restore mur pills`
+    `mur-sched restore pills`
     """
     owner = Owner(o.home(ctx), agent)
     show(owner.restore(entry), json, lambda view: entry_line("Restored", view, owner.home.now()))

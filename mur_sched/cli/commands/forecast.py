@@ -40,15 +40,15 @@ def next_firings(
 ) -> None:
     """Show the firings to come. Given a trigger, preview it: that needs no agent, and saves nothing.
 
-    `mur-sched schedule next --until tomorrow`
+    `mur-sched next --until tomorrow`
 
-    `mur-sched schedule next mur --calendar`
+    `mur-sched next --calendar`
 
-    `mur-sched schedule next --until 2027-06-30 --ics > schedule.ics`
+    `mur-sched next --until 2027-06-30 --ics > schedule.ics`
 
-    `mur-sched schedule next --every "other tuesday 7pm"`
+    `mur-sched next --every "other tuesday 7pm"`
 
-    `mur-sched schedule next --cron "30 2 * * *" --tz America/New_York --from 2027-03-12`
+    `mur-sched next --cron "30 2 * * *" --tz America/New_York --from 2027-03-12`
     """
     home = o.home(ctx)
     fields = request(ctx)

@@ -26,9 +26,9 @@ def skip(
 ) -> None:
     """Skip an entry's next occurrence, or those of a date or a range. The series stays.
 
-    `mur-sched schedule skip mur stand-up monday`
+    `mur-sched skip stand-up monday`
 
-    `mur-sched schedule skip mur stand-up 2027-01-04..2027-01-14`
+    `mur-sched skip stand-up 2027-01-04..2027-01-14`
     """
     owner = Owner(o.home(ctx), agent)
     view = owner.skip(entry, " ".join(when) if when else None, undo=undo)
@@ -49,7 +49,7 @@ def move(
 ) -> None:
     """Move one occurrence of an entry. The series stays.
 
-    `mur-sched schedule move mur stand-up --from tomorrow --to 10:30`
+    `mur-sched move stand-up --from tomorrow --to 10:30`
     """
     owner = Owner(o.home(ctx), agent)
     show(owner.move(entry, to, source=source), json, lambda view: _after_adjustment(view, owner))
@@ -66,7 +66,7 @@ def pause(
 ) -> None:
     """Pause an entry, or the whole agent.
 
-    `mur-sched schedule pause mur --until "the 14th"`
+    `mur-sched pause --until "the 14th"`
     """
     owner = Owner(o.home(ctx), agent)
     show(owner.pause(entry, until=until), json, lambda views: _after_pause_or_resume("Paused", owner, entry, views))

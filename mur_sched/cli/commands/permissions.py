@@ -43,7 +43,7 @@ def allow(
 ) -> None:
     """Let a waiting turn use the tool that it asks for.
 
-    `mur-sched allow mur 12`
+    `mur-sched allow 12`
     """
     show(Owner(o.home(ctx), agent).allow(request, always=always), json, _outcome)
 
@@ -61,8 +61,10 @@ def deny(
 
 def permission_listing(views: list[PermissionView]) -> Iterator[str]:
     for view in views:
-        steps = (command.step(view.agent, str(view.id)) for command in (Command.ALLOW, Command.DENY))
-        yield from (*_card(view), "      to answer: {}, or {}".format(*steps), "")
+        steps = (
+            command.step(view.agent, str(view.id)) for command in (Command.ALLOW_PERMISSION, Command.DENY_PERMISSION)
+        )
+        yield from (*_card(view), *(f"      {step}" for step in steps), "")
 
 
 def ask_about(owner: Owner, view: PermissionView) -> str:

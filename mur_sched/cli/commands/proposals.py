@@ -25,7 +25,7 @@ def remind(
 ) -> None:
     """Propose an entry, as the agent. Nothing fires until the owner accepts it.
 
-    `mur-sched remind mur --at "tomorrow 10:00" --message "Take your pills" --asked-for "remind me tomorrow at ten"`
+    `mur-sched remind --at "tomorrow 10:00" --message "Take your pills" --asked-for "remind me tomorrow at ten"`
     """
     from mur_sched.actions.agent import Agent, chat_folder
 
@@ -52,7 +52,7 @@ def accept(
 ) -> None:
     """Grant proposals: all of those named, or none.
 
-    `mur-sched schedule accept mur 3f2a9c41d07e`
+    `mur-sched accept 3f2a9c41d07e`
     """
     from mur_sched.actions.owner import Owner
 
@@ -71,7 +71,7 @@ def decline(
 ) -> None:
     """Decline proposals.
 
-    `mur-sched schedule decline mur 3f2a9c41d07e --reason "too early"`
+    `mur-sched decline 3f2a9c41d07e --reason "too early"`
     """
     from mur_sched.actions.owner import Owner
 
@@ -91,7 +91,7 @@ def supersede(
 ) -> None:
     """Replace a proposal with a corrected one.
 
-    `mur-sched schedule supersede mur 3f2a9c41d07e --at "tomorrow 22:00" --accept`
+    `mur-sched supersede 3f2a9c41d07e --at "tomorrow 22:00" --accept`
     """
     from mur_sched.actions.owner import Owner
 

@@ -31,7 +31,7 @@ def fire(
 ) -> None:
     """Run an entry now, and wait for it. This uses up no slot, and leaves a pause alone.
 
-    `mur-sched schedule fire mur briefing --test`
+    `mur-sched fire briefing --test`
     """
     owner = Owner(o.home(ctx), agent)
     run = _finished(owner, owner.request_firing(entry, test=test))
@@ -61,7 +61,7 @@ def reply(
 ) -> None:
     """Give the agent a turn that goes on from one of its results. Its answer is printed, and delivered as that was.
 
-    `mur-sched reply mur 12 "Yes, push it"`
+    `mur-sched reply 12 "Yes, push it"`
     """
     owner = Owner(o.home(ctx), agent)
     _print_answer(_finished(owner, owner.request_reply(item, text)), json)

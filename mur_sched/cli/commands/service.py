@@ -35,7 +35,11 @@ def install(
     if print_only:
         say(service.definition(launch, manager).decode().rstrip())
     else:
-        show(service.install(launch, manager, start=start), json, lambda view: [*service_lines(view), *view.notes])
+        show(
+            service.install(launch, manager, start=start),
+            json,
+            lambda view: [*service_lines(view), view.advice, *view.notes],
+        )
 
 
 def uninstall(ctx: typer.Context, json: o.Json = False) -> None:

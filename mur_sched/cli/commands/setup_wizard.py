@@ -225,7 +225,7 @@ class SetupWizard:
         else:
             view = service.install(LaunchSpec.of(self._home, page=options.page))
         page = ["The page's address is in `mur-sched service logs`."] if options.page else []
-        return "done", f"running as {view.what}", [*view.notes, *page]
+        return "done", f"running as {view.what}", [view.advice, *view.notes, *page]
 
     def _test(self) -> Report:
         if not self._options.test:

@@ -31,7 +31,7 @@ def usage(
 ) -> None:
     """Show what turns have cost, by entry and by day, as far as their runners report it.
 
-    `mur-sched usage mur --since 7d`
+    `mur-sched usage --since 7d`
     """
     views = for_each_agent(ctx, agent, lambda agent_reader: [agent_reader.usage(since)])
     show(views, json, lambda views: [line for view in views for line in _report(view)][:-1] or ["There is no agent."])

@@ -13,6 +13,18 @@ from mur_sched.cli.render.tables import definitions
 
 Rows = list[tuple[str, str]]
 
+COMMON_FLAGS = "Common options"
+# The top-level commands. Any that is not listed comes last.
+_HEADINGS = {
+    "Start here": ("setup", "demo", "import", "status"),
+    "Schedules": ("add", "list", "next", "show", "update", "skip", "move", "pause", "resume", "remove", "restore"),
+    "Answering": ("review", "accept", "decline", "done", "snooze", "reply", "allow", "deny"),
+    "Looking back": ("inbox", "runs", "usage", "log"),
+    "Setting up": ("agent", "channel", "service", "serve", "run"),
+}
+_OTHER_COMMANDS = "Other commands"
+COMMAND_HEADINGS = (*_HEADINGS, _OTHER_COMMANDS, "Commands")
+
 
 def write_help(ctx: Any, formatter: Any) -> None:
     command = ctx.command
@@ -47,9 +59,14 @@ def description(command: Any) -> tuple[list[str], list[str]]:
 
 
 def sections(ctx: Any) -> dict[str, Rows]:
-    found: dict[str, Rows] = {"Commands": [], "Arguments": [], "Options": []}
-    for name, command in subcommands(ctx):
-        found["Commands"].append((name, re.split(r"(?<=\.) ", " ".join(description(command)[0]))[0]))
+    summaries = {
+        name: re.split(r"(?<=\.) ", " ".join(description(command)[0]))[0] for name, command in subcommands(ctx)
+    }
+    found: dict[str, Rows] = {}
+    for heading, names in _HEADINGS.items() if ctx.parent is None else ():
+        found[heading] = [(name, summaries.pop(name)) for name in names if name in summaries]
+    found["Commands" if ctx.parent else _OTHER_COMMANDS] = list(summaries.items())
+    found |= {"Arguments": [], COMMON_FLAGS: [], "Options": []}
     for param in ctx.command.get_params(ctx):
         if param.hidden:
             continue
@@ -68,7 +85,8 @@ def subcommands(ctx: Any) -> Iterator[tuple[str, Any]]:
 
 def _argument(param: Any) -> str:
     name: str = param.metavar or param.name.upper()
-    return name if param.required or name.startswith("[") else f"[{name}]"
+    is_needed = param.required and param.name != "agent"  # see `only_agent`
+    return name if is_needed or name.startswith("[") else f"[{name}]"
 
 
 def _option(param: Any) -> str:

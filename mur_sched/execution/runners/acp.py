@@ -10,6 +10,7 @@ from msgspec import Struct
 from mur_sched.execution.commands import own_command, own_module
 from mur_sched.execution.processes import Exit, require_folder, run_process
 from mur_sched.execution.runners.command import CommandRunner
+from mur_sched.execution.runners.presets import program_names
 from mur_sched.execution.sandbox import Sandbox
 from mur_sched.model.jobs import Result
 from mur_sched.model.records import Outcome
@@ -29,6 +30,7 @@ class AcpTurn(Struct, frozen=True):
     wants_session: bool  # a later turn is to go on from this one
     server: list[str]  # the command of our MCP server
     permissions: str  # the socket
+    titles_are_exact: bool  # as Gemini CLI's are, whose other words change from one request to the next
 
 
 class AcpReport(Struct):
@@ -59,6 +61,7 @@ class AcpRunner(CommandRunner):
             wants_session=self.conversation != "fresh",
             server=own_command(self.context.home, "mcp", self.job.agent, *self._server_flags()),
             permissions=socket,
+            titles_are_exact="gemini" in program_names(self.runner),
         )
         return await run_process(
             own_module("mur_sched.execution.runners.acp_client"),

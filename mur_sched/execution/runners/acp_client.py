@@ -35,9 +35,9 @@ _LONGEST_MESSAGE = 64 << 20
 _TIME_TO_END = 1.0
 _REPLAY_IS_OVER_AFTER = 0.2
 _AUTH_REQUIRED = -32000
-_FILE_KINDS = ("read", "edit", "delete", "move")
+_FILE_KINDS = ("read", "edit", "delete")
 # How Claude Code and Gemini CLI name the tools of our own server, none of which can grant.
-_OUR_TOOL = rf"mcp__?{SERVER}__?\w+|\w+ \({SERVER} MCP Server\)"
+_OUR_TOOL = rf"mcp__{SERVER}__[a-z]+(_[a-z]+)?|[a-z_]+ \({SERVER} MCP Server\)"
 _ENDINGS = {
     "max_tokens": "ran out of tokens",
     "max_turn_requests": "reached its limit of requests for one turn",
@@ -83,7 +83,8 @@ class Client:
     ) -> schema.RequestPermissionResponse:
         """Only ever for once. What is allowed for good is in the profile, where the owner can see it."""
         self._has_used_a_tool = True
-        deciding = asyncio.create_task(self._is_allowed(self._all_known_of(tool_call)))
+        can_allow_once = any(option.kind == "allow_once" for option in options)
+        deciding = asyncio.create_task(self._is_allowed(self._all_known_of(tool_call), can_allow_once))
         cancelling = asyncio.create_task(self.is_cancelled.wait())
         try:
             await asyncio.wait([deciding, cancelling], return_when=asyncio.FIRST_COMPLETED)
@@ -106,22 +107,32 @@ class Client:
             del self._tool_calls[tool_call.tool_call_id]
         return known
 
-    async def _is_allowed(self, tool_call: dict[str, Any]) -> bool:
-        is_of_no_kind = tool_call.get("kind", "other") == "other"
-        if is_of_no_kind and re.fullmatch(_OUR_TOOL, tool_call.get("name") or tool_call.get("title", "")):
+    async def _is_allowed(self, tool_call: dict[str, Any], can_allow_once: bool) -> bool:
+        request = request_for(tool_call, title_is_exact=self._turn.titles_are_exact)
+        if not can_allow_once:
+            self.report.warning = (
+                f"`{one_line(request.rule, 300)}` was denied: the agent offers no way to allow it once."
+            )
+            return False
+        names = (tool_call.get("name", ""), tool_call.get("title", ""))
+        if tool_call.get("kind", "other") == "other" and any(re.fullmatch(_OUR_TOOL, name) for name in names):
             return True
-        return (await ask_through(self._turn.permissions, _request_for(tool_call))).is_allowed
+        return (await ask_through(self._turn.permissions, request)).is_allowed
 
 
-def _request_for(tool_call: dict[str, Any]) -> PermissionRequest:
+def request_for(tool_call: dict[str, Any], *, title_is_exact: bool) -> PermissionRequest:
     """The title is the agent's own summary, and stands in only where it gives nothing more exact."""
-    kind, title = tool_call.get("kind", "other"), tool_call.get("title", "")
+    kind, title, arguments = tool_call.get("kind", "other"), tool_call.get("title", ""), tool_call.get("raw_input")
     tool = tool_call.get("name") or (title if kind == "other" else kind)
-    places = [*tool_call.get("locations", ()), *tool_call.get("content", ())]
-    paths = sorted({place["path"] for place in places if "path" in place})
-    if kind in _FILE_KINDS and paths:
+    content = tool_call.get("content", [])
+    paths = dict.fromkeys(place["path"] for place in (*tool_call.get("locations", ()), *content) if "path" in place)
+    has_command = isinstance(arguments, dict) and "command" in arguments
+    if kind in _FILE_KINDS and paths and not has_command:
         return PermissionRequest(tool, "\n".join(paths))
-    return PermissionRequest(tool, detail_of(tool, tool_call["raw_input"]) if tool_call.get("raw_input") else title)
+    if arguments:
+        return PermissionRequest(tool, detail_of("execute" if kind == "execute" else "", arguments))
+    texts = [] if title_is_exact and kind == "execute" else [each.get("content", {}).get("text") for each in content]
+    return PermissionRequest(tool, "\n".join(filter(None, [title, *texts, *paths])))
 
 
 async def _take_turn(turn: AcpTurn, client: Client) -> None:

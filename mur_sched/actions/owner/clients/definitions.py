@@ -30,7 +30,12 @@ _OWNER_VERBS = {
     group: tuple(command.verb for command in _OWNER_ONLY if command.group == group) for group in ("schedule", "agent")
 }
 _OWNER_COMMANDS = tuple(
-    dict.fromkeys(each.group or each.verb for each in _OWNER_ONLY if each.group not in _OWNER_VERBS)
+    dict.fromkeys(
+        [
+            *(each.group or each.verb for each in _OWNER_ONLY if each.group not in _OWNER_VERBS),
+            *(each.verb for each in _OWNER_ONLY if each.has_short_form),
+        ]
+    )
 )
 _REFUSAL = "Only the owner may do this. Ask them to run it in a terminal of their own."
 _HEADING = "# Written by `mur-sched agent connect`, which replaces this file.\n"
@@ -56,9 +61,13 @@ class ClientConfig(Struct, frozen=True):
 def claude(folder: AgentFolder) -> ClientConfig:
     custom_folder = os.environ.get("CLAUDE_CONFIG_DIR")
     settings = Path(custom_folder or Path.home() / ".claude").absolute() / "settings.json"
-    commands = [f"*mur*sched* schedule {verb} *" for verb in _OWNER_VERBS["schedule"]]
-    commands += [f"*mur-sched agent {verb} *" for verb in _OWNER_VERBS["agent"]]
-    commands += [f"*mur-sched {command}*" for command in _OWNER_COMMANDS]
+    commands = [f"*mur*sched* schedule {verb}*" for verb in _OWNER_VERBS["schedule"]]
+    commands += [f"*mur-sched agent {verb}*" for verb in _OWNER_VERBS["agent"]]
+    # `run*` would also deny `runs`.
+    endings = [*(f"{command}*" for command in _OWNER_COMMANDS if command != Command.RUN), "run", "run *"]
+    commands += [
+        f"{start} {ending}" for start in ("*mur-sched", f"*mur-sched --home {folder.home.path}") for ending in endings
+    ]
     homes = [re.sub(r"[][*?\\]", r"\\\g<0>", home) for home in _home_paths(folder)]
     files = [f"Edit(/{home}/**)" for home in homes]
     files += [f"Read(/{home}/{name})" for home in homes for name in PRIVATE_FILES]

@@ -1,0 +1,113 @@
+"""NAME left out, verbs at the top level, and the bare command."""
+
+import pytest
+from typer.testing import CliRunner
+
+from mur_sched.cli.root import app
+from tests.support.tool_calls import Model
+
+
+@pytest.fixture
+def run(world, agent):
+    def run(*words):
+        result = CliRunner().invoke(app, ["--home", str(world.path), *words], prog_name="mur-sched")
+        return result.output + str(result.exception or "")
+
+    return run
+
+
+def test_every_form_of_a_command_does_the_same(run, agent):
+    run("add", "every day at 9", "One", "--name", "one")
+    run("add", "mur", "every day at 9", "Two")
+    run("schedule", "add", "--in", "9d", "Three")
+    run("agent", "schedule", "add", "mur", "0 9 * * *", "--message", "Four")
+    run("skip", "one")
+    run("pause", "1")
+    run("accept", agent.propose(cron="0 9 * * *", message="Five").id)
+    run("agent", "grant", "reminders")
+
+    entries = agent.entries()
+    assert [entry.message for entry in entries] == ["One", "Two", "Three", "Four", "Five"]
+    assert (bool(entries[0].exceptions), entries[1].state) == (True, "paused")
+    assert agent.profile().settings.auto_accept
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ("add", "nur", "0 9 * * *", "Hi"),
+        ("add", "nur", "--in", "5m", "--message", "Hi"),
+        ("add", "nur", "--in", "5m", "Hi"),
+        ("remove", "nur", "0"),
+        ("done", "nur"),
+        ("prune", "nur"),
+        ("agent", "shell", "nur", "--", "true"),
+    ],
+)
+def test_misspelt_agent_is_not_taken_for_another_argument(run, words):
+    assert "Agent `nur` was not found" in run(*words)
+
+
+def test_with_several_agents_it_has_to_be_named(run, world):
+    world.create("other")
+
+    assert "Name the agent: mur, other." in run("pause")
+    assert "Agent `0` was not found" in run("resume", "0")
+
+
+@pytest.mark.parametrize(
+    ("words", "meant"),
+    [(["remov"], None), (["restart"], None), (["delete"], None), (["schedule", "done"], "done"), (["lsit"], "list")],
+)
+def test_suggestion_takes_nothing_away(run, words, meant):
+    said = run(*words)
+
+    assert "No such command" in said and not any(word in said for word in ("remove`", "decline`", "prune`"))
+    assert meant is None or f"`mur-sched {meant}`" in said
+
+
+def test_bare_command_shows_what_waits_and_what_is_next(shell):
+    assert "Start here" in shell(status=2).stdout
+    shell("agent", "create", "mur")
+    shell("add", "--in", "2h", "Stretch")
+    shell("fire", "0")
+    shell("remind", "--cron", "0 10 * * *", "--message", "Pills", "--asked-for", "every day at 10pm")
+
+    shown = shell().stdout
+
+    for section in (
+        "no runtime is alive",
+        "Waiting for your answer  (mur-sched review)\n  every day at 10:00  →  Pills  (not what you said)",
+        "Not marked done  (mur-sched done)\n  1  Stretch",
+        "Next  (mur-sched next)",
+    ):
+        assert section in shown
+
+
+def test_help_has_the_common_flags_first(run):
+    text = run("add", "--help")
+
+    assert text.index("--every") < text.index("--nag") < text.index("--clone-from") < text.index("--rrule")
+
+
+@pytest.mark.parametrize(
+    ("since", "until", "days"),
+    [("last tuesday", "last tuesday", [1]), ("yesterday", None, [8, 7]), ("2d", None, [8, 7]), (None, "wed", [2, 1])],
+)
+def test_runs_looks_back(world, agent, since, until, days):
+    agent.add(cron="0 9 * * *", message="Pill")
+    for day in range(1, 9):
+        world.tick(f"2026-09-0{day}T09:00Z")
+    world.tick("1h")
+
+    assert [run.due.day for run in agent.runs(since=since, until=until)] == days
+    assert len(Model(agent)("runs", since=since, until=until)["runs"]) == len(days)
+
+
+def test_long_history_is_printed_whole_page_by_page(world, agent, shell):
+    agent.add(every="1m", message="Tick")
+    for _ in range(30):
+        world.tick("1m")
+
+    assert [run["id"] for run in shell.json("runs")] == [run.id for run in agent.runs()] and len(agent.runs()) == 30
+    assert len(shell.json("runs", "--limit", 9)) == 9
