@@ -25,6 +25,7 @@ class Command(StrEnum):
     MCP = "mcp"
     SERVE = "serve"
     WORKER = "worker"
+    IMPORT = "import"
     SCHEMA = "schema"
     DEMO = "demo"
 
@@ -32,6 +33,8 @@ class Command(StrEnum):
     UPDATE_AGENT = "agent update"
     LIST_AGENTS = "agent list"
     IMPORT_AGENTS = "agent import"
+    RENAME_AGENT = "agent rename"
+    REMOVE_AGENT = "agent remove"
     SEND = "agent send"
     TOUCH = "agent touch"
     CONNECT = "agent connect"

@@ -16,6 +16,8 @@ _DEFINED_IN = {
     Command.UPDATE_AGENT: "agents:update",
     Command.LIST_AGENTS: "agents:list_agents",
     Command.IMPORT_AGENTS: "agents:import_agents",
+    Command.RENAME_AGENT: "agent_folders:rename",
+    Command.REMOVE_AGENT: "agent_folders:remove",
     Command.SEND: "runs:send",
     Command.TOUCH: "agents:touch",
     Command.CONNECT: "connect:connect",
@@ -74,6 +76,7 @@ _DEFINED_IN = {
     Command.SERVICE_STATUS: "service:status",
     Command.SERVICE_LOGS: "service:logs",
     Command.WORKER: "worker:worker",
+    Command.IMPORT: "importing:import_jobs",
     Command.SCHEMA: "schema:schema",
     Command.DEMO: "demo:demo",
 }
