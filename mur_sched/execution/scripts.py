@@ -10,6 +10,7 @@ from mur_sched.execution.commands import script_command
 from mur_sched.execution.context import ExecutionContext
 from mur_sched.execution.processes import run_process
 from mur_sched.model.entry import Script
+from mur_sched.model.importing.secrets import secrets_named_in
 from mur_sched.model.jobs import Job, Result
 from mur_sched.model.records import Outcome
 from mur_sched.model.times import iso
@@ -21,7 +22,7 @@ async def run_script(script: Script, job: Job, context: ExecutionContext) -> Res
         argv = [*script_command(script.script, context.scripts), *script.args]
     with _state_folder(job, context) as state:
         own = {"MUR_STATE": str(state), "MUR_STARTED": iso(job.started, job.zone), "PYTHONUTF8": "1"}
-        env = context.environment(job) | own
+        env = context.environment(job) | own | secrets_named_in(script.exec or "", context.variables)
         cwd = context.path(script.workdir) if script.workdir else state
         ended = await run_process(argv, stdin=None, env=env, cwd=cwd)
     if ended.was_ended:

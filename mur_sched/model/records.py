@@ -160,6 +160,8 @@ class ProposalRecord(Struct, omit_defaults=True, rename=_PROPOSAL_NAMES):
     first_seen: float
     by_owner: bool = False  # the owner's own correction, which no limit or power binds
     wants_card: bool = False  # it was corrected on a channel, where it has yet to be shown
+    imported_from: str = ""  # for a job of another scheduler: its format, and its line or id
+    import_notes: tuple[str, ...] = ()  # what of that job is left behind
     notified: str = ""  # the last thing that the owner heard: new, urgent or lapsed
     notified_at: float = 0
     closed_version: int | None = None  # of the file, when it was decided; a later file asks anew
