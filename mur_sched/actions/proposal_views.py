@@ -62,6 +62,10 @@ def proposal_view(snapshot: AgentSnapshot, proposal: Proposal, superseding: Iter
         view.explanation = review.explanation(timeline, values, now)
         view.explanation += filter(None, [cost_of_similar_turns(snapshot, timeline)])
         view.explanation += [f"{name}: {one_line(value)}" for name, value in own_fields.items()]
+    if snapshot.is_imported(proposal):
+        record = snapshot.proposal_records[proposal.id]
+        view.explanation.append(f"imported from {record.imported_from}")
+        view.warnings += record.import_notes
     view.mismatches = mismatches(proposal, snapshot.settings)
     view.suggestion = _suggested_schedule(snapshot, proposal) if view.mismatches else None
     view.superseded = _earlier_versions(snapshot, proposal, superseding)

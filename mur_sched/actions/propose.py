@@ -47,12 +47,12 @@ class ProposalDraft:
         if self.proposal.state(snapshot.now) == "lapsed":
             raise SchedError("That time has passed.", "Give a later one.")
 
-    def write(self, asked_in: str | None = None) -> None:
+    def write(self, asked_in: str | None = None, *, is_imported: bool = False) -> None:
         snapshot = self._snapshot
         circumstances = {"proposed_at": iso(int(snapshot.now), snapshot.settings.zone)}
         if asked_in:
             circumstances["asked_in"] = asked_in
-        write_proposal(snapshot.folder, self.proposal.id, self._fields | circumstances)
+        write_proposal(snapshot.folder, self.proposal.id, self._fields | circumstances, is_imported=is_imported)
 
     def receipt(self, superseding: list[Proposal], *, by_owner: bool = False) -> Receipt:
         snapshot = self._snapshot

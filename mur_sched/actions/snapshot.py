@@ -167,6 +167,9 @@ class AgentSnapshot:
         record = self.proposal_records.get(proposal.id)
         return record is not None and record.by_owner and record.digest == proposal.digest
 
+    def is_imported(self, proposal: Proposal) -> bool:
+        return self.is_by_owner(proposal) and bool(self.proposal_records[proposal.id].imported_from)
+
     def correction_of(self, proposal: Proposal) -> Proposal | None:
         """The owner's waiting correction of the same request."""
         for other in self.proposals:
@@ -182,7 +185,7 @@ class AgentSnapshot:
     @cached_property
     def _within_limit_and_excess(self) -> tuple[list[Proposal], list[Proposal]]:
         standing, _ = self._standing_and_superseded
-        return within_limit(standing, self._is_known, self.settings.limits.max_pending, self.now)
+        return within_limit(standing, self._is_known, self.is_imported, self.settings.limits.max_pending, self.now)
 
     def _is_known(self, proposal: Proposal) -> bool:
         """The owner's side has seen it, and not closed it."""

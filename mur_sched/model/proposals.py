@@ -41,6 +41,7 @@ class Proposal(Struct, frozen=True):
     claimed_time: int | None = None  # its `proposed_at`
     asked_in: str | None = None  # the folder of the chat that asked
     raw: Raw = {}  # the file as it was read
+    is_among_imports: bool = False  # its file is in the folder of imported proposals, which proves nothing by itself
     sets_the_timing: bool = True  # false for a change that leaves an entry's series as it is
     adjustment: Adjustment | None = (
         None  # what it does to the entry that it replaces, if it only skips, moves or pauses
@@ -175,6 +176,8 @@ def split_superseded(
     winners: dict[str, Proposal] = {}
     for request, proposal in zip(requests, proposals, strict=True):
         earlier = winners.get(request)
+        if earlier and earlier.is_among_imports and earlier.digest == proposal.digest:
+            continue  # a copy in the agent's folder would be the agent's to delete
         if earlier is None or is_by_owner(proposal) or not is_by_owner(earlier):
             winners[request] = proposal
 
@@ -189,16 +192,23 @@ def split_superseded(
 
 
 def within_limit(
-    proposals: list[Proposal], is_known: Callable[[Proposal], bool], max_pending: int, now: float
+    proposals: list[Proposal],
+    is_known: Callable[[Proposal], bool],
+    is_imported: Callable[[Proposal], bool],
+    max_pending: int,
+    now: float,
 ) -> tuple[list[Proposal], list[Proposal]]:
     """Those that are put to the owner, and the excess. One that the owner has heard of always stays.
 
-    Lapsed and invalid ones are each counted apart, so that they cannot keep out one that waits.
+    Lapsed and invalid ones are each counted apart, so that they cannot keep out one that waits. Those that the owner
+    imported are not counted at all.
     """
     if len(proposals) <= max_pending:
         return proposals, []
     states = [proposal.state(now) for proposal in proposals]
-    counts = Counter(state for proposal, state in zip(proposals, states, strict=True) if is_known(proposal))
+    counts = Counter(
+        state for each, state in zip(proposals, states, strict=True) if is_known(each) and not is_imported(each)
+    )
     taken = []
     excess = []
     for proposal, state in zip(proposals, states, strict=True):

@@ -58,6 +58,7 @@ class Home:
         self.hosted_channels = hosted_channels
         self.interface = "Python"  # where the owner is acting, for the log
         self.agents_path = self.path / "agents"
+        self.removed_agents_path = self.path / "removed-agents"
         self.scripts_path = self.path / "scripts"
         self.sandbox_state_path = self.path / "sandbox-state"
         self.config_path = self.path / private_files.CONFIG
@@ -123,6 +124,8 @@ class AgentFolder:
         self.path = home.agents_path / name
         self.profile_path = self.path / "profile.yaml"
         self.proposals_path = self.path / "schedule-proposals"
+        self.imports_path = self.path / "imported-proposals"  # the owner's, which a sandbox cannot change
+        self.former_names_path = self.path / "former-names"
         self.signals_path = self.path / "signals"
         self.script_state_path = self.path / "script-state"
         self.lock_path = self.path / "runtime.lock"
@@ -134,6 +137,12 @@ class AgentFolder:
         with storage_errors("create", self.path):
             for folder in (self.path, self.proposals_path, self.signals_path):
                 folder.mkdir(mode=0o700, exist_ok=True)
+
+    def former_names(self) -> list[str]:
+        """The names that it had before it was renamed."""
+        with suppress(OSError, ValueError):
+            return read_bytes(self.former_names_path, 64 << 10).decode().split()
+        return []
 
     def restore_permissions(self) -> None:
         """An agent can close its writable folders to their owner, which must not stop the owner's entries."""

@@ -195,7 +195,7 @@ def _without_addresses(values: Values) -> Values:
 
 
 def _require_short_queue(snapshot: AgentSnapshot, others: list[Proposal]) -> None:
-    waiting = sum(each.state(snapshot.now) == "waiting" for each in others)
+    waiting = sum(each.state(snapshot.now) == "waiting" for each in others if not snapshot.is_imported(each))
     most = snapshot.settings.limits.max_pending
     if waiting >= most:
         raise SchedError(

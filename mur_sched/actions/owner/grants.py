@@ -54,7 +54,8 @@ def grant(edit: ProfileEdit, proposal: Proposal, *, by: str = OWNER, fire_now: b
         values = _values_now(edit, proposal, fire_now=fire_now)
         if not snapshot.is_by_owner(proposal):
             require_room(snapshot, proposal, len(edit.changed_ids - snapshot.live.keys()))
-        _write(edit, proposal, with_id(values, entry.id), STANDING_GRANT if by == STANDING_GRANT else AGENT)
+        added_by = STANDING_GRANT if by == STANDING_GRANT else AGENT
+        _write(edit, proposal, with_id(values, entry.id), OWNER if snapshot.is_imported(proposal) else added_by)
     close_proposal(edit.transaction, snapshot, proposal, "accepted", by, rule=rule, successor=proposal.replaces)
     return entry.id
 

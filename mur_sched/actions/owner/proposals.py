@@ -127,8 +127,11 @@ def _correct(
     new = draft.proposal
     receipt = draft.receipt([old] if new.digest != old.digest else [], by_owner=True)
     if new.digest != old.digest:
-        snapshot.proposal_records[new.id] = ProposalRecord(new.digest, transaction.now, by_owner=True, base=draft.base)
-        transaction.queries.save_proposal_record(new.id, snapshot.proposal_records[new.id])
+        record = ProposalRecord(new.digest, transaction.now, by_owner=True, base=draft.base)
+        if snapshot.is_imported(old):
+            record.imported_from = snapshot.proposal_records[old.id].imported_from
+        snapshot.proposal_records[new.id] = record
+        transaction.queries.save_proposal_record(new.id, record)
         close_proposal(transaction, snapshot, old, "superseded", OWNER, successor=new.id)
         transaction.log_event("proposed", new.id, OWNER, new.summary, reply_to=new.reply_to)
     return old, draft, receipt

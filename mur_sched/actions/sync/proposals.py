@@ -14,6 +14,7 @@ from mur_sched.actions.sync.proposal_questions import (
     parts_are_complete_at,
     send_review,
 )
+from mur_sched.commands import Command
 from mur_sched.model.consent import AGENT, OWNER
 from mur_sched.model.entry import Bounds, Routing
 from mur_sched.model.entry_input import timeline_from_now
@@ -117,6 +118,12 @@ def _notify(
         effect = "nothing was changed" if proposal.adjustment else "it did not fire"
         heading = f"Proposal {proposal.id} lapsed before it was accepted, so {effect}."
         lead = f"The time of this request passed before you accepted it, so {effect}."
+        if snapshot.is_imported(proposal):  # a calendar that nobody reviews would give a notice for each event
+            if not transaction.is_first_today("imports lapsed"):
+                _mark_notified(transaction, proposal, record, stage)
+                return
+            others = f" Other imports that lapse today are only listed in `{Command.PROPOSALS.step(snapshot.agent)}`."
+            heading, lead = heading + others, lead + others
     elif (record.by_owner and not record.wants_card) or standing_grant_for(snapshot, proposal):
         return
     elif record.notified and deadline:
@@ -134,8 +141,12 @@ def _notify(
         each for each in later if not snapshot.proposal_records[each.id].notified and not snapshot.is_by_owner(each)
     ]
     send_review(transaction, snapshot, proposal, heading, lead=lead, to_follow=to_follow)
+    _mark_notified(transaction, proposal, record, stage)
+
+
+def _mark_notified(transaction: Transaction, proposal: Proposal, record: ProposalRecord, stage: str) -> None:
     record.notified = stage
-    record.notified_at = now
+    record.notified_at = transaction.now
     transaction.queries.save_proposal_record(proposal.id, record)
 
 
