@@ -202,7 +202,7 @@ class _Reload:
                 return False
             waiting = [each for each in snapshot.proposals if each.state(snapshot.now) == "waiting"]
             for_the_owner = [each for each in waiting if not standing_grant_for(snapshot, each)]
-            self._announce(snapshot, for_the_owner)
+            self._announce(snapshot, [each for each in for_the_owner if not snapshot.is_imported(each)])
             return len(for_the_owner) < len(waiting) or bool(ended_and_self_clearing(snapshot))
 
     def _announce(self, snapshot: AgentSnapshot, proposals: list[Proposal]) -> None:

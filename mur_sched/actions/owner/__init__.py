@@ -2,13 +2,14 @@
 
 from mur_sched.actions.owner.answers import AnswerActions
 from mur_sched.actions.owner.entries import EntryActions
+from mur_sched.actions.owner.imports import ImportActions
 from mur_sched.actions.owner.pauses import PauseActions
 from mur_sched.actions.owner.runs import RunActions
 from mur_sched.actions.reader import Reader, acting_agent
 from mur_sched.store.home import Home
 
 
-class Owner(EntryActions, PauseActions, AnswerActions, RunActions):
+class Owner(EntryActions, PauseActions, AnswerActions, RunActions, ImportActions):
     """One agent, in its owner's hands. Making one is refused under `MUR_AGENT`."""
 
 
