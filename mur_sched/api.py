@@ -17,8 +17,10 @@ from typing import TypeVar
 
 from mur_sched.actions.agent import Agent
 from mur_sched.actions.agent.toolbox import Answer, Toolbox
-from mur_sched.actions.owner import Owner, agents
+from mur_sched.actions.owner import Owner, agent_folders, agents
+from mur_sched.actions.owner.agent_folders import RemovedAgent, RenamedAgent
 from mur_sched.actions.owner.base import require_owner
+from mur_sched.actions.owner.import_reports import ImportedJob, ImportReport
 from mur_sched.actions.views import (
     AdjustedEntry,
     EntryDetail,
@@ -47,12 +49,16 @@ __all__ = [
     "EntryView",
     "FieldsError",
     "Firing",
+    "ImportReport",
+    "ImportedJob",
     "ItemView",
     "Message",
     "NotFoundError",
     "Owner",
     "ProposalView",
     "Receipt",
+    "RemovedAgent",
+    "RenamedAgent",
     "RunView",
     "SchedError",
     "Scheduler",
@@ -105,6 +111,14 @@ class Scheduler:
     ) -> None:
         if not (exist_ok and self.home.has(name)):
             agents.create(self.home, name, tz=tz, holidays=holidays)
+
+    def rename_agent(self, name: str, new_name: str) -> RenamedAgent:
+        """It keeps its history, and the entries that send to it follow."""
+        return agent_folders.rename(self.home, name, new_name)
+
+    def remove_agent(self, name: str) -> RemovedAgent:
+        """Set its folder aside. Nothing is deleted."""
+        return agent_folders.remove(self.home, name)
 
     def agent(self, name: str) -> Agent:
         """The agent's side, across all of its chats. It cannot grant."""

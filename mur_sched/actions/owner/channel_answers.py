@@ -15,7 +15,7 @@ from mur_sched.model.records import InboxItem
 from mur_sched.model.time_text import format_day_and_time
 from mur_sched.model.times import DAY, MINUTE
 from mur_sched.runs.questions import edit_messages, question_of
-from mur_sched.store.home import Home
+from mur_sched.store.home import AgentFolder, Home
 from mur_sched.store.queries import Queries
 
 HELP = (
@@ -61,24 +61,30 @@ class ChannelAnswers:
                     _note_listening(self._owner(agent, name), name, keeps_taps_for)
 
     def _tap(self, tap: Tap, names: list[str]) -> Response | None:
-        for name, owner, item, answers_given in self._askings(tap, names):
+        for name, owner, item, answers_given, asking in self._askings(tap, names):
             channel = self._channels[name]
-            secret = channel.button_secret(asking_of(owner.name, item, answers_given), tap.verb)
+            secret = channel.button_secret(asking, tap.verb)
             if hmac.compare_digest(secret, tap.secret) and (tap.verb not in GRANTING_VERBS or channel.may_grant()):
                 return _answer(owner, item.id, tap.verb, Heard(tap.key, answers_given), is_known=tap.user is not None)
         # Where anyone may have sent it, a response would let them fill the owner's phone.
         return None if tap.user is None else Response(_OUT_OF_DATE, is_refusal=True)
 
-    def _askings(self, tap: Tap, names: list[str]) -> Iterator[tuple[str, Owner, InboxItem, int]]:
+    def _askings(self, tap: Tap, names: list[str]) -> Iterator[tuple[str, Owner, InboxItem, int, str]]:
         """All that the button may have been made for: its item's question now, and before each earlier answer."""
-        for agent in (each for each in self._home.names() if agent_code(each) == tap.agent_code):
+        for agent, sent_as in self._agents_with_code(tap.agent_code):
             with self._home.agent(agent).database.read() as queries:
                 item = queries.item(tap.item)
                 question = question_of(queries, item) if item else None
             for name in names:
                 for answers_given in range(question.answers_given, -1, -1) if item and question else ():
                     assert item
-                    yield name, self._owner(agent, name), item, answers_given
+                    yield name, self._owner(agent, name), item, answers_given, asking_of(sent_as, item, answers_given)
+
+    def _agents_with_code(self, code: str) -> Iterator[tuple[str, str]]:
+        """Each with the name that gives the code. A button that was sent before a rename has the old one."""
+        for agent in self._home.names():
+            names = (agent, *AgentFolder(self._home, agent).former_names())
+            yield from ((agent, name) for name in names if agent_code(name) == code)
 
     def _text(self, message: TextMessage, names: list[str]) -> Response | None:
         found = self._replied_to(message.reference, names) if message.reference and message.text.strip() else None
