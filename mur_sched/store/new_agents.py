@@ -1,6 +1,7 @@
 """New agent folders. One appears whole or not at all, and never over another."""
 
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from mur_sched.model.profile import read_profile
 from mur_sched.model.text import quoted
 from mur_sched.store.home import AgentFolder, Home, file_errors
 from mur_sched.store.locks import exclusive
-from mur_sched.store.yaml.parse import MAX_BYTES, read_text
+from mur_sched.store.yaml.parse import MAX_BYTES, decode, read_text
 from mur_sched.store.yaml.patch import editable, patch_yaml
 
 _PACKAGE = Path(__file__).parent.parent
@@ -46,16 +47,30 @@ def create_agent(home: Home, name: str, scheduler: Values, template: Path | None
     _place(folder, patch_yaml(document, document.data).encode(), {})
 
 
-def copy_agent(home: Home, name: str, source: Path) -> int:
-    """Copy a profile and its proposals byte for byte, and return how many proposals there were."""
+def copy_agent(home: Home, name: str, source: Path, adapt: Callable[[Values, str], None]) -> int:
+    """Copy a profile and its proposals, and return how many proposals there were.
+
+    `adapt` is given each file's content, to change in place, and its name. A file that it leaves is copied exactly.
+    """
     waiting = {}
     for _, path in list_untrusted_files(source / "schedule-proposals"):
         with suppress(OSError, ValueError):
             waiting[path.name] = read_bytes(path, MAX_BYTES, follow_links=False)
     with file_errors(source / "profile.yaml"):
         profile = read_bytes(source / "profile.yaml", MAX_BYTES)
-    _place(AgentFolder(home, name), profile, waiting)
+    profile = _adapted(profile, "profile.yaml", adapt)
+    _place(AgentFolder(home, name), profile, {file: _adapted(each, file, adapt) for file, each in waiting.items()})
     return len(waiting)
+
+
+def _adapted(content: bytes, file: str, adapt: Callable[[Values, str], None]) -> bytes:
+    try:
+        document = editable(decode(content))
+    except ValueError:
+        return content  # it is reported when it is loaded
+    adapt(document.data, file)
+    text = patch_yaml(document, document.data)
+    return content if text == document.text else text.encode()
 
 
 def _place(folder: AgentFolder, profile: bytes, proposals: dict[str, bytes]) -> None:

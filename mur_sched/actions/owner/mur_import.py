@@ -1,7 +1,6 @@
 """Copying agents from a home of mur's."""
 
 import os
-import re
 from pathlib import Path
 
 from msgspec import Struct
@@ -10,6 +9,8 @@ from mur_sched.actions.owner.base import require_owner
 from mur_sched.commands import Command
 from mur_sched.errors import SchedError
 from mur_sched.model.destinations import parse_name
+from mur_sched.model.field_types import Values
+from mur_sched.model.importing import mur
 from mur_sched.model.profile import Profile
 from mur_sched.store.home import Home
 from mur_sched.store.new_agents import copy_agent
@@ -40,8 +41,14 @@ def import_agents(home: Home, path: Path) -> list[Imported]:
 
 
 def _import(home: Home, source: Path) -> Imported:
+    differences: list[str] = []
+
+    def adapt(document: Values, file: str) -> None:
+        is_profile = file == "profile.yaml"
+        differences.extend(mur.adapt_profile(document) if is_profile else mur.adapt_entry(document, f"proposal {file}"))
+
     try:
-        proposals = copy_agent(home, parse_name(source.name), source)
+        proposals = copy_agent(home, parse_name(source.name), source, adapt)
     except (ValueError, SchedError) as error:
         return Imported(source.name, False, todo=[str(error)])
     imported = Imported(source.name, True, proposals=proposals)
@@ -51,6 +58,7 @@ def _import(home: Home, source: Path) -> Imported:
         imported.todo = _what_to_do(profile)
     except SchedError as error:
         imported.todo = [str(error)]
+    imported.todo += differences
     return imported
 
 
@@ -64,11 +72,5 @@ def _what_to_do(profile: Profile) -> list[str]:
     if profile.written_entries:
         todo.append("Stop mur firing the same entries: remove them there, or stop that agent.")
     for written in profile.written_entries:
-        expression = written.values.get("cron") if written.entry else None
-        if expression and re.search(r"(?<![#/\d])\d", expression.split()[-1]):
-            todo.append(
-                f"Check the numeric weekdays of entry {written.position} (`{expression}`): "
-                "mur counts Sunday as 1, and here 1 is Monday."
-            )
         todo += [f"Mend entry {written.position}: {problem}" for problem in written.problems]
     return todo + list(profile.problems)

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from mur_sched.actions.agent import Agent
-from mur_sched.actions.owner import agents, mur_import
+from mur_sched.actions.owner import agents
 from mur_sched.cli import completion
 from mur_sched.cli import options as o
 from mur_sched.cli.render.output import show, style
@@ -16,6 +16,9 @@ from mur_sched.cli.render.tables import table
 from mur_sched.commands import Command
 from mur_sched.errors import SchedError
 from mur_sched.model.text import one_line, plural
+
+if TYPE_CHECKING:
+    from mur_sched.actions.owner.mur_import import Imported
 
 Runner = Annotated[str | None, typer.Option(metavar="PRESET", help="claude, codex, gemini or llm.")]
 RunnerCommand = Annotated[
@@ -93,6 +96,8 @@ def import_agents(
     json: o.Json = False,
 ) -> None:
     """Copy the agents of a mur home. Nothing is changed there."""
+    from mur_sched.actions.owner import mur_import
+
     imported = mur_import.import_agents(o.home(ctx), path)
     show(imported, json, _import_report)
     if not any(each.copied for each in imported):
@@ -154,7 +159,7 @@ def _agent_table(views: list[agents.AgentView]) -> list[str]:
     )
 
 
-def _import_report(imported: list[mur_import.Imported]) -> Iterator[str]:
+def _import_report(imported: "list[Imported]") -> Iterator[str]:
     for each in imported:
         counts = f"{plural(each.entries, 'entry')}, {plural(each.proposals, 'proposal')}"
         yield f"Imported {each.name}: {counts}." if each.copied else f"Skipped {one_line(each.name)}."
