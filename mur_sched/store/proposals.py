@@ -49,7 +49,8 @@ def read_proposals(folder: AgentFolder, settings: Settings) -> ProposalFiles:
         key = path, written, version_of(path)
         proposal = parsed.get(key) or _read(path, written, settings)
         if proposal:
-            found[key] = replace(proposal, is_among_imports=path.parent == folder.imports_path)
+            is_unmarked = path.parent == folder.imports_path and not proposal.is_among_imports
+            found[key] = replace(proposal, is_among_imports=True) if is_unmarked else proposal
     folder.parsed_proposals = settings, found
     return ProposalFiles(sorted(found.values(), key=lambda proposal: proposal.proposed_at), unread)
 

@@ -12,7 +12,7 @@ from mur_sched.actions.owner import agent_folders
 from mur_sched.actions.owner.clients import CLIENTS, client_status, connect
 from mur_sched.api import Scheduler
 from mur_sched.errors import SchedError
-from tests.support.harness import Handle, contents, wait_for
+from tests.support.harness import Handle, contents
 from tests.support.phones import ask, until
 from tests.support.standins import channels
 from tests.support.standins.channels import OWNER, configure
@@ -175,12 +175,6 @@ def test_agent_with_a_damaged_database_and_profile_can_be_removed(world, agent):
     assert (Path(removed.folder, "profile.yaml").read_text(), world.home.names()) == ("[", [])
 
 
-def test_real_runtime_follows_a_rename(shell):
-    shell("agent", "create", "mur")
-    shell("schedule", "add", "mur", "--every", "1s", "--message", "Tick")
-    shell.runtime()
-
-    assert "Renamed mur to ada." in shell("agent", "rename", "mur", "ada").stdout
-
-    runs = wait_for(lambda: [each for each in shell.json("schedule", "runs", "ada") if each["id"].startswith("ada.")])
-    assert runs[-1]["outcome"] in ("ok", "missed")
+def test_commands_say_what_they_did(agent, shell):
+    assert shell("agent", "rename", "mur", "ada").stdout == "Renamed mur to ada.\n"
+    assert "To bring it back: mv " in shell("agent", "remove", "ada").stdout

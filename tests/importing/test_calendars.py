@@ -143,6 +143,8 @@ def test_bad_event_is_named_by_its_line_and_stops_no_other(agent, bad):
 
 def test_line_that_is_folded_inside_a_character_is_read_whole(agent):
     clean = calendar(event("DTSTART:20260902T100000Z", summary="吃藥")).encode()
-    saved = b"\xef\xbb\xbf" + clean.replace(b"\x90", b"\n\t\x90").replace(b"\n", b"\r\n").rstrip()
+    saved = (
+        b"\xef\xbb\xbf" + clean.replace(b"\n", b" \n").replace(b"\x90", b"\n\t\x90").replace(b"\n", b"\r\n").rstrip()
+    )
 
     assert accepted(agent, saved).jobs[0].title == "吃藥"

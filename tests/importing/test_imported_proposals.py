@@ -142,7 +142,9 @@ def test_import_whose_file_was_never_written_is_proposed_again(agent):
     assert states(agent.import_content(CRONTAB)) == ["proposed"]
 
 
-@pytest.mark.parametrize("content", ["Dear diary,\n1 2 3", '{"name": "x"}', '{"jobs": [', b"\x89PNG\0\xff", "[" * 9999])
+@pytest.mark.parametrize(
+    "content", ["", "Dear diary,\n1 2 3", '{"name": "x"}', '{"jobs": [', b"\x89PNG\0\xff", "[" * 9999]
+)
 def test_unknown_format_names_the_known_ones_and_changes_nothing(world, agent, content):
     before = contents(world.path)
 

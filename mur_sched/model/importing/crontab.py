@@ -12,7 +12,7 @@ from mur_sched.model.importing.source import Source, SourceJob, reading
 from mur_sched.model.times import parse_zone
 
 _VARIABLE = re.compile(r"""(?P<quote>["']?)(?P<name>[A-Za-z_][\w.-]*)(?P=quote)[ \t]*=[ \t]*(?P<value>.*)""")
-_JOB = re.compile(r"-?(?P<schedule>@[A-Za-z]+|[0-9*~]\S*(?:[ \t]+\S+){4})[ \t]+(?P<command>.+)")
+_JOB = re.compile(r"-?(?P<schedule>@[A-Za-z]+|[0-9*~]\S*(?:\s+\S+){4})\s+(?P<command>.+)")
 _SCHEDULE = re.compile(
     r"@(reboot|yearly|annually|monthly|weekly|daily|midnight|hourly)|([0-9*~][0-9*~,/-]*\s+){2}[0-9*?L~]\S*\s+\S+\s+\S+",
     re.IGNORECASE,

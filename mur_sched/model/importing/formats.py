@@ -29,6 +29,8 @@ _KNOWN = (
 def detect_format(content: bytes) -> tuple[Format, JobReader]:
     """Bytes that are not UTF-8 stay in the text as surrogates, so that they spoil only the job that has them."""
     text = re.sub("\r\n?", "\n", content.decode("utf-8-sig", errors="surrogateescape"))
+    if not text.strip():
+        raise SchedError("The file is empty.", _KNOWN)
     if re.match(r"\s*BEGIN:VCALENDAR", text, re.IGNORECASE):
         from mur_sched.model.importing import ical
 

@@ -73,7 +73,8 @@ def _parse(block: str, kind: str) -> Any:
     if end is None:
         raise ValueError(f"It has no `END:{kind}`.")
     # Some programs fold a line in the middle of a character, so it is joined before it is decoded.
-    unfolded = re.sub(r"\n+[ \t]", "", block[: end.start()]).encode(errors="surrogateescape")
+    lines = re.sub(r"\n[ \t]", "", block[: end.start()]).split("\n")
+    unfolded = "\n".join(line.rstrip() for line in lines).encode(errors="surrogateescape")
     try:
         with warnings.catch_warnings(action="ignore"):
             return Component.from_ical(f"BEGIN:{kind}{unfolded.decode()}END:{kind}\n")

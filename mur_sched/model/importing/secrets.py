@@ -9,7 +9,7 @@ PREFIX = "IMPORTED_"
 
 _NAMES_A_SECRET = r"(?i)token|secret|pass|pwd|key|auth|credential|hook|cookie|dsn|(^|_)(pw|pat|pin)($|_)"
 _NEVER_SECRET = r"\w*PATH|SHELL|HOME|TZ|LANG|LANGUAGE|LC_\w+|DISPLAY|XAUTHORITY|SSH_AUTH_SOCK|XDG_\w+|DBUS_\w+"
-_WORD = r"(?:[A-Z]?[a-z]{1,16}|[A-Z]{1,16})?[0-9]{0,4}"
+_WORD = r"(?:[A-Z]?[a-z]{1,16}(?:[A-Z][a-z]{2,16}){0,2}|[A-Z]{1,16})?[0-9]{0,4}"
 
 
 class SecretNames:
