@@ -1,87 +1,72 @@
-"""`watch:feed`: new items of an RSS or Atom feed, known by their ids, whatever their dates say."""
+"""`watch:feed`: new items of an RSS, Atom or JSON feed, whatever their dates say."""
 
-import calendar
-import html
-import io
-import re
 from argparse import Namespace
-from contextlib import suppress
-from typing import Any
-from urllib.parse import urljoin
+from collections import Counter
 
-import feedparser
-
-from mur_sched.errors import SchedError
+from mur_sched.watchers.feed_formats import full_link, parse_xml, read_feed, xml_entry
+from mur_sched.watchers.feed_identity import FeedEntry, forget_unused_marks, keys_of
 from mur_sched.watchers.http import Fetcher, Page, credentials, redact_url
 from mur_sched.watchers.main import main
-from mur_sched.watchers.state import NewsItem, WatcherState
+from mur_sched.watchers.state import MAX_GONE, NewsItem, WatcherState, short_digest
 
-_ACCEPT = {"Accept": "application/atom+xml, application/rss+xml, application/xml;q=0.9, */*;q=0.1"}
+_ACCEPT = {
+    "Accept": "application/atom+xml, application/rss+xml, application/xml;q=0.9, application/feed+json;q=0.8, */*;q=0.1"
+}
 _EXCERPT = 300
 
 
 def poll(options: Namespace, state: WatcherState) -> None:
+    has_older_state = bool(state.seen) and not state.marks
+    if has_older_state:
+        state.validators.clear()  # convert it now, and not when the feed next changes and has news to tell apart
     fetcher = Fetcher(options.url, state, options.timeout, _ACCEPT, credentials(options.token_env))
     with fetcher.changed(options.url) as page:
         if page is None:
             return
-        feed = _parse(page)
-        items = [_item(entry, page.url, options.edits) for entry in reversed(feed.entries)]
+        feed = read_feed(page)
+        older_reading = _as_older_versions_read(page) if has_older_state else []
+        keys = keys_of(feed.entries, state)
+        items = [_item(key, entry, page.url, options.edits) for key, entry in zip(keys, feed.entries, strict=True)]
+        _convert_older_keys(items, older_reading if len(older_reading) == len(items) else feed.entries, state)
+        items.reverse()
         if all(item.at for item in items):
             items.sort(key=lambda item: item.at or 0)
-        state.take(f"New in {_plain(feed.feed, 'title') or redact_url(options.url)}", items, existing=options.all)
+        state.take(f"New in {feed.title or redact_url(options.url)}", items, existing=options.all)
+        forget_unused_marks(feed.entries, state, MAX_GONE)
 
 
-def _parse(page: Page) -> Any:
-    # feedparser would resolve ids against the feed's address if it had it, and a moved feed would be all new.
-    headers = {"content-type": page.headers.get("content-type", "")}
-    body = re.sub(rb"&#(x[0-9a-fA-F]{4,20}|[0-9]{5,20});", _replace_invalid_reference, page.body)
-    try:
-        feed = feedparser.parse(io.BytesIO(body), response_headers=headers)  # bare bytes may name a file
-    except Exception as error:  # it is lenient, but not proof against every document
-        raise SchedError(f"The feed {redact_url(page.url)} cannot be read ({type(error).__name__}).") from None
-    if not (feed.get("version") or feed.entries):
-        raise SchedError(
-            f"{redact_url(page.url)} is not an RSS or Atom feed.", "Give the feed's own URL, not its site's."
-        )
-    return feed
-
-
-def _replace_invalid_reference(reference: re.Match[bytes]) -> bytes:
-    """One character reference to a lone surrogate would make feedparser give up on all of the items."""
-    number = int(reference[1][1:], 16) if reference[1].startswith(b"x") else int(reference[1])
-    is_invalid = 0xD800 <= number <= 0xDFFF or number > 0x10FFFF
-    return b"&#xFFFD;" if is_invalid else reference[0]
-
-
-def _item(entry: Any, base: str, edits: bool) -> NewsItem:
-    title = _plain(entry, "title")
-    summary = _plain(entry, "summary")
-    link = _link(entry, base)
-    date = entry.get("published_parsed") or dict(entry).get("updated_parsed")
-    excerpt = summary if len(summary) <= _EXCERPT else summary[: _EXCERPT - 1] + "…"
+def _item(key: str, entry: FeedEntry, base: str, edits: bool) -> NewsItem:
+    excerpt = entry.summary if len(entry.summary) <= _EXCERPT else entry.summary[: _EXCERPT - 1] + "…"
+    parts = (entry.title[:500], full_link(entry, base), excerpt)
     return NewsItem(
-        key=entry.get("id") or entry.get("link") or f"{title}\n{summary}",
-        text=" | ".join(part for part in (title[:500], link, excerpt) if part) or "(an item with no text)",
-        version=[title, summary] if edits else None,
-        at=calendar.timegm(date) if date and 1 <= date.tm_year <= 9999 else None,
+        key=key,
+        text=" | ".join(filter(None, parts)) or "(an item with no text)",
+        version=[entry.title, entry.summary] if edits else None,
+        at=entry.date,
     )
 
 
-def _link(entry: Any, base: str) -> str:
-    link: str = entry.get("link", "")
-    if link == entry.get("id") and not link.startswith(("http://", "https://", "/")):
-        return ""  # feedparser falls back to the id when there is no link
-    with suppress(ValueError):
-        return urljoin(base, link) if link else ""
-    return link
+def _as_older_versions_read(page: Page) -> list[FeedEntry]:
+    """They left the encoding to feedparser, so what they remember of an item may be garbled."""
+    document = parse_xml(page.body, page.headers.get("content-type", ""), page.url)
+    return [xml_entry(entry) for entry in document.entries]
 
 
-def _plain(element: Any, name: str) -> str:
-    text: str = element.get(name, "")
-    if element.get(f"{name}_detail", {}).get("type") != "text/plain":
-        text = html.unescape(re.sub(r"<[^<>]*>", " ", text))
-    return " ".join(text.split())
+def _convert_older_keys(items: list[NewsItem], entries: list[FeedEntry], state: WatcherState) -> None:
+    """Older versions knew an item by its id, else its link, else its text. What they have seen stays seen."""
+    id_counts = Counter(entry.id for entry in entries)
+    converted = set()
+    for item, entry in zip(items, entries, strict=True):
+        older_key = entry.id or entry.link or f"{entry.title}\n{entry.summary}"
+        for spelling in (older_key, older_key.replace("https://", "http://", 1)):
+            if state.knows(spelling):
+                version = state.seen[short_digest(spelling)]
+                is_unedited = version == short_digest([entry.title, entry.summary])
+                is_shared = bool(entry.id) and id_counts[entry.id] > 1  # then the version is another item's
+                state.seen[short_digest(item.key)] = "" if is_unedited or is_shared else version
+                converted.add(short_digest(spelling))
+    for key in converted:
+        del state.seen[key]
 
 
 if __name__ == "__main__":

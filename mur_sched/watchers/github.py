@@ -71,7 +71,7 @@ def _unseen_records(fetcher: Fetcher, page: Page, kind: str, state: WatcherState
             # A draft release is left unseen, so that it is news when it is published.
             if not (kind == "releases" and record.draft):
                 items.append(_item(kind, record))
-        ends_with_old_item = bool(items) and (state.knows(items[-1]) or not state.is_recent(items[-1]))
+        ends_with_old_item = bool(items) and (state.knows(items[-1].key) or not state.is_recent(items[-1]))
         if ends_with_old_item or not page.next:
             return items
         following = fetcher.get(urljoin(page.url, page.next))

@@ -19,14 +19,14 @@ _SOURCE = ("url", "path", "id", "fields", "repository", "kinds", "api_url")  # t
 
 def main(watcher: str, poll: Poll) -> None:
     try:
-        lines = _run(watcher, poll, read_arguments(watcher, sys.argv[1:]))
+        lines = run_once(watcher, poll, read_arguments(watcher, sys.argv[1:]))
     except (SchedError, OSError) as error:
         sys.exit(str(error))
     for line in lines:
         print(line)
 
 
-def _run(watcher: str, poll: Poll, options: Namespace) -> list[str]:
+def run_once(watcher: str, poll: Poll, options: Namespace) -> list[str]:
     try:
         path = Path(os.environ["MUR_STATE"], "watcher.json")
         watermark = _instant("MUR_WATERMARK")

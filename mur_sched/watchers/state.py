@@ -46,6 +46,7 @@ class WatcherState(Struct):
     validators: dict[str, dict[str, str]] = {}  # headers for a conditional request, by a digest of its URL
     rate_limit: RateLimit = field(default=RateLimit(), name="hold")
     levels: dict[str, float] = {}  # the headroom of each low disk, when it was last reported
+    marks: dict[str, str] = {}  # of a feed's items: see `feed_identity`
     queue: list[tuple[str, str]] = []  # heading and line
     printed: int = 0
     printed_by: float | None = None
@@ -73,8 +74,8 @@ class WatcherState(Struct):
             return
         write_atomically(path, content)
 
-    def knows(self, item: NewsItem) -> bool:
-        return _short_digest(item.key) in self.seen
+    def knows(self, key: str) -> bool:
+        return short_digest(key) in self.seen
 
     def is_recent(self, item: NewsItem) -> bool:
         return item.at is not None and item.at >= int(self.since)
@@ -85,9 +86,9 @@ class WatcherState(Struct):
     def take(self, heading: str, items: Iterable[NewsItem], *, existing: bool = True) -> None:
         """Queue the news among `items`. Without `existing`, a first poll takes only what is dated since `since`."""
         room = MAX_QUEUED - sum(len(title) + len(line) for title, line in self.queue)
-        listed = {_short_digest(item.key): item for item in items}
+        listed = {short_digest(item.key): item for item in items}
         for key, item in listed.items():
-            version = "" if item.version is None else _short_digest(item.version)
+            version = "" if item.version is None else short_digest(item.version)
             is_changed = key in self.seen and bool(version) and self.seen[key] not in ("", version)
             is_new = key not in self.seen and (existing or self.has_polled or self.is_recent(item))
             if item.text is not None and (is_new or is_changed):
@@ -123,7 +124,7 @@ class WatcherState(Struct):
             yield f"({waiting:,} more will follow in the next runs.)"
 
 
-def _short_digest(value: object) -> str:
+def short_digest(value: object) -> str:
     return digest(value)[:16]
 
 

@@ -11,58 +11,11 @@ from mur_sched.errors import SchedError
 from mur_sched.watchers import disk
 from mur_sched.watchers.arguments import read_arguments
 from mur_sched.watchers.state import MAX_GONE, MAX_QUEUED, NewsItem, WatcherState
-from tests.support.standins.site import Repository, Site
+from tests.support.standins.site import Repository
+from tests.watchers.polling import news
 
 OLD, NEW = "2020-01-01T00:00:00Z", "2026-09-01T08:00:30Z"  # before and after the entry is added
 TOKEN = "made-up-for-this-test"
-
-
-@pytest.fixture(autouse=True)
-def only_loopback(monkeypatch):
-    monkeypatch.setenv("no_proxy", "*")
-    monkeypatch.delenv("GITHUB_TOKEN", raising=False)
-
-
-@pytest.fixture
-def site():
-    yield (site := Site())
-    site.close()
-
-
-@pytest.fixture
-def elsewhere():
-    yield (site := Site())
-    site.close()
-
-
-@pytest.fixture
-def watch(world, agent):
-    """Adds the entry `w`, and returns a function that lets its next slot run."""
-
-    def next_run():
-        world.tick("1h")
-        return agent.runs("w")[0]
-
-    def add(watcher, *args, **fields):
-        agent.add(name="w", every="1h", script=f"watch:{watcher}", args=list(args), **fields)
-        return next_run
-
-    return add
-
-
-@pytest.fixture
-def model(world):
-    """A runner that fails while `down` is set, and keeps the news of each prompt that it answered."""
-
-    async def model(request):
-        if model.down:
-            raise RuntimeError("overloaded")
-        model.heard.append(re.findall(r"^\| - (.*)", request.prompt, re.MULTILINE))
-        return "noted"
-
-    model.down, model.heard = False, []
-    world.use_runner(model)
-    return model
 
 
 def atom(*entries):
@@ -71,11 +24,6 @@ def atom(*entries):
         for key, title, date in entries
     )
     return f'<feed xmlns="http://www.w3.org/2005/Atom"><title>News</title>{body}</feed>'
-
-
-def news(run):
-    assert run.outcome in ("ok", "silent"), run.error
-    return [line[2:] for line in run.output.splitlines() if line.startswith("- ")]
 
 
 def test_feed_reports_each_new_item_once_whatever_its_date(site, watch):
@@ -186,7 +134,7 @@ def drip(_):
 @pytest.mark.parametrize(
     ("page", "timeout", "error"),
     [
-        ("<html>Sign in</html>", "1m", "is not an RSS or Atom feed"),
+        ("<html>Sign in</html>", "1m", "is not an RSS, Atom or JSON feed"),
         ((500, {}, ""), "1m", "/feed answered HTTP 500"),
         ((302, {"Location": "/feed"}, ""), "1m", "redirects more than 10 times"),
         (drip, "1s", "did not answer in full within 1s"),
