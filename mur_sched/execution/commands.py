@@ -1,15 +1,22 @@
 """Finding the program behind a script's name, and our own. Commands use this, so it loads quickly."""
 
+import codecs
 import os
+import re
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from mur_sched.errors import SchedError, choices
+from mur_sched.files import storage_errors
 from mur_sched.model.entry import WATCHER_PREFIX
 from mur_sched.model.text import quoted
 
 WATCHERS = ("disk", "feed", "github", "json")
+
+_FIRST_LINE_BYTES = 1024
+# First lines that ask for no particular shell or Python. The script may rely on bash, or on our Python's packages.
+_GENERIC_FIRST_LINES = {".sh": r"/bin/sh", ".bash": r"/bin/sh", ".py": r"/usr/bin/env\s+python3?"}
 
 
 def own_module(module: str, *arguments: str) -> list[str]:
@@ -31,7 +38,28 @@ def script_command(name: str, scripts: Path) -> list[str]:
     path = script_path(name, scripts)
     if not os.path.isfile(path):
         raise SchedError(f"There is no script {quoted(name)} in {scripts}.", "Put the file there first.")
-    return ["bash" if Path(name).suffix in (".sh", ".bash") else sys.executable, str(path)]
+    return [*_interpreter(name, path), str(path)]
+
+
+def _interpreter(name: str, path: Path) -> list[str]:
+    """The program that the first line names, or else the one that the suffix implies. A compiled program has none."""
+    with storage_errors("read", path), path.open("rb") as file:
+        start = file.read(_FIRST_LINE_BYTES).removeprefix(codecs.BOM_UTF8)
+    suffix = Path(name).suffix
+    by_suffix = ["bash" if suffix in (".sh", ".bash") else sys.executable]
+    if not start.startswith(b"#!"):
+        return [] if b"\0" in start and os.access(path, os.X_OK) else by_suffix
+    line = os.fsdecode(start[2:].partition(b"\n")[0].replace(b"\0", b"")).strip()
+    if not line or re.fullmatch(_GENERIC_FIRST_LINES.get(suffix, ""), line):
+        return by_suffix
+    words = line.split()
+    if not os.path.isfile(words[0]):
+        raise SchedError(
+            f"The first line of the script {quoted(name)} names {quoted(words[0])}, which does not exist.",
+            "Correct that line.",
+        )
+    has_own_quoting = len(words) > 1 and words[1].startswith("-S")  # `env -S` splits the rest of the line itself
+    return line.split(maxsplit=1) if has_own_quoting else words
 
 
 def check_arguments(name: str, arguments: Sequence[str]) -> None:
