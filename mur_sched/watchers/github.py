@@ -1,25 +1,24 @@
 """`watch:github`: a repository's new issues, pull requests and releases."""
 
-import os
 from argparse import Namespace
 from datetime import datetime
-from urllib.parse import urljoin
 
-import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
 from mur_sched.commands import Command, Remedy
 from mur_sched.errors import SchedError
-from mur_sched.watchers.arguments import GITHUB_TOKEN, token_variable
-from mur_sched.watchers.http import Fetcher, Page, credentials, redact_url
+from mur_sched.watchers.environment import RunEnvironment
+from mur_sched.watchers.github_api import RepositoryApi, decoded
+from mur_sched.watchers.http import Page
 from mur_sched.watchers.main import main
 from mur_sched.watchers.state import NewsItem, WatcherState
 
-_HEADERS = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28"}
-_NEWEST_FIRST = "state=all&sort=created&direction=desc&per_page=100"
-_QUERIES = {"issues": _NEWEST_FIRST, "pulls": _NEWEST_FIRST, "releases": "per_page=100"}
-_MAX_PAGES = 100
+_NEWEST_FIRST = "&state=all&sort=created&direction=desc"
+# A release comes with all of its assets, so a long page of them is too slow for GitHub or too large for us.
+_PAGE_SIZES = {"issues": 30, "pulls": 30, "releases": 10}
+_NOUNS = {"issues": "issues", "pulls": "pull requests", "releases": "releases"}
+_MOST_NEW = 9_000
 
 
 class _User(Struct):
@@ -44,53 +43,52 @@ class _Record(Struct):
 
 
 def poll(options: Namespace, state: WatcherState) -> None:
-    variable = token_variable(options)
-    if not (options.token_env or os.environ.get(GITHUB_TOKEN, "").strip()):
-        variable = None  # a public repository needs none
-    fetcher = Fetcher(options.api_url, state, options.timeout, _HEADERS, credentials(variable))
+    api = RepositoryApi(options, state)
     wants_existing = options.all and not state.has_polled
-    for kind in dict.fromkeys(options.kinds):
-        url = f"{options.api_url.rstrip('/')}/repos/{options.repository}/{kind}?{_QUERIES[kind]}"
-        with fetcher.changed(url) as page:
-            if page is None:
-                continue
-            items = []
-            for item in reversed(_unseen_records(fetcher, page, kind, state)):
-                # A deletion can move an old item up to a page that is read, which does not make it new.
-                is_reported = wants_existing or state.is_recent(item)
-                items.append(item if is_reported else replace(item, text=None))
-            noun = "pull requests" if kind == "pulls" else kind
-            state.take(f"New {noun} in {options.repository}", items)
+    kinds = dict.fromkeys(options.kinds)
+    errors = {}
+    for kind in kinds:
+        try:
+            _poll_kind(api, kind, f"New {_NOUNS[kind]} in {options.repository}", state, wants_existing=wants_existing)
+        except SchedError as error:
+            errors[kind] = error
+    if len(errors) == len(kinds):
+        raise next(iter(errors.values()))
+    for kind, failure in errors.items():
+        subject = f"The {_NOUNS[kind]} of {options.repository} cannot be read"
+        state.report_problem(subject, str(failure), RunEnvironment.read().started)
 
 
-def _unseen_records(fetcher: Fetcher, page: Page, kind: str, state: WatcherState) -> list[NewsItem]:
-    """Newest first, following the `Link` header until a page ends with something old."""
-    items: list[NewsItem] = []
-    for _ in range(_MAX_PAGES):
-        for record in _records(page):
-            # A draft release is left unseen, so that it is news when it is published.
-            if not (kind == "releases" and record.draft):
-                items.append(_item(kind, record))
-        ends_with_old_item = bool(items) and (state.knows(items[-1].key) or not state.is_recent(items[-1]))
-        if ends_with_old_item or not page.next:
-            return items
-        following = fetcher.get(urljoin(page.url, page.next))
-        if following is None:
-            return items
-        page = following
-    raise SchedError(
-        f"More than {_MAX_PAGES} pages of {kind} are new.",
+def _poll_kind(api: RepositoryApi, kind: str, heading: str, state: WatcherState, *, wants_existing: bool) -> None:
+    order = "" if kind == "releases" else _NEWEST_FIRST
+    with api.fetcher.changed(f"{api.url}/{kind}?per_page={_PAGE_SIZES[kind]}{order}") as page:
+        if page is None:
+            return
+        items = []
+        for item in reversed(_unseen_records(api, page, kind, state)):
+            # A deletion can move an old item up to a page that is read, which does not make it new.
+            is_reported = wants_existing or state.is_recent(item)
+            items.append(item if is_reported else replace(item, text=None))
+        state.take(heading, items)
+
+
+def _unseen_records(api: RepositoryApi, first: Page, kind: str, state: WatcherState) -> list[NewsItem]:
+    """Newest first, as far as the page on which the news ends."""
+    too_many = SchedError(
+        f"More than {_MOST_NEW:,} {_NOUNS[kind]} are new.",
         Remedy("Start from now with {}.", Command.UPDATE.step("--reset")),
     )
-
-
-def _records(page: Page) -> list[_Record]:
-    try:
-        return msgspec.json.decode(page.body, type=list[_Record])
-    except (msgspec.DecodeError, UnicodeError, RecursionError):
-        raise SchedError(
-            f"{redact_url(page.url)} does not answer as GitHub's API does.", "Check `--api-url`."
-        ) from None
+    items: list[NewsItem] = []
+    for page in api.pages_from(first, _MOST_NEW // _PAGE_SIZES[kind], too_many):
+        # A draft release is left unseen, so that it is news when it is published.
+        records = [record for record in decoded(page, list[_Record]) if not (kind == "releases" and record.draft)]
+        on_page = [_item(kind, record) for record in records]
+        items += on_page
+        # Releases are not listed in the order of their publication, so only a page with no news ends the search.
+        telling = on_page if kind == "releases" else on_page[-1:]
+        if telling and all(state.knows(item.key) or not state.is_recent(item) for item in telling):
+            break
+    return items
 
 
 def _item(kind: str, record: _Record) -> NewsItem:

@@ -15,6 +15,7 @@ from msgspec import Struct, field
 from mur_sched.commands import Command, Remedy
 from mur_sched.errors import SchedError
 from mur_sched.files import write_atomically
+from mur_sched.model.daily_notices import was_told_today
 from mur_sched.model.text import digest, escape_hidden
 
 MAX_PRINTED = 12_000  # of the 16,000 characters that are delivered, since masking can lengthen a text
@@ -47,6 +48,7 @@ class WatcherState(Struct):
     rate_limit: RateLimit = field(default=RateLimit(), name="hold")
     levels: dict[str, float] = {}  # the headroom of each low disk, when it was last reported
     marks: dict[str, str] = {}  # of a feed's items: see `feed_identity`
+    problems: dict[str, float] = {}  # when each was last reported, by a digest of its subject
     queue: list[tuple[str, str]] = []  # heading and line
     printed: int = 0
     printed_by: float | None = None
@@ -82,6 +84,13 @@ class WatcherState(Struct):
 
     def enqueue(self, heading: str, text: str) -> None:
         self.queue.append((_single_line(heading[:1000], 200), _single_line(text, MAX_LINE)))
+
+    def report_problem(self, subject: str, cause: str, now: float) -> None:
+        """Queue a failure of one part of the source, once a day. A failed run would hold back the other parts' news."""
+        self.problems = {key: told for key, told in self.problems.items() if was_told_today(told, now)}
+        if short_digest(subject) not in self.problems:
+            self.problems[short_digest(subject)] = now
+            self.enqueue(subject, f"{cause} It is tried again at each run.")
 
     def take(self, heading: str, items: Iterable[NewsItem], *, existing: bool = True) -> None:
         """Queue the news among `items`. Without `existing`, a first poll takes only what is dated since `since`."""

@@ -233,7 +233,7 @@ def test_github_pages_back_to_what_is_old_and_a_failed_page_loses_nothing(site, 
     site.pages["/repositories/1/issues"] = later_pages
 
     assert [line.split()[0] for line in news(run())] == [f"#{number}" for number in range(301, 451)]
-    assert site.statuses == [200, 502, 200, 200]
+    assert site.statuses == [200, 502, *[200] * 6]
 
 
 @pytest.mark.parametrize(
