@@ -4,15 +4,30 @@ import codecs
 import os
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from mur_sched.errors import SchedError, choices
 from mur_sched.files import storage_errors
-from mur_sched.model.entry import WATCHER_PREFIX
+from mur_sched.model.entry import WATCHER_PREFIX, Script
 from mur_sched.model.text import quoted
+from mur_sched.model.times import DAY, WholeDays, format_duration
 
-WATCHERS = ("disk", "feed", "github", "json")
+if TYPE_CHECKING:
+    from mur_sched.execution.context import ExecutionContext
+    from mur_sched.watchers.access import Access
+
+_USAGES = {
+    "watch:calendar": "FILE|${NAME} --before 30m: each event, that long ahead; NAME is the owner's stored address.",
+    "watch:disk": "PATH --above 90: a disk that runs low.",
+    "watch:feed": "URL: new items.",
+    "watch:folder": "PATH [--match *.pdf]: new files.",
+    "watch:github": "OWNER/REPO [issues] [pulls] [releases], or OWNER/REPO checks --ref PR-NUMBER|BRANCH: reports "
+    "when CI has finished, and how, and then ends an entry that has `for`.",
+    "watch:json": "URL [--path A.B]: new items, or a changed value.",
+}
+WATCHERS = tuple(name.removeprefix(WATCHER_PREFIX) for name in _USAGES)
 
 _FIRST_LINE_BYTES = 1024
 # First lines that ask for no particular shell or Python. The script may rely on bash, or on our Python's packages.
@@ -62,28 +77,68 @@ def _interpreter(name: str, path: Path) -> list[str]:
     return line.split(maxsplit=1) if has_own_quoting else words
 
 
+def watcher_named(name: str) -> str | None:
+    watcher = name.removeprefix(WATCHER_PREFIX)
+    return watcher if name.startswith(WATCHER_PREFIX) and watcher in WATCHERS else None
+
+
 def check_arguments(name: str, arguments: Sequence[str]) -> None:
     """Refuse what a watcher would refuse. Any other script's arguments are its own affair."""
-    watcher = name.removeprefix(WATCHER_PREFIX)
-    if name.startswith(WATCHER_PREFIX) and watcher in WATCHERS:
+    watcher = watcher_named(name)
+    if watcher:
         from mur_sched.watchers.arguments import read_arguments
 
         read_arguments(watcher, arguments)
 
 
-def token_sent(name: str, arguments: Sequence[str]) -> tuple[str, str] | None:
-    """The variable that a watcher sends as its token, and the scheme and host that it goes to."""
-    watcher = name.removeprefix(WATCHER_PREFIX)
-    if not name.startswith(WATCHER_PREFIX) or watcher not in WATCHERS:
+def access_of(name: str, arguments: Sequence[str]) -> "Access | None":
+    """What a watcher reads or sends that is private. None for any other script."""
+    watcher = watcher_named(name)
+    if watcher is None:
         return None
-    from mur_sched.watchers.arguments import origin, read_arguments, token_variable
+    from mur_sched.watchers.access import Access
+    from mur_sched.watchers.arguments import read_arguments
 
     try:
-        options = read_arguments(watcher, arguments)
+        return Access.of(watcher, read_arguments(watcher, arguments))
     except SchedError:
         return None  # it cannot run at all, which is reported as a problem
-    variable = token_variable(options)
-    return (variable, origin(getattr(options, "url", None) or options.api_url)) if variable else None
+
+
+def interval_warnings(name: str, arguments: Sequence[str], every: int | WholeDays) -> list[str]:
+    """For a calendar that is checked too seldom to report each event before it starts."""
+    if watcher_named(name) != "calendar" or access_of(name, arguments) is None:
+        return []
+    from mur_sched.watchers.arguments import read_arguments
+
+    before = read_arguments("calendar", arguments).before
+    interval = every.count * DAY if isinstance(every, WholeDays) else every
+    if interval <= before:
+        return []
+    return [
+        f"It checks every {format_duration(interval)} and looks {format_duration(before)} ahead, so some events are "
+        "reported after they began. Check more often, or raise `--before`."
+    ]
+
+
+def script_launch(script: Script, context: "ExecutionContext") -> tuple[list[str], dict[str, str]]:
+    """The command that runs a script or an `exec`, and what that adds to its environment."""
+    if not script.script:
+        return ["bash", "-c", script.exec or ""], {}
+    command = script_command(script.script, context.scripts)
+    check_arguments(script.script, script.args)  # here, so that a mistyped address is in no list of processes either
+    access = access_of(script.script, script.args)
+    if access is None:
+        return [*command, *script.args], {}
+    access.check_path(context.home, context.folder)
+    arguments, environment = access.with_address_hidden(script.args, context.variables)
+    return [*command, *arguments], environment
+
+
+def watcher_usage(allowed: Collection[str] | None) -> str:
+    """For a model that may propose these scripts, or any: how to call the watchers among them."""
+    usages = [f"{name} {usage}" for name, usage in _USAGES.items() if allowed is None or name in allowed]
+    return f" Watchers report only news, with no model call. {' '.join(usages)}" if usages else ""
 
 
 def script_path(name: str, scripts: Path) -> Path:
@@ -94,3 +149,9 @@ def script_path(name: str, scripts: Path) -> Path:
     if not path.is_relative_to(scripts.resolve()):
         raise SchedError(f"The script {quoted(name)} is a link out of {scripts}.", "Copy the file into that folder.")
     return path
+
+
+def token_sent(name: str, arguments: Sequence[str]) -> tuple[str, str] | None:
+    """The variable that a watcher sends as its token, and the scheme and host that it goes to."""
+    access = access_of(name, arguments)
+    return (access.token, access.token_origin) if access and access.token else None

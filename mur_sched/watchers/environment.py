@@ -11,11 +11,13 @@ class RunEnvironment(Struct, frozen=True):
     state_folder: Path
     watermark: float
     started: float
+    zone: str
 
     @classmethod
     def read(cls) -> "RunEnvironment":
         """Raises KeyError or ValueError outside a run."""
-        return cls(Path(os.environ["MUR_STATE"]), _instant("MUR_WATERMARK"), _instant("MUR_STARTED"))
+        state_folder = Path(os.environ["MUR_STATE"])
+        return cls(state_folder, _instant("MUR_WATERMARK"), _instant("MUR_STARTED"), os.environ.get("MUR_ZONE", "UTC"))
 
 
 def _instant(variable: str) -> float:

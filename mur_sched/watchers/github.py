@@ -1,4 +1,4 @@
-"""`watch:github`: a repository's new issues, pull requests and releases."""
+"""`watch:github`: a repository's new issues, pull requests and releases, or the result of its checks."""
 
 from argparse import Namespace
 from datetime import datetime
@@ -10,6 +10,7 @@ from mur_sched.commands import Command, Remedy
 from mur_sched.errors import SchedError
 from mur_sched.watchers.environment import RunEnvironment
 from mur_sched.watchers.github_api import RepositoryApi, decoded
+from mur_sched.watchers.github_checks import poll_checks
 from mur_sched.watchers.http import Page
 from mur_sched.watchers.main import main
 from mur_sched.watchers.state import NewsItem, WatcherState
@@ -42,8 +43,15 @@ class _Record(Struct):
     published_at: datetime | None = None
 
 
-def poll(options: Namespace, state: WatcherState) -> None:
+def poll(options: Namespace, state: WatcherState) -> bool:
     api = RepositoryApi(options, state)
+    if options.ref:
+        return poll_checks(api, options, state)
+    _poll_news(api, options, state)
+    return False
+
+
+def _poll_news(api: RepositoryApi, options: Namespace, state: WatcherState) -> None:
     wants_existing = options.all and not state.has_polled
     kinds = dict.fromkeys(options.kinds)
     errors = {}

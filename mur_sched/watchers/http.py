@@ -1,7 +1,6 @@
 """HTTP for watchers: bounded in time and size, with conditional requests, rate limits and token handling."""
 
 import os
-import signal
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
@@ -13,6 +12,7 @@ from mur_sched.errors import SchedError
 from mur_sched.model.text import digest, one_line
 from mur_sched.model.times import DAY, MINUTE, format_duration
 from mur_sched.network import http_client, retry_after
+from mur_sched.watchers.deadline import deadline
 from mur_sched.watchers.state import RateLimit, WatcherState
 
 MAX_BYTES = 20 << 20
@@ -25,6 +25,15 @@ class Page(Struct, frozen=True):
     body: bytes
     headers: httpx.Headers
     next: str | None
+
+
+class StatusError(SchedError):
+    """An answer that is neither a success nor a rate limit."""
+
+    def __init__(self, address: str, status: int) -> None:
+        hint = "Check the address, and any token." if status in (401, 403, 404) else ""
+        super().__init__(f"{address} answered HTTP {status}.", hint)
+        self.status = status
 
 
 def redact_url(url: str | httpx.URL) -> str:
@@ -47,15 +56,26 @@ def credentials(variable: str | None, header: str | None = None) -> dict[str, st
 
 
 class Fetcher:
-    """`secret` headers go only to the origin of `base_url`, wherever a redirect or a link to a next page leads."""
+    """`secret` headers go only to the origin of `base_url`, wherever a redirect or a link to a next page leads.
+
+    With a `name`, errors say that in place of any address.
+    """
 
     def __init__(
-        self, base_url: str, state: WatcherState, timeout: int, headers: Mapping[str, str], secret: Mapping[str, str]
+        self,
+        base_url: str,
+        state: WatcherState,
+        timeout: int,
+        headers: Mapping[str, str],
+        secret: Mapping[str, str],
+        *,
+        name: str = "",
     ) -> None:
         self._base_url = base_url
         self._state = state
         self._timeout = timeout
         self._secret = secret
+        self._name = name
         self._client = http_client(headers, timeout=None)
 
     @contextmanager
@@ -78,22 +98,23 @@ class Fetcher:
         """None if the conditions say that it has not changed."""
         self._check_rate_limit()
         try:
-            with _deadline(self._timeout):
+            # httpx limits each read, which a server that sends slowly never exceeds.
+            with deadline(self._timeout):
                 response, body = self._follow(httpx.URL(url), conditions or {})
         except TimeoutError:
-            cause = f"{redact_url(url)} did not answer in full within {format_duration(self._timeout)}."
+            cause = f"{self._shown(url)} did not answer in full within {format_duration(self._timeout)}."
             raise SchedError(cause, "Raise `--timeout` in the entry's `args` if it is only slow.") from None
         except (httpx.HTTPError, httpx.InvalidURL, UnicodeError) as error:
-            raise SchedError(
-                f"Fetching from {redact_url(self._base_url)} failed: {one_line(str(error), 200)}"
-            ) from None
+            # Only a network error is sure not to quote the request or the address of a redirect.
+            may_quote = not self._name or isinstance(error, httpx.NetworkError)
+            cause = one_line(str(error), 200) if may_quote else type(error).__name__
+            raise SchedError(f"{self._shown(self._base_url)} cannot be fetched: {cause}") from None
         self._record_rate_limit(response, body)
         if response.status_code == 304 and conditions:
             return None
         if not response.is_success:
             self._check_rate_limit()
-            hint = "Check the address, and any token." if response.status_code in (401, 403, 404) else ""
-            raise SchedError(f"{redact_url(response.url)} answered HTTP {response.status_code}.", hint)
+            raise StatusError(self._shown(response.url), response.status_code)
         following = response.links.get("next", {}).get("url")
         return Page(str(response.url), body, response.headers, following)
 
@@ -105,9 +126,20 @@ class Fetcher:
             request = self._client.build_request("GET", url, headers=headers)
             with closing(self._client.send(request, stream=True)) as response:
                 if response.next_request is None:
-                    return response, _body(response)
+                    return response, self._body(response)
                 url = response.next_request.url
-        raise SchedError(f"{redact_url(self._base_url)} redirects more than {_MAX_REDIRECTS} times.")
+        raise SchedError(f"{self._shown(self._base_url)} redirects more than {_MAX_REDIRECTS} times.")
+
+    def _body(self, response: httpx.Response) -> bytes:
+        body = bytearray()
+        for chunk in response.iter_bytes():
+            body += chunk
+            if len(body) > MAX_BYTES:
+                raise SchedError(f"{self._shown(response.url)} sent more than the limit of {MAX_BYTES >> 20} MB.")
+        return bytes(body)
+
+    def _shown(self, url: str | httpx.URL) -> str:
+        return self._name or redact_url(url)
 
     def _is_same_origin(self, url: httpx.URL) -> bool:
         base = httpx.URL(self._base_url)
@@ -118,7 +150,7 @@ class Fetcher:
         left = rate_limit.until - time.time()
         if rate_limit.had_token == bool(self._secret) and 0 < left <= DAY:
             raise SchedError(
-                f"{redact_url(self._base_url)} has set a rate limit, "
+                f"{self._shown(self._base_url)} has set a rate limit, "
                 f"so it is left alone for {format_duration(left + 1)}.",
                 "Run the entry less often." if self._secret else "Run the entry less often, or give it a token.",
             )
@@ -145,33 +177,3 @@ def _requested_wait(response: httpx.Response, now: float) -> float:
         if headers["x-ratelimit-remaining"] == "0":
             return float(int(headers["x-ratelimit-reset"]))
     return 0
-
-
-def _body(response: httpx.Response) -> bytes:
-    body = bytearray()
-    for chunk in response.iter_bytes():
-        body += chunk
-        if len(body) > MAX_BYTES:
-            raise SchedError(f"The answer of {redact_url(response.url)} is past the limit of {MAX_BYTES >> 20} MB.")
-    return bytes(body)
-
-
-class _Overdue(BaseException):
-    """Not an Exception, which the HTTP library would report as an error of its own."""
-
-
-@contextmanager
-def _deadline(seconds: int) -> Iterator[None]:
-    """A limit on the whole exchange. httpx limits each read, which a server that sends slowly never exceeds."""
-
-    def on_alarm(*_: object) -> None:
-        raise _Overdue
-
-    signal.signal(signal.SIGALRM, on_alarm)
-    signal.alarm(seconds)
-    try:
-        yield
-    except _Overdue:
-        raise TimeoutError from None
-    finally:
-        signal.alarm(0)

@@ -10,9 +10,11 @@ from mur_sched.watchers.arguments import read_arguments
 from mur_sched.watchers.environment import RunEnvironment
 from mur_sched.watchers.state import WatcherState
 
-Poll = Callable[[Namespace, WatcherState], None]
+Poll = Callable[[Namespace, WatcherState], bool | None]  # True if there is nothing more to wait for
 
 _SOURCE = ("url", "path", "id", "fields", "repository", "kinds", "api_url")  # the arguments that say what is watched
+_SOURCE_IF_GIVEN = ("ref", "match", "recursive")  # apart, so that the digest in a stored state stays what it is
+_DONE = '{"done": true}'
 
 
 def main(watcher: str, poll: Poll) -> None:
@@ -33,12 +35,14 @@ def run_once(watcher: str, poll: Poll, options: Namespace) -> list[str]:
             Remedy(f"Add an entry with `--script watch:{watcher}`, and try it with {{}}.", Command.FIRE.step("--test")),
         ) from None
     path = run.state_folder / "watcher.json"
-    state = WatcherState.load(path, [watcher, *(getattr(options, name, None) for name in _SOURCE)], run.watermark)
+    source = [watcher, *(getattr(options, name, None) for name in _SOURCE)]
+    source += filter(None, (getattr(options, name, None) for name in _SOURCE_IF_GIVEN))
+    state = WatcherState.load(path, source, run.watermark)
     try:
-        poll(options, state)
+        is_done = poll(options, state)
     except SchedError:
         state.save(path)  # keep the rate limit, and the news that came before the failure
         raise
     lines = list(state.pending_lines(run.started))
     state.save(path)
-    return lines
+    return [*lines, _DONE] if is_done and state.printed == len(state.queue) else lines

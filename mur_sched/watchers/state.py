@@ -39,6 +39,20 @@ class RateLimit(Struct, frozen=True):
     had_token: bool = False
 
 
+class KnownFile(Struct, frozen=True, array_like=True):
+    """A file of a watched folder, as it was at the last run that found it."""
+
+    inode: int
+    size: int
+    modified: int
+    unchanged_since: float
+    is_reported: bool = False  # or it was there before the entry
+    is_absent: bool = False
+
+    def has_content_of(self, other: "KnownFile") -> bool:
+        return (self.size, self.modified) == (other.size, other.modified)
+
+
 class WatcherState(Struct):
     source: str = ""
     since: float = 0  # the watermark when this source was first watched
@@ -49,6 +63,8 @@ class WatcherState(Struct):
     levels: dict[str, float] = {}  # the headroom of each low disk, when it was last reported
     marks: dict[str, str] = {}  # of a feed's items: see `feed_identity`
     problems: dict[str, float] = {}  # when each was last reported, by a digest of its subject
+    files: dict[str, KnownFile] = {}  # by a digest of the path
+    unread_since: float | None = None  # while a calendar's events are reported from its last copy
     queue: list[tuple[str, str]] = []  # heading and line
     printed: int = 0
     printed_by: float | None = None
@@ -82,8 +98,14 @@ class WatcherState(Struct):
     def is_recent(self, item: NewsItem) -> bool:
         return item.at is not None and item.at >= int(self.since)
 
-    def enqueue(self, heading: str, text: str) -> None:
+    def room(self) -> int:
+        """How many more characters of news may be queued."""
+        return MAX_QUEUED - sum(len(heading) + len(line) for heading, line in self.queue)
+
+    def enqueue(self, heading: str, text: str) -> int:
+        """Returns how much room it took."""
         self.queue.append((_single_line(heading[:1000], 200), _single_line(text, MAX_LINE)))
+        return sum(map(len, self.queue[-1]))
 
     def report_problem(self, subject: str, cause: str, now: float) -> None:
         """Queue a failure of one part of the source, once a day. A failed run would hold back the other parts' news."""
@@ -94,7 +116,7 @@ class WatcherState(Struct):
 
     def take(self, heading: str, items: Iterable[NewsItem], *, existing: bool = True) -> None:
         """Queue the news among `items`. Without `existing`, a first poll takes only what is dated since `since`."""
-        room = MAX_QUEUED - sum(len(title) + len(line) for title, line in self.queue)
+        room = self.room()
         listed = {short_digest(item.key): item for item in items}
         for key, item in listed.items():
             version = "" if item.version is None else short_digest(item.version)
@@ -104,8 +126,7 @@ class WatcherState(Struct):
                 if room <= 0:
                     self.validators.clear()  # it stays unseen, and the next poll must fetch it again
                     continue
-                self.enqueue(heading, item.text)
-                room -= len(self.queue[-1][1]) + len(self.queue[-1][0])
+                room -= self.enqueue(heading, item.text)
             self.seen.pop(key, None)
             self.seen[key] = version
         gone = [key for key in self.seen if key not in listed]

@@ -34,3 +34,13 @@ class Watcher:
 
     def __call__(self, now=None):
         return [line[2:] for line in self.lines(now) if line.startswith("- ")]
+
+
+def event(title, start, *lines, uid=None):
+    """`start` is what follows DTSTART, from its colon or semicolon."""
+    own = [f"UID:{uid or title}", "DTSTAMP:20260101T000000Z", f"SUMMARY:{title}", f"DTSTART{start}"]
+    return "\n".join(["BEGIN:VEVENT", *own, *lines, "END:VEVENT\n"])
+
+
+def calendar(*parts):
+    return f"BEGIN:VCALENDAR\nVERSION:2.0\nPRODID:tests\n{''.join(parts)}END:VCALENDAR\n"

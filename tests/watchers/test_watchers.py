@@ -290,7 +290,7 @@ def test_memory_is_bounded_and_what_does_not_fit_is_taken_later():
         ("feed", ["file:///notes"], "not an http or https URL"),
         ("json", ["http://127.0.0.1/", "--token-env", "abc123"], "not its value"),
         ("github", ["octo/.."], "is not OWNER/REPO"),
-        ("github", ["octo/cat", "stars"], "not issues, pulls or releases"),
+        ("github", ["octo/cat", "stars"], "not issues, pulls, releases or checks"),
         ("disk", ["--above", "120"], "not a percentage"),
         ("disk", ["--help"], "Usage: watch:disk"),
     ],
