@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from mur_sched.execution.commands import script_command
+from mur_sched.execution.commands import script_launch
 from mur_sched.execution.context import ExecutionContext
 from mur_sched.execution.processes import run_process
 from mur_sched.model.entry import Script
@@ -17,12 +17,11 @@ from mur_sched.model.times import iso
 
 
 async def run_script(script: Script, job: Job, context: ExecutionContext) -> Result:
-    argv = ["bash", "-c", script.exec or ""]
-    if script.script:
-        argv = [*script_command(script.script, context.scripts), *script.args]
+    argv, private = script_launch(script, context)
     with _state_folder(job, context) as state:
         own = {"MUR_STATE": str(state), "MUR_STARTED": iso(job.started, job.zone), "PYTHONUTF8": "1"}
-        env = context.environment(job) | own | secrets_named_in(script.exec or "", context.variables)
+        private |= secrets_named_in(script.exec or "", context.variables)
+        env = context.environment(job) | own | {"MUR_ZONE": job.zone} | private
         cwd = context.path(script.workdir) if script.workdir else state
         ended = await run_process(argv, stdin=None, env=env, cwd=cwd)
     if ended.was_ended:
