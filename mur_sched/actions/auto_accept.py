@@ -18,6 +18,8 @@ def standing_grant_for(snapshot: AgentSnapshot, proposal: Proposal) -> StandingG
         return None
     if not has_room(snapshot, proposal) or mismatches(proposal, snapshot.settings):
         return None
+    if snapshot.references.watcher_needs_review(proposal.values):
+        return None
     own_channels = snapshot.references.own_channels
     return covering_grant(proposal, snapshot.settings, own_channels, snapshot.granted_today, snapshot.now)
 

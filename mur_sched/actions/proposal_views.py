@@ -77,7 +77,7 @@ def proposal_view(snapshot: AgentSnapshot, proposal: Proposal, superseding: Iter
     if not proposal.adjustment:  # the rest is as it was when the owner granted it
         view.warnings += review.warnings(timeline, values, snapshot.settings, now)
         view.warnings += review.changeable_files(entry)
-        view.warnings += snapshot.references.tokens_sent(values) + snapshot.references.wide_workdir(values)
+        view.warnings += snapshot.references.watcher_warnings(values) + snapshot.references.wide_workdir(values)
     view.warnings += _warnings_from_history(snapshot, proposal, entry)
     return snapshot.mask.fields(view)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from mur_sched.commands import Command, Remedy
 from mur_sched.errors import SchedError
-from mur_sched.execution.commands import check_arguments, script_command, script_path, token_sent
+from mur_sched.execution.commands import access_of, check_arguments, interval_warnings, script_command, script_path
 from mur_sched.model.config import Config, NoChannelError
 from mur_sched.model.destinations import Destination
 from mur_sched.model.entry import WATCHER_PREFIX
@@ -69,14 +69,15 @@ class ReferenceChecker:
                 problems["args"] = str(error)
         return problems
 
-    def tokens_sent(self, values: Values) -> list[str]:
-        """For a review: which variable a watcher would send, and where."""
-        sent = token_sent(values.get("script", ""), values.get("args", ()))
-        if sent is None:
-            return []
-        variable, address = sent
-        unencrypted = ", without encryption" if address.startswith("http://") else ""
-        return [f"It sends the value of {variable}, if that is set, to {one_line(address)}{unencrypted}."]
+    def watcher_warnings(self, values: Values) -> list[str]:
+        """For a review: which files, calendar or token a watcher would use, and whether it runs often enough."""
+        script, args = values.get("script", ""), values.get("args", ())
+        access = access_of(script, args)
+        return access.warnings() + interval_warnings(script, args, values.get("every", 0)) if access else []
+
+    def watcher_needs_review(self, values: Values) -> bool:
+        access = access_of(values.get("script", ""), values.get("args", ()))
+        return access is not None and access.needs_review
 
     def wide_workdir(self, values: Values) -> list[str]:
         """For a review: the sandbox guards the settings of the `workdir` itself, and not of projects further down."""

@@ -152,7 +152,7 @@ class EntryActions(OwnerBase):
                     *view.warnings,
                     *review.warnings(timeline, written.values, snapshot.settings, snapshot.now, phrase),
                     *snapshot.references.absent_paths(written.values),
-                    *snapshot.references.tokens_sent(written.values),
+                    *snapshot.references.watcher_warnings(written.values),
                     *snapshot.references.wide_workdir(written.values),
                 ]
                 view.warnings = list(dict.fromkeys(warnings))
