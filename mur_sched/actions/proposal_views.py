@@ -11,7 +11,7 @@ from mur_sched.actions.usage import cost_of_similar_turns
 from mur_sched.actions.views import ProposalView, SuggestedSchedule
 from mur_sched.model import review
 from mur_sched.model.describe import schedule_words
-from mur_sched.model.entry import Entry
+from mur_sched.model.entry import Entry, without_calendar_addresses
 from mur_sched.model.entry_changes import permissions_kept
 from mur_sched.model.entry_input import timeline_from_now
 from mur_sched.model.field_values import to_display
@@ -42,7 +42,7 @@ def proposal_view(snapshot: AgentSnapshot, proposal: Proposal, superseding: Iter
         asked_for=values.get("asked_for"),
         kind=values.get("kind"),
         message=values.get("message"),
-        fields=to_display(values, zone) | own_fields,
+        fields=to_display(without_calendar_addresses(values), zone) | own_fields,
         proposed_at=to_datetime(min(proposal.proposed_at, int(now)), zone),
         problems=list(proposal.problems),
         trigger=values.get("cron", ""),

@@ -1,6 +1,7 @@
 """The one entry model: a trigger, its work, its bounds, its policy for runs, and where results go."""
 
 import zlib
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, ClassVar
 
@@ -11,6 +12,7 @@ from mur_sched.model.destinations import labels
 from mur_sched.model.field_types import LOCAL, Values
 from mur_sched.model.field_values import zone_of
 from mur_sched.model.fields import ONLY_FOR_CLOCK, ROUTES
+from mur_sched.model.masking import MASK
 from mur_sched.model.settings import Settings
 from mur_sched.model.times import MINUTE
 from mur_sched.model.triggers import AnyTrigger
@@ -122,8 +124,21 @@ class Entry(Value, frozen=True):
     def summary(self) -> str:
         """The message, or whatever stands in for it."""
         if isinstance(self.work, Script):
-            return self.work.exec or " ".join((self.work.script or "", *self.work.args))
+            secret = calendar_addresses(self.work.script, self.work.args)
+            args = (MASK if argument in secret else argument for argument in self.work.args)
+            return self.work.exec or " ".join((self.work.script or "", *args))
         return self.work.message or f"(the text of {self.work.message_file})"
+
+
+def calendar_addresses(script: str | None, args: Sequence[str]) -> list[str]:
+    """Those that are written out in an entry's arguments. Each is a secret: whoever has it can read the calendar."""
+    return [argument for argument in args if "://" in argument] if script == f"{WATCHER_PREFIX}calendar" else []
+
+
+def without_calendar_addresses(values: Values) -> Values:
+    """For showing values that may not be in a profile yet, where they become known secrets."""
+    secret = calendar_addresses(values.get("script"), values.get("args", ()))
+    return values | {"args": tuple(MASK if each in secret else each for each in values["args"])} if secret else values
 
 
 def default_kind(values: Values, settings: Settings) -> str:

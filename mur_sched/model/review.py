@@ -10,7 +10,16 @@ from mur_sched.commands import Command
 from mur_sched.model.day_patterns import DayPattern
 from mur_sched.model.describe import bound_words, exception_words, schedule_words, schedule_words_with_zone
 from mur_sched.model.english import MONTH_NAMES
-from mur_sched.model.entry import WATCHER_PREFIX, Entry, Reminder, Script, Turn, reports_news_once
+from mur_sched.model.entry import (
+    WATCHER_PREFIX,
+    Entry,
+    Reminder,
+    Script,
+    Turn,
+    calendar_addresses,
+    reports_news_once,
+    without_calendar_addresses,
+)
 from mur_sched.model.field_types import LOCAL, Values
 from mur_sched.model.field_values import to_display
 from mur_sched.model.fields import EXCEPTIONS, PROVENANCE, SERIES
@@ -49,7 +58,7 @@ def explanation(timeline: Timeline, values: Values, now: float) -> list[str]:
 
 def other_fields(values: Values, zone: str) -> list[str]:
     """A line for each that neither the message nor the schedule's words show."""
-    shown = to_display(values, zone)
+    shown = to_display(without_calendar_addresses(values), zone)
     return [f"{name}: {_shown(value)}" for name, value in shown.items() if name not in _SHOWN_ELSEWHERE]
 
 
@@ -265,13 +274,14 @@ def changeable_files(entry: Entry) -> list[str]:
 
 def duplicate_key(entry: Entry) -> object:
     """Equal for entries that do the same thing at the same times for the same chat."""
-    return entry.trigger.identity, normalise(entry.summary), entry.routing.reply_to
+    addresses = calendar_addresses(entry.work.script, entry.work.args) if isinstance(entry.work, Script) else []
+    return entry.trigger.identity, normalise(entry.summary), entry.routing.reply_to, *addresses
 
 
 def differences(old: Values, new: Values, zone: str) -> list[str]:
     """A line for each field that a replacement changes."""
-    before = to_display(old, zone)
-    after = to_display(new, zone)
+    before = to_display(without_calendar_addresses(old), zone)
+    after = to_display(without_calendar_addresses(new), zone)
     return [
         f"{name}: {_shown(before.get(name, '(not set)'))}  →  {_shown(after.get(name, '(not set)'))}"
         for name in before | after

@@ -8,6 +8,7 @@ from pathlib import Path
 from mur_sched.errors import SchedError
 from mur_sched.files import read_bytes
 from mur_sched.model.config import DESKTOP_URL, Config, expand_variables, variables_in
+from mur_sched.model.entry import calendar_addresses
 from mur_sched.model.masking import Masker, is_ordinary, secrets_among, secrets_in
 from mur_sched.model.profile import Profile
 from mur_sched.model.temporal import Tls
@@ -55,6 +56,8 @@ class KnownSecrets:
                 known.update(self._in_address(destination.address))
                 values = (self._variables.get(name, "") for name in variables_in(destination.address))
                 known.update(value for value in values if not is_ordinary(value))
+        for written in profile.written_entries if profile else ():
+            known.update(calendar_addresses(written.values.get("script"), written.values.get("args", ())))
         return Masker(known, self._suspected)
 
     def _in_address(self, address: str) -> list[str]:
