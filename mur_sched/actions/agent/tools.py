@@ -7,6 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 
+from mur_sched.execution.commands import watcher_usage
 from mur_sched.model import field_types
 from mur_sched.model.field_types import Field, FieldType, schema_of
 from mur_sched.model.fields import FIELDS, POWERS, ROUTES
@@ -183,7 +184,8 @@ def tools_for(powers: Powers, *, one_chat: bool) -> dict[str, Tool]:
 def _remind(powers: Powers, one_chat: bool) -> Tool:
     allowed = {name: _power(name, powers[name]) for name in POWERS if powers.get(name)}
     if "script" in allowed:
-        allowed["args"] = _texts(FIELDS["args"].description)
+        usage = watcher_usage(None if powers["script"] == ANY else powers["script"])
+        allowed["args"] = _texts(FIELDS["args"].description + usage)
     kinds = [kind for kind in _KINDS if kind != "script" or allowed.keys() & {"script", "exec"}]
     kind = _key(" ".join(_KINDS[kind] for kind in kinds), enum=kinds)
     needs_message = not allowed.keys() & {"script", "exec", "message_file"}
