@@ -149,9 +149,3 @@ def script_path(name: str, scripts: Path) -> Path:
     if not path.is_relative_to(scripts.resolve()):
         raise SchedError(f"The script {quoted(name)} is a link out of {scripts}.", "Copy the file into that folder.")
     return path
-
-
-def token_sent(name: str, arguments: Sequence[str]) -> tuple[str, str] | None:
-    """The variable that a watcher sends as its token, and the scheme and host that it goes to."""
-    access = access_of(name, arguments)
-    return (access.token, access.token_origin) if access and access.token else None
