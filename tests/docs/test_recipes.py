@@ -4,6 +4,7 @@ import json
 import shlex
 import time
 from contextlib import closing
+from datetime import UTC, timedelta
 
 import pytest
 
@@ -16,8 +17,11 @@ from tests.support.standins.channels import (
     configure,
     serve,  # noqa: F401
 )
+from tests.support.standins.checks import Checks, progress
+from tests.support.standins.site import Site
 from tests.support.standins.telegram import Telegram
 from tests.support.terminal import rest_of
+from tests.watchers.polling import calendar, event
 
 MUR_PROFILE = """\
 schema: 1
@@ -157,6 +161,47 @@ def test_nightly_fix_that_asks_before_it_pushes(user):
 
     user.type()
     assert results(user) == ["Fixed and pushed."]
+
+
+@pytest.fixture
+def site():
+    with closing(Site()) as site:
+        yield site
+
+
+def test_hearing_when_githubs_checks_finish(user, site):
+    ci = Checks(site)
+    jobs = [ci.job(f"test {number}") for number in range(14)]
+    user.read(recipe("Hear when GitHub's checks finish, with no model").replace('412"', f'412 --api-url {site.url}"'))
+    user.type(until="inbox")
+    wait_for(lambda: user.json("schedule", "list"))
+    user("service", "stop")
+    pending, green, after = coming(user, 3)
+
+    user.wait_until(pending)
+    for job in jobs:
+        job |= progress("success")
+    user.wait_until(green)
+    user.wait_until(after)
+
+    assert [run["outcome"] for run in user.json("schedule", "runs", "dev")] == ["ok", "silent"]
+    user.type()
+
+
+def test_a_briefing_before_each_meeting(user, site):
+    claude_says(user, "Ann wants a launch date.")
+    user.read(recipe("A briefing before each meeting"))
+    user.type()
+    (user.home / "secrets.env").write_text(f"WORK_CALENDAR={site.url}/private.ics")
+    early, near = coming(user, 2)
+    start = near.astimezone(UTC) + timedelta(minutes=28)
+    site.pages["/private.ics"] = calendar(event("Planning", f":{start:%Y%m%dT%H%M%SZ}"))
+
+    for moment in (early, near):
+        user.wait_until(moment)
+
+    assert results(user) == ["Ann wants a launch date."]
+    assert "| Planning" in (user.user / "asked").read_text()
 
 
 def test_polling_ci_until_it_is_green(user):
