@@ -51,6 +51,13 @@ class Pausing(BaseModel, extra="forbid"):
     until: str | None = None
 
 
+class Importing(BaseModel, extra="forbid"):
+    content: str
+    accept: bool = False
+    tz: str | None = None
+    again: bool = False
+
+
 class Allowing(BaseModel, extra="forbid"):
     always: bool = False
 
@@ -278,6 +285,12 @@ def mark_read(app_state: AppStateDependency, agent: str, item: ItemId) -> Respon
 def answer_question(app_state: AppStateDependency, agent: str, item: ItemId, body: Answering) -> Response:
     """With one of the item's `choices`. The first answer wins, and a later one is refused."""
     return answer(app_state.owner(agent).answer(item, body.choice))
+
+
+@_route("POST", "/imports/{agent}", "ImportReport")
+def import_jobs(app_state: AppStateDependency, agent: str, body: Importing) -> Response:
+    """Propose the jobs of a crontab, a calendar or another scheduler's file, given as text."""
+    return answer(app_state.owner(agent).import_content(body.content, accept=body.accept, tz=body.tz, again=body.again))
 
 
 @_route("GET", "/permissions", "PermissionView[]")

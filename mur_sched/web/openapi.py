@@ -10,6 +10,7 @@ from fastapi.openapi.utils import get_openapi
 from mur_sched.actions import views
 from mur_sched.actions.owner.agents import AgentView
 from mur_sched.actions.owner.health import Health
+from mur_sched.actions.owner.import_reports import ImportReport
 from mur_sched.actions.owner.outbox import Backlog
 from mur_sched.actions.permission_views import PermissionView
 from mur_sched.actions.usage import UsageView
@@ -27,7 +28,18 @@ _ABOUT = (
 def description(app: FastAPI, root: str) -> dict[str, Any]:
     document = get_openapi(title="mur-sched", version=version("mur-sched"), description=_ABOUT, routes=app.routes)
     _, schemas = msgspec.json.schema_components(
-        [*_VIEWS, views.AdjustedEntry, views.Firing, AgentView, Backlog, Health, PermissionView, UsageView, Refusal],
+        [
+            *_VIEWS,
+            views.AdjustedEntry,
+            views.Firing,
+            AgentView,
+            Backlog,
+            Health,
+            ImportReport,
+            PermissionView,
+            UsageView,
+            Refusal,
+        ],
         ref_template="#/components/schemas/{name}",
     )
     for schema in schemas.values():

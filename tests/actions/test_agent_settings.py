@@ -44,7 +44,7 @@ def test_a_missing_program_is_reported_once_however_many_variants_use_it(world, 
 
 
 def test_a_command_typed_without_its_group_is_pointed_to(shell):
-    assert "Did you mean `mur-sched schedule accept`?" in shell("accept", status=2).stderr
+    assert "Did you mean `mur-sched agent connect`?" in shell("connect", status=2).stderr
 
 
 def test_status_names_apparmor_where_it_blocks_bubblewrap(world, tmp_path, monkeypatch):

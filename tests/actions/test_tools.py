@@ -96,7 +96,8 @@ def test_only_allowed_powers_are_offered_and_the_offer_follows_the_profile(agent
     agent.configure("scheduler: {may_propose: {exec: [uptime]}}")
 
     assert "uptime" in offered()["exec"]["description"] and offered()["kind"]["enum"][-1] == "script"
-    assert model("remind", kind="script", asked_for="watch the load", every="1h", exec="uptime")["exec"] == "uptime"
+    model("remind", kind="script", asked_for="watch the load", every="1h", exec="uptime")
+    assert agent.proposals()[-1].fields["exec"] == "uptime"
 
 
 def test_what_was_sent_is_read_without_a_runtime_and_long_output_is_cut(world, agent, model):

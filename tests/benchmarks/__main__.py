@@ -15,6 +15,7 @@ from tests.benchmarks import (
     limits,
     output,
     punctuality,
+    watchers,
     workers,
 )
 
@@ -31,6 +32,7 @@ BENCHMARKS = {
     "features": features.features,
     "calendars": calendars.calendars,
     "answers": answer_kills.tap_delays,
+    "watchers": watchers.watchers,
     "output": output.output,
     "hermes": hermes.hermes,
     "limits": limits.limits,

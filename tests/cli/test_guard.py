@@ -10,7 +10,7 @@ from tests.support.harness import contents
 
 READS = ("list", "idle-list", "next", "runs", "log", "proposals")
 AGENTS_OWN = {
-    *("remind", "inbox", "mcp", "schema", "demo", "agent list", "agent touch", "agent hook"),
+    *("remind", "inbox", "usage", "mcp", "schema", "demo", "agent list", "agent touch", "agent hook"),
     *(f"{group} {verb}" for group in ("schedule", "agent schedule") for verb in (*READS, "show")),
 }
 # For commands that look at what they were given before they act.

@@ -40,14 +40,13 @@ def test_a_newcomer_is_taken_to_a_reminder_that_arrives_and_a_second_time_change
         ("Which channel", ""),
         ("Grant that", "y"),
         ("in the background", ""),
-        ("Did you see the test reminder", ""),
+        ("plain detached process.*Did you see the test reminder", ""),
     ]:
         child.expect(f"{question}.*: ")
         child.sendline(typed)
 
     said = rest_of(child)
 
-    assert "plain detached process" in said
     assert "reached desktop and the inbox" in said
     assert desktop.read_text().count(TEXT) == 1
     owner = Owner(Home(account.home), "helper")
@@ -94,7 +93,16 @@ def test_a_step_that_fails_is_reported_and_the_rest_are_done(account):
 
     steps = account.json("setup", "--yes", "--channel", "desktop", "--grant", "--tz", "Asia/Taipei", status=1)
 
-    assert [step["state"] for step in steps] == ["done", "skipped", "failed", "done", "failed", "done"]
+    assert [step["state"] for step in steps] == [
+        "done",
+        "skipped",
+        "failed",
+        "done",
+        "skipped",
+        "failed",
+        "done",
+        "skipped",
+    ]
     assert "Unit is masked." in steps[4]["text"]
 
 

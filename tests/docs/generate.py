@@ -18,9 +18,10 @@ _OPENING = """\
 
 Generated from the commands by `make docs`. Each one prints the same with `--help`.
 Exit status: 0 done, 1 refused or unhealthy, 2 wrong usage.
-Where a home has one agent, NAME can be left out.
-The `schedule` commands also work without that word, as in `mur-sched skip`, except those that start with `idle-`. So do
-`permission allow` and `deny`. For people who come from mur, `mur-sched schedule` is also spelled `mur-sched agent schedule`.
+Where a home has one agent, NAME can be left out, except to make or remove that agent.
+The `schedule` commands also work without that word, as in `mur-sched skip`, except those that start with `idle-`.
+So do `permission allow` and `deny`.
+For people who come from mur, `mur-sched schedule` is also spelled `mur-sched agent schedule`.
 """
 _EVERYWHERE = ("-h, --help", "--json")
 
@@ -39,6 +40,19 @@ def contexts(ctx=None):
 
 def path_of(ctx):
     return f"{path_of(ctx.parent)} {ctx.info_name}" if ctx.parent else ctx.info_name
+
+
+def parse(words):
+    """Raises if the words after `mur-sched` are no command. Nothing is run."""
+    root = typer.main.get_command(app)
+    ctx, command = typer.Context(root, info_name="mur-sched", **root.context_settings), root
+    while words and hasattr(command, "commands"):
+        name, *words = words
+        command = command.commands[name]
+        if hasattr(command, "commands"):
+            ctx = typer.Context(command, parent=ctx, info_name=name)
+        elif "--help" not in words:
+            command.make_context(name, words, ctx)
 
 
 def commands_page():

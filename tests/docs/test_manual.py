@@ -43,15 +43,11 @@ def test_the_readme_lists_every_page():
     assert set(PAGES[1:]) <= {file for file, _ in links(ROOT / "README.md")}
 
 
-def test_every_command_in_a_code_block_parses():
-    contexts = sorted(generate.contexts(), key=lambda ctx: -len(generate.path_of(ctx)))
+def test_every_command_in_a_code_block_parses(agent, monkeypatch):
+    monkeypatch.setenv("MUR_SCHED_HOME", str(agent.home.path))
     blocks = [body for page in PAGES for _, body in FENCE.findall(page.read_text(encoding="utf-8"))]
     typed = re.findall(r"^(?:\$ )?(mur-sched [a-z].*)", "".join(blocks).replace("\\\n", ""), re.MULTILINE)
 
     assert len(typed) > 50
     for line in typed:
-        words = shlex.split(line.partition(" > ")[0], comments=True)
-        ctx = next(ctx for ctx in contexts if (path := generate.path_of(ctx).split()) == words[: len(path)])
-        assert not hasattr(ctx.command, "commands"), line
-        if "--help" not in words:
-            ctx.command.make_context(ctx.info_name, words[len(generate.path_of(ctx).split()) :], ctx.parent)
+        generate.parse(shlex.split(line.partition(" > ")[0], comments=True)[1:])

@@ -24,14 +24,12 @@ def test_the_generated_docs_are_current():
         assert (generate.DOCS / name).read_text(encoding="utf-8") == text, "Run `make docs`."
 
 
-def test_every_example_in_the_help_parses():
-    contexts = sorted(generate.contexts(), key=lambda ctx: -len(generate.path_of(ctx)))
-    examples = [example for ctx in contexts for example in help.description(ctx.command)[1]]
+def test_every_example_in_the_help_parses(agent, monkeypatch):
+    monkeypatch.setenv("MUR_SCHED_HOME", str(agent.home.path))
+    examples = [example for ctx in generate.contexts() for example in help.description(ctx.command)[1]]
     assert len(examples) > 10
     for example in examples:
-        typed = re.split(r" [>|] ", example[example.index("mur-sched ") :])[0]
-        ctx = next(ctx for ctx in contexts if f"{typed} ".startswith(f"{generate.path_of(ctx)} "))
-        ctx.command.make_context(ctx.info_name, shlex.split(typed.removeprefix(generate.path_of(ctx))), ctx.parent)
+        generate.parse(shlex.split(re.split(r" [>|] ", example[example.index("mur-sched ") :])[0])[1:])
 
 
 def test_the_command_prints_a_valid_schema(shell):

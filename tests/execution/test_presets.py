@@ -140,7 +140,7 @@ def test_preset_attaches_the_server_and_keeps_the_profile_out_of_its_folder(with
     servers = [
         json.loads(arg.partition("=")[2]) for each in (scheduled, sent) for arg in each["args"] if "--mcp-c" in arg
     ]
-    assert [each["mcpServers"]["mur-sched"]["args"][5:] for each in servers] == [
+    assert [each["mcpServers"]["mur-sched"]["args"][5:-1] for each in servers] == [
         ["mcp", "mur", "--scheduled", '--reply-to="chat" {home}'],
         ["mcp", "mur"],
     ]

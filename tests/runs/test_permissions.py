@@ -1,5 +1,7 @@
 """A turn asks to use a tool, and the owner answers."""
 
+import time
+
 import pytest
 
 from mur_sched.errors import SchedError
@@ -199,6 +201,7 @@ def test_answer_at_the_terminal_and_never_by_the_agent(world, agent, shell):
 
 def test_answer_through_the_json_api(world, agent, shell):
     served = Served(shell)
+    world.clock.now = time.time()
     agent.turn("cost 0.5 ; run git push")
 
     (request,) = served.api.get("/api/permissions").json()

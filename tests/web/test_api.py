@@ -247,3 +247,9 @@ def test_a_taken_port_and_an_agent_are_refused(shell):
         assert "--port" in shell("serve", "--port", taken.getsockname()[1], status=1).stderr
     refused = shell("serve", "--port", 0, env={"MUR_AGENT": "mur"}, status=1)
     assert ("Only the owner" in refused.stderr, refused.stdout) == (True, "")
+
+
+def test_jobs_are_imported_from_text(served, mur):
+    response = served.api.post(f"/api/imports/{mur.name}", json={"content": "0 3 * * * backup\n", "accept": True})
+
+    assert [job["state"] for job in response.json()["jobs"]] == ["accepted"] and len(mur.entries()) == 1

@@ -4,6 +4,7 @@ from collections.abc import Collection
 from typing import Any
 
 from mur_sched.actions.views import EntryDetail, EntryView, Firing, ProposalView, Receipt, RunView, plain
+from mur_sched.model.fields import TIMED
 from mur_sched.model.records import AuditEvent
 from mur_sched.model.text import one_line, truncate
 from mur_sched.model.times import iso
@@ -14,8 +15,10 @@ Data = dict[str, Any]
 EXCERPT = 2000  # characters of each text in a list
 _LISTED_MESSAGE = 300
 _MESSAGE_IN_FORECAST = 50
-_FIRINGS_IN_RECEIPT = 3
-_RECEIPT_KEYS = ("id", "state", "adjustment", "warnings", "suggestion", "runtime_alive", "standing_grant", "note")
+_RECEIPT_KEYS = (
+    *("now", "id", "state", *TIMED, "next", "adjustment", "changes", "suggestion", "warnings", "problems"),
+    *("runtime_alive", "standing_grant", "note"),
+)
 
 
 def compact(view: object, *left_out: str) -> Data:
@@ -46,14 +49,10 @@ def proposal(view: ProposalView, requests: Collection[tuple[str, str]] = ()) -> 
 
 
 def receipt(view: Receipt) -> Data:
-    """Without what the model has just sent."""
+    """Without the rest of what the model has just sent."""
     whole = compact(view)
-    data: Data = {
-        "mismatches": view.mismatches,
-        "schedule": view.trigger,
-        "next": plain(view.next[:_FIRINGS_IN_RECEIPT]),
-    }
-    return data | {key: whole[key] for key in (*_RECEIPT_KEYS, "changes", "problems") if key in whole}
+    data: Data = {"mismatches": view.mismatches, "schedule": view.trigger}
+    return data | {key: whole[key] for key in _RECEIPT_KEYS if key in whole}
 
 
 def run(view: RunView, limit: int = EXCERPT) -> Data:
@@ -66,14 +65,9 @@ def run(view: RunView, limit: int = EXCERPT) -> Data:
     return data | {"deliveries": [{"channel": each.channel, "state": each.state} for each in view.deliveries]}
 
 
-def firings(views: list[Firing]) -> list[Data]:
-    """Only an entry's first firing has its message."""
-    rows, named = [], set()
-    for view in views:
-        row = compact(view, "zone", "kind", "message") | {"weekday": f"{view.at:%A}"}
-        rows.append(row if view.id in named else row | {"message": one_line(view.message[:400], _MESSAGE_IN_FORECAST)})
-        named.add(view.id)
-    return rows
+def firing(view: Firing) -> Data:
+    message = one_line(view.message[:400], _MESSAGE_IN_FORECAST)
+    return compact(view, "zone", "kind") | {"weekday": f"{view.at:%A}", "message": message}
 
 
 def decision(record: AuditEvent, zone: str) -> Data:

@@ -148,7 +148,7 @@ class Toolbox:
         most = min(count or (one_too_many if until else share), one_too_many)
         firings = list_firings([(snapshot.agent, each) for each in timelines], first, last, most)
         more = {"note": f"Only the first {_MOST_LISTED} are shown."} if len(firings) > _MOST_LISTED else {}
-        return {"firings": tool_results.firings(firings[:_MOST_LISTED]), **more}
+        return {"firings": [tool_results.firing(each) for each in firings[:_MOST_LISTED]], **more}
 
     def _runs(self, entry: str | None = None, limit: int = DEFAULT_ROWS, run: str | None = None, **times: str) -> Data:
         if run:

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from mur_sched.actions.owner import agent_folders
+from mur_sched.cli import completion
 from mur_sched.cli import options as o
 from mur_sched.cli.render.output import show
 from mur_sched.model.text import one_line
@@ -13,7 +14,7 @@ from mur_sched.model.text import one_line
 
 def rename(
     ctx: typer.Context,
-    name: o.AgentName,
+    agent: o.AgentName,
     new_name: Annotated[str, typer.Argument(metavar="NEW_NAME", help="Its new name.")],
     json: o.Json = False,
 ) -> None:
@@ -21,10 +22,14 @@ def rename(
 
     `mur-sched agent rename mur assistant`
     """
-    show(agent_folders.rename(o.home(ctx), name, new_name), json, _renamed)
+    show(agent_folders.rename(o.home(ctx), agent, new_name), json, _renamed)
 
 
-def remove(ctx: typer.Context, name: o.AgentName, json: o.Json = False) -> None:
+def remove(
+    ctx: typer.Context,
+    name: Annotated[str, typer.Argument(metavar="NAME", help="The agent.", autocompletion=completion.agents)],
+    json: o.Json = False,
+) -> None:
     """Remove an agent. Its folder is set aside, and nothing is deleted.
 
     `mur-sched agent remove mur`

@@ -16,6 +16,7 @@ from mur_sched.actions.owner.channel_setup import (
 )
 from mur_sched.cli.commands.agents import agent_line
 from mur_sched.cli.commands.channel_prompts import KINDS, ask_fields
+from mur_sched.cli.commands.import_offer import offer_import
 from mur_sched.cli.daemon import run_async
 from mur_sched.cli.prompts import ask, confirm, pick
 from mur_sched.cli.render.layout import wrapped
@@ -76,6 +77,7 @@ class SetupWizard:
             "client": self._connect,
             "channel": self._channel,
             "grant": self._grant,
+            "import": lambda: offer_import(self._home, self.name, asks=self._asks),
             "service": self._service,
             "test": self._test,
             "turn": self._turn,
