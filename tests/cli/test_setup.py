@@ -57,6 +57,7 @@ def test_a_newcomer_is_taken_to_a_reminder_that_arrives_and_a_second_time_change
     before, holder = settings_of(account), owner.folder.lock_info()
     again = states(account.json("setup", "--yes"))
     assert again == dict.fromkeys(("agent", "client", "channel", "grant", "service"), "kept") | {
+        "import": "skipped",
         "test": "done",
         "turn": "done",
     }
@@ -103,7 +104,7 @@ def test_a_step_that_fails_is_reported_and_the_rest_are_done(account):
         "done",
         "skipped",
     ]
-    assert "Unit is masked." in steps[4]["text"]
+    assert "Unit is masked." in steps[5]["text"]
 
 
 def test_an_address_is_added_once_and_a_test_that_does_not_arrive_is_a_failure(account):
