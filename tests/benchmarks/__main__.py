@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 from tests.benchmarks import (
+    aged,
     answer_kills,
     calendars,
     commands,
@@ -27,7 +28,7 @@ BENCHMARKS = {
     "downtime": punctuality.downtime,
     "scale": punctuality.scale,
     "isolation": isolation.isolation,
-    "aged": isolation.aged,
+    "aged": aged.aged,
     "commands": commands.commands,
     "features": features.features,
     "calendars": calendars.calendars,

@@ -37,6 +37,11 @@ def commands(scratch):
     def asking():
         return "remind", "agent0", "--cron", f"{next(minutes)} 9 * * 1-5", "--message", "Plan", "--asked-for", "plan"
 
+    def fired():
+        answer(small, "fire", "daily")
+        return answer(small, "inbox", "--limit", 1)[0]["id"]
+
+    answer(small, "add", "every day at 9:00", "Stretch", "--name", "daily")
     for what, prepare, target in [
         ("20 entries: list", lambda: command(small, "schedule", "list", "agent0"), 1.5),
         ("20 entries: list, terminal", lambda: on_a_terminal(command(small, "schedule", "list", "agent0")), 1.5),
@@ -48,6 +53,13 @@ def commands(scratch):
             lambda: command(small, "schedule", "accept", "agent0", answer(small, *asking())["id"]),
             1.5,
         ),
+        ("20 entries: no command", lambda: command(small), 1.5),
+        ("20 entries: add a phrase", lambda: command(small, "add", "every other tuesday 7pm", "Bins"), 1.5),
+        ("20 entries: skip", lambda: command(small, "skip", "daily"), 1.5),
+        ("20 entries: done", lambda: command(small, "done", fired()), 1.5),
+        ("20 entries: snooze", lambda: command(small, "snooze", fired()), 1.5),
+        ("20 entries: usage", lambda: command(small, "usage"), 1.5),
+        ("20 entries: permission list", lambda: command(small, "permission", "list"), 1.5),
         ("1,000 entries: list --json", lambda: command(large, "schedule", "list", "agent0", "--json"), 3),
         ("1,000 entries: list", lambda: command(large, "schedule", "list", "agent0"), 5),
         ("1,000 entries: list, terminal", lambda: on_a_terminal(command(large, "schedule", "list", "agent0")), 5),

@@ -60,6 +60,10 @@ def add_history(path, name, ids, runs_each):
                 run.started, run.finished, run.output = due, due, f"past result {entry} {due}"
                 queries.add_run(run)
                 queries.add_item(InboxItem("result", due, run.output, entry, run.id))
+        known = queries.progress(list(ids))
+        for progress in known.values():
+            progress.run_count += runs_each
+        queries.save_progress(known)
 
 
 def next_minute(at_least):
@@ -70,12 +74,12 @@ def command(path, *arguments):
     return [COMMAND, "--home", str(path), *map(str, arguments)]
 
 
-def timed(action, repeats=1):
+def timed(action, repeats=1, *, check=True):
     """The median of the seconds that a callable or an argv takes."""
     times = []
     for _ in range(repeats):
         began = time.perf_counter()
-        action() if callable(action) else subprocess.run(action, capture_output=True, check=True)
+        action() if callable(action) else subprocess.run(action, capture_output=True, check=check)
         times.append(time.perf_counter() - began)
     return median(times)
 

@@ -3,9 +3,8 @@
 import sqlite3
 import time
 from contextlib import ExitStack, closing, contextmanager
-from statistics import median
 
-from tests.benchmarks.homes import add_history, command, ms, report, timed, write_agent
+from tests.benchmarks.homes import command, ms, report, timed, write_agent
 from tests.benchmarks.punctuality import answer, serving
 from tests.support.harness import at, put
 
@@ -76,14 +75,3 @@ def isolation(scratch):
             report("  the same agent's latest reminder", ms(max(lateness(home, "one"))))
             with trouble(home):
                 report("  `pause`, with as many again", ms(timed(command(home, "schedule", "pause", "one"))))
-
-
-def aged(scratch):
-    """An entry that has all the runs that are kept, beside a large inbox, against a new one."""
-    medians = []
-    for name, past_runs in (("new", 0), ("old", 1000)):
-        write_agent(scratch, name, [TICK])
-        add_history(scratch, name, ["tick", *(f"gone{number}" for number in range(99))], past_runs)
-        with serving(scratch, name) as runtime:
-            medians.append(median(runtime.lateness(15)))
-    report(f"one reminder after 100,000 runs: median (new: {ms(medians[0])})", ms(medians[1]), medians[1] / medians[0])

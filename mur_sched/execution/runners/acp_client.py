@@ -36,8 +36,8 @@ _TIME_TO_END = 1.0
 _REPLAY_IS_OVER_AFTER = 0.2
 _AUTH_REQUIRED = -32000
 _FILE_KINDS = ("read", "edit", "delete")
-# How Claude Code and Gemini CLI name the tools of our own server, none of which can grant.
-_OUR_TOOL = rf"mcp__{SERVER}__[a-z]+(_[a-z]+)?|[a-z_]+ \({SERVER} MCP Server\)"
+# The tools of our own server, none of which can grant.
+_OUR_TOOL = rf"mcp__{SERVER}__[a-z]+(_[a-z]+)?"
 _ENDINGS = {
     "max_tokens": "ran out of tokens",
     "max_turn_requests": "reached its limit of requests for one turn",
@@ -103,6 +103,9 @@ class Client:
         """An update has only what has changed."""
         known = self._tool_calls.setdefault(tool_call.tool_call_id, {})
         known |= tool_call.model_dump(exclude_none=True, exclude={"raw_output"})
+        match known.get("field_meta"):
+            case {"gemini-cli": {"mcp": {"server_name": server, "tool_name": tool}}}:
+                known["name"] = f"mcp__{server}__{tool}"
         if known.get("status") in ("completed", "failed"):
             del self._tool_calls[tool_call.tool_call_id]
         return known
@@ -114,8 +117,7 @@ class Client:
                 f"`{one_line(request.rule, 300)}` was denied: the agent offers no way to allow it once."
             )
             return False
-        names = (tool_call.get("name", ""), tool_call.get("title", ""))
-        if tool_call.get("kind", "other") == "other" and any(re.fullmatch(_OUR_TOOL, name) for name in names):
+        if tool_call.get("kind", "other") == "other" and re.fullmatch(_OUR_TOOL, request.tool):
             return True
         return (await ask_through(self._turn.permissions, request)).is_allowed
 

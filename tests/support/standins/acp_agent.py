@@ -108,7 +108,7 @@ class ScriptedAgent:
         await self.ask(title="Edit", kind="edit", locations=[schema.ToolCallLocation(path=path)])
 
     async def ours(self, kind="other"):
-        await self.ask(title="remind (mur-sched MCP Server)", kind=kind)
+        await self.ask(title="mcp__mur-sched__remind", kind=kind)
 
     async def ask(self, title, **details):
         call = uuid.uuid4().hex
