@@ -13,7 +13,7 @@ from urllib.parse import urljoin
 import feedparser
 import msgspec
 from msgspec import Struct
-from w3lib.encoding import html_to_unicode
+from w3lib.encoding import html_body_declared_encoding, html_to_unicode, http_content_type_encoding, read_bom
 
 from mur_sched.errors import SchedError
 from mur_sched.model.text import encodable, one_line
@@ -45,8 +45,7 @@ class _JsonFeed(Struct):
 
 
 def read_feed(page: Page) -> Feed:
-    _, text = html_to_unicode(page.headers.get("content-type"), page.body)
-    text = text.lstrip()
+    text = _text_of(page).lstrip()
     if text.startswith("{"):
         return _json_feed(text, page.url)
     document = parse_xml(text.encode(), "application/xml; charset=utf-8", page.url)
@@ -55,6 +54,19 @@ def read_feed(page: Page) -> Feed:
             f"{redact_url(page.url)} is not an RSS, Atom or JSON feed.", "Give the feed's own URL, not its site's."
         )
     return Feed(_plain(document.feed, "title"), [xml_entry(entry) for entry in document.entries])
+
+
+def _text_of(page: Page) -> str:
+    """A server may put one charset on all that it sends. If the feed declares another, the one that fits is taken."""
+    content_type = page.headers.get("content-type")
+    in_header, declared = http_content_type_encoding(content_type), html_body_declared_encoding(page.body)
+    has_byte_order_mark = read_bom(page.body)[0] is not None
+    if in_header and declared and not has_byte_order_mark:
+        # Nearly any bytes fit a charset such as Latin-1, and only UTF-8 fits UTF-8.
+        for encoding in (declared, in_header) if declared == "utf-8" else (in_header, declared):
+            with suppress(UnicodeError, LookupError):
+                return page.body.decode(encoding)
+    return html_to_unicode(content_type, page.body)[1]
 
 
 def parse_xml(body: bytes, content_type: str, url: str) -> Any:

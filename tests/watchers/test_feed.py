@@ -96,6 +96,23 @@ def test_text_is_read_in_the_encoding_that_the_feed_declares(page, titles, title
     assert titles_after(page) == titles
 
 
+@pytest.mark.parametrize(
+    ("in_header", "declared", "written"),
+    [
+        ("utf-8", "windows-1251", "windows-1251"),
+        ("utf-8", "shift_jis", "shift_jis"),
+        ("iso-8859-1", "utf-8", "utf-8"),
+        ("utf-8", "iso-8859-1", "utf-8"),
+        ("windows-1251", "utf-8", "windows-1251"),
+        ("koi8-r", "iso-8859-1", "koi8-r"),
+    ],
+)
+def test_charset_that_fits_is_taken_when_header_and_declaration_differ(in_header, declared, written, titles_after):
+    body = rss(item("@"), encoding=declared).replace(b"@", "Привет".encode(written))
+
+    assert titles_after((200, {"Content-Type": f"text/xml; charset={in_header}"}, body)) == ["Привет"]
+
+
 def test_json_feed_is_read_like_any_other(site, watcher):
     items = [{"id": 1, "title": "Old", "date_published": "2020-01-01T00:00:00Z"}]
     site.pages["/feed"] = {"version": "https://jsonfeed.org/version/1.1", "title": "Notes", "items": items}
