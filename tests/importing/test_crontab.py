@@ -51,6 +51,22 @@ def test_command_runs_as_under_cron(agent, lines, printed):
     assert agent.fire(job.id).output == printed
 
 
+@pytest.mark.parametrize(
+    ("command", "outcome", "printed"),
+    [
+        ("-n echo fine", "silent", ""),
+        ("-q -n cat; exit 3%broken", "failed", "broken"),
+        ("-s echo -n x", "ok", "x"),
+    ],
+)
+def test_options_before_the_command_are_crons_own(agent, command, outcome, printed):
+    (job,) = accepted(agent, f"@daily {command}").jobs
+
+    run = agent.fire(job.id)
+
+    assert (run.outcome, run.output) == (outcome, printed)
+
+
 def test_it_runs_in_the_home_folder_at_its_slot(world, agent):
     accepted(agent, "5 8 * * * pwd")
 

@@ -17,6 +17,8 @@ _SCHEDULE = re.compile(
     r"@(reboot|yearly|annually|monthly|weekly|daily|midnight|hourly)|([0-9*~][0-9*~,/-]*\s+){2}[0-9*?L~]\S*\s+\S+\s+\S+",
     re.IGNORECASE,
 )
+# In cronie and the BSDs: mail only on failure, no line in the log, and one run at a time.
+_OPTIONS = re.compile(r"(?P<options>(?:-[nqs]+\s+)*)(?P<command>.*)")
 _FOR_CRON_ITSELF = ("CRON_TZ", "RANDOM_DELAY", "MAILTO", "MAILFROM", "CONTENT_TYPE", "CONTENT_TRANSFER_ENCODING")
 _SYSTEM_FOLDERS = (PurePath("/etc"), PurePath("/etc/cron.d"))
 # Cron never ends a job, and never runs one late. Our defaults would end a backup, or shut down at breakfast.
@@ -97,7 +99,10 @@ def _from_cron_variables(job: SourceJob, variables: dict[str, str]) -> Values:
 
 def _command(job: SourceJob, written: str, variables: dict[str, str], source: Source) -> str:
     """For `exec`. It starts with the job's own text, which is what a list has room for."""
-    command, *input_lines = _split_at_percent_signs(written)
+    parts = _OPTIONS.fullmatch(written)
+    assert parts
+    is_quiet_unless_it_fails = "n" in parts["options"]
+    command, *input_lines = _split_at_percent_signs(parts["command"])
     if not command.strip():
         raise ValueError("It has no command before its first `%`.")
     passed_on = {name: value for name, value in variables.items() if name not in _FOR_CRON_ITSELF}
@@ -107,9 +112,12 @@ def _command(job: SourceJob, written: str, variables: dict[str, str], source: So
     if input_lines:
         words.insert(0, f"printf '%s\\n' {shlex.join(input_lines)} |")
     shell = shlex.quote(variables.get("SHELL") or "/bin/sh")
-    if not words:
+    if not (words or is_quiet_unless_it_fails):
         return f"{shell} -c {shlex.quote(command)} 2>&1"
-    return f'set -- {shlex.quote(command)}; {" ".join(words)} {shell} -c "$1" 2>&1'
+    run = " ".join([*words, shell, '-c "$1" 2>&1'])
+    if is_quiet_unless_it_fails:
+        run = f'printed=$({run}) || {{ status=$?; printf %s "$printed"; exit $status; }}'
+    return f"set -- {shlex.quote(command)}; {run}"
 
 
 def _split_at_percent_signs(written: str) -> list[str]:
