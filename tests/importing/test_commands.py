@@ -49,3 +49,12 @@ def test_setup_offers_each_store_and_imports_only_those_agreed_to(account):
     assert f"mur-sched import mur {account.user}/.hermes/cron/jobs.json" in printed
     assert "hermes cron pause ID" in printed
     assert [each["kind"] for each in account.json("schedule", "proposals", "mur")] == ["script"]
+
+
+def test_terminal_shows_that_an_import_is_under_way(account):
+    account("agent", "create", "mur")
+    file = put(account.user / "crontab", "0 9 * * * echo hello")
+
+    printed = rest_of(on_terminal(account.env(), "import", file))
+
+    assert printed.index("Importing") < printed.index("Read 1 job from a crontab.")

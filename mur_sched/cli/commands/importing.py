@@ -8,6 +8,7 @@ import typer
 from mur_sched.actions.owner import Owner
 from mur_sched.cli import completion
 from mur_sched.cli import options as o
+from mur_sched.cli.render.layout import spinner
 from mur_sched.cli.render.output import show
 from mur_sched.cli.render.records import warn_if_no_runtime
 from mur_sched.errors import SchedError
@@ -41,10 +42,13 @@ def import_jobs(
     from mur_sched.cli.render.imports import report_lines
 
     owner = Owner(o.home(ctx), agent)
-    if file == "-":
-        report = owner.import_content(sys.stdin.buffer.read(MAX_BYTES + 1), accept=accept, tz=tz, again=again)
-    else:
-        report = owner.import_file(file, accept=accept, tz=tz, again=again)
+    # Before the spinner, which would erase what is being typed or pasted.
+    content = sys.stdin.buffer.read(MAX_BYTES + 1) if file == "-" else None
+    with spinner("Importing"):
+        if content is None:
+            report = owner.import_file(file, accept=accept, tz=tz, again=again)
+        else:
+            report = owner.import_content(content, accept=accept, tz=tz, again=again)
     show(report, json, report_lines)
     if report.jobs and report.with_state("refused") == report.jobs:
         raise SchedError("No job could be carried over.")
