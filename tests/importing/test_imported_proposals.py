@@ -46,6 +46,16 @@ def test_importing_again_adds_nothing_whatever_the_answer_was(world, agent, tmp_
     assert [each.id for each in (*agent.entries(), *agent.proposals())] == before
 
 
+@pytest.mark.parametrize("again", [False, True])
+def test_job_that_is_written_twice_is_accepted_once_and_not_called_declined(agent, again):
+    agent.import_content(CRONTAB * 2)
+
+    first, second = accepted(agent, CRONTAB * 2, again=again).jobs
+
+    assert second.reason == "It is the same as line 1, and fires once."
+    assert [entry.id for entry in agent.entries()] == [first.id]
+
+
 def test_accept_grants_those_that_wait_and_again_brings_back_a_declined_one(agent):
     both = CRONTAB + "0 10 * * * echo two"
     agent.decline(agent.import_content(both).jobs[0].id)

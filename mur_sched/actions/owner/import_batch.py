@@ -170,7 +170,9 @@ class ImportBatch:
         entry_id = self._entry_id(proposal_id)
         record = snapshot.queries.proposal_records([proposal_id]).get(proposal_id)
         result.state = "known"
-        if waiting and self._edit and waiting.state(snapshot.now) == "waiting":
+        if proposal_id in self._new:
+            self._report_copy(proposal_id, result)
+        elif waiting and self._edit and waiting.state(snapshot.now) == "waiting":
             result.notes = list(record.import_notes if record else ())
             self._settle(waiting, result)
             del self._waiting[proposal_id]
@@ -184,6 +186,10 @@ class ImportBatch:
             result.reason = "It was declined or removed. `--again` brings it back."
             return not self._again
         return True
+
+    def _report_copy(self, proposal_id: str, result: ImportedJob) -> None:
+        same = self._new.get(proposal_id, f"proposal {proposal_id}")
+        result.state, result.id, result.reason = "known", proposal_id, f"It is the same as {same}, and fires once."
 
     def _was_declined(self, proposal_id: str) -> bool:
         decision = self._snapshot.history.last_decision(proposal_id)
@@ -209,8 +215,7 @@ class ImportBatch:
         draft = ProposalDraft(snapshot, values, {"replaces": replaced and replaced.id}, by_owner=True)
         proposal = draft.proposal
         if proposal.id in self._new or proposal.id in self._waiting:
-            same = self._new.get(proposal.id, f"proposal {proposal.id}")
-            result.state, result.id, result.reason = "known", proposal.id, f"It is the same as {same}, and fires once."
+            self._report_copy(proposal.id, result)
             return proposal.id
 
         result.notes = [self._shown(note) for note in checked.job.notes]
