@@ -143,6 +143,16 @@ def test_hermes_job_has_the_zone_and_the_script_of_its_home(agent, tmp_path):
     assert agent.fire(job.id).output == "scripts"
 
 
+def test_folder_or_shell_that_this_machine_lacks_is_named(agent, tmp_path):
+    (there,) = accepted(agent, hermes("0 9 * * *", workdir=str(tmp_path))).jobs
+    (missing,) = accepted(agent, hermes("0 9 * * *", workdir="/nowhere/data")).jobs
+    (line,) = accepted(agent, "SHELL=/nowhere/zsh\n@daily true").jobs
+
+    assert there.notes == []
+    assert missing.notes[-1].startswith("Its folder /nowhere/data does not exist here, so it will fail.")
+    assert line.notes == ["/nowhere/zsh does not exist here."]
+
+
 def test_file_from_a_machine_in_another_zone_is_noticed(agent):
     file = hermes("0 9 * * *", next_run_at="2026-09-02T09:00:00+09:00")
 

@@ -2,6 +2,7 @@
 
 import os
 from collections import Counter
+from collections.abc import Iterator
 
 from msgspec import Struct
 
@@ -76,7 +77,15 @@ def _check(checked: CheckedJob, key: object, settings: Settings, now: float) -> 
     changes_as_it_runs = ("enabled", "max_runs", "starts" if "every" in raw else "")
     checked.version = digest([key, {name: raw[name] for name in raw if name not in changes_as_it_runs}])[:32]
     checked.values, checked.entry = values, entry
-    job.notes += [f"{path} does not exist here." for path in job.files if not os.path.exists(os.path.expanduser(path))]
+    job.notes += _missing_paths(job)
+
+
+def _missing_paths(job: SourceJob) -> Iterator[str]:
+    """A file from another machine, or from a container, names the paths that it had there."""
+    yield from (f"{path} does not exist here." for path in job.files if not os.path.exists(os.path.expanduser(path)))
+    workdir = job.fields.get("workdir")
+    if workdir and workdir.startswith(("/", "~")) and not os.path.isdir(os.path.expanduser(workdir)):
+        yield f"Its folder {workdir} does not exist here, so it will fail. Make it, or change the entry's `workdir`."
 
 
 class ImportBatch:

@@ -74,6 +74,8 @@ def _read_job(job: SourceJob, line: str, variables: dict[str, str], source: Sour
     if job.title.split()[0] == "root" or (source.path and source.path.parent in _SYSTEM_FOLDERS):
         raise ValueError("This line of a system crontab names a user to run as. Here every job runs as you.")
 
+    if variables.get("SHELL", "").startswith("/"):
+        job.files.append(variables["SHELL"])
     job.fields = {
         "cron": " ".join(five_fields(schedule)),
         "tz": parse_zone(variables["CRON_TZ"]) if variables.get("CRON_TZ") else source.zone,
