@@ -46,6 +46,26 @@ def test_served_agent_keeps_its_history_and_fires_each_slot_once(world, agent):
     assert [path.name for path in world.home.agents_path.iterdir()] == ["ada"]
 
 
+@pytest.mark.parametrize(
+    ("path", "is_named"),
+    [
+        ("~/{home.name}/agents/mur/drop", True),
+        ("{home}/agents/mur", True),
+        ("${{MUR_SCHED_HOME}}/agents/mur/notes.md", True),
+        ("{home}/agents/mur-2/notes.md", False),
+        ("~/project/agents/mur/notes.md", False),
+    ],
+)
+def test_paths_into_its_old_folder_are_named_in_any_profile(world, agent, path, is_named):
+    for each in (agent, world.create("other")):
+        each.add(every="1h", exec=f"ls {path.format(home=world.home.path)}")
+
+    _, renamed = rename(world)
+
+    profiles = [step.partition(" names paths")[0] for step in renamed.todo if " names paths" in step]
+    assert profiles == (["Its profile", "The profile of other"] if is_named else [])
+
+
 def test_every_way_of_naming_it_follows_and_nothing_else_changes(world, agent):
     other = world.create("other")
     profile = """\

@@ -1,6 +1,7 @@
 """Renaming an agent, and removing one. Either moves its folder, which a runtime notices by itself."""
 
 import os
+import re
 import shlex
 import time
 from collections.abc import Iterator
@@ -75,8 +76,9 @@ def rename(home: Home, name: str, new_name: str) -> RenamedAgent:
     _reconnect(home, clients, renamed)
     if was_served:
         renamed.todo.append(f"If the runtime was started as `{Command.RUN.step(name)}`, start it with the new name.")
-    if str(old.path) + os.sep in read_text(new.profile_path):
-        renamed.todo.append(f"Its profile names paths under {old.path}. Change them to {new.path}.")
+    for agent in _agents_with_paths_under(old):
+        profile = "Its profile" if agent == new.name else f"The profile of {agent}"
+        renamed.todo.append(f"{profile} names paths under {old.path}. Change them to {new.path}.")
     return renamed
 
 
@@ -158,6 +160,19 @@ def _names(folder: AgentFolder, agent: str) -> bool:
     with file_errors(folder.profile_path):
         text = read_text(folder.profile_path)
         return agent in text and any(places_naming(agent, Document(text).data))
+
+
+def _agents_with_paths_under(folder: AgentFolder) -> list[str]:
+    """A path may start with `~` or a variable, and may end at the folder itself."""
+    home = folder.home
+    in_home = re.escape(str(folder.path.relative_to(home.path)))
+    path = re.compile(rf"(?:{re.escape(home.path.name)}|MUR_SCHED_HOME}}?)/{in_home}(?![\w-])")
+    agents = []
+    for agent in home.names():
+        with suppress(OSError, ValueError, SchedError):
+            if path.search(read_text(home.agent(agent).profile_path)):
+                agents.append(agent)
+    return agents
 
 
 def _follow(folder: AgentFolder, old: str, new: str) -> bool:
