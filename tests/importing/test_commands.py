@@ -29,6 +29,16 @@ def test_file_with_no_usable_job_fails_and_still_gives_its_report(world, agent, 
     assert [(job["where"], job["state"]) for job in json.loads(done.stdout)["jobs"]] == [("line 1", "refused")]
 
 
+def test_reason_that_many_jobs_share_is_given_once(agent, shell, tmp_path):
+    lines = [*(f"@reboot start {number}" for number in range(30)), "61 * * * * odd", "@daily fine"]
+
+    printed = shell("import", "mur", put(tmp_path / "crontab", "\n".join(lines))).stdout
+
+    assert "30 jobs (`--json` lists them)\n      `@reboot` has no equivalent" in printed
+    assert printed.count("@reboot") == 1
+    assert "line 31  odd" in printed
+
+
 def test_setup_offers_each_store_and_imports_only_those_agreed_to(account):
     account("agent", "create", "mur")
     account.program("crontab", "echo '0 9 * * * echo hello'")

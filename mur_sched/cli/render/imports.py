@@ -1,5 +1,6 @@
 """An import's report as a terminal shows it."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from mur_sched.actions.owner.import_reports import ImportedJob, ImportReport
@@ -10,6 +11,7 @@ from mur_sched.model.text import one_line, plural
 
 _MARGIN = "      "
 _MOST_LISTED_UNCHANGED = 20  # a calendar holds years of past events
+_MOST_LISTED_FOR_ONE_REASON = 20
 
 
 def report_lines(report: ImportReport) -> Iterator[str]:
@@ -18,10 +20,7 @@ def report_lines(report: ImportReport) -> Iterator[str]:
     yield from _new_jobs(new)
     yield from _other_jobs("Imported before", report.with_state("known"))
     yield from _other_jobs("Over, so not imported", report.with_state("ended"))
-    refused = report.with_state("refused")
-    if refused:
-        yield from ("", style(f"Not carried over: {len(refused):,}", "red", bold=True))
-        yield from (line for job in refused for line in (_heading(job), _MARGIN + job.reason))
+    yield from _refused_jobs(report.with_state("refused"))
     if new:
         yield ""
         yield from map(one_line, report.notes)
@@ -53,6 +52,19 @@ def _other_jobs(heading: str, jobs: list[ImportedJob]) -> Iterator[str]:
     for job in listed:
         yield _heading(job)
         yield from (_MARGIN + line for line in (job.reason, *job.notes) if line)
+
+
+def _refused_jobs(jobs: list[ImportedJob]) -> Iterator[str]:
+    if not jobs:
+        return
+    yield from ("", style(f"Not carried over: {len(jobs):,}", "red", bold=True))
+    counts = Counter(job.reason for job in jobs)
+    common = {reason: count for reason, count in counts.items() if count > _MOST_LISTED_FOR_ONE_REASON}
+    for job in jobs:
+        if job.reason not in common:
+            yield from (_heading(job), _MARGIN + job.reason)
+    for reason, count in common.items():
+        yield from (f"  {plural(count, 'job')} (`--json` lists them)", _MARGIN + reason)
 
 
 def _heading(job: ImportedJob) -> str:
