@@ -21,6 +21,7 @@ _SCHEDULE = re.compile(
 _OPTIONS = re.compile(r"(?P<options>(?:-[nqs]+\s+)*)(?P<command>.*)")
 _FOR_CRON_ITSELF = ("CRON_TZ", "RANDOM_DELAY", "MAILTO", "MAILFROM", "CONTENT_TYPE", "CONTENT_TRANSFER_ENCODING")
 _SYSTEM_FOLDERS = (PurePath("/etc"), PurePath("/etc/cron.d"))
+_SYSTEM_USERS = ("root", "www-data", "nobody", "daemon", "munin", "logcheck", "smmsp")  # none is also a command
 # Cron never ends a job, and never runs one late. Our defaults would end a backup, or shut down at breakfast.
 _AS_CRON_RUNS_IT = {"kind": "script", "timeout": "24h", "late_limit": "5m"}
 
@@ -71,7 +72,7 @@ def _read_job(job: SourceJob, line: str, variables: dict[str, str], source: Sour
         raise ValueError("`@reboot` has no equivalent here. Leave this line in the crontab.")
     if "~" in schedule:
         raise ValueError("`~` picks a random time, which cannot be forecast. Add it with a fixed time and `stagger`.")
-    if job.title.split()[0] == "root" or (source.path and source.path.parent in _SYSTEM_FOLDERS):
+    if job.title.split()[0] in _SYSTEM_USERS or (source.path and source.path.parent in _SYSTEM_FOLDERS):
         raise ValueError("This line of a system crontab names a user to run as. Here every job runs as you.")
 
     if variables.get("SHELL", "").startswith("/"):
