@@ -155,7 +155,8 @@ class Step(Struct, frozen=True):
     arguments: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        return " ".join((PROGRAM, self.command, *self.arguments))
+        name = self.command.verb if self.command.has_short_form else self.command
+        return " ".join((PROGRAM, name, *self.arguments))
 
 
 class Remedy:

@@ -26,6 +26,7 @@ _COMPLETIONS: dict[str, Any] = {
     "zone": completion.zones,
 }
 _COMMON = ("every", "at", "in", "message", "name", "kind", "nag", "for", "asked_for")  # in the order of the help
+_REPEATING = r"(?i)\s*(each|hourly|daily|weekly|monthly|yearly|weekday|workday|\w+days)\b"
 _LIKE_CRON = r"\s*(@\w+\s*$|(CRON_)?TZ=|[\d*?,/-]+(\s*$|\s+[\d*?]))"
 
 
@@ -64,8 +65,8 @@ def request(ctx: typer.Context) -> dict[str, Any]:
     given = {name.rstrip("_"): value for name, value in ctx.params.items() if value not in (None, (), [])}
     if _is_lone_message(given):
         given["message_argument"] = given.pop("cron_argument")
-    if _is_phrase(given.get("cron_argument", "")) and not given.keys() & TIMED:
-        given["every"] = given.pop("cron_argument")
+    if "cron_argument" in given and not given.keys() & {*TIMED, "in"}:
+        given |= _as_schedule(given.pop("cron_argument"))
     for name in ("cron", "message"):
         if f"{name}_argument" in given:
             if name in given:
@@ -86,6 +87,16 @@ def _is_lone_message(given: dict[str, Any]) -> bool:
     if given.keys() & {*TIMED, "in"} - {"cron"} or ("cron" in given and _is_phrase(given["cron_argument"])):
         return True
     return not (re.match(_LIKE_CRON, given["cron_argument"]) or _is_phrase(given["cron_argument"]))
+
+
+def _as_schedule(when: str) -> dict[str, str]:
+    """The field that the argument WHEN stands for."""
+    if _is_phrase(when) or re.match(_REPEATING, when):
+        return {"every": when}
+    if delay := re.match(r"(?i)\s*in\s+(.+)", when):
+        return {"in": delay[1]}
+    is_cron = "*" in when or not when.strip() or (re.match(_LIKE_CRON, when) and ":" not in when)
+    return {"cron" if is_cron else "at": when}
 
 
 def _is_phrase(argument: str) -> bool:

@@ -17,6 +17,7 @@ def with_agents_name(command: Any, ctx: Any, words: list[str]) -> list[str]:
         return words
     typed = [word for param in arguments for word in _words_in(parsed.get(param.name))]
     is_all_after_dashes = "--" in words and len(typed) == len(words) - words.index("--") - 1
+    is_no_name = bool(typed) and not re.fullmatch(NAME, typed[0])
     if typed and not is_all_after_dashes and _can_only_be_a_name(typed, arguments, parsed, has_dashes="--" in words):
         return words
 
@@ -24,7 +25,7 @@ def with_agents_name(command: Any, ctx: Any, words: list[str]) -> list[str]:
     from mur_sched.cli.options import home
 
     names = visible_agents(home(ctx))
-    if not typed and len(names) != 1:
+    if (not typed or is_no_name) and len(names) != 1:
         ctx.fail(
             f"Name the agent: {', '.join(names[:20])}." if names else "There is no agent yet. Run `mur-sched setup`."
         )

@@ -31,7 +31,8 @@ SHORT_LIST = 50
 Unset = Annotated[list[str] | None, typer.Option(metavar="FIELD", help="Remove a field. Can be repeated.")]
 
 CronArgument = Annotated[
-    str | None, typer.Argument(metavar="[WHEN]", help='A phrase that starts with "every", or else the same as --cron.')
+    str | None,
+    typer.Argument(metavar="[WHEN]", help='Such as "every day at 9:00", "tomorrow 10:00", "in 20m" or cron.'),
 ]
 MessageArgument = Annotated[
     str | None, typer.Argument(metavar="[MESSAGE]", help="The same as --message. It needs no WHEN before it.")

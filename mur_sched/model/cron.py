@@ -120,7 +120,7 @@ def _check_steps(text: str, *, size: int, unit: str, period: str) -> None:
     for step in re.findall(r"/(\d+)", text):
         if int(step) > size:
             raise ValueError(
-                f"a step of {step} is longer than the {period}, so cron would not keep it. Use `every: {step}{unit}`."
+                f"a step of {step} is longer than the {period}, so cron would not keep it. Use `every {step}{unit}`."
             )
 
 

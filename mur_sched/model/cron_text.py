@@ -53,7 +53,7 @@ def _uneven_steps(field: str, *, size: int, unit: str, period: str) -> list[str]
     runs_to_the_end = start.isdigit() or start in ("*", f"0-{size - 1}")
     if not (runs_to_the_end and step.isdigit() and size % int(step) != 0):
         return []
-    advice = f"For a steady interval, use `every: {step}{unit}`."
+    advice = f"For a steady interval, use `every {step}{unit}`."
     return [f"It has uneven steps, since the count starts again each {period}. {advice}"]
 
 

@@ -95,7 +95,7 @@ FIELDS = {
     ),
     "workdays": EntryField(
         field_types.one_of("only", "before", "after", "except-holidays"),
-        "Drop the slots of weekends and holidays, or move them to a working day, or drop only those of holidays.",
+        "On weekends and holidays: skip it, or move it to a working day. Or else skip holidays only.",
         Group.CALENDAR,
         only_for="clock",
     ),
@@ -180,19 +180,19 @@ FIELDS = {
     "not_after": EntryField(
         field_types.TIME, "The last due time, inclusive. A bare date means the end of that day.", Group.END
     ),
-    "max_runs": EntryField(field_types.number(1), "The number of slots, whatever their outcome.", Group.END),
+    "max_runs": EntryField(field_types.number(1), "How many times it comes due, whatever the outcome.", Group.END),
     "cancel_on": EntryField(
         _SHORT, "`any`, or a source id: `agent touch` ends the entry.", Group.END, placeholder="SOURCE"
     ),
     "stagger": EntryField(
         field_types.duration(0),
-        "A delay of up to this long, the same for each slot.",
+        "A delay of up to this long, the same each time.",
         Group.WHEN,
         has_default=True,
         only_for="clock",
     ),
     "late_limit": EntryField(
-        field_types.duration(0), "How late a slot may still run.", Group.WHEN, has_default=True, only_for="clock"
+        field_types.duration(0), "How late it may still run.", Group.WHEN, has_default=True, only_for="clock"
     ),
     "timeout": EntryField(
         _DURATION, "How long one attempt may take.", Group.RUNS, flag_hint="Default: 10m.", has_default=True

@@ -61,5 +61,7 @@ def _header(job: Job, now: float) -> list[str]:
     if job.is_bounded:
         lines.append("When the task is complete, end your reply with a last line of DONE, and no more runs follow.")
     else:
-        lines.append("A last line of DONE ends only a schedule with a bound. This one goes on until the owner ends it.")
+        lines.append(
+            "A last line of DONE ends only a schedule that has an end. This one goes on until the owner ends it."
+        )
     return lines

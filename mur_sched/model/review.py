@@ -72,7 +72,7 @@ def _firing_lines(timeline: Timeline, values: Values, now: float) -> list[str]:
     first = timeline.next(now)
     schedule = schedule_words_with_zone(timeline, values, now)
     if first is None:
-        return ["its last slot has passed, so it would never fire", f"schedule: {schedule}"]
+        return ["its last time has passed, so it would never fire", f"schedule: {schedule}"]
     if timeline.is_one_off:
         follows = ", at that time of day wherever you are then" if values.get("tz") == LOCAL else ""
         return [f"fires once, on {format_with_relative(first, timeline.entry.zone, now)}{follows}, and does not repeat"]

@@ -109,7 +109,7 @@ _LIMITS = {
         field_types.number(0), "No proposal is taken while this many of the agent's own entries are live."
     ),
     "max_pending": Field(field_types.number(0), "The most proposals that may wait."),
-    "min_interval": Field(field_types.duration(0), "The least time between two slots of a proposal."),
+    "min_interval": Field(field_types.duration(0), "The least time between two firings of a proposal."),
 }
 _BUDGET = {
     "usd_per_day": Field(FieldType(_dollars, {"type": "number", "minimum": 0}), "What a day's turns may cost."),
@@ -119,8 +119,8 @@ _GRANT = field_types.record(
     StandingGrant,
     {
         "kind": FIELDS["kind"],
-        "within": Field(field_types.duration(), "The proposal's last slot is at most this far away."),
-        "max_runs": Field(field_types.number(1), "The proposal has at most this many slots."),
+        "within": Field(field_types.duration(), "The proposal's last firing is at most this far away."),
+        "max_runs": Field(field_types.number(1), "The proposal has at most this many firings."),
         "max_per_day": Field(field_types.number(0), "The most proposals accepted under this rule in 24 hours."),
         "allow": Field(_POWERS, "The powers that the proposal may carry."),
     },

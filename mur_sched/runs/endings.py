@@ -49,7 +49,7 @@ def notify_not_run(transaction: Transaction, timeline: Timeline, run: Run, why: 
         return
     first = format_instant(run.due, entry.zone)
     last = format_instant(run.last_due or run.due, entry.zone)
-    slots = f"its slot on {first}" if run.slots == 1 else f"{plural(run.slots, 'slot')}, from {first} to {last}"
+    slots = first if run.slots == 1 else f"{plural(run.slots, 'time')}, from {first} to {last}"
     verb = "missed" if run.outcome == Outcome.MISSED else "did not fire for"
     transaction.notify(f"{entry_label(entry)} {verb} {slots}. {why}\n{full_text(entry)}", entry, run)
 

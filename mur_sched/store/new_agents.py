@@ -17,7 +17,7 @@ from mur_sched.store.yaml.patch import editable, patch_yaml
 
 _PACKAGE = Path(__file__).parent.parent
 _NEW_PROFILE = """\
-# This is your file. Edit it by hand or with `mur-sched schedule`; comments survive either way.
+# This is your file. Edit it by hand or with `mur-sched`; comments survive either way.
 name: agent
 lifecycle:
   schedule: []

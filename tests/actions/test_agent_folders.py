@@ -166,7 +166,7 @@ def test_it_is_not_moved_in_the_middle_of_a_run(world, agent):
     entry = agent.add(in_="1m", exec="sleep 60")
     world.step("1m")
 
-    with pytest.raises(SchedError, match=f"schedule stop mur {entry.id}"):
+    with pytest.raises(SchedError, match=f"mur-sched stop mur {entry.id}"):
         agent_folders.remove(world.home, "mur")
 
     assert world.home.names() == ["mur"]

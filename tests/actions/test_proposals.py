@@ -49,7 +49,7 @@ def test_owner_hears_of_a_proposal_once_with_their_words_and_the_command(world, 
     world.tick("1m")
 
     (notice,) = agent.notices()
-    for part in ["十點叫我吃藥", "Tue 2026-09-01 10:00 +00:00", f"mur-sched schedule accept mur {receipt.id}"]:
+    for part in ["十點叫我吃藥", "Tue 2026-09-01 10:00 +00:00", f"mur-sched accept mur {receipt.id}"]:
         assert part in notice
 
 
@@ -159,7 +159,7 @@ def test_decline_s_reason_reaches_the_agent_and_flags_a_repeat(agent):
         ({"every": "2m", "for": "30m"}, "15 runs in all"),
         ({"cron": "24 6 1 9 *", "once": True}, "most of a year away or more: Wed 2027-09-01"),
         ({"cron": "0 8 1-7 * 1"}, "0 8 * * 1#1"),
-        ({"cron": "*/14 * * * *"}, "every: 14m"),
+        ({"cron": "*/14 * * * *"}, "every 14m"),
         ({"cron": "0 10 25 12 *"}, "repeats every year"),
         ({"in": "1h", "timeout": "90", "reply_to": "chat\x1b"}, "timeout: 1m30s"),
     ],

@@ -29,7 +29,7 @@ def test_remedy_reads_as_a_command_line_and_keeps_its_steps():
 
     error = SchedError("It is paused.", Remedy("Run {}.", step))
 
-    assert str(error) == "It is paused. Run `mur-sched schedule resume mur {pills}`."
+    assert str(error) == "It is paused. Run `mur-sched resume mur {pills}`."
     assert error.advice.steps == (step,)
 
 

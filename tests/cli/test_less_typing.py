@@ -33,6 +33,30 @@ def test_every_form_of_a_command_does_the_same(run, agent):
 
 
 @pytest.mark.parametrize(
+    ("when", "field"),
+    [
+        ("tomorrow 10:00", "at"),
+        ("2027-03-04 10:00", "at"),
+        ("in 20 minutes", "at"),
+        ("weekday at 8:30", "cron"),
+        ("Mondays at 9", "cron"),
+        ("0 9 * * 1-5", "cron"),
+        ("@daily", "cron"),
+    ],
+)
+def test_when_is_taken_in_any_form(run, agent, when, field):
+    assert "Added" in run("add", when, "Call")
+    assert field in agent.entries()[0].fields
+
+
+def test_add_says_when_a_plain_message_will_go_to_the_model(run):
+    run("agent", "update", "--command", "cat")
+
+    assert "--kind reminder" in run("add", "in 1h", "Stretch")
+    assert "--kind reminder" not in run("add", "in 1h", "Sum up", "--kind", "turn")
+
+
+@pytest.mark.parametrize(
     "words",
     [
         ("add", "nur", "0 9 * * *", "Hi"),
@@ -52,6 +76,7 @@ def test_with_several_agents_it_has_to_be_named(run, world):
     world.create("other")
 
     assert "Name the agent: mur, other." in run("pause")
+    assert "Name the agent: mur, other." in run("add", "every day at 9", "Pills")
     assert "Agent `0` was not found" in run("resume", "0")
 
 

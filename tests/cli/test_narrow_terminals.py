@@ -23,7 +23,7 @@ def test_errors_and_warnings_break_between_words_and_keep_commands_whole(shell, 
 
     assert max(map(len, refused + warned)) <= 50
     assert " ".join(refused).split() == shell("schedule", "accept", "mur", "123", status=1).stderr.split()
-    assert any("`mur-sched schedule proposals mur`" in line for line in refused)
+    assert any("`mur-sched proposals mur`" in line for line in refused)
     assert any("`mur-sched service install`" in line for line in warned)
 
 
@@ -56,6 +56,13 @@ def test_a_list_in_80_columns_still_says_when_each_entry_fires(shell, home):
 
     assert header.split() == ["IDX", "ID", "STATE", "KIND", "WHEN", "NEXT", "MESSAGE"]
     assert "in 3 hours" in row
+
+
+def test_a_terminal_gets_no_empty_columns(shell, home):
+    Owner(home, "mur").add({"every": "3h", "message": "Stretch"})
+
+    assert not {"CRON", "SENDS_TO"} & {*screen(shell, "list", columns=200)[0].split()}
+    assert {"CRON", "SENDS_TO"} <= {*shell("list").stdout.split()}
 
 
 def test_runs_are_listed_beside_a_broken_profile(shell, home):

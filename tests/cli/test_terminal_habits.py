@@ -58,7 +58,7 @@ def test_help_and_usage_errors_are_plain_in_a_pipe_and_keep_their_stars(shell):
     helped = shell("schedule", "add", "--help", env=forced).stdout
     refused = shell("schedule", "add", "--corn", status=2, env=forced).stderr
 
-    assert '  mur-sched add "0 9 * * 1-5" "Stand-up in ten minutes"\n' in helped
+    assert '  mur-sched add "0 7 * * 1-5" "Sum up my calendar" --kind turn\n' in helped
     assert "--cron" in refused
     assert not set(helped + refused) & set("\x1b│╭")
 

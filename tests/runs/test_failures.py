@@ -51,7 +51,7 @@ def test_failures_in_a_row_suspend_until_resumed(world, agent):
         world.tick("1m")
 
     assert (agent.outcomes(), agent.entry(0).state) == (["failed", "failed"], "suspended")
-    assert "mur-sched schedule resume mur" in agent.notices()[-1]
+    assert "mur-sched resume mur" in agent.notices()[-1]
     assert agent.resume(0)[0].state == "active"
 
 

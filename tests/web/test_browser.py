@@ -176,7 +176,7 @@ def test_an_entry_is_added_edited_paused_fired_stopped_and_removed(page, served)
     page.get_by_role("link", name="New year").click()
     page.locator("summary", has_text="Remove").click()
     press(page, "Remove it")
-    expect(page.locator("#toast span")).to_contain_text("Removed. To bring it back: mur-sched schedule restore")
+    expect(page.locator("#toast span")).to_contain_text("Removed. To bring it back: mur-sched restore")
     assert (mur.entries(), mur.outcomes()) == ([], ["stopped"])
 
 

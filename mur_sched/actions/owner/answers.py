@@ -166,7 +166,7 @@ def _end_of_snooze(span: str, first: InboxItem, latest: InboxItem, zone: str, no
             instant = parse_instant(span, zone, now=now)
             if instant > now:
                 return instant
-        raise SchedError(" ".join(error.problems.values())) from None
+        raise SchedError(" ".join(error.problems.values()), "A time also works: `17:00` or `tomorrow`.") from None
 
 
 def _write_snooze(edit: "ProfileEdit", item: InboxItem, until: int) -> None:

@@ -34,7 +34,7 @@ class ProposalLapsedError(SchedError):
             remedy = Remedy("Clear it with {}.", Command.DECLINE.step(agent, proposal.id))
         else:
             cause = (
-                f"it was for {format_with_relative(last, proposal.entry.zone, now)}" if last else "it has no slot left"
+                f"it was for {format_with_relative(last, proposal.entry.zone, now)}" if last else "it would never fire"
             )
             remedy = Remedy("Fire it now with {}, or `supersede` it.", Command.ACCEPT.step(agent, proposal.id, "--now"))
         super().__init__(f"Proposal {proposal.id} has lapsed: {cause}.", remedy)

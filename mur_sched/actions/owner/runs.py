@@ -86,9 +86,7 @@ class RunActions(OwnerBase):
                 written = transaction.profile.find(reference)
                 run = next((run for run in runs if run.entry == written.id), None)
                 if run is None:
-                    raise SchedError(
-                        f"Entry {written.id} has no run in flight.", "To hold its next slots, use `pause`."
-                    )
+                    raise SchedError(f"Entry {written.id} is not running.", "To keep it from firing, use `pause`.")
             run.stop_requested = True
             transaction.save_run(run)
         self.folder.wake_runtime()

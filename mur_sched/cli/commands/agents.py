@@ -67,7 +67,7 @@ def create(
 
 def update(
     ctx: typer.Context,
-    name: o.AgentName,
+    agent: o.AgentName,
     runner: Runner = None,
     command: RunnerCommand = None,
     acp: AcpCommand = None,
@@ -77,11 +77,11 @@ def update(
 ) -> None:
     """Change an agent's runner, zone or holidays. Entries that name their own keep them.
 
-    `mur-sched agent update mur --tz Asia/Tokyo`
+    `mur-sched agent update --tz Asia/Tokyo`
 
-    `mur-sched agent update mur --runner claude`
+    `mur-sched agent update --runner claude`
     """
-    view = agents.update(o.home(ctx), name, runner=runner, command=command, acp=acp, tz=tz, holidays=holidays)
+    view = agents.update(o.home(ctx), agent, runner=runner, command=command, acp=acp, tz=tz, holidays=holidays)
     show(view, json, _updated)
 
 
@@ -117,7 +117,7 @@ def _created(view: agents.AgentView) -> Iterator[str]:
     yield f"Created {agent_line(view)}."
     yield f"  {one_line(view.profile)}"
     if view.entries:
-        yield f"It has the template's {plural(view.entries, 'entry')}: see `mur-sched schedule list {view.name}`."
+        yield f"It has the template's {plural(view.entries, 'entry')}: see `mur-sched list {view.name}`."
     yield from map(one_line, view.problems)
 
 

@@ -29,7 +29,7 @@ def snooze(
     agent: o.AgentName,
     item: Item = None,
     span: Annotated[
-        str, typer.Option("--for", "--in", metavar="DURATION", help="How long, or `tomorrow`.")
+        str, typer.Option("--for", "--in", metavar="WHEN", help="Such as `2h`, `17:00` or `tomorrow`.")
     ] = DEFAULT_SNOOZE,
     json: o.Json = False,
 ) -> None:

@@ -1,5 +1,6 @@
 """Commands that add, show and change entries."""
 
+from collections.abc import Iterator
 from typing import Annotated
 
 import typer
@@ -13,7 +14,10 @@ from mur_sched.cli.all_agents import for_each_agent
 from mur_sched.cli.field_flags import entry_fields, request, with_flags
 from mur_sched.cli.render.output import show, warn
 from mur_sched.cli.render.records import entry_card, entry_line, entry_table, removal_lines, warn_if_no_runtime
+from mur_sched.commands import Command
 from mur_sched.model.progress import State
+
+_SIGNS_OF_A_TURN = {"kind", "runner", "script", "exec", "conversation", "clone_from"}
 
 
 @with_flags(*entry_fields("clock"))
@@ -26,16 +30,24 @@ def add(
     clone_from: o.CloneFrom = None,
     json: o.Json = False,
 ) -> None:
-    """Grant an entry yourself.
+    """Add an entry yourself. If the agent has a runner, the message goes to the model unless --kind is `reminder`.
 
-    `mur-sched add "every weekday at 8:30" "Stand-up"`
+    `mur-sched add "every weekday at 8:30" "Stand-up" --kind reminder`
 
-    `mur-sched add "0 9 * * 1-5" "Stand-up in ten minutes"`
+    `mur-sched add "in 20 minutes" "Take the bread out" --kind reminder`
 
-    `mur-sched add --in 20m "Take the bread out"`
+    `mur-sched add "0 7 * * 1-5" "Sum up my calendar" --kind turn`
     """
     owner = Owner(o.home(ctx), agent)
-    show(owner.add(request(ctx)), json, lambda view: entry_line("Added", view, owner.home.now()))
+    asked = request(ctx)
+
+    def added(view: EntryView) -> Iterator[str]:
+        yield from entry_line("Added", view, owner.home.now())
+        if view.kind == "turn" and not asked.keys() & _SIGNS_OF_A_TURN:
+            step = Command.UPDATE.step(agent, view.id, "--kind", "reminder")
+            yield f"To send the text as it is, with no model: {step}"
+
+    show(owner.add(asked), json, added)
     warn_if_no_runtime(owner.folder)
 
 
@@ -71,7 +83,7 @@ def update(
     agent: o.AgentName,
     entry: o.EntryReference,
     unset: o.Unset = None,
-    reset: Annotated[bool, typer.Option("--reset", help="Clear its watermark, dedup and script state.")] = False,
+    reset: Annotated[bool, typer.Option("--reset", help="Forget what it has seen and sent.")] = False,
     json: o.Json = False,
 ) -> None:
     """Change only the fields that you give. The entry keeps its id and history.

@@ -56,6 +56,8 @@ def next_firings(
         raise typer.BadParameter("Give only one of --calendar, --ics and --json.")
     if fields and not fields.keys() & {*TIMED, "in"}:
         raise typer.BadParameter("A preview needs a trigger: --every, --cron, --rrule, --at or --in.")
+    if agent and " " in agent.strip():
+        raise typer.BadParameter("To preview a schedule, give it to --every, --cron or --at.")
     if agent and agent.isdecimal() and count_argument is None and not home.has(agent):
         count_argument = int(agent)
         agent = None

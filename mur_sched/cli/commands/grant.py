@@ -44,6 +44,6 @@ def _lines(views: "list[StandingGrantView]", agent: str, off: bool) -> Iterator[
         yield f"{style(view.name or 'your own rule', bold=True)}: {standing}"
         yield f"  {'accepts' if view.on else 'would accept'} {one_line(view.meaning)}"
     if off:
-        yield f"\nEntries that were granted already stay: see `mur-sched schedule list {agent}`."
+        yield f"\nEntries that were granted already stay: see `mur-sched list {agent}`."
     elif not all(view.on for view in views):
         yield style(f"\nTurn one on with `mur-sched agent grant {agent} GRANT`, and off with `--off`.", dim=True)

@@ -15,7 +15,6 @@ from mur_sched.cli.render.records import (
     entry_line,
     entry_notes,
     removal_lines,
-    unused_columns,
     warn_if_no_runtime,
 )
 from mur_sched.cli.render.tables import table
@@ -64,7 +63,7 @@ def _idle_table(views: list[EntryView]) -> list[str]:
     ]
     notes = [entry_notes(view) for view in views]
     return (
-        table(headers, rows, flexible="MESSAGE", optional=[*unused_columns(views), "NEXT", "ID"], notes=notes)
+        table(headers, rows, flexible="MESSAGE", optional=["NEXT", "ID"], notes=notes)
         if views
         else ["No idle triggers."]
     )

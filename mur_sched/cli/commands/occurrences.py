@@ -79,7 +79,7 @@ def resume(ctx: typer.Context, agent: o.AgentName, entry: o.AnyEntry = None, jso
 
 
 def _after_adjustment(view: AdjustedEntry, owner: Owner) -> Iterator[str]:
-    yield f"{one_line(view.adjustment)}: done."
+    yield f"{one_line(view.adjustment)}."
     yield from entry_line("Updated", view, owner.home.now())
 
 
@@ -91,4 +91,5 @@ def _after_pause_or_resume(verb: str, owner: Owner, entry: str | None, views: li
     settings = owner.profile().settings
     until = f" {format_end_of_pause(settings.paused_until, settings.zone, now)}" if settings.paused_until else ""
     yield f"{verb} {owner.name}{until}."
-    yield from entry_table(views) if views else ()
+    live = [view for view in views if view.state.is_live]
+    yield from entry_table(live) if live else ()

@@ -118,5 +118,5 @@ def _cards(views: list[ProposalView], agent: str | None) -> Iterator[str]:
         yield from proposal_card(view, with_agent=not agent)
         yield ""
     name = views[0].agent if len({view.agent for view in views}) == 1 else "NAME"
-    hint = f"Answer with `mur-sched review`, or `mur-sched schedule accept {name} ID`, `decline` or `supersede`."
+    hint = f"Answer with `mur-sched review`, or `mur-sched accept {name} ID`, `decline` or `supersede`."
     yield style(hint, dim=True) if views else "No proposals are waiting."

@@ -65,7 +65,7 @@ def _listing(views: list[ProposalView]) -> Iterator[str]:
     for view in views:
         yield from (*proposal_card(view, with_agent=True), "")
     if views:
-        yield "Run this in a terminal to answer, or use `mur-sched schedule accept NAME ID` and `decline NAME ID`."
+        yield "Run this in a terminal to answer, or use `mur-sched accept NAME ID` and `decline NAME ID`."
     else:
         yield "No proposals are waiting."
 

@@ -26,10 +26,10 @@ def fire(
     ctx: typer.Context,
     agent: o.AgentName,
     entry: o.EntryReference,
-    test: Annotated[bool, typer.Option("--test", help="Move no watermark, dedup or script state.")] = False,
+    test: Annotated[bool, typer.Option("--test", help="Let the next run find the same news again.")] = False,
     json: o.Json = False,
 ) -> None:
-    """Run an entry now, and wait for it. This uses up no slot, and leaves a pause alone.
+    """Run an entry now, and wait for it. Its coming times stay as they are, and so does a pause.
 
     `mur-sched fire briefing --test`
     """
@@ -156,7 +156,7 @@ def _remarks(run: RunView) -> str:
     if run.attempts > 1:
         remarks.append(f"{run.attempts} attempts")
     if run.slots > 1:
-        remarks.append(f"{run.slots:,} slots")
+        remarks.append(f"{run.slots:,} times")
     if run.cause != "slot":
         remarks.append({"hand": "by hand", "agent": "from an agent"}.get(run.cause, run.cause))
     if run.waits_for_permission:

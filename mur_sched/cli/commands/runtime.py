@@ -89,6 +89,6 @@ def _describe(event: Event) -> str:
     if run.late:
         remarks += " (late)"
     if run.slots > 1:
-        remarks += f" ({run.slots:,} slots)"
+        remarks += f" ({run.slots:,} times)"
     detail = one_line((run.error or run.output)[:400], 200)
     return f"{run.entry or run.cause}  {state(run.outcome or 'will retry')}{remarks}  {detail}".rstrip()

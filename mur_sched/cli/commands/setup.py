@@ -70,7 +70,7 @@ def setup(
 
 def _what_next(agent: str) -> list[str]:
     commands = {
-        f'mur-sched schedule add {agent} --in 20m --kind reminder "Tea"': "set a reminder yourself",
+        f'mur-sched add {agent} --in 20m --kind reminder "Tea"': "set a reminder yourself",
         "mur-sched review": "answer what the agent asks for",
         "mur-sched status": "check that all is well",
     }

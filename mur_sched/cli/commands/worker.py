@@ -22,7 +22,7 @@ _OPTIONS = {
         field_types.list_of(SCHEDULER["task_queue"].type.read, {}),
         "Can be repeated. Default: those that the profiles name.",
     ),
-    "grace": Field(field_types.duration(0), "How long runs in flight may go on once it is told to stop."),
+    "grace": Field(field_types.duration(0), "How long runs under way may go on once it is told to stop."),
 }
 
 

@@ -70,19 +70,14 @@ def entry_table(views: Sequence[EntryView], *, with_agent: bool = False) -> list
     if not with_agent:
         headers = headers[1:]
         rows = [row[1:] for row in rows]
-    optional = [*unused_columns(views), "CRON", "KIND", "ID", "NEXT"]
     return table(
         headers,
         rows,
         flexible="MESSAGE",
         wrapping="WHEN",
-        optional=optional,
+        optional=["CRON", "KIND", "ID", "NEXT"],
         notes=[entry_notes(view) for view in views],
     )
-
-
-def unused_columns(views: Sequence[EntryView]) -> list[str]:
-    return [] if any("sends_to" in view.fields for view in views) else ["SENDS_TO"]
 
 
 def entry_notes(view: EntryView, *, with_bound: bool = True) -> list[str]:
@@ -120,12 +115,12 @@ def entry_card(view: EntryDetail) -> Iterator[str]:
         "schedule": view.schedule,
         "ends": view.bound,
         "next": "\n".join(map(clock, view.upcoming)),
-        "slots used": view.runs,
-        "watermark": view.watermark and clock(view.watermark),
+        "times due so far": view.runs,
+        "new since": clock(view.watermark) if view.watermark and view.kind != "reminder" else None,
         "asked in": view.asked_in,
         "failures": view.failures or None,
         "alerting": view.alerting or None,
-        "last run": view.last_run and f"{view.last_run.outcome or 'in flight'}, due {clock(view.last_run.due)}",
+        "last run": view.last_run and f"{view.last_run.outcome or 'running'}, due {clock(view.last_run.due)}",
     }
     yield f"{style(view.id, bold=True)}  {state(view.state)}"
     shown = view.fields | {"kind": view.kind} | facts

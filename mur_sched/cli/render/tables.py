@@ -30,15 +30,18 @@ def table(
 ) -> list[str]:
     """With `notes` under their rows.
 
-    On a narrow terminal, `flexible` is cut, `wrapping` goes on over more lines, and `optional` columns go in order.
+    A terminal gets no empty columns. On a narrow one, `flexible` is cut, `wrapping` goes on over more lines, and
+    `optional` columns go in order.
     """
     texts = [dict(zip(headers, (one_line(str(cell)[:_LONGEST_CELL]) for cell in row), strict=True)) for row in rows]
     widths = {header: max(cells(header), *(cells(row[header]) for row in texts)) for header in headers}
     widths[flexible] = min(widths[flexible], _WIDEST_FLEXIBLE)
     columns = terminal_width()
     if columns:
+        empty = {header for header in headers if header != flexible and all(row[header] in "-" for row in texts)}
+        widths = {header: width for header, width in widths.items() if header not in empty}
         widths = _fitting(widths, flexible, wrapping, optional, columns)
-    parts_of_rows = [_wrapped_row(row, wrapping, widths) if columns and wrapping else [row] for row in texts]
+    parts_of_rows = [_wrapped_row(row, wrapping, widths) if columns and wrapping in widths else [row] for row in texts]
     lines_of = _drawn_lines if columns and len(rows) <= _MOST_ROWS_DRAWN else _plain_lines
     lines = iter(lines_of(widths, [part for parts in parts_of_rows for part in parts]))
 
@@ -75,12 +78,12 @@ def _fitting(
     def room_for_flexible() -> int:
         return columns - sum(width + _GAP for header, width in shown.items() if header != flexible)
 
-    if wrapping:
+    if wrapping in shown:
         shown[wrapping] = min(widths[wrapping], _NARROWEST_WRAPPING)
     for header in optional:
         if room_for_flexible() < min(_NARROWEST_FLEXIBLE, widths[flexible]):
-            del shown[header]
-    if wrapping:
+            shown.pop(header, None)
+    if wrapping in shown:
         spare = room_for_flexible() - min(_NARROWEST_FLEXIBLE, widths[flexible])
         shown[wrapping] = min(widths[wrapping], shown[wrapping] + max(spare, 0))
     shown[flexible] = min(widths[flexible], max(room_for_flexible(), _NARROWEST_FLEXIBLE // 2))

@@ -61,6 +61,8 @@ def _refusal(text: str, words: str, error: ValueError) -> ValueError:
     example = nearest(f"every {words}", g.EXAMPLES, cutoff=0)
     if isinstance(error, NoTimeOfDayError):
         return ValueError(f"{quoted(text)} has no time of day. Add one, such as `at 9:00`.")
+    if " Write " in str(error):  # it has an example of its own
+        return ValueError(f"In {quoted(text)}, {error}")
     if not isinstance(error, UnknownWordError):
         cause = str(error)
     elif error.word == words:

@@ -71,9 +71,9 @@ def _runtime(lock_info: LockInfo | None, report: Health) -> Iterator[Finding]:
 
 def _storage(snapshot: AgentSnapshot) -> Iterator[Finding]:
     if not os.access(snapshot.folder.path, os.W_OK):
-        yield Finding(f"{snapshot.folder.path} is read-only, so no slot can be claimed.", "Make it writable.")
+        yield Finding(f"{snapshot.folder.path} is read-only, so nothing can fire.", "Make it writable.")
     elif shutil.disk_usage(snapshot.folder.path).free < 1 << 18:
-        yield Finding(f"The disk of {snapshot.folder.path} is full, so no slot can be claimed.", "Free some space.")
+        yield Finding(f"The disk of {snapshot.folder.path} is full, so nothing can fire.", "Free some space.")
 
 
 def _zone(snapshot: AgentSnapshot, lock_info: LockInfo | None) -> Iterator[Finding]:
