@@ -59,7 +59,7 @@ class EntryActions(OwnerBase):
             values = with_id(given, entry_id) | {"since": int(now)}
             if entry_id in snapshot.written_entries:
                 raise FieldsError({"id": f"An entry has the id `{entry_id}` already."})
-            entry = _checked(snapshot, values, given | {"id": entry_id})
+            entry = checked_entry(snapshot, values, given | {"id": entry_id})
             require_future(timeline_from_now(entry, now), now)
 
             edit.append(values)
@@ -178,7 +178,7 @@ def _apply_update(edit: "ProfileEdit", written: WrittenEntry, request: Raw, drop
         values["since"] = start_after_change(written.values, values, since, snapshot.settings, now)
 
     _require_whole(written, values, unread=item.keys() - written.values.keys() - dropped)
-    entry = _checked(snapshot, values, changed)
+    entry = checked_entry(snapshot, values, changed)
     if is_retimed or restarts or changed.keys() & {"not_after", "skip"}:
         require_future(timeline_from_now(entry, now), now)
     edit.rewrite(written, values, drop=dropped)
@@ -201,7 +201,7 @@ def _moves_slots(old: Entry | None, new: Entry) -> bool:
     return old is None or old.trigger.fingerprint != new.trigger.fingerprint
 
 
-def _checked(snapshot: AgentSnapshot, values: Values, changed: Values) -> Entry:
+def checked_entry(snapshot: AgentSnapshot, values: Values, changed: Values) -> Entry:
     """The entry, once what is new in it is known to exist."""
     entry = build_entry(values["id"], values, snapshot.settings)
     problems = snapshot.references.problems(changed, entry.id)

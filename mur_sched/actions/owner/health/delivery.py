@@ -19,7 +19,7 @@ _STUCK_AFTER = MINUTE
 
 def findings(snapshot: AgentSnapshot) -> Iterator[Finding]:
     yield from _channels(snapshot)
-    yield from _deliveries(snapshot)
+    yield from unsent_findings(snapshot)
     path = snapshot.folder.home.secrets_path
     if path.exists() and path.stat().st_mode & 0o077:
         yield Finding(f"{path} is not private.", f"Run `chmod 600 {path}`.", wrong=False)
@@ -69,7 +69,7 @@ def _buttons_not_chosen(context: AgentContext, name: str) -> Iterator[Finding]:
             yield Finding.of(f"Channel {name} has no buttons, so you cannot answer there.", remedy, wrong=False)
 
 
-def _deliveries(snapshot: AgentSnapshot) -> Iterator[Finding]:
+def unsent_findings(snapshot: AgentSnapshot) -> Iterator[Finding]:
     stuck = [
         each
         for each in snapshot.queries.unsent("pending")
