@@ -104,14 +104,14 @@ _CLOCK = Field(FieldType(_clock_time, {"type": "string", "examples": ["22:00"]})
 _QUIET_HOURS = field_types.record(dict, {"start": _CLOCK, "end": _CLOCK}, "start", "end")
 _TEXTS = field_types.list_of(field_types.scalar, {"type": "string"})
 _POWERS = field_types.record(dict, dict.fromkeys(POWERS, Field(_TEXTS, "The values allowed, or `any`.")))
-_LIMITS = {
+LIMIT_FIELDS = {
     "max_entries": Field(
         field_types.number(0), "No proposal is taken while this many of the agent's own entries are live."
     ),
     "max_pending": Field(field_types.number(0), "The most proposals that may wait."),
     "min_interval": Field(field_types.duration(0), "The least time between two firings of a proposal."),
 }
-_BUDGET = {
+BUDGET_FIELDS = {
     "usd_per_day": Field(FieldType(_dollars, {"type": "number", "minimum": 0}), "What a day's turns may cost."),
     "turns_per_day": Field(field_types.number(0), "How many turns a day may have."),
 }
@@ -140,10 +140,12 @@ SCHEDULER = {
     "runners": Field(field_types.mapping_of(RUNNER), "Variants by name: allowed tools, model, budget."),
     "quiet_hours": Field(_QUIET_HOURS, "Hours in which idle triggers wait."),
     "defaults": Field(field_types.record(dict, DEFAULTS), "For entries that do not say."),
-    "limits": Field(field_types.record(Limits, _LIMITS), "Limits on proposals."),
+    "limits": Field(field_types.record(Limits, LIMIT_FIELDS), "Limits on proposals."),
     "may_propose": Field(_POWERS, "The powers that a proposal may carry. Default: none."),
     "auto_accept": Field(field_types.list_of(_GRANT.read, _GRANT.schema), "Standing grants. Default: none."),
-    "budget": Field(field_types.record(Budget, _BUDGET), "Past either limit, the day's scheduled turns are skipped."),
+    "budget": Field(
+        field_types.record(Budget, BUDGET_FIELDS), "Past either limit, the day's scheduled turns are skipped."
+    ),
     "permission_timeout": Field(
         field_types.duration(0), "How long a turn waits for permission. With 0, it is denied at once. Default: 1h."
     ),
