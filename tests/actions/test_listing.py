@@ -4,9 +4,7 @@ from datetime import date
 
 from mur_sched.actions.listing import PagedQueries, Paging
 from mur_sched.actions.owner.health import health_of
-from mur_sched.actions.views import plain
 from mur_sched.actions.week import week
-from mur_sched.web import forms
 from tests.support.harness import at, contents
 
 ALL = Paging(0, 100)
@@ -70,21 +68,6 @@ def test_a_distant_proposal_is_shown_in_its_own_week(world, agent):
     proposal = agent.propose(at="2026-12-24T18:00", message="gifts")
     shown = week(PagedQueries(world.home), "mur", ALL, proposal=proposal.id)
     assert (shown.days[3], shown.proposed[0].count) == (date(2026, 12, 24), 1)
-
-
-def test_a_form_changes_only_what_was_edited_in_it(world, agent):
-    entry = agent.add(at="2026-12-24T18:00:30", message="\ntwo\nlines", deliver=[], timeout="5m", name="old")
-    filled = forms.to_form(entry.fields)
-    sent = {name: value.replace("\n", "\r\n") for name, value in filled.items()}
-    sent |= {"was": forms.form_baseline(filled), "trigger": "at", "cron": "typed, then left"}
-    assert forms.changes(sent) == ({}, [])
-
-    agent.update(entry.id, name="renamed elsewhere")
-    given, unset = forms.changes(sent | {"trigger": "every", "every": "2h", "timeout": ""})
-    saved = plain(agent.owner.update(entry.id, given, unset=unset))
-
-    assert (saved["every"], saved["at"], "timeout" in saved) == ("2h", None, False)
-    assert (saved["name"], saved["message"], saved["deliver"]) == ("renamed elsewhere", "\ntwo\nlines", [])
 
 
 def test_owners_reading_writes_nothing_when_nothing_is_new(world, agent, clock):

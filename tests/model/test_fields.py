@@ -22,10 +22,10 @@ def test_update_has_a_flag_for_every_field():
 
 
 def test_form_has_one_place_for_every_field():
-    placed = [*forms.TRIGGERS, *(name for names in forms.GROUPS.values() for name in names)]
+    placed = [*forms.PLACED, *forms.IMPLIED, *(name for names in forms.GROUPS.values() for name in names)]
 
     assert len(placed) == len(set(placed))
-    assert REQUESTABLE - set(placed) == {"message", "kind", "tz", "name", "enabled", "asked_for"}
+    assert REQUESTABLE - set(placed) == {"enabled", "asked_for"}
 
 
 @pytest.mark.parametrize(
