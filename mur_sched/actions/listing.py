@@ -2,23 +2,27 @@
 
 import heapq
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
 from itertools import islice
+from math import inf
 from typing import Generic, TypeVar
 
 from msgspec import Struct
 
+from mur_sched.actions.attention import Attention, attention_of
 from mur_sched.actions.owner.base import require_owner
 from mur_sched.actions.proposal_status import ProposalStatus, proposal_status
 from mur_sched.actions.proposal_views import proposal_view
 from mur_sched.actions.reader import Reader, run_views
+from mur_sched.actions.search import EntrySearch
 from mur_sched.actions.views import EntryView, ItemView, ProposalView, RunView
-from mur_sched.errors import SchedError, StorageError
+from mur_sched.errors import StorageError
 from mur_sched.files import version_of
-from mur_sched.model.profile import WrittenEntry
+from mur_sched.model.entry_input import timeline_from_now
 from mur_sched.model.proposals import Proposal
-from mur_sched.model.text import digest, normalise
+from mur_sched.model.text import digest
+from mur_sched.model.times import MINUTE
 from mur_sched.store.home import Home, UnreadableFileError
+from mur_sched.store.machine_zone import machine_zone
 
 K = TypeVar("K")
 T = TypeVar("T")
@@ -40,18 +44,10 @@ class ListPage(Struct, Generic[T]):
     problems: dict[str, str] = {}  # the agents that could not be read, with why
 
 
-class AgentCounts(Struct, frozen=True):
-    agent: str
-    runtime_alive: bool
-    proposals: int = 0
-    unread: int = 0
-    is_paused: bool = False
-
-
 class CachedReader(Reader):
     """A reader that is kept, and parses a file again only when it has changed."""
 
-    _counts: tuple[object, AgentCounts] | None = None
+    _attention: tuple[object, Attention] | None = None
 
     def inputs(self) -> list[object]:
         """Differs once the owner or the agent has written something."""
@@ -61,17 +57,23 @@ class CachedReader(Reader):
     def version(self) -> list[object]:
         return [self.name, *self.inputs(), version_of(self.folder.database.path), self.folder.runtime_is_alive()]
 
-    def counts(self) -> AgentCounts:
-        version = self.version()
-        if self._counts is None or self._counts[0] != version:
-            proposals = unread = 0
-            with suppress(SchedError), self.folder.database.read() as queries:
-                unread = queries.unread_count()
-            with suppress(SchedError), self.snapshot() as snapshot:
-                proposals = len(snapshot.proposals)
-            is_paused = self.readable_profile().settings.is_paused(self.home.now())
-            self._counts = version, AgentCounts(self.name, self.folder.runtime_is_alive(), proposals, unread, is_paused)
-        return self._counts[1]
+    def attention(self) -> Attention:
+        version = self.version(), self.home.now() // MINUTE
+        if self._attention is None or self._attention[0] != version:
+            self._attention = version, attention_of(self)
+        return self._attention[1]
+
+
+def load_entries(agent_reader: CachedReader, ids: list[str]) -> list[EntryView | None]:
+    with agent_reader.snapshot() as snapshot:
+        found = map(snapshot.written_entries.get, ids)
+        return [snapshot.entry_view(written) if written else None for written in found]
+
+
+def _urgency(proposal: Proposal, now: float) -> float:
+    """The sooner it would fire, the higher. Lapsed and invalid ones come last."""
+    first = timeline_from_now(proposal.entry, now).next(now) if proposal.entry else None
+    return -first if first and proposal.state(now) == "waiting" else -inf
 
 
 class PagedQueries:
@@ -93,12 +95,19 @@ class PagedQueries:
         versions = [each.version() for each in self.readers()]
         return digest([versions, version_of(self.home.config_path), self.home.now() // 60])[:16]
 
-    def proposals(self, agent: str | None, paging: Paging) -> ListPage[ProposalView]:
-        """Oldest first, so that a new one moves none of the others."""
+    def zone(self) -> str:
+        """That of the agents if they share one, and else the machine's."""
+        zones = {agent_reader.readable_profile().settings.zone for agent_reader in self.readers()}
+        return zones.pop() if len(zones) == 1 else machine_zone()
+
+    def proposals(self, agent: str | None, paging: Paging, *, by_urgency: bool = False) -> ListPage[ProposalView]:
+        """Oldest first, or else the one that would fire soonest."""
+        now = self.home.now()
 
         def find(agent_reader: CachedReader) -> tuple[list[tuple[float, Proposal]], int]:
             with agent_reader.snapshot() as snapshot:
-                return [(-each.version, each) for each in snapshot.proposals], len(snapshot.proposals)
+                ranked = [(_urgency(each, now) if by_urgency else -each.version, each) for each in snapshot.proposals]
+            return sorted(ranked, key=lambda each: -each[0]), len(ranked)
 
         def load(agent_reader: CachedReader, chosen: list[Proposal]) -> list[ProposalView | None]:
             with agent_reader.snapshot() as snapshot:
@@ -120,27 +129,16 @@ class PagedQueries:
         self, agent: str | None, paging: Paging, state: str | None = None, search: str = ""
     ) -> ListPage[EntryView]:
         """In the order of their profiles, idle triggers included."""
-        words = normalise(search)
-
-        def matches(written: WrittenEntry) -> bool:
-            summary = written.entry.summary if written.entry else ""
-            return words in normalise(f"{written.id} {written.values.get('name', '')} {summary}")
+        matches = EntrySearch(search).matches
 
         def find(agent_reader: CachedReader) -> tuple[list[tuple[float, str]], int]:
             with agent_reader.snapshot() as snapshot:
-                rows = [written for written in snapshot.profile.written_entries if not words or matches(written)]
+                rows = [written for written in snapshot.profile.written_entries if matches(written)]
                 if state is not None:
                     rows = [written for written in rows if snapshot.state(written) == state]
             return [(0, written.id) for written in rows], len(rows)
 
-        def load(agent_reader: CachedReader, ids: list[str]) -> list[EntryView | None]:
-            with agent_reader.snapshot() as snapshot:
-                return [
-                    snapshot.entry_view(snapshot.written_entries[each]) if each in snapshot.written_entries else None
-                    for each in ids
-                ]
-
-        return self.page(agent, paging, find, load)
+        return self.page(agent, paging, find, load_entries)
 
     def runs(
         self, agent: str | None, paging: Paging, entry: str | None = None, outcome: str | None = None

@@ -1,22 +1,20 @@
 """Seven days of firings, a row for each entry, with waiting proposals laid against them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator
 from datetime import date, datetime, time, timedelta
 
 from msgspec import Struct
 
+from mur_sched.actions.clashes import HORIZON, ClashFinder
 from mur_sched.actions.firings import scheduled
 from mur_sched.actions.listing import CachedReader, ListPage, PagedQueries, Paging
-from mur_sched.errors import SchedError
+from mur_sched.errors import FieldsError, SchedError
 from mur_sched.model.describe import schedule_words
 from mur_sched.model.entry_input import timeline_from_now
 from mur_sched.model.timeline import Timeline
-from mur_sched.model.times import MINUTE, instant_at, local, to_datetime
-from mur_sched.store.machine_zone import machine_zone
+from mur_sched.model.times import END_OF_TIME, MINUTE, instant_at, local, to_datetime
 
 _MARK_SPACING = 40 * MINUTE  # firings closer than this would be drawn on top of each other
-_NEAR = 10 * MINUTE
-_MOST_PROPOSALS = 8
 
 
 class WeekRow(Struct, kw_only=True):
@@ -27,7 +25,7 @@ class WeekRow(Struct, kw_only=True):
     trigger: str
     count: int  # all of its firings in the week
     marks: list[datetime]  # thinned, where they are dense
-    near: bool = False  # it fires within ten minutes of one of the proposal's marks
+    near: bool = False  # it clashes with the proposal
 
 
 class Week(Struct, kw_only=True):
@@ -45,19 +43,21 @@ class _Span(Struct, frozen=True):
     now: float
     start: float
     end: int
+    near: Collection[tuple[str, str]] = ()  # the entries that clash with the proposal, by agent and id
 
     def find(self, agent_reader: CachedReader) -> tuple[list[tuple[float, Timeline]], int]:
-        """The timelines that fire in it, soonest first."""
+        """The timelines that fire in it: those that clash, and then the soonest."""
         with agent_reader.snapshot() as snapshot:
             timelines = scheduled(snapshot, max(self.start, snapshot.now))
         ranked: list[tuple[float, Timeline]] = []
         for timeline in timelines:
             slot = timeline.next(self.start)
             if slot and slot <= self.end:
-                ranked.append((-slot, timeline))  # the sooner, the higher its rank
+                is_near = (agent_reader.name, timeline.entry.id) in self.near
+                ranked.append((-slot + (END_OF_TIME if is_near else 0), timeline))
         return sorted(ranked, key=lambda each: -each[0]), len(ranked)
 
-    def row(self, agent: str, row_id: str, timeline: Timeline, against: Sequence[datetime] = ()) -> WeekRow:
+    def row(self, agent: str, row_id: str, timeline: Timeline) -> WeekRow:
         entry = timeline.entry
         return WeekRow(
             agent=agent,
@@ -67,7 +67,7 @@ class _Span(Struct, frozen=True):
             trigger=schedule_words(timeline, self.now),
             count=timeline.count(self.end) - timeline.count(self.start),
             marks=[to_datetime(slot, self.zone) for slot in _thinned(timeline, self.start, self.end)],
-            near=any(_fires_near(timeline, mark.timestamp(), self.now) for mark in against),
+            near=(agent, row_id) in self.near,
         )
 
 
@@ -77,25 +77,30 @@ def week(
     paging: Paging,
     first_day: date | None = None,
     proposal: str | None = None,
+    zone: str | None = None,
+    finder: ClashFinder | None = None,
 ) -> Week:
     """What is still to fire. For one `proposal`, it is the week of its first firing, across all agents."""
     now = paged_queries.home.now()
-    zone = _zone(paged_queries.readers(agent))
+    zone = zone or paged_queries.zone()
     today = local(now, zone).date()
     proposed = _proposed(paged_queries.readers(agent), proposal)
     if first_day is None and proposal and proposed:
         _, _, timeline = proposed[0]
-        first = local(timeline.next(now) or now, zone).date()
+        first = local(min(timeline.next(now) or now, now + HORIZON), zone).date()
         first_day = first - timedelta(3) if (first - today).days >= 7 else today
-    first_day = min(max(first_day or today, today), date(9999, 12, 1))
+    first_day = first_day_shown(first_day, now, zone)
     begins = _last_second_before(first_day, zone)
     ends = _last_second_before(first_day + timedelta(days=7), zone)
-    grid = _Span(zone, now, max(begins, now), ends)
+    near = set()
+    if agent and proposal:
+        clashes = (finder or ClashFinder(paged_queries.readers(), now)).of_proposal(agent, proposal)
+        near = {(clash.agent, clash.id) for clash in clashes.found if not clash.is_proposal}
+    grid = _Span(zone, now, max(begins, now), ends, near)
     rows = [grid.row(*each) for each in proposed]
-    against = rows[0].marks if proposal and rows else []
 
     def load(agent_reader: CachedReader, timelines: list[Timeline]) -> list[WeekRow]:
-        return [grid.row(agent_reader.name, each.entry.id, each, against) for each in timelines]
+        return [grid.row(agent_reader.name, each.entry.id, each) for each in timelines]
 
     return Week(
         zone=zone,
@@ -106,14 +111,16 @@ def week(
     )
 
 
+def first_day_shown(asked: date | None, now: float, zone: str) -> date:
+    """Today at the earliest."""
+    if asked and asked > local(now + HORIZON, zone).date():
+        raise FieldsError({"day": f"{asked} is too far ahead. Choose a day within two years."})
+    today = local(now, zone).date()
+    return max(asked or today, today)
+
+
 def _last_second_before(day: date, zone: str) -> int:
     return instant_at(datetime.combine(day, time()), zone) - 1
-
-
-def _zone(agent_readers: list[CachedReader]) -> str:
-    """That of the agents, if they share one."""
-    zones = {agent_reader.readable_profile().settings.zone for agent_reader in agent_readers}
-    return zones.pop() if len(zones) == 1 else machine_zone()
 
 
 def _proposed(agent_readers: list[CachedReader], only: str | None) -> list[tuple[str, str, Timeline]]:
@@ -122,7 +129,7 @@ def _proposed(agent_readers: list[CachedReader], only: str | None) -> list[tuple
     for agent_reader in agent_readers:
         try:
             with agent_reader.snapshot() as snapshot:
-                proposals = [snapshot.proposal(only)] if only else snapshot.proposals[:_MOST_PROPOSALS]
+                proposals = [snapshot.proposal(only)] if only else snapshot.proposals
         except SchedError:
             if only:
                 raise
@@ -132,7 +139,7 @@ def _proposed(agent_readers: list[CachedReader], only: str | None) -> list[tuple
             for each in proposals
             if each.entry
         ]
-    return found[:_MOST_PROPOSALS]
+    return found
 
 
 def _thinned(timeline: Timeline, after: float, end: int) -> Iterator[int]:
@@ -140,8 +147,3 @@ def _thinned(timeline: Timeline, after: float, end: int) -> Iterator[int]:
     while slot and slot <= end:
         yield slot
         slot = timeline.next(slot + _MARK_SPACING - 1)
-
-
-def _fires_near(timeline: Timeline, instant: float, now: float) -> bool:
-    slot = timeline.next(max(instant - _NEAR - 1, now))
-    return slot is not None and slot <= instant + _NEAR

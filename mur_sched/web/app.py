@@ -13,7 +13,7 @@ from starlette.exceptions import HTTPException
 
 from mur_sched.errors import FieldsError, NotFoundError, SchedError, StorageError
 from mur_sched.runs.known_secrets import KnownSecrets
-from mur_sched.web import api, form_routes, pages
+from mur_sched.web import api, editor_routes, form_routes, occurrence_routes, pages, settings_routes
 from mur_sched.web.auth import READ_METHODS, RefusedError
 from mur_sched.web.openapi import description
 from mur_sched.web.rendering import address, redirect, render, render_bare, url
@@ -30,7 +30,7 @@ _HEADERS = {
 }
 _STATIC = Path(__file__).with_name("static")
 _STATUSES = {FieldsError: 422, NotFoundError: 404, StorageError: 503, SchedError: 409}
-StaticFile = Literal["page.css", "page.js", "key.js", "icon.svg"]
+StaticFile = Literal["page.css", "editor.css", "page.js", "updates.js", "editor.js", "key.js", "icon.svg"]
 # These need no token, since they hold no data from the home.
 _PUBLIC_PATHS = ("/sign-in", "/worker.js", *(f"/static/{name}" for name in get_args(StaticFile)))
 
@@ -40,8 +40,9 @@ auth_router = APIRouter(include_in_schema=False)
 def build_app(app_state: AppState) -> FastAPI:
     app = FastAPI(openapi_url=None, redirect_slashes=False)
     app.state.app_state = app_state
-    for router in (auth_router, api.router, pages.router, form_routes.router):
-        app.include_router(router)
+    app.include_router(auth_router)
+    for module in (api, pages, editor_routes, occurrence_routes, settings_routes, form_routes):
+        app.include_router(module.router)
     for kind in (SchedError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, _handle_error)
     app.middleware("http")(partial(_authenticate, app_state))
@@ -85,6 +86,7 @@ def sign_in(
     back: Annotated[str, Form()] = "",
 ) -> Response:
     """The redirect also takes the token out of the address bar."""
+    token = token.rpartition("token=")[2]  # the whole address may have been pasted
     if not app_state.access.is_token(token):
         return _auth_error(request, RefusedError(401, "That is not the token."), back=back, wrong=True)
     response = redirect(request, back)
@@ -143,13 +145,16 @@ def _handle_error(request: Request, error: Exception) -> Response:
         error = RefusedError(error.status_code, f"{error.detail}.")
     assert isinstance(error, SchedError)
     status = _status_of(error)
+    steps = error.advice.steps
     if request.scope["path"] not in _PUBLIC_PATHS:  # or a stranger could test guesses at a secret
         error = error.masked(KnownSecrets.read(request.app.state.app_state.queries.home).masker().known)
     if _wants_json(request):
         return _as_json(error, status)
     if request.scope["path"] in _PUBLIC_PATHS:
         return Response(f"{error}\n", status, media_type="text/plain")  # the user may not be signed in
-    return render(request, "refusal", status, error=error, problems=getattr(error, "problems", {}))
+    agent = request.path_params.get("agent", "")
+    problems = getattr(error, "problems", {})
+    return render(request, "refusal", status, error=error, problems=problems, steps=steps if agent else (), agent=agent)
 
 
 def _status_of(error: SchedError) -> int:

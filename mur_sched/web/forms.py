@@ -4,40 +4,83 @@ import json
 import re
 import shlex
 from collections.abc import Mapping
-from typing import Any
+from datetime import datetime
+from functools import cache
+from typing import Annotated, Any
+from zoneinfo import available_timezones
 
 import msgspec
+from fastapi import Depends, Request
 
 from mur_sched.errors import SchedError
 from mur_sched.model.field_values import IN_THE_ENTRYS_ZONE
 from mur_sched.model.fields import FIELDS, IDLE, PROVENANCE, ROUTES, SHORTHANDS, Group
+from mur_sched.model.times import parse_zone, zone_named
 
 KEYS = FIELDS | SHORTHANDS
-TRIGGERS = {
-    "cron": ("Cron", "0 9 * * 1-5"),
-    "every": ("Every", "weekday at 8:30"),
-    "rrule": ("Rule", "FREQ=WEEKLY;INTERVAL=2;BYDAY=TU;BYHOUR=19"),
-    "at": ("At", "tomorrow 10:00"),
-    "in": ("In", "20m"),
-    "after_secs": ("Idle", "1h"),
-}
-_ALWAYS_SHOWN = (*TRIGGERS, "message", "kind", "tz", "name")
+WITH_CRON_OR_RULE = ("times", "starts", "workdays")
+# The editor gives these a place of their own.
+PLACED = (
+    *("message", "kind", "exec", "name", "tz", "nag", "not_after", "max_runs"),
+    *("cron", "rrule", "after_secs", *WITH_CRON_OR_RULE),
+)
+# Its words and pickers stand for these.
+IMPLIED = ("every", "at", "in", "once", "for", "between", "days")
 _NOT_IN_THE_FORM = (*PROVENANCE, "enabled", "asked_for")
+_LABELS = {
+    "message": "Text",
+    "exec": "Command",
+    "tz": "Time zone",
+    "not_after": "Last day",
+    "max_runs": "Number of times",
+    "nag": "Repeat until I answer, every",
+    "at": "Once",
+    "every": "In words",
+    "rrule": "Calendar rule",
+    "after_secs": "Time without activity",
+    "kind": "What should happen",
+}
+
+
+async def _fields(request: Request) -> dict[str, str]:
+    """The ticked boxes that share a name are joined by commas."""
+    form = await request.form()
+    return {name: ",".join(value for value in form.getlist(name) if isinstance(value, str)) for name in form}
+
+
+Fields = Annotated[dict[str, str], Depends(_fields)]
+
+
+def label(name: str) -> str:
+    return _LABELS.get(name) or name.replace("_", " ").capitalize()
+
+
+@cache
+def zone_names() -> list[str]:
+    return ["UTC", *sorted(name for name in available_timezones() if "/" in name and not name.startswith("Etc/"))]
+
+
+def picked_time(form: Mapping[str, str]) -> str:
+    """The instant of a date picker and a time picker, in the zone that the form named."""
+    try:
+        wall = datetime.fromisoformat(f"{form.get('date')}T{form.get('time')}")
+        return wall.replace(tzinfo=zone_named(parse_zone(form.get("zone", "")))).isoformat()
+    except ValueError:
+        raise SchedError("Choose a date and a time.") from None
 
 
 def _fields_in(*groups: Group) -> tuple[str, ...]:
-    shown_elsewhere = (*_ALWAYS_SHOWN, *_NOT_IN_THE_FORM, *IDLE)
+    shown_elsewhere = (*PLACED, *IMPLIED, *_NOT_IN_THE_FORM, *IDLE)
     return tuple(name for name, field in KEYS.items() if field.group in groups and name not in shown_elsewhere)
 
 
 # The parts of the form that start folded.
 GROUPS = {
     Group.CALENDAR: _fields_in(Group.CALENDAR),
-    Group.END: _fields_in(Group.END),
     "Scripts and runners": _fields_in(Group.WHAT),
     Group.WHERE: _fields_in(Group.WHERE),
-    "For an idle trigger": tuple(name for name in IDLE if name not in TRIGGERS),
-    Group.RUNS: _fields_in(Group.WHEN, Group.RUNS, Group.OTHER),
+    "For an idle trigger": tuple(name for name in IDLE if name not in PLACED),
+    Group.RUNS: _fields_in(Group.WHEN, Group.END, Group.RUNS, Group.OTHER),
 }
 
 
@@ -56,19 +99,26 @@ def options(name: str) -> list[str]:
     return ["true", "false"] if schema.get("type") == "boolean" else schema.get("enum", [])
 
 
-def changes(form: Mapping[str, str]) -> tuple[dict[str, Any], list[str]]:
-    """The fields to set, and those to unset. An edit made elsewhere to any other field survives."""
+def baseline_in(form: Mapping[str, str]) -> dict[str, str]:
     try:
-        before = msgspec.json.decode(form.get("was", "{}"), type=dict[str, str])
+        return msgspec.json.decode(form.get("was", "{}"), type=dict[str, str])
     except msgspec.DecodeError:
         raise SchedError("This form is damaged.", "Reload the page.") from None
+
+
+def differs(form: Mapping[str, str], before: Mapping[str, str], name: str) -> bool:
+    return name in form and _normalize_newlines(form[name]) != _normalize_newlines(before.get(name, ""))
+
+
+def changes(form: Mapping[str, str]) -> tuple[dict[str, Any], list[str]]:
+    """The fields to set, and those to unset. An edit made elsewhere to any other field survives."""
+    before = baseline_in(form)
     given: dict[str, Any] = {}
     cleared = []
     for name, sent in form.items():
-        is_other_trigger = name in TRIGGERS and name != form.get("trigger", name)
-        value = _normalize_newlines(sent)
-        if name not in KEYS or is_other_trigger or value == _normalize_newlines(before.get(name, "")):
+        if name not in KEYS or not differs(form, before, name):
             continue
+        value = _normalize_newlines(sent)
         if value.strip():
             given[name] = [] if name in ROUTES and value == "[]" else value
         elif name in before:

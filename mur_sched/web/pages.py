@@ -1,18 +1,25 @@
 """The pages. Each only reads."""
 
-from datetime import date, timedelta
+from datetime import date
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
 
-from mur_sched.actions.listing import Paging
+from mur_sched.actions.agenda import agenda, occurrences_of
+from mur_sched.actions.clashes import Clashes, ClashFinder
+from mur_sched.actions.drafts import Draft, preview
+from mur_sched.actions.entry_list import Shown, entry_list, removed_entries
+from mur_sched.actions.listing import PagedQueries, Paging
 from mur_sched.actions.owner.health import health_of
+from mur_sched.actions.views import ProposalView
 from mur_sched.actions.week import week
 from mur_sched.errors import NotFoundError
-from mur_sched.model.progress import State
 from mur_sched.model.records import Outcome
+from mur_sched.web import cost_chart
+from mur_sched.web.api import ItemId
 from mur_sched.web.rendering import render
 from mur_sched.web.state import AppStateDependency
+from mur_sched.web.zones import reader_zone
 
 router = APIRouter(include_in_schema=False)
 
@@ -25,9 +32,29 @@ def pulse(app_state: AppStateDependency) -> Response:
 
 
 @router.get("/")
+def today(
+    request: Request, app_state: AppStateDependency, agent: str = "", day: date | None = None, offset: Offset = 0
+) -> Response:
+    """A chosen day, or a later page, shows only what is to come."""
+    queries = app_state.queries
+    is_front = day is None and not offset
+    waiting = queries.proposals(agent, Paging(0, 3 if is_front else 0), by_urgency=True)
+    coming = agenda(queries, agent, Paging(offset, 40), reader_zone(request), day)
+    clashes = _clashes(queries, waiting.items)
+    return render(request, "today", is_front=is_front, proposals=waiting, clashes=clashes, agenda=coming)
+
+
 @router.get("/proposals")
 def proposals(request: Request, app_state: AppStateDependency, agent: str = "", offset: Offset = 0) -> Response:
-    return render(request, "proposals", page=app_state.queries.proposals(agent, Paging(offset, 20)))
+    page = app_state.queries.proposals(agent, Paging(offset, 20), by_urgency=True)
+    return render(request, "proposals", page=page, clashes=_clashes(app_state.queries, page.items))
+
+
+def _clashes(queries: PagedQueries, views: list[ProposalView]) -> dict[tuple[str, str], Clashes]:
+    if not views:
+        return {}
+    finder = ClashFinder(queries.readers(), queries.home.now())
+    return {(view.agent, view.id): finder.of_proposal(view.agent, view.id) for view in views}
 
 
 @router.get("/proposals/{agent}/{proposal_id}")
@@ -36,13 +63,14 @@ def proposal(
 ) -> Response:
     try:
         view = app_state.queries.proposal(agent, proposal_id)
-        week_with_proposal = week(app_state.queries, agent, Paging(offset, 12), proposal=view.id)
+        finder = ClashFinder(app_state.queries.readers(), app_state.queries.home.now())
+        lanes = week(app_state.queries, agent, Paging(offset, 12), None, view.id, reader_zone(request), finder)
     except NotFoundError:
         status = app_state.queries.proposal_status(agent, proposal_id)
         if status.state == "gone":
             raise
         return render(request, "answered", answer=status)
-    return render(request, "proposal", view=view, week=week_with_proposal)
+    return render(request, "proposal", view=view, week=lanes, clashes=finder.of_proposal(agent, view.id))
 
 
 @router.get("/proposals/{agent}/{proposal_id}/outcome")
@@ -55,7 +83,8 @@ def outcome(request: Request, app_state: AppStateDependency, agent: str, proposa
 def timeline(
     request: Request, app_state: AppStateDependency, agent: str = "", start: date | None = None, offset: Offset = 0
 ) -> Response:
-    return render(request, "week", week=week(app_state.queries, agent, Paging(offset, 30), start), a_week=timedelta(7))
+    lanes = week(app_state.queries, agent, Paging(offset, 30), start, zone=reader_zone(request))
+    return render(request, "week", week=lanes)
 
 
 @router.get("/entries")
@@ -63,12 +92,17 @@ def entries(
     request: Request,
     app_state: AppStateDependency,
     agent: str = "",
-    state: str = "",
+    show: Shown = "current",
     search: str = "",
     offset: Offset = 0,
 ) -> Response:
-    page = app_state.queries.entries(agent, Paging(offset, 50), state or None, search)
-    return render(request, "entries", page=page, states=list(State)[::-1])
+    found = entry_list(app_state.queries, agent, Paging(offset, 50), show, search)
+    return render(request, "entries", page=found.page, set_aside=found.set_aside)
+
+
+@router.get("/entries/removed")
+def removed(request: Request, app_state: AppStateDependency, agent: str = "", offset: Offset = 0) -> Response:
+    return render(request, "removed", page=removed_entries(app_state.queries, agent, Paging(offset, 50)))
 
 
 @router.get("/entries/new")
@@ -78,8 +112,13 @@ def new_entry(request: Request) -> Response:
 
 @router.get("/entries/{agent}/{entry}")
 def entry(request: Request, app_state: AppStateDependency, agent: str, entry: str) -> Response:
-    view = app_state.queries.reader(agent).entry(entry)
-    return render(request, "entry", view=view, runs=app_state.queries.runs(agent, Paging(0, 5), view.id))
+    reader = app_state.queries.reader(agent)
+    view = reader.entry(entry)
+    with reader.snapshot() as snapshot:
+        coming = occurrences_of(snapshot, view.id, 5, reader_zone(request))
+        if view.state.is_live:
+            view.warnings = list(dict.fromkeys([*view.warnings, *preview(snapshot, Draft(entry=view.id)).warnings]))
+    return render(request, "entry", view=view, coming=coming, runs=app_state.queries.runs(agent, Paging(0, 5), view.id))
 
 
 @router.get("/runs")
@@ -106,6 +145,22 @@ def inbox(
     request: Request, app_state: AppStateDependency, agent: str = "", unread: str = "", offset: Offset = 0
 ) -> Response:
     return render(request, "inbox", page=app_state.queries.inbox(agent, Paging(offset, 30), bool(unread)))
+
+
+@router.get("/inbox/{agent}/{item}")
+@router.get("/inbox/{agent}/{item}/outcome")
+def inbox_item(request: Request, app_state: AppStateDependency, agent: str, item: ItemId) -> Response:
+    return render(request, "item", item=app_state.queries.reader(agent).item(item))
+
+
+@router.get("/cost")
+def cost(
+    request: Request, app_state: AppStateDependency, agent: str = "", days: Annotated[int, Query(ge=1, le=400)] = 30
+) -> Response:
+    readers = [reader for reader in app_state.queries.readers(agent) if reader.attention().is_readable]
+    usages = [reader.usage(f"{days}d") for reader in readers]
+    charts = [(usage, cost_chart.bars(usage)) for usage in usages if usage.turns]
+    return render(request, "cost", charts=charts, span=days, colours=cost_chart.COLOURS)
 
 
 @router.get("/health")

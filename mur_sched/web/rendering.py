@@ -2,7 +2,7 @@
 
 import re
 import secrets
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from functools import partial
 from typing import Any
 from urllib.parse import quote, urlencode
@@ -12,17 +12,34 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from mur_sched.commands import Command
 from mur_sched.model.text import escape_hidden, one_line, plural
 from mur_sched.model.time_text import format_relative
-from mur_sched.web import forms, submissions
+from mur_sched.model.times import to_datetime
+from mur_sched.model.usage import format_usd
+from mur_sched.web import editor, forms, submissions
 from mur_sched.web.state import AppState
-from mur_sched.web.steps import controls_for
+from mur_sched.web.steps import can_do_all, controls_for
+from mur_sched.web.zones import BROWSERS_COOKIE, reader_zone
 
 
 def render(request: Request, template: str, status: int = 200, **values: Any) -> Response:
     app_state: AppState = request.app.state.app_state
-    tallies = [reader.counts() for reader in app_state.queries.readers()]
-    return render_bare(request, template, status, tallies=tallies, **values)
+    tallies = [reader.attention() for reader in app_state.queries.readers()]
+    zone = reader_zone(request)
+    now = to_datetime(app_state.queries.home.now(), zone)
+    return render_bare(
+        request,
+        template,
+        status,
+        tallies=tallies,
+        attention={each.agent: each for each in tallies},
+        zone=zone,
+        today=now.date(),
+        local=lambda moment: moment.astimezone(now.tzinfo),
+        clock=lambda moment: _format_moment(moment.astimezone(now.tzinfo), now.year),
+        **values,
+    )
 
 
 def render_bare(request: Request, template: str, status: int, **values: Any) -> Response:
@@ -32,10 +49,11 @@ def render_bare(request: Request, template: str, status: int, **values: Any) -> 
     html = _templates.get_template(f"{template}.html").render(
         url=partial(url, request),
         here=partial(address, request),
-        section=request.scope["path"].split("/")[1] or "proposals",
+        section=request.scope["path"].split("/")[1] or "today",
         query=request.query_params,
         key_cookie=app_state.access.key_cookie,
         now=now,
+        browsers_zone=request.cookies.get(BROWSERS_COOKIE, ""),
         ago=lambda moment: format_relative(moment.timestamp(), now),
         **values,
     )
@@ -69,14 +87,11 @@ def _finalize(value: object) -> object:
     return "" if value is None else value
 
 
-def _format_moment(moment: datetime, now: float | None = None) -> str:
-    """`Tue 1 Sep 2026, 10:00 +08:00`, less the year if it is that of `now`, and the offset if it is this machine's."""
-    is_this_year = now and datetime.fromtimestamp(now, moment.tzinfo).year == moment.year
-    year = "" if is_this_year else f" {moment.year}"
-    is_local = moment.astimezone().utcoffset() == moment.utcoffset()
-    offset = "" if is_local else f" {moment.isoformat('T', 'seconds')[19:]}"
+def _format_moment(moment: datetime, this_year: int) -> str:
+    """`Tue 1 Sep, 10:00`, with the year if it is another."""
+    year = "" if moment.year == this_year else f" {moment.year}"
     seconds = f":{moment:%S}" if moment.second else ""
-    return f"{moment:%a} {moment.day} {moment:%b}{year}, {moment:%H:%M}{seconds}{offset}"
+    return f"{moment:%a} {moment.day} {moment:%b}{year}, {moment:%H:%M}{seconds}"
 
 
 def _position_in_week(moment: datetime, first_day: date) -> str:
@@ -89,9 +104,13 @@ def _submission_key() -> Markup:
     return Markup('<input type="hidden" name="{}" value="{}">').format(submissions.FIELD, secrets.token_hex(12))
 
 
-def _with_code(text: str) -> Markup:
+def _with_code(text: str, settings_url: str = "") -> Markup:
     """One of our own messages, with what it has in backticks set as code."""
-    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", str(escape(escape_hidden(text)))))
+    html = str(escape(escape_hidden(text)))
+    if settings_url:
+        link = Markup('<a href="{}">the agent’s settings</a>').format(settings_url)
+        html = re.sub(rf"`{Command.UPDATE_AGENT.step()}[^`\n]*`", lambda _: str(link), html)
+    return Markup(re.sub(r"`([^`\n]+)`", r"<code>\1</code>", html))
 
 
 _templates = Environment(
@@ -104,10 +123,18 @@ _templates = Environment(
     auto_reload=False,
 )
 _templates.filters |= {
-    "clock": _format_moment,
+    "usd": format_usd,
+    "in_form_words": editor.in_form_words,
     "across": _position_in_week,
     "with_code": _with_code,
     "line": one_line,
     "plural": plural,
 }
-_templates.globals |= {"forms": forms, "controls_for": controls_for, "submission_key": _submission_key}
+_templates.globals |= {
+    "forms": forms,
+    "editor": editor,
+    "days": timedelta,
+    "can_do_all": can_do_all,
+    "controls_for": controls_for,
+    "submission_key": _submission_key,
+}

@@ -1,4 +1,4 @@
-// Keeps this browser signed in by a key that only this port can read. Cookies go to every port of a host: see access.py.
+// Keeps this browser signed in by a key that only this port can read. Cookies go to every port of a host: see auth.py.
 
 const { root, keyCookie } = document.documentElement.dataset;
 const isOnThisMachine = ["127.0.0.1", "localhost"].includes(location.hostname);
@@ -7,6 +7,9 @@ const workers = isOnThisMachine ? navigator.serviceWorker : undefined;
 export function fetchWithKey(url, options = {}) {
   return fetch(url, { ...options, headers: { "X-Key": localStorage.getItem(keyCookie) ?? "" } });
 }
+
+export const parse = async (response) => new DOMParser().parseFromString(await response.text(), "text/html");
+export const fetchPage = async (url, options) => parse(await fetchWithKey(url, options));
 
 export async function forgetKey() {
   await (await workers?.getRegistration(root))?.unregister();

@@ -1,0 +1,179 @@
+"""What an entry or a correction would be if it were saved, or all that is wrong with it. Nothing is written."""
+
+import re
+from collections.abc import Collection
+from datetime import datetime
+from itertools import islice
+
+from msgspec import Struct
+
+from mur_sched.actions.clashes import Clashes, ClashFinder
+from mur_sched.actions.owner.entries import checked_entry
+from mur_sched.actions.proposal_views import timeline_if_granted
+from mur_sched.actions.propose import ProposalDraft
+from mur_sched.actions.snapshot import AgentSnapshot
+from mur_sched.errors import FieldsError, SchedError
+from mur_sched.model import review
+from mur_sched.model.describe import bound_words, exception_words, schedule_words_with_zone
+from mur_sched.model.entry_input import (
+    changed_fields,
+    phrase_in,
+    require_future,
+    resolve_shorthands,
+    start_after_change,
+    timeline_from_now,
+    unset_fields,
+    with_id,
+    with_kind_and_zone,
+)
+from mur_sched.model.field_types import Raw, Values
+from mur_sched.model.field_values import read_fields
+from mur_sched.model.fields import SERIES, TIMED
+from mur_sched.model.mismatches import mismatches
+from mur_sched.model.timeline import Timeline
+from mur_sched.model.times import to_datetime
+
+WHEN = "when"  # the key of a problem of the schedule as a whole, such as that it would never fire
+_TRIGGERS = (*TIMED, "in", "after_secs")
+_NEW_ID = "new-entry-draft"
+_FIRINGS_SHOWN = 3
+_REPEATING = r"(?i)(every|each|hourly|daily|nightly|weekly|fortnightly|monthly|yearly|annually)"
+
+
+class Draft(Struct, frozen=True, kw_only=True):
+    """Fields to set and to unset: of an entry, of a proposal, or with neither, of a new entry."""
+
+    given: Raw = {}
+    unset: Collection[str] = ()
+    entry: str = ""
+    proposal: str = ""
+
+
+class Preview(Struct, kw_only=True):
+    problems: dict[str, str] = {}  # by field
+    schedule: str = ""  # in plain words. It is empty if a problem leaves the times unknown.
+    details: list[str] = []
+    action: str = ""
+    next: list[datetime] = []
+    mismatches: list[str] = []
+    warnings: list[str] = []
+    clashes: Clashes | None = None
+
+
+class _Checked(Struct):
+    values: Values
+    timeline: Timeline
+    mismatches: list[str] = []
+
+
+def trigger_in_words(words: str, zone: str, now: float) -> Raw:
+    """The field that these words belong in. What could be a single time, such as "monday 9:00", is one."""
+    words = words.strip()
+    if re.match(_REPEATING, words):
+        return {"every": words}
+    if words.lower().startswith("in "):
+        return {"in": words[3:]}
+    _, problems_as_time = read_fields({"at": words}, zone, now=now)
+    _, problems_as_phrase = read_fields({"every": words}, zone, now=now)
+    return {"every": words} if problems_as_time and not problems_as_phrase else {"at": words}
+
+
+def preview(snapshot: AgentSnapshot, draft: Draft, finder: ClashFinder | None = None) -> Preview:
+    """A field that is refused is left out and the rest checked again, so that all problems come at once."""
+    found = Preview()
+    given = dict(draft.given)
+    while True:
+        try:
+            checked = _check(snapshot, draft, given)
+            break
+        except FieldsError as error:
+            is_progress = not error.problems.keys() <= found.problems.keys()
+            found.problems = error.problems | found.problems
+            if not is_progress:
+                return snapshot.mask.fields(found)
+            given = _without(given, error.problems, is_new=not (draft.entry or draft.proposal))
+    if found.problems.keys().isdisjoint((*SERIES, *_TRIGGERS, WHEN, "not_after", "max_runs")):
+        _describe(found, snapshot, checked, phrase_in(given))
+        if finder:
+            own_ids = (checked.timeline.entry.id, draft.proposal)
+            found.clashes = finder.of_timeline(checked.timeline, snapshot.agent, own_ids)
+    return snapshot.mask.fields(found)
+
+
+def _without(given: Raw, problems: dict[str, str], *, is_new: bool) -> Raw:
+    refused = {*problems, *(_TRIGGERS if WHEN in problems else ())}
+    kept = {name: value for name, value in given.items() if name not in refused}
+    if is_new and kept.keys().isdisjoint(_TRIGGERS):
+        kept["every"] = "1d"  # any schedule will do, for checking the other fields
+    if "message" in problems and kept.get("kind") != "script":
+        kept["message"] = "text"
+    return kept
+
+
+def _check(snapshot: AgentSnapshot, draft: Draft, given: Raw) -> _Checked:
+    if draft.proposal:
+        return _check_correction(snapshot, draft, given)
+    if draft.entry:
+        return _check_update(snapshot, draft, given)
+    settings, now = snapshot.settings, snapshot.now
+    values = with_kind_and_zone(resolve_shorthands(given, settings, now), settings)
+    entry = checked_entry(snapshot, with_id(values, _NEW_ID) | {"since": int(now)}, values)
+    return _Checked(values, _in_the_future(timeline_from_now(entry, now), now))
+
+
+def _check_update(snapshot: AgentSnapshot, draft: Draft, given: Raw) -> _Checked:
+    settings, now = snapshot.settings, snapshot.now
+    written = snapshot.profile.find(draft.entry)
+    kept = unset_fields(written.values, draft.unset, known=written.problems_by_field)
+    values = with_id(resolve_shorthands(given, settings, now, base=kept), written.id)
+    changed = changed_fields(written.values, values)
+    present = snapshot.timeline(written) if snapshot.state(written).is_live else None
+    since = present.progress.since if present else None
+    values["since"] = start_after_change(written.values, values, since, settings, now)
+
+    entry = checked_entry(snapshot, values, changed)
+    timeline = timeline_from_now(entry, now)
+    if present and values["since"] == since:
+        timeline = Timeline.of(timeline.entry, snapshot.progress.get(written.id), now, present.activity)
+    if changed.keys() & {*SERIES, "not_after", "skip"}:
+        _in_the_future(timeline, now)
+    return _Checked(values, timeline)
+
+
+def _check_correction(snapshot: AgentSnapshot, draft: Draft, given: Raw) -> _Checked:
+    old = snapshot.proposal(draft.proposal)
+    values = resolve_shorthands(given, snapshot.settings, snapshot.now, base=unset_fields(old.values, draft.unset))
+    try:
+        new = ProposalDraft(snapshot, values, {"part": old.part, "replaces": old.replaces}, by_owner=True).proposal
+    except FieldsError:
+        raise
+    except SchedError as error:
+        raise FieldsError({WHEN: str(error)}) from None
+    assert new.entry
+    return _Checked(new.values, timeline_if_granted(snapshot, new, new.entry), mismatches(new, snapshot.settings))
+
+
+def _in_the_future(timeline: Timeline, now: float) -> Timeline:
+    try:
+        require_future(timeline, now)
+    except SchedError as error:
+        raise FieldsError({WHEN: str(error)}) from None
+    return timeline
+
+
+def _describe(found: Preview, snapshot: AgentSnapshot, checked: _Checked, phrase: str) -> None:
+    values, timeline, now = checked.values, checked.timeline, snapshot.now
+    entry = timeline.entry
+    found.schedule = schedule_words_with_zone(timeline, values, now)
+    found.action = review.action(entry)
+    found.next = [to_datetime(slot, entry.zone) for slot in islice(timeline.upcoming(now), _FIRINGS_SHOWN)]
+    if found.next and not timeline.is_one_off:
+        rate = review.rate(timeline, int(found.next[0].timestamp()))
+        found.details = list(filter(None, [rate, bound_words(timeline), *exception_words(entry, values, now)]))
+    found.mismatches = checked.mismatches
+    found.warnings = [
+        *review.warnings(timeline, values, snapshot.settings, now, phrase),
+        *snapshot.references.absent_paths(values),
+        *snapshot.references.tokens_sent(values),
+        *snapshot.references.wide_workdir(values),
+    ]

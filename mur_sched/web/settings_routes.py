@@ -1,0 +1,76 @@
+"""An agent's settings, and the reader's time zone."""
+
+from typing import Literal
+
+from fastapi import APIRouter, Request, Response
+from msgspec.structs import asdict
+
+from mur_sched.actions.owner import agents
+from mur_sched.actions.owner.limits import set_limits
+from mur_sched.errors import SchedError, reading_field
+from mur_sched.model.runners import PRESETS
+from mur_sched.model.times import DAY, parse_zone
+from mur_sched.web import forms
+from mur_sched.web.forms import Fields
+from mur_sched.web.rendering import redirect, render, url
+from mur_sched.web.state import AppStateDependency
+from mur_sched.web.zones import CHOSEN_COOKIE
+
+router = APIRouter(include_in_schema=False)
+
+_PLACE_AND_RUNNER = ("runner", "tz", "holidays")
+_LIMITS = ("max_entries", "max_pending", "usd_per_day", "turns_per_day")
+
+
+@router.get("/zone")
+def zone_form(request: Request) -> Response:
+    return render(request, "zone", chosen=request.cookies.get(CHOSEN_COOKIE, ""))
+
+
+@router.post("/zone")
+def choose_zone(request: Request, form: Fields) -> Response:
+    response = redirect(request, form.get("back", ""))
+    if form.get("tz", "").strip():
+        with reading_field("tz"):
+            response.set_cookie(CHOSEN_COOKIE, parse_zone(form["tz"]), 365 * DAY)
+    else:
+        response.delete_cookie(CHOSEN_COOKIE)
+    return response
+
+
+@router.get("/agents/{agent}")
+def settings_form(request: Request, app_state: AppStateDependency, agent: str) -> Response:
+    settings = app_state.queries.reader(agent).profile().settings
+    view = agents.describe(app_state.queries.home, agent)
+    values = {"runner": view.runner, "tz": view.timezone, "holidays": view.holidays}
+    values |= asdict(settings.limits) | (asdict(settings.budget) if settings.budget else {})
+    texts = {name: str(value) for name, value in values.items() if value is not None}
+    return render(request, "agent", agent=agent, values=texts, presets=PRESETS)
+
+
+@router.post("/agents/{agent}/settings")
+def save_settings(request: Request, app_state: AppStateDependency, agent: str, form: Fields) -> Response:
+    owner = app_state.owner(agent)
+    before = forms.baseline_in(form)
+    changed = {name: form[name].strip() for name in form if forms.differs(form, before, name)}
+    limits = {name: changed[name] for name in _LIMITS if name in changed}
+    others = {name: changed[name] for name in _PLACE_AND_RUNNER if name in changed}
+    if not (limits or others):
+        raise SchedError("Nothing was changed.")
+    if others:
+        agents.update(owner.home, agent, **others)
+    if limits:
+        given = {name: value for name, value in limits.items() if value}
+        set_limits(owner, given, unset=limits.keys() - given.keys())
+    return redirect(request, url(request, "agents", agent))
+
+
+@router.post("/agents/{agent}/{verb}")
+def pause_or_resume(
+    request: Request, app_state: AppStateDependency, agent: str, verb: Literal["pause", "resume"], form: Fields
+) -> Response:
+    if verb == "pause":
+        app_state.owner(agent).pause(until=form.get("until") or None)
+    else:
+        app_state.owner(agent).resume()
+    return redirect(request, form.get("back", ""))
