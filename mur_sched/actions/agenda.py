@@ -113,7 +113,7 @@ def _rows(timeline: Timeline, start: float, end: int, zone: str) -> Iterator[_Ro
     slot = next(slots, None)
     while slot is not None and slot <= end:
         day_ends = max(end_of_day(local(slot, zone).date(), zone), slot)
-        of_the_day = []
+        of_the_day: list[int] = []
         while slot is not None and slot <= day_ends and len(of_the_day) <= _MOST_LISTED_A_DAY:
             of_the_day.append(slot)
             slot = next(slots, None)

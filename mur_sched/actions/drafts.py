@@ -81,7 +81,7 @@ def trigger_in_words(words: str, zone: str, now: float) -> Raw:
 def preview(snapshot: AgentSnapshot, draft: Draft, finder: ClashFinder | None = None) -> Preview:
     """A field that is refused is left out and the rest checked again, so that all problems come at once."""
     found = Preview()
-    given = dict(draft.given)
+    given = draft.given
     while True:
         try:
             checked = _check(snapshot, draft, given)

@@ -20,7 +20,7 @@ Instant = Annotated[int, Path(gt=0, lt=END_OF_TIME)]
 def outcome(request: Request, app_state: AppStateDependency, agent: str, entry: str, at: Instant) -> Response:
     with app_state.queries.reader(agent).snapshot() as snapshot:
         status = occurrence_status(snapshot, entry, at)
-    return render(request, "occurrence", status=status)
+    return render(request, "occurrence", occurrence=status)
 
 
 @router.post("/skip")

@@ -1,15 +1,19 @@
 """The server over real HTTP: who may enter, and what the API and the forms do."""
 
 import itertools
+import re
 import socket
 import stat
 from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime
+from zoneinfo import ZoneInfo
 
 import httpx
 import jsonschema
 import pytest
 
-from mur_sched.model.records import Delivery
+from mur_sched.model.records import Delivery, InboxItem
+from mur_sched.model.usage import DailyTally, Tally, Usage
 from tests.support.harness import Shell, wait_for
 from tests.support.web_server import Served
 
@@ -171,9 +175,14 @@ def test_a_failed_delivery_is_shown_with_its_run_and_can_be_sent_again(served, m
         queries.add_delivery(Delivery("key", 1, "phone", run["id"], state="failed", error="It said <no>."))
     page = served.api.get(f"/runs/{mur.name}/{run['id']}").text
     assert "It said &lt;no&gt;." in page
-    assert f'action="/outbox/{mur.name}/resend"' in page
-    assert served.api.post(f"/outbox/{mur.name}/resend", data={"channel": "phone"}).status_code == 303
+    assert 'action="/channels/resend"' in page
+    other = served.create(next(_names))
+    with other.folder.database.write() as queries:
+        queries.add_delivery(Delivery("key", 1, "phone", state="failed"))
+    assert served.api.post("/channels/resend", data={"channel": "phone"}).status_code == 303
     assert "phone: pending" in served.api.get(f"/runs?agent={mur.name}").text
+    with other.folder.database.read() as queries:
+        assert queries.unsent("failed") == []
 
 
 def test_what_is_broken_or_lapsed_is_shown_and_can_be_mended(served, mur):
@@ -208,7 +217,7 @@ def test_bad_requests_are_refused_by_field(served, mur):
     assert served.api.get("/api/runs?limit=0").status_code == 422
     assert served.api.get("/api/entries?agent=../nobody").status_code == 404
     assert served.api.post("/sign-in", content="x" * ((1 << 20) + 1)).status_code == 413
-    assert served.api.get("/week?start=9999-12-31").status_code == 200
+    assert served.api.get("/week?start=9999-12-30").status_code == 422
     assert served.api.post(f"/api/inbox/{mur.name}/{10**30}/read").status_code == 422
 
 
@@ -253,3 +262,35 @@ def test_jobs_are_imported_from_text(served, mur):
     response = served.api.post(f"/api/imports/{mur.name}", json={"content": "0 3 * * * backup\n", "accept": True})
 
     assert [job["state"] for job in response.json()["jobs"]] == ["accepted"] and len(mur.entries()) == 1
+
+
+def test_limit_is_raised_and_a_paused_agent_is_resumed_from_the_page(served, mur):
+    entry = mur.add(every="1d", message="x")
+    mur.propose(every="1h", message="y")
+    settings = f"/agents/{mur.name}/settings"
+    served.api.post(settings, data={"max_entries": "0", "usd_per_day": "2"})
+    assert "Raise the limit" in served.api.get(f"/?agent={mur.name}").text
+    served.api.post(settings, data={"max_entries": "5"})
+    assert "Raise the limit" not in served.api.get(f"/?agent={mur.name}").text
+    assert mur.profile().settings.budget.usd_per_day == 2
+
+    served.api.post(f"/agents/{mur.name}/pause")
+    page = served.api.get(f"/entries?agent={mur.name}").text
+    assert f"/agents/{mur.name}/resume" in page and f"{entry.id}/resume" not in page
+    served.api.post(f"/agents/{mur.name}/resume")
+    assert mur.entry(entry.id).state == "active"
+
+
+def test_mark_all_read_on_a_later_page_leaves_none_and_cost_is_drawn_by_entry(served, mur):
+    with mur.folder.database.write() as queries:
+        for number in range(40):
+            queries.add_item(InboxItem("result", 1_700_000_000 + number, "x"))
+        today = datetime.now(ZoneInfo("Asia/Taipei")).date().isoformat()
+        for entry, cost in (("dear", 3.0), ("cheap", 1.0)):
+            queries.add_tally(DailyTally(today, entry, "", Tally(1, 1, Usage(cost))))
+    page = served.api.get(f"/inbox?agent={mur.name}&offset=30").text
+
+    served.api.post("/inbox/read", data={"agent": mur.name, "newest": re.search(r'"newest" value="(.+?)"', page)[1]})
+
+    assert mur.inbox(unread=True) == []
+    assert re.findall(r'height="([\d.]+)%"', served.api.get(f"/cost?agent={mur.name}").text) == ["75.0", "25.0"]

@@ -2,47 +2,22 @@
 
 import json
 import re
-import shutil
-import uuid
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from tests.support.harness import Shell, wait_for
-from tests.support.web_server import Served
-
-pytestmark = pytest.mark.skipif(not shutil.which("chromium"), reason="the browser tests need `chromium` on PATH")
+from tests.support.harness import wait_for
 
 MARKUP = "</textarea>\"'><img src=x onerror=alert(1)><script>alert(2)</script>{{7*7}}`<i>`\u202e"
 SHOWN = MARKUP.replace("\u202e", "<U+202E>")
-FLAGS = [
-    *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
-    *("--disable-background-networking", "--disable-component-update"),
-    "--host-resolver-rules=MAP rebound.test 127.0.0.1",
-]
 expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=FLAGS)
-
-
-@pytest.fixture(scope="module")
-def served(tmp_path_factory):
-    with pytest.MonkeyPatch.context() as environment:
-        environment.delenv("MUR_AGENT", raising=False)
-        served = Served(Shell(tmp_path_factory.mktemp("served")), "--run")
-    yield served
-    assert served.token not in served.stop()
 
 
 @pytest.fixture
 def visitor(browser, served):
     """A page that fails its test on a dialog, a script error, or a request to anywhere else."""
-    with browser.new_context() as context:
+    with browser.new_context(timezone_id="UTC") as context:
         page, mishaps = context.new_page(), []
         page.on("dialog", lambda dialog: (mishaps.append(dialog.message), dialog.dismiss()))
         page.on("pageerror", mishaps.append)
@@ -54,11 +29,12 @@ def visitor(browser, served):
 
 @pytest.fixture
 def page(visitor, served):
-    visitor.goto(served.url)
+    visitor.goto(served.url.replace("/?", "/zone?"))
     return visitor
 
 
 def press(within, name):
+    expect(within.locator(".preview[aria-busy]")).to_have_count(0)
     within.get_by_role("button", name=name, exact=True).click()
 
 
@@ -69,19 +45,18 @@ def test_a_notices_link_leads_through_sign_in_to_its_card_and_the_reminder_to_th
     page.get_by_label("Token").fill("wrong")
     press(page, "Sign in")
     expect(page.get_by_role("alert")).to_have_text("That is not the token.")
-    page.get_by_label("Token").fill(served.token)
+    page.get_by_label("Token").fill(served.url)
     press(page, "Sign in")
     expect(page.locator("blockquote")).to_have_text("remind me in a moment")
     expect(page.locator(".lane.proposed circle")).to_have_count(1)
 
     page.get_by_text("Correct it").click()
-    page.get_by_role("radio", name="Every").check()
-    page.locator("[name=every]").fill("soon")
+    page.get_by_role("radio", name="In words").check()
+    page.locator("[name=words]").fill("every soon")
     press(page, "Save and review")
-    expect(page.get_by_role("alert")).to_contain_text("soon is not a duration")
-    expect(page.locator("[name=every]")).to_have_value("soon")
-    page.locator("[name=every]").fill("2s")
-    page.get_by_text("What ends it").click()
+    expect(page.locator(".words .problem")).to_contain_text("soon")
+    expect(page.locator("[name=words]")).to_have_value("every soon")
+    page.locator("[name=words]").fill("every 2s")
     page.locator("[name=max_runs]").fill("1")
     press(page, "Save and review")
     expect(page.locator(".proposal")).to_contain_text("first 2s after you accept")
@@ -93,10 +68,10 @@ def test_a_notices_link_leads_through_sign_in_to_its_card_and_the_reminder_to_th
     result = page.locator(".item", has=page.locator(".state.result"))
     expect(result).to_contain_text("記得吃藥 💊")
     result.get_by_text("Snooze").click()
-    press(result, "1h")
-    expect(result).not_to_contain_class("unread")
+    press(result, "1 hour")
+    expect(result).to_contain_text("Snoozed until")
     assert [entry.message for entry in mur.entries(state="active")] == ["記得吃藥 💊"]
-    press(page.locator(".unread").first, "Mark read")
+    press(page.locator(".unread:not(.answered)").first, "Mark read")
     expect(page.locator("#toast span")).to_have_text("Marked read.")
     press(page, "Mark all read")
     wait_for(lambda: not mur.inbox(unread=True))
@@ -108,9 +83,14 @@ def test_a_notices_link_leads_through_sign_in_to_its_card_and_the_reminder_to_th
 
 def test_browser_stays_signed_in_with_no_cookie_for_other_ports_to_be_sent(page, served):
     served.create("cookieless").add(every="1d", message="Private errand")
-    wait_for(lambda: not page.context.cookies())
 
-    page.get_by_role("link", name="Entries").click()
+    def secret_cookies():
+        return [cookie for cookie in page.context.cookies() if cookie["name"] != "mur-browser-zone"]
+
+    wait_for(lambda: not secret_cookies())
+
+    page.goto(f"{served.base}/week?agent=cookieless")
+    page.get_by_role("link", name="Entries", exact=True).click()
     expect(page.get_by_text("Private errand")).to_be_visible()
     other_tab = page.context.new_page()
     other_tab.goto(f"{served.base}/entries?agent=cookieless")
@@ -118,7 +98,7 @@ def test_browser_stays_signed_in_with_no_cookie_for_other_ports_to_be_sent(page,
     with other_tab.expect_response(lambda response: response.status == 401):
         page.context.new_cdp_session(other_tab).send("Page.reload", {"ignoreCache": True})
     expect(other_tab.get_by_text("Private errand")).to_be_visible()
-    assert page.context.cookies() == []
+    assert secret_cookies() == []
 
     page.get_by_role("link", name="Health").click()
     press(page, "Sign out")
@@ -159,15 +139,20 @@ def test_an_entry_is_added_edited_paused_fired_stopped_and_removed(page, served)
     mur = served.create("chores")
     page.goto(f"{served.base}/entries?agent=chores")
     page.get_by_role("link", name="Add an entry").click()
+    page.get_by_text("More", exact=True).click()
+    page.get_by_role("radio", name="Cron").check()
     page.locator("[name=cron]").fill("0 9 1 1 *")
-    page.get_by_text("Scripts and runners").click()
+    page.get_by_role("radio", name="Run a command").check()
     page.locator("[name=exec]").fill("sleep 600")
     press(page, "Add")
     page.locator("summary", has_text="Edit").click()
+    page.get_by_text("More", exact=True).click()
     page.locator("[name=name]").fill("New year")
     press(page, "Save")
     expect(page.locator("h1")).to_have_text("New year")
-    press(page, "Pause")
+    page.locator("summary", has_text="Pause").click()
+    page.locator("[name=until]").fill("2099-01-05")
+    press(page, "Pause it")
     expect(page.locator("#entry .state")).to_have_text("paused")
     press(page, "Fire now")
     expect(page.locator("#run .state")).to_have_text("running")
@@ -175,15 +160,15 @@ def test_an_entry_is_added_edited_paused_fired_stopped_and_removed(page, served)
     expect(page.locator("#run .state")).to_have_text("stopped")
     page.get_by_role("link", name="New year").click()
     page.locator("summary", has_text="Remove").click()
-    press(page, "Remove it")
-    expect(page.locator("#toast span")).to_contain_text("Removed. To bring it back: mur-sched restore")
+    press(page.locator("#entry"), "Remove it")
+    expect(page.locator("#toast span")).to_contain_text("Removed.")
     assert (mur.entries(), mur.outcomes()) == ([], ["stopped"])
 
 
 def test_updates_arrive_but_move_no_button_under_the_pointer_and_wipe_no_form(page, served):
     mur = served.create("live")
     first, second = (mur.propose(every="1h", message=word) for word in ("first", "second"))
-    page.goto(f"{served.base}/?agent=live")
+    page.goto(f"{served.base}/proposals?agent=live")
     card = page.locator(f"#proposal-live-{second.id}")
     accept = card.get_by_role("button", name="Accept")
     accept.hover()
@@ -210,20 +195,15 @@ def test_updates_arrive_but_move_no_button_under_the_pointer_and_wipe_no_form(pa
 def screen(request, browser, served):
     """A signed-in page at each width, with touch on the phone."""
     width, has_touch = request.param
-    with browser.new_context(viewport={"width": width, "height": 844}, has_touch=has_touch) as context:
+    with browser.new_context(
+        viewport={"width": width, "height": 844}, has_touch=has_touch, timezone_id="UTC"
+    ) as context:
         page, errors = context.new_page(), []
         page.on("pageerror", errors.append)
-        page.goto(served.url)
-        page.wait_for_load_state()
+        page.goto(served.url.replace("/?", "/zone?"))
         page.tap_at = page.touchscreen.tap if has_touch else page.mouse.click
         yield page
     assert errors == []
-
-
-@pytest.fixture
-def own(served):
-    """An agent that only this test uses."""
-    return served.create(f"own-{uuid.uuid4().hex[:8]}")
 
 
 def middle_of(button):
@@ -235,7 +215,7 @@ def middle_of(button):
 @pytest.mark.parametrize("where", ["list", "own page"])
 def test_tapping_accept_again_grants_nothing_more_and_undo_takes_it_back(screen, served, own, where):
     first, second = (own.propose(every="1h", message=word) for word in ("first", "second"))
-    path = f"/?agent={own.name}" if where == "list" else f"/proposals/{own.name}/{first.id}"
+    path = f"/proposals?agent={own.name}" if where == "list" else f"/proposals/{own.name}/{first.id}"
     screen.goto(served.base + path)
     card = screen.locator(f"#proposal-{own.name}-{first.id}")
     point = middle_of(card.get_by_role("button", name="Accept"))
@@ -244,7 +224,7 @@ def test_tapping_accept_again_grants_nothing_more_and_undo_takes_it_back(screen,
     screen.tap_at(*point)
     screen.tap_at(*point)
     expect(card.locator(".outcome")).to_contain_text("Accepted. It fires")
-    screen.wait_for_timeout(1500)  # past any timer, and past a refresh
+    expect(screen.locator("main[aria-busy], button[aria-disabled]")).to_have_count(0)
     screen.tap_at(*point)
 
     expect(card.locator(".outcome")).to_contain_text("sends this text")
@@ -272,13 +252,13 @@ def test_card_whose_times_move_on_keeps_the_same_buttons(screen, served, own):
 
 def test_accept_never_drops_a_correction_that_was_typed(screen, served, own):
     proposal = own.propose(at="2099-03-04T10:00", message="Pills", asked_for="pills at 10pm")
-    screen.goto(f"{served.base}/?agent={own.name}")
+    screen.goto(f"{served.base}/proposals?agent={own.name}")
     screen.get_by_role("link", name="Correct").click()
-    screen.locator("[name=at]").fill("2099-03-04 22:00")
+    screen.locator("[name=time]").fill("22:00")
 
     press(screen, "Accept")
 
-    expect(screen.locator(".trigger")).to_contain_text("22:00")
+    expect(screen.locator(".proposal .trigger")).to_contain_text("22:00")
     expect(screen.locator("#toast")).to_contain_text("not granted yet")
     assert own.entries() == [] and proposal.id not in screen.url
     press(screen, "Accept")
@@ -287,12 +267,12 @@ def test_accept_never_drops_a_correction_that_was_typed(screen, served, own):
 
 def test_mismatch_comes_first_and_its_correction_is_shown_before_it_is_granted(screen, served, own):
     own.propose(cron="0 10 * * *", message="Pills", asked_for="every day at 10pm")
-    screen.goto(f"{served.base}/?agent={own.name}")
+    screen.goto(f"{served.base}/proposals?agent={own.name}")
     assert screen.locator(".mismatch").bounding_box()["y"] < screen.locator(".proposal h2").bounding_box()["y"]
 
-    press(screen, "Use my words: every day at 22:00")
+    screen.get_by_role("button", name=re.compile(r"Use my words: every day at 22:00, next on \w{3} ")).click()
 
-    expect(screen.locator(".trigger")).to_have_text("every day at 22:00")
+    expect(screen.locator(".proposal .trigger")).to_have_text("every day at 22:00")
     assert own.entries() == []
     press(screen, "Accept")
     assert wait_for(own.entries)[0].next.hour == 22
@@ -302,7 +282,7 @@ def test_enter_in_the_editor_does_not_accept(screen, served, own):
     proposal = own.propose(every="1h", message="Pills")
     screen.goto(f"{served.base}/proposals/{own.name}/{proposal.id}?edit=1")
 
-    screen.locator("[name=every]").press("Enter")
+    screen.locator("[name=words]").press("Enter")
 
     expect(screen.get_by_role("alert")).to_contain_text("Nothing was corrected")
     assert own.entries() == []
@@ -312,15 +292,15 @@ def test_card_that_is_replaced_or_lapses_stays_and_says_so(screen, served, own):
     replaced = own.propose(cron="0 10 * * *", message="Pills", asked_for="pills at ten")
     lapsing = own.propose(in_="4s", message="Oven")
     own.propose(every="1h", message="Other")
-    screen.goto(f"{served.base}/?agent={own.name}")
+    screen.goto(f"{served.base}/proposals?agent={own.name}")
     cards = screen.locator(".proposal")
-    point = middle_of(cards.first.get_by_role("button", name="Accept"))
+    card = screen.locator(f"#proposal-{own.name}-{replaced.id}")
+    point = middle_of(card.get_by_role("button", name="Accept"))
     places = [card.bounding_box() for card in cards.all()]
 
     new = own.propose(cron="0 22 * * *", message="Pills", asked_for="pills at ten")
     screen.tap_at(*point)
 
-    card = screen.locator(f"#proposal-{own.name}-{replaced.id}")
     expect(card.locator(".outcome")).to_contain_text("Replaced, and not granted. It is now: every day at 22:00")
     expect(screen.locator(f"#proposal-{own.name}-{lapsing.id}")).to_contain_text(re.compile("lapsed", re.IGNORECASE))
     assert [card.bounding_box() for card in cards.all()[:3]] == places
@@ -331,8 +311,9 @@ def test_card_that_is_replaced_or_lapses_stays_and_says_so(screen, served, own):
 
 def test_button_shows_that_it_is_busy_and_a_lost_answer_is_safe_to_retry(screen, served, own):
     screen.goto(f"{served.base}/entries/new?agent={own.name}")
-    screen.locator("[name=cron]").fill("0 9 * * *")
+    screen.locator("[name=words]").fill("every day at 9")
     screen.locator("[name=message]").fill("Stand-up")
+    expect(screen.locator(".preview .firing")).to_have_count(3)
     held = []
     screen.route("**/entries/new", lambda route: held.append(route), times=1)
     add = screen.get_by_role("button", name="Add", exact=True)

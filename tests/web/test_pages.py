@@ -1,0 +1,122 @@
+"""What the pages read and what the editor saves, on a clock that the test moves."""
+
+from datetime import date
+
+import pytest
+
+from mur_sched.actions.agenda import agenda, occurrence_status
+from mur_sched.actions.clashes import ClashFinder
+from mur_sched.actions.entry_list import entry_list
+from mur_sched.actions.listing import PagedQueries, Paging
+from mur_sched.actions.week import week
+from mur_sched.web import editor, forms
+from tests.support.harness import at
+
+ALL = Paging(0, 100)
+
+
+def submit(agent, entry, **typed):
+    """The editor of an entry as a browser sends it, with some controls changed."""
+    filled = editor.controls_of(entry, is_one_off=len(entry.upcoming) == 1)
+    form = {name: value.replace("\n", "\r\n") for name, value in filled.items()}
+    form |= {"was": forms.form_baseline(filled), "entry": entry.id, **typed}
+    with agent.snapshot() as snapshot:
+        return editor.read_editor(form, snapshot)
+
+
+@pytest.mark.parametrize(
+    ("fields", "typed", "schedule"),
+    [
+        ({"at": "2026-12-24T10:00"}, {"tz": "Asia/Tokyo"}, "2026-12-24T10:00+09:00"),
+        ({"every": "1h"}, {"words": "tomorrow 10:00"}, "2026-09-02T10:00+00:00"),
+        ({"every": "90m", "between": "09:00-17:00"}, {"words": "every friday 7pm"}, "2026-09-04T19:00+00:00"),
+        ({"cron": "0 9 * * 1-5"}, {"weekdays": "sat,sun", "time": "08:30"}, "2026-09-05T08:30+00:00"),
+        (
+            {"every": "1d"},
+            {"trigger": "once", "date": "2026-10-01", "time": "07:00"},
+            "2026-10-01T07:00Z",
+        ),
+    ],
+)
+def test_editor_saves_the_firings_that_it_previewed(agent, fields, typed, schedule):
+    entry = agent.add(message="Tea", **fields)
+    submitted = submit(agent, entry, **typed)
+    draft = submitted.require_valid()
+
+    saved = agent.owner.update(entry.id, draft.given, unset=draft.unset)
+
+    assert saved.next == at(schedule)
+    assert saved.upcoming[:3] == submitted.preview.next
+
+
+def test_one_off_that_is_given_days_repeats_and_a_blank_date_is_refused(agent):
+    entry = agent.add(cron="0 10 * * *", once=True, message="Tea")
+    assert submit(agent, entry, date="").missing == {"date": "Choose a date."}
+    assert "has passed" in submit(agent, entry, date="2020-01-01").preview.problems["date"]
+
+    draft = submit(agent, entry, trigger="days", weekdays="mon").require_valid()
+
+    assert len(agent.owner.update(entry.id, draft.given, unset=draft.unset).upcoming) == 5
+
+
+def test_editor_changes_only_what_was_edited_in_it(agent):
+    entry = agent.add(at="2026-12-24T18:00:30", message="\ntwo\nlines", deliver=[], timeout="5m", name="old")
+    untouched = submit(agent, entry, cron="typed, then left").draft
+    assert (untouched.given, untouched.unset) == ({}, [])
+
+    draft = submit(agent, entry, trigger="words", words="every 2h", timeout="").require_valid()
+
+    agent.update(entry.id, name="renamed elsewhere")
+    saved = agent.owner.update(entry.id, draft.given, unset=draft.unset).fields
+
+    assert (saved["every"], "at" in saved, "timeout" in saved) == ("2h", False, False)
+    assert (saved["name"], saved["message"], saved["deliver"]) == ("renamed elsewhere", "\ntwo\nlines", [])
+
+
+def test_agenda_is_by_the_readers_days_and_counts_what_fires_often(world, agent):
+    agent.add(cron="0 22 * * *", message="Pills")
+    agent.add(cron="*/5 * * * *", message="Poll")
+
+    rows = agenda(PagedQueries(world.home), None, ALL, "Asia/Tokyo", date(2026, 9, 2)).page.items
+
+    assert [(row.title, row.at, row.times_that_day) for row in rows[:2]] == [
+        ("Poll", at("2026-09-02T00:00+09:00"), 288),
+        ("Pills", at("2026-09-02T07:00+09:00"), 1),
+    ]
+    assert len(rows) == 14
+
+
+def test_occurrence_says_where_it_was_moved_to(agent):
+    entry = agent.add(at="2026-09-03T10:00", message="Dentist")
+    agent.move(entry.id, "11:00")
+    with agent.snapshot() as snapshot:
+        status = occurrence_status(snapshot, entry.id, int(entry.next.timestamp()))
+    assert (status.state, status.moved_to) == ("moved", at("2026-09-03T11:00+00:00"))
+
+
+def test_every_proposal_is_in_the_week_the_most_urgent_is_first_and_clashes_are_named(world, agent):
+    world.create("ops").add(cron="55 11 * * *", message="Backup")
+    agent.add(every="5m", message="Poll")
+    proposals = [agent.propose(at=f"2026-09-03T{hour}:00", message=f"At {hour}") for hour in range(23, 11, -1)]
+    queries = PagedQueries(world.home)
+
+    clashes = ClashFinder(queries.readers(), world.clock()).of_proposal("mur", proposals[-1].id)
+
+    assert ([clash.title for clash in clashes.found], clashes.not_compared) == (["Backup"], 1)
+    assert len(week(queries, None, ALL).proposed) == 12
+    assert queries.proposals(None, Paging(0, 1), by_urgency=True).items[0].message == "At 12"
+
+
+def test_failed_one_off_stays_in_the_list_for_a_week_and_a_done_one_is_set_aside(world, agent):
+    failed = agent.add(in_="1m", exec="exit 3")
+    agent.add(in_="1m", message="Tea")
+    world.tick("1m")
+    queries = PagedQueries(world.home)
+
+    listed = entry_list(queries, None, ALL, "current")
+    (trouble,) = queries.reader("mur").attention().troubles
+
+    assert ([view.id for view in listed.page.items], listed.set_aside) == ([failed.id], 1)
+    assert (trouble.kind, trouble.run) == ("failed", agent.runs(failed.id)[0].id)
+    world.tick("8d")
+    assert entry_list(queries, None, ALL, "current").set_aside == 2
