@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from itertools import islice
 from math import inf
 from typing import Generic, TypeVar
@@ -15,7 +16,7 @@ from mur_sched.actions.proposal_views import proposal_view
 from mur_sched.actions.reader import Reader, run_views
 from mur_sched.actions.search import EntrySearch
 from mur_sched.actions.views import EntryView, ItemView, ProposalView, RunView
-from mur_sched.errors import StorageError
+from mur_sched.errors import SchedError, StorageError
 from mur_sched.files import version_of
 from mur_sched.model.entry_input import timeline_from_now
 from mur_sched.model.proposals import Proposal
@@ -169,6 +170,16 @@ class PagedQueries:
             if entry:
                 titles[run.id] = agent_reader.masker(profile).known(entry.label)
         return titles
+
+    def proposal_summaries(self, items: Sequence[ItemView]) -> dict[tuple[str, str], str]:
+        """By agent and id, each proposal that one of these notices is about, in one line."""
+        summaries = {}
+        for agent in {item.agent for item in items if item.proposal}:
+            with suppress(SchedError), self.reader(agent).snapshot() as snapshot:
+                for item in items:
+                    if item.agent == agent and item.proposal:
+                        summaries[agent, item.proposal] = proposal_status(snapshot, item.proposal).summary
+        return summaries
 
     def inbox(self, agent: str | None, paging: Paging, unread: bool = False) -> ListPage[ItemView]:
         """Newest first."""

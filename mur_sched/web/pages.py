@@ -144,7 +144,8 @@ def run(request: Request, app_state: AppStateDependency, agent: str, run_id: str
 def inbox(
     request: Request, app_state: AppStateDependency, agent: str = "", unread: str = "", offset: Offset = 0
 ) -> Response:
-    return render(request, "inbox", page=app_state.queries.inbox(agent, Paging(offset, 30), bool(unread)))
+    page = app_state.queries.inbox(agent, Paging(offset, 30), bool(unread))
+    return render(request, "inbox", page=page, summaries=app_state.queries.proposal_summaries(page.items))
 
 
 @router.get("/inbox/{agent}/{item}")

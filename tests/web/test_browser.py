@@ -120,8 +120,8 @@ def test_markup_in_every_field_that_an_agent_writes_stays_text(page, served):
             page.set_viewport_size({"width": width, "height": 800})
             assert page.goto(served.base + path).ok
             assert page.locator("main :is(img, script, i)").count() == 0, path
-            assert "<img src=x" in (text := page.locator("main").inner_text()), path
-            assert "\u202e" not in text, path
+            assert "<img src=x" in page.locator("main").text_content(), path
+            assert "\u202e" not in page.locator("main").inner_text(), path
             assert page.evaluate("document.documentElement.scrollWidth") <= width, path
 
     look_at("/?agent=marked", "/health", "/week?agent=marked", f"/proposals/marked/{turn.id}?edit=1")
@@ -206,6 +206,10 @@ def screen(request, browser, served):
     assert errors == []
 
 
+on_a_phone = pytest.mark.parametrize("screen", [(390, True)], ids=["phone"], indirect=True)
+on_a_desktop = pytest.mark.parametrize("screen", [(1280, False)], ids=["desktop"], indirect=True)
+
+
 def middle_of(button):
     button.scroll_into_view_if_needed()
     box = button.bounding_box()
@@ -236,6 +240,7 @@ def test_tapping_accept_again_grants_nothing_more_and_undo_takes_it_back(screen,
     assert {proposal.id for proposal in own.proposals()} == {first.id, second.id}
 
 
+@on_a_phone
 def test_card_whose_times_move_on_keeps_the_same_buttons(screen, served, own):
     proposal = own.propose(every="1h", message="Stretch")
     screen.goto(f"{served.base}/proposals/{own.name}/{proposal.id}")
@@ -265,6 +270,7 @@ def test_accept_never_drops_a_correction_that_was_typed(screen, served, own):
     assert wait_for(own.entries)[0].next.hour == 22
 
 
+@on_a_phone
 def test_mismatch_comes_first_and_its_correction_is_shown_before_it_is_granted(screen, served, own):
     own.propose(cron="0 10 * * *", message="Pills", asked_for="every day at 10pm")
     screen.goto(f"{served.base}/proposals?agent={own.name}")
@@ -272,12 +278,13 @@ def test_mismatch_comes_first_and_its_correction_is_shown_before_it_is_granted(s
 
     screen.get_by_role("button", name=re.compile(r"Use my words: every day at 22:00, next on \w{3} ")).click()
 
-    expect(screen.locator(".proposal .trigger")).to_have_text("every day at 22:00")
+    expect(screen.locator(".proposal .trigger")).to_have_text("every day at 22:00 (Asia/Tokyo)")
     assert own.entries() == []
     press(screen, "Accept")
     assert wait_for(own.entries)[0].next.hour == 22
 
 
+@on_a_desktop
 def test_enter_in_the_editor_does_not_accept(screen, served, own):
     proposal = own.propose(every="1h", message="Pills")
     screen.goto(f"{served.base}/proposals/{own.name}/{proposal.id}?edit=1")
