@@ -16,7 +16,7 @@ def set_limits(owner: OwnerBase, given: Raw, unset: Collection[str] = ()) -> Non
             key = "budget" if name in BUDGET_FIELDS else "limits"
             mapping = edit.file.mapping("scheduler", key)
             if name in values:
-                mapping[name] = values[name]
+                mapping[name] = values[name] if isinstance(values[name], int) else str(given[name])
             else:
                 mapping.pop(name, None)
             if not mapping:

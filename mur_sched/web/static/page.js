@@ -69,7 +69,7 @@ async function send(form, button) {
   const card = button?.closest("[data-page]:not(.closed)");
   const response = await fetchWithKey(button?.getAttribute("formaction") ?? form.action, {
     method: "POST",
-    body: new URLSearchParams(new FormData(form, button)),
+    body: new URLSearchParams(new FormData(form, button?.form ? button : null)),
   });
   if (response.status === 401) return signInAgain(form);
   if (new URL(response.url).pathname === `${root}sign-in`) {
