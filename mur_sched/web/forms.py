@@ -36,6 +36,7 @@ _LABELS = {
     "nag": "Repeat until I answer, every",
     "at": "Once",
     "every": "In words",
+    "words": "In your own words",
     "rrule": "Calendar rule",
     "after_secs": "Time without activity",
     "kind": "What should happen",

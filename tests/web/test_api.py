@@ -294,3 +294,14 @@ def test_mark_all_read_on_a_later_page_leaves_none_and_cost_is_drawn_by_entry(se
 
     assert mur.inbox(unread=True) == []
     assert re.findall(r'height="([\d.]+)%"', served.api.get(f"/cost?agent={mur.name}").text) == ["75.0", "25.0"]
+
+
+def test_one_off_in_flight_is_listed_as_running_with_stop(served, mur):
+    mur.write_profile("lifecycle: {schedule: [{id: slow, at: 2020-01-01T10:00, exec: sleep 600}]}")
+    served.api.post(f"/entries/{mur.name}/slow/fire")
+
+    page = served.api.get(f"/entries?agent={mur.name}").text
+
+    assert 'class="state running"' in page and f'action="/entries/{mur.name}/slow/stop"' in page
+    served.api.post(f"/entries/{mur.name}/slow/stop")
+    assert wait_for(lambda: mur.runs()[0].outcome) == "stopped"

@@ -376,3 +376,4 @@ def test_remedy_on_the_health_page_is_a_button(page, served):
 
     wait_for(lambda: agent.entry("broken").state == "active")
     expect(page.locator("#health-remedied")).not_to_contain_text("is suspended")
+    agent.pause("broken")  # or it would keep the shared server busy
