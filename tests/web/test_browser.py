@@ -295,6 +295,7 @@ def test_enter_in_the_editor_does_not_accept(screen, served, own):
     assert own.entries() == []
 
 
+@on_a_phone
 def test_card_that_is_replaced_or_lapses_stays_and_says_so(screen, served, own):
     replaced = own.propose(cron="0 10 * * *", message="Pills", asked_for="pills at ten")
     lapsing = own.propose(in_="4s", message="Oven")
@@ -316,6 +317,7 @@ def test_card_that_is_replaced_or_lapses_stays_and_says_so(screen, served, own):
     expect(screen.locator(".proposal .id")).to_have_text(new.id)
 
 
+@on_a_phone
 def test_button_shows_that_it_is_busy_and_a_lost_answer_is_safe_to_retry(screen, served, own):
     screen.goto(f"{served.base}/entries/new?agent={own.name}")
     screen.locator("[name=words]").fill("every day at 9")
