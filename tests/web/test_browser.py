@@ -35,7 +35,10 @@ def page(visitor, served):
 
 def press(within, name):
     expect(within.locator(".preview[aria-busy]")).to_have_count(0)
-    within.get_by_role("button", name=name, exact=True).click()
+    button = within.get_by_role("button", name=name, exact=True)
+    button.wait_for()
+    button.page.wait_for_load_state()
+    button.click()
 
 
 def test_a_notices_link_leads_through_sign_in_to_its_card_and_the_reminder_to_the_inbox(visitor, served):
