@@ -8,7 +8,7 @@ import pytest
 from tests.docs import generate
 from tests.support.manual import FENCE, PAGES, ROOT
 
-each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 
 
 def prose(page):
@@ -39,8 +39,10 @@ def test_every_link_and_anchor_resolves(page):
     assert broken == []
 
 
-def test_the_readme_lists_every_page():
-    assert set(PAGES[1:]) <= {file for file, _ in links(ROOT / "README.md")}
+def test_the_manuals_contents_list_every_page():
+    contents = ROOT / "docs/README.md"
+
+    assert set(PAGES[1:]) - {contents} <= {file for file, _ in links(contents)}
 
 
 def test_every_command_in_a_code_block_parses(agent, monkeypatch):

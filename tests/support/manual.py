@@ -4,14 +4,15 @@ import re
 import subprocess
 import sys
 import time
+from contextlib import closing
 from pathlib import Path
 from typing import NamedTuple
 
-from tests.support.harness import COMMAND
-from tests.support.terminal import Account, on_terminal
+from tests.support.harness import COMMAND, Clock, World
+from tests.support.terminal import Account, on_terminal, rest_of
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.DOTALL | re.MULTILINE)
 
 _ID = r"\b[0-9a-f]{12}\b"
@@ -104,10 +105,25 @@ class Newcomer(Account):
         command = " ".join([step.command.partition(" # ")[0], *more])
         return on_terminal(self.env(), "-c", f"cd && exec {command}", command="/bin/sh", columns=200)
 
-    def wait_until(self, moment):
-        """Let a runtime do what is due at that time."""
+    def review(self, keys):
+        """Type the next command, which is `review`, and press one key at each of its questions."""
+        step = self.steps.pop(0)
+        terminal, printed = self.start(step), ""
+        for key in keys:
+            terminal.expect("quit > ")
+            printed += terminal.before + terminal.after
+            terminal.send(key)
+        self.compare(step.printed, printed + rest_of(terminal))
+
+    def set_clock(self, moment):
         self.ahead = moment.timestamp() - time.time()
-        self("run", "--drain")
+
+    def wait_until(self, *moments):
+        """Let a runtime in this process do what is due at each of those times."""
+        with closing(World(self.home, Clock(moments[0].isoformat()))) as world:
+            for moment in moments:
+                world.tick(moment.isoformat())
+        self.set_clock(moments[-1])
 
     def close(self):
         self.ahead = 0

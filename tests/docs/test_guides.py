@@ -1,8 +1,7 @@
-"""The README's first reminder and each recipe, with the commands, files and output taken from the page."""
+"""The README, the tutorial and each guide, with the commands, files and output taken from the page."""
 
 import json
 import shlex
-import time
 from contextlib import closing
 from datetime import UTC, timedelta
 
@@ -10,6 +9,7 @@ import pytest
 
 from tests.support.harness import Clock, Handle, World, at, wait_for
 from tests.support.manual import ROOT, Newcomer, pattern_of, section
+from tests.support.ntfy_server import ntfy  # noqa: F401
 from tests.support.phones import until
 from tests.support.standins.channels import (
     BOT_TOKEN,
@@ -42,14 +42,36 @@ proposed_at: 2026-09-01T08:00:00+08:00
 
 
 @pytest.fixture
-def user(tmp_path):
+def user(tmp_path, monkeypatch):
     user = Newcomer(tmp_path)
+    monkeypatch.setenv("PATH", str(user.bin))  # a runtime in this process must find only the stand-ins too
     yield user
     user.close()
 
 
-def recipe(heading):
-    return section("docs/recipes.md", heading)
+@pytest.fixture
+def berliner(user):
+    """Has the agent that `setup` makes, on the Saturday on which the pages' dates are counted."""
+    user.set_clock(at("2027-01-02T16:42+01:00"))
+    with closing(World(user.home, Clock("2027-01-02T16:42+01:00"))) as world:
+        world.create("mur", tz="Europe/Berlin")
+    return user
+
+
+def page(name):
+    return (ROOT / name).read_text(encoding="utf-8")
+
+
+def guide(name):
+    return page(f"docs/guides/{name}.md")
+
+
+def fired_until(user, end):
+    """Let each firing up to that date come, and return the times of all runs so far, oldest first."""
+    user.wait_until(*[at(firing["at"]) for firing in user.json("next", "--until", end)])
+    runs = user.json("runs")
+    assert {run["outcome"] for run in runs} == {"ok"}
+    return [at(run["due"]) for run in reversed(runs)]
 
 
 def claude_says(user, reply):
@@ -57,6 +79,17 @@ def claude_says(user, reply):
     result = json.dumps({"type": "result", "result": reply, "session_id": "one"})
     keep = f"""{{ echo "$@"; /bin/cat; }} > {shlex.quote(str(user.user / "asked"))}"""
     user.program("claude", f"{keep}\nprintf %s {shlex.quote(result)}")
+
+
+@pytest.fixture
+def ntfy_server(ntfy):  # noqa: F811
+    return ntfy()
+
+
+def answer(terminal, answers):
+    for question, text in answers.items():
+        terminal.expect(question)
+        terminal.sendline(str(text))
 
 
 def coming(user, count=1):
@@ -67,65 +100,139 @@ def results(user):
     return [item["text"] for item in user.json("inbox") if item["type"] == "result"]
 
 
-def test_the_readmes_first_reminder(user):
-    user.read((ROOT / "README.md").read_text(encoding="utf-8"))
-    user.type(until="mur-sched run")
+def test_the_readmes_wrong_time_is_caught_corrected_and_answered(berliner):
+    berliner("remind", "--cron", "0 10 * * *", "--message", "Take your pills", "--asked-for", "every day at 10pm")
+    berliner.read(page("README.md").split("\n## ")[0])
 
-    user.ahead = 60
-    runtime = user.start(run := user.steps.pop(0))
-    runtime.expect("ok.*💊")
-    log = runtime.before + runtime.after
-    runtime.sendintr()
-    rest_of(runtime)
+    berliner.review("ua")
+    berliner.wait_until(at("2027-01-02T22:00+01:00"))
+    berliner.type()
 
-    user.compare(run.printed, log)
+    assert results(berliner) == ["Take your pills"]
+
+
+def test_the_readmes_path_to_a_reminder_on_the_phone(ntfy_server, user):
+    user.read(section("README.md", "Get a reminder on your phone"))
+
+    setup = user.start(user.steps.pop(0))
+    answer(setup, {"A name for": "", "Which channel": "ntfy", "ntfy server": ntfy_server.url, "Access token": ""})
+    setup.expect(r"mur-[0-9a-f]{30}")
+    topic = setup.after
+    answer(setup, {"subscribed": "", "Grant that": "", "in the background": "", "Did you see": ""})
+    rest_of(setup)
     user.type()
-    assert results(user) == ["記得吃藥 💊"]
+    user("service", "stop")
+    user.wait_until(*coming(user))
+
+    reminder = ntfy_server.messages(topic)[-1]
+    assert "Drink some water" in reminder["message"]
+    assert "Done" in [button["label"] for button in reminder["actions"]]
 
 
-@pytest.mark.parametrize(("page", "heading"), [("grants", "The usual grants"), ("forecasts", "Preview a trigger")])
-def test_an_example_prints_what_its_page_shows(user, page, heading):
+def test_the_tutorial(berliner):
+    berliner.read(page("docs/tutorial.md"))
+
+    berliner.type(until="mur-sched done")
+    berliner.wait_until(*coming(berliner))
+    berliner.type(until="review")
+    berliner.review("ua")
+    berliner.type()
+
+    pills = [at(f"2027-01-0{day}T22:00+01:00") for day in (2, 3, 4)]
+    assert fired_until(berliner, "2027-01-05 09:00")[1:] == [*pills, at("2027-01-05T08:30+01:00")]
+
+
+def test_a_holiday(berliner):
+    berliner("add", "every weekday at 8:30", "Stand-up", "--name", "standup")
+    berliner.read(guide("holiday"))
+
+    berliner.type()
+
+    days = [f"{due:%m-%d}" for due in fired_until(berliner, "2027-03-30")]
+    assert days[0] == "01-15"
+    assert days[days.index("02-26") + 1] == "03-15"
+    assert days[-2:] == ["03-25", "03-30"]  # Good Friday and Easter Monday lie between
+
+
+def test_travel(berliner):
+    berliner.read(guide("travel"))
+
+    berliner.type(until="Europe/Berlin")
+    abroad = fired_until(berliner, "2027-01-04")
+    berliner.type()
+
+    assert abroad == [at("2027-01-03T08:00+09:00"), at("2027-01-04T08:00+09:00"), at("2027-01-04T08:30+01:00")]
+    assert coming(berliner) == [at("2027-01-05T08:00+01:00"), at("2027-01-05T08:30+01:00")]
+
+
+def test_a_fortnightly_chore(berliner):
+    berliner.read(guide("fortnightly-chore"))
+
+    berliner.type()
+
+    assert fired_until(berliner, "2027-02-28") == [at(f"2027-{day}T19:00+01:00") for day in ("01-27", "02-09", "02-23")]
+
+
+def test_a_morning_briefing(berliner):
+    claude_says(berliner, "Only the dentist today.")
+    berliner.read(guide("morning-briefing"))
+
+    berliner.type()
+
+    assert fired_until(berliner, "2027-01-04")[1:] == [at("2027-01-04T08:00+01:00")]
+    assert results(berliner) == ["Only the dentist today."] * 2
+
+
+def test_moving_from_cron(berliner):
+    berliner.program("crontab", "echo '0 3 * * * ~/bin/backup.sh'; echo '@reboot ~/bin/tunnel.sh'")
+    berliner.read(section("docs/guides/moving.md", "From cron, a calendar or another scheduler"))
+
+    berliner.type()
+
+    assert coming(berliner) == [at("2027-01-03T03:00+00:00")]
+
+
+@pytest.mark.parametrize(("name", "heading"), [("grants", "The usual grants"), ("forecasts", "Preview a trigger")])
+def test_an_example_prints_what_its_page_shows(user, name, heading):
     user("agent", "create", "mur")
-    user.read(section(f"docs/{page}.md", heading))
+    user.read(section(f"docs/{name}.md", heading))
 
     assert user.steps[0].printed
     user.type()
 
 
-def test_a_reminder_and_a_weekday_digest_on_telegram(user, serve):  # noqa: F811
+def test_a_reminder_on_telegram(user, serve):  # noqa: F811
     telegram = serve(Telegram)
-    claude_says(user, "Only the dentist today.")
-    user.read(recipe("A reminder and a weekday digest on Telegram"))
+    telegram.throttle_seconds = 0
+    claude_says(user, "Hello.")
+    user.read(guide("telegram"))
 
-    guide = user.start(user.steps.pop(0), "--api-url", telegram.url)
-    guide.expect("Token")
-    guide.waitnoecho()
-    guide.sendline(BOT_TOKEN)
-    guide.expect("alone")
-    guide.sendline("y")
-    guide.expect(r"start=(\w{10})")
-    telegram.write(f"/start {guide.match[1]}")
-    rest_of(guide)
-    user.type(until="schedule fire")
-    wait_for(lambda: len(telegram.with_buttons) == 2)
-    for message in telegram.with_buttons:
-        telegram.tap(message, "Accept")
-    wait_for(lambda: len(telegram.answers) == 2)
+    terminal = user.start(user.steps.pop(0), "--api-url", telegram.url)
+    terminal.expect("Token")
+    terminal.waitnoecho()
+    terminal.sendline(BOT_TOKEN)
+    terminal.expect("alone")
+    terminal.sendline("y")
+    terminal.expect(r"start=(\w{10})")
+    telegram.write(f"/start {terminal.match[1]}")
+    rest_of(terminal)
     user.type()
+    (card,) = wait_for(lambda: [card for card in telegram.with_buttons if "dentist" in card["text"]])
+    telegram.tap(card, "Accept")
+    wait_for(lambda: telegram.answers)
 
     user("service", "stop")
     telegram.taken.clear()
-    for moment in coming(user):
-        user.wait_until(moment)
-    for text in ("Call the dentist", "Only the dentist today."):
-        assert any(text in sent for sent in telegram.texts), telegram.texts
+    user.wait_until(*coming(user))
+    assert any("Call the dentist" in sent for sent in telegram.texts), telegram.texts
 
 
 def test_antibiotics_twice_a_day_for_ten_days(user, serve):  # noqa: F811
     telegram = serve(Telegram)
-    user("agent", "create", "mur")
-    user.read(recipe("Antibiotics twice a day for ten days"))
-    user.type(until="schedule runs")
+    user("agent", "create", "mur", "--tz", "Europe/Berlin")
+    user.set_clock(at("2027-01-02T16:42+01:00"))
+    user.read(guide("medication"))
+    user.type(until="mur-sched runs")
     doses = coming(user, 100)
     configure(user.home, phone=telegram.channel(more="buttons: true"))
     telegram.throttle_seconds = 0
@@ -150,10 +257,10 @@ def test_antibiotics_twice_a_day_for_ten_days(user, serve):  # noqa: F811
 def test_nightly_fix_that_asks_before_it_pushes(user):
     user.program("claude", f'exec python {shlex.quote(str(ROOT / "tests/support/standins/asking_claude.py"))} "$@"')
     (user.user / "app").mkdir()
-    user.read(recipe("Fix the build at night, and ask before pushing"))
+    user.read(guide("nightly-fix"))
     user.type(until="permission list")
 
-    user.ahead = coming(user)[0].timestamp() - time.time()
+    user.set_clock(*coming(user))
     runtime = user.spawn("run", "--drain")
     wait_for(lambda: user.json("permission", "list"))
     user.type(until="usage")
@@ -172,7 +279,8 @@ def site():
 def test_hearing_when_githubs_checks_finish(user, site):
     ci = Checks(site)
     jobs = [ci.job(f"test {number}") for number in range(14)]
-    user.read(recipe("Hear when GitHub's checks finish, with no model").replace('412"', f'412 --api-url {site.url}"'))
+    passage = section("docs/guides/ci.md", "On GitHub, with no model calls")
+    user.read(passage.replace('412"', f'412 --api-url {site.url}"'))
     user.type(until="inbox")
     wait_for(lambda: user.json("schedule", "list"))
     user("service", "stop")
@@ -190,7 +298,7 @@ def test_hearing_when_githubs_checks_finish(user, site):
 
 def test_a_briefing_before_each_meeting(user, site):
     claude_says(user, "Ann wants a launch date.")
-    user.read(recipe("A briefing before each meeting"))
+    user.read(guide("meeting-briefing"))
     user.type()
     (user.home / "secrets.env").write_text(f"WORK_CALENDAR={site.url}/private.ics")
     early, near = coming(user, 2)
@@ -206,8 +314,8 @@ def test_a_briefing_before_each_meeting(user, site):
 
 def test_polling_ci_until_it_is_green(user):
     claude_says(user, "NOTHING")
-    user.read(recipe("Poll CI until it is green"))
-    user.type(until="schedule runs")
+    user.read(section("docs/guides/ci.md", "With any other CI"))
+    user.type(until="mur-sched runs")
     wait_for(lambda: user.json("schedule", "list"))
     user("service", "stop")
 
@@ -229,7 +337,7 @@ def test_importing_a_mur_home_with_chinese_messages(user):
     (theirs / "profile.yaml").write_text(MUR_PROFILE, encoding="utf-8")
     (theirs / "schedule-proposals/one.yaml").write_text(MUR_PROPOSAL, encoding="utf-8")
     claude_says(user, "今天沒有安排。")
-    user.read(recipe("Import a mur home"))
+    user.read(section("docs/guides/moving.md", "From mur"))
 
     user.type()
 
@@ -245,18 +353,11 @@ def test_importing_a_mur_home_with_chinese_messages(user):
 
 def test_a_disk_watchdog_by_email(user, serve):  # noqa: F811
     mailbox = serve(Mailbox)
-    user.read(recipe("A disk watchdog by email, with no model"))
+    user.read(guide("disk-warning"))
 
-    guide = user.start(user.steps.pop(0))
-    for question, answer in {
-        "Send to": "me@example.com",
-        "SMTP": "127.0.0.1",
-        "Port": mailbox.port,
-        "login": "n",
-    }.items():
-        guide.expect(question)
-        guide.sendline(str(answer))
-    rest_of(guide)
+    terminal = user.start(user.steps.pop(0))
+    answer(terminal, {"Send to": "me@example.com", "SMTP": "127.0.0.1", "Port": mailbox.port, "login": "n"})
+    rest_of(terminal)
     user.type()
 
     user("service", "stop")
@@ -267,7 +368,7 @@ def test_a_disk_watchdog_by_email(user, serve):  # noqa: F811
 
 
 def test_a_chat_bot_that_embeds_the_runtime_and_is_restarted(user):
-    user.read(recipe("Embed the runtime in a chat bot"))
+    user.read(guide("chat-bot"))
     (step,) = user.steps
     *chat, a_minute_later = step.printed.splitlines()
 
