@@ -174,6 +174,6 @@ def _describe(found: Preview, snapshot: AgentSnapshot, checked: _Checked, phrase
     found.warnings = [
         *review.warnings(timeline, values, snapshot.settings, now, phrase),
         *snapshot.references.absent_paths(values),
-        *snapshot.references.tokens_sent(values),
+        *snapshot.references.watcher_warnings(values),
         *snapshot.references.wide_workdir(values),
     ]

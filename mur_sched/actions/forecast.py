@@ -69,9 +69,14 @@ class Forecast(Struct, kw_only=True):
         return sorted(found, key=lambda change: change.instant)
 
 
-def schedule_of(agent_reader: Reader) -> AgentSchedule:
+def schedule_of(agent_reader: Reader, entry: str | None = None) -> AgentSchedule:
+    """With all of the agent's entries, or only the one that is named."""
     with agent_reader.snapshot() as snapshot:
-        return AgentSchedule(agent_reader.name, snapshot.settings.zone, timelines_of(snapshot))
+        timelines = timelines_of(snapshot)
+        if entry is not None:
+            entry_id = snapshot.profile.find(entry).id
+            timelines = [timeline for timeline in timelines if timeline.entry.id == entry_id]
+        return AgentSchedule(agent_reader.name, snapshot.settings.zone, timelines)
 
 
 def forecast_schedules(schedules: Sequence[AgentSchedule], span: ForecastRange, now: float) -> Forecast:

@@ -46,4 +46,4 @@ def log(lines: Iterable[str]) -> None:
 
 def log_time() -> str:
     # Without an argument, strftime reads a coarser clock, which just after a slot still shows the second before.
-    return style(time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(time.time())), dim=True)
+    return style(time.strftime("%Y-%m-%d %H:%M:%S %Z", time.localtime(time.time())), dim=True)

@@ -46,7 +46,7 @@ def test_topic_that_can_be_guessed_has_no_accept(world, agent, ntfy):
     remind(agent)
 
     card, reminder = server.messages(topic)
-    assert labels(card) == ["Decline"] and "schedule accept" in card["message"]
+    assert labels(card) == ["Decline"] and "mur-sched accept" in card["message"]
     assert labels(reminder) == ["Done", "Snooze 10 min", "Snooze 1 hour"]
 
 

@@ -49,6 +49,15 @@ def test_when_is_taken_in_any_form(run, agent, when, field):
     assert field in agent.entries()[0].fields
 
 
+def test_next_takes_an_entry_and_previews_in_the_only_agents_zone(run):
+    run("agent", "update", "--tz", "Asia/Tokyo")
+    run("add", "every day at 9", "Put the bins out", "--name", "bins")
+    run("add", "every day at 9", "Stretch")
+
+    assert "bins out" in run("next", "bins") and "Stretch" not in run("next", "bins")
+    assert "Asia/Tokyo" in run("next", "--every", "day at 9")
+
+
 def test_add_says_when_a_plain_message_will_go_to_the_model(run):
     run("agent", "update", "--command", "cat")
 

@@ -7,11 +7,13 @@ import typer
 
 from mur_sched.actions.forecast import Forecast, ForecastRange, forecast_schedules, forecast_trigger, schedule_of
 from mur_sched.actions.owner import reader
+from mur_sched.actions.reader import visible_agents
 from mur_sched.cli import completion
 from mur_sched.cli import options as o
 from mur_sched.cli.all_agents import for_each_agent
 from mur_sched.cli.field_flags import request, with_flags
 from mur_sched.cli.render.output import say, show, warn
+from mur_sched.errors import suggestion
 from mur_sched.model.fields import CALENDAR, TIMED
 
 _Zone = Annotated[
@@ -42,6 +44,8 @@ def next_firings(
 
     `mur-sched next --until tomorrow`
 
+    `mur-sched next bins` shows one entry, where there is only one agent.
+
     `mur-sched next --calendar`
 
     `mur-sched next --until 2027-06-30 --ics > schedule.ics`
@@ -61,13 +65,19 @@ def next_firings(
     if agent and agent.isdecimal() and count_argument is None and not home.has(agent):
         count_argument = int(agent)
         agent = None
+    names = visible_agents(home)
+    entry = None
+    if len(names) == 1:
+        if agent and not fields and not home.has(agent) and not suggestion(agent, names):
+            entry, agent = agent, None
+        agent = agent or names[0]
     count = count or count_argument
     span = ForecastRange(count=count, start=start, until=until, zone=zone, fills_month=calendar)
     if fields:
         found = forecast_trigger(fields, reader(home, agent) if agent else None, span, home.now())
     else:
         found = forecast_schedules(
-            for_each_agent(ctx, agent, lambda agent_reader: [schedule_of(agent_reader)]), span, home.now()
+            for_each_agent(ctx, agent, lambda agent_reader: [schedule_of(agent_reader, entry)]), span, home.now()
         )
     _print(found, calendar=calendar, ics=ics, json=json)
     for warning in found.warnings:

@@ -13,7 +13,7 @@ from mur_sched.cli.render.layout import wrapped
 from mur_sched.cli.render.output import say, style
 from mur_sched.model.progress import State
 from mur_sched.model.text import one_line, plural
-from mur_sched.model.time_text import format_day_and_time, format_relative
+from mur_sched.model.time_text import format_day_and_time, format_end_of_pause, format_relative
 from mur_sched.model.times import DAY
 
 _MOST_SHOWN = 5
@@ -28,6 +28,7 @@ class _Overview(Struct):
     open_reminders: list[str]
     coming: list[tuple[float, str]]
     troubles: list[str]
+    pauses: list[str]
     unread: int
 
 
@@ -67,12 +68,17 @@ def _read(reader: Reader, *, is_one_of_many: bool) -> _Overview:
     troubles = [
         f"{text_of(view)} is {view.state}" for view in entries if view.state in (State.INVALID, State.SUSPENDED)
     ]
-    if reader.profile().settings.is_paused(now):
-        troubles.append(f"{reader.name} is paused")
+    settings = reader.profile().settings
+    pauses = []
+    if settings.is_paused(now):
+        end = settings.paused_until if settings.enabled else None
+        pauses.append(
+            f"{reader.name} is paused {format_end_of_pause(end, zone, now) if end else 'until you resume it'}"
+        )
     if not reader.folder.runtime_is_alive():
         troubles.append(f"{whose}no runtime is alive, so nothing fires")
     with reader.folder.database.read() as queries:
-        return _Overview(requests, open_reminders, coming, troubles, queries.unread_count())
+        return _Overview(requests, open_reminders, coming, troubles, pauses, queries.unread_count())
 
 
 def _has_idle_triggers(reader: Reader) -> bool:
@@ -82,6 +88,7 @@ def _has_idle_triggers(reader: Reader) -> bool:
 def _lines(overviews: list[_Overview]) -> Iterator[str]:
     coming = [line for _, line in sorted(slot for each in overviews for slot in each.coming)][:_MOST_SHOWN]
     yield from _section("Needs attention", "status", [line for each in overviews for line in each.troubles])
+    yield from _section("Paused", "resume", [line for each in overviews for line in each.pauses])
     yield from _section("Waiting for your answer", "review", [line for each in overviews for line in each.requests])
     yield from _section("Not marked done", "done", [line for each in overviews for line in each.open_reminders])
     yield from _section("Next", "next", coming) if coming else ["Nothing is scheduled. See `mur-sched add --help`.", ""]
