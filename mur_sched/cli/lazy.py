@@ -8,10 +8,19 @@ import typer
 from typer.core import TyperCommand, TyperGroup
 
 from mur_sched.cli.only_agent import with_agents_name
+from mur_sched.cli.render.progress import progress_line
 from mur_sched.commands import PROGRAM, Command
 
 # By name: `module:function` under `cli/commands`, or what makes a further group.
 Members = dict[str, str | Callable[[], typer.Typer]]
+
+
+# These can take seconds on a very large home, and ask nothing. `fire` and `import` have a spinner of their own.
+_WORK_AND_THEN_PRINT = {
+    command.verb
+    for command in Command
+    if command in (Command.STATUS, Command.REMIND) or (command.group == "schedule" and command != Command.FIRE)
+}
 
 
 class _PlainHelp:
@@ -31,6 +40,14 @@ class _PlainHelp:
 class _Command(_PlainHelp, TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         return super().parse_args(ctx, with_agents_name(self, ctx, args))
+
+    def invoke(self, ctx: Any) -> Any:
+        if self.name in _WORK_AND_THEN_PRINT and ctx.parent.info_name not in ("agent", "channel", "service"):
+            progress_line.show_if_slow()
+        try:
+            return super().invoke(ctx)
+        finally:
+            progress_line.erase()
 
 
 class _Commands(Mapping[str, Any]):

@@ -3,7 +3,9 @@
 import asyncio
 import json
 import random
+import shlex
 import subprocess
+import sys
 import time
 from contextlib import contextmanager
 from itertools import islice
@@ -27,6 +29,7 @@ from tests.benchmarks.homes import (
     write_agent,
 )
 from tests.benchmarks.punctuality import serving
+from tests.support.acp import PROGRAM
 
 # Proposals, runs, entries to forecast, entries, and scripts at once.
 SIZES = {"small": (5, 20, 20, 20, 2), "large": (1000, 100_000, 100, 10_000, 200)}
@@ -46,7 +49,21 @@ def build(path, proposals, runs, forecast, entries):
         (folder / f"{number}.yaml").write_text(block(asked | {"asked_for": f"request {number}"}))
     ids = list(Scheduler(path).agent("past").profile().entries)
     add_history(path, "past", ids, runs // len(ids))
+    for name in ("typed", "called", "posted"):
+        write_agent(path, name, [])
+    jobs = (f"{number % 60} {number // 60} * * * echo {number}\n" for number in range(max(proposals, 20)))
+    (path / "crontab").write_text("".join(jobs))
+    add_acp_agent(path, reply_bytes=runs * 10 if runs > 20 else 100)
     subprocess.run(command(path, "status"), capture_output=True, check=False)  # the first sight of all this
+
+
+def add_acp_agent(path, reply_bytes):
+    (state := path.with_name(f"{path.name}-acp")).mkdir()
+    program = shlex.join([sys.executable, str(PROGRAM), str(state)])
+    subprocess.run(command(path, "agent", "create", "acp", "--acp", program), capture_output=True, check=True)
+    with open(path / "agents/acp/profile.yaml", "a") as profile:
+        profile.write(f"  writable: [{state}]\n")
+    Scheduler(path).owner("acp").add({"every": "1d", "message": f"big {reply_bytes}"})
 
 
 @contextmanager
@@ -129,6 +146,17 @@ def measure(path):
         yield "list entries (20; 10,000)", "command", cli("schedule", "list", "agent0")
         yield "", "MCP", mcp("agent0", "list_entries")
         yield "", "web page", each(lambda: web("GET", "/entries"))
+        for route in ("/", "/week", "/cost", "/health", "/entries/agent0/7", "/agents/agent0"):
+            yield f"the page {route}", "web page", each(lambda route=route: web("GET", route))
+        yield "preview a phrase", "command", cli("next", "agent0", "--every", "other tuesday 7pm")
+        yield "skip one time", "command", cli("skip", "year", 0)
+        yield "", "Python", each(lambda: owner("year").skip(0))
+        yield "", "web API", each(lambda: web("POST", "/api/entries/year/0/skip"))
+        yield "import a crontab (20; 1,000 jobs)", "command", timed(command(path, "import", "typed", path / "crontab"))
+        yield "", "Python", timed(lambda: owner("called").import_file(path / "crontab"))
+        crontab = (path / "crontab").read_text()
+        yield "", "web API", timed(lambda: web("POST", "/api/imports/posted", content=crontab))
+        yield "an ACP turn (reply of 100 B; 1 MB)", "command", cli("fire", "acp", 0)
         yield (
             "status of all this",
             "command",

@@ -80,3 +80,12 @@ def test_a_lone_argument_beside_a_trigger_is_the_message(shell, proposal, typed)
 def test_a_lone_argument_that_looks_like_a_cron_is_not_taken_for_a_message(shell, proposal):
     assert "given twice" in shell("schedule", "add", "murmur", "--cron", "@daily", "0 9 * * *", status=2).stderr
     assert "cron has five" in shell("schedule", "add", "murmur", "0 9 * *", "--exec", "true", status=1).stderr
+
+
+def test_slow_command_says_that_it_is_working_and_then_erases_that(shell):
+    shell("agent", "create", "slow")
+    with Home(shell.home).agent("slow").database.write(exclusive=True):
+        child = on_terminal(shell.env({"NO_COLOR": ""}), "add", "slow", "in 1h", "Tea")
+        child.expect("Working…")
+
+    assert rest_of(child).startswith("\r\x1b[KAdded")

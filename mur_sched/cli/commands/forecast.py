@@ -13,6 +13,7 @@ from mur_sched.cli import options as o
 from mur_sched.cli.all_agents import for_each_agent
 from mur_sched.cli.field_flags import request, with_flags
 from mur_sched.cli.render.output import say, show, warn
+from mur_sched.cli.render.progress import progress_line
 from mur_sched.errors import suggestion
 from mur_sched.model.fields import CALENDAR, TIMED
 
@@ -88,6 +89,7 @@ def _print(found: Forecast, *, calendar: bool, ics: bool, json: bool) -> None:
     if ics:
         from mur_sched.cli.render.ics import as_ics
 
+        progress_line.erase()
         sys.stdout.buffer.writelines(as_ics(found))
         sys.stdout.flush()
     elif calendar:

@@ -9,6 +9,7 @@ import typer
 from msgspec import json
 
 from mur_sched.cli.render.layout import wants_colour, wrapped
+from mur_sched.cli.render.progress import progress_line
 from mur_sched.errors import FieldsError
 from mur_sched.model.text import escape_hidden
 
@@ -32,6 +33,7 @@ def state(word: str) -> str:
 
 
 def say(*lines: str) -> None:
+    progress_line.erase()
     sys.stdout.write("".join(f"{line}\n" for line in lines))
     sys.stdout.flush()
 
@@ -48,6 +50,7 @@ def report_error(error: Exception) -> None:
 
 
 def _complain(label: str, colour: str, text: str) -> None:
+    progress_line.erase()
     margin = " " * (len(label) + 1)
     line = f"{style(label, colour, stream=sys.stderr)} {indented(text, margin).removeprefix(margin)}"
     print(*wrapped([line], hang=len(margin), stream=sys.stderr), sep="\n", file=sys.stderr)
@@ -84,6 +87,7 @@ def show_json_list(pages: Iterable[Iterable[object]]) -> None:
 
     opening = "[\n"
     for items in filter(None, pages):
+        progress_line.erase()
         sys.stdout.write(opening + as_json(plain(items), indent=2)[2:-2])
         opening = ",\n"
     say("[]" if opening == "[\n" else "\n]")
