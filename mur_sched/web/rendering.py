@@ -36,8 +36,7 @@ def render(request: Request, template: str, status: int = 200, **values: Any) ->
         attention={each.agent: each for each in tallies},
         zone=zone,
         today=now.date(),
-        local=lambda moment: moment.astimezone(now.tzinfo),
-        clock=lambda moment: _format_moment(moment.astimezone(now.tzinfo), now.year),
+        clock=lambda moment: _format_moment(to_datetime(moment.timestamp(), zone), now.year),
         **values,
     )
 

@@ -305,3 +305,12 @@ def test_one_off_in_flight_is_listed_as_running_with_stop(served, mur):
     assert 'class="state running"' in page and f'action="/entries/{mur.name}/slow/stop"' in page
     served.api.post(f"/entries/{mur.name}/slow/stop")
     assert wait_for(lambda: mur.runs()[0].outcome) == "stopped"
+
+
+def test_times_on_both_sides_of_a_clock_change_are_shown_as_the_readers_clock_will(served, mur):
+    for day in ("2099-01-15", "2099-07-15"):
+        mur.add(at=f"{day} 09:00", tz="Europe/Berlin", message="x")
+
+    page = served.api.get(f"/entries?agent={mur.name}", headers={"Cookie": "mur-zone=Europe/London"}).text
+
+    assert "15 Jan 2099, 08:00" in page and "15 Jul 2099, 08:00" in page
