@@ -7,8 +7,10 @@ from msgspec.structs import asdict
 
 from mur_sched.actions.owner import agents
 from mur_sched.actions.owner.limits import set_limits
-from mur_sched.errors import SchedError, reading_field
+from mur_sched.errors import FieldsError, SchedError, reading_field
+from mur_sched.model.field_types import Field, one_of, read_typed_keys
 from mur_sched.model.runners import PRESETS
+from mur_sched.model.settings import BUDGET_FIELDS, LIMIT_FIELDS, SCHEDULER, Settings
 from mur_sched.model.times import DAY, parse_zone
 from mur_sched.web import forms
 from mur_sched.web.forms import Fields
@@ -20,6 +22,7 @@ router = APIRouter(include_in_schema=False)
 
 _PLACE_AND_RUNNER = ("runner", "tz", "holidays")
 _LIMITS = ("max_entries", "max_pending", "usd_per_day", "turns_per_day")
+_CANNOT_BE_EMPTIED = "This can be changed here, but not emptied. To do that, take it out of the agent's profile.yaml."
 
 
 @router.get("/zone")
@@ -57,12 +60,22 @@ def save_settings(request: Request, app_state: AppStateDependency, agent: str, f
     others = {name: changed[name] for name in _PLACE_AND_RUNNER if name in changed}
     if not (limits or others):
         raise SchedError("Nothing was changed.")
+    given = {name: value for name, value in limits.items() if value}
+    if problems := _problems(given | others, owner.profile().settings):
+        raise FieldsError(problems)
     if others:
         agents.update(owner.home, agent, **others)
     if limits:
-        given = {name: value for name, value in limits.items() if value}
         set_limits(owner, given, unset=limits.keys() - given.keys())
     return redirect(request, url(request, "agents", agent))
+
+
+def _problems(given: dict[str, str], settings: Settings) -> dict[str, str]:
+    """All of them, before anything is written: saving takes two steps, and must not stop between them."""
+    runner = Field(one_of(*PRESETS, *settings.runners), "")
+    keys = {"runner": runner, "tz": SCHEDULER["timezone"], "holidays": SCHEDULER["holidays"]}
+    _, problems = read_typed_keys(given, keys | LIMIT_FIELDS | BUDGET_FIELDS)
+    return problems | {name: _CANNOT_BE_EMPTIED for name, value in given.items() if not value}
 
 
 @router.post("/agents/{agent}/{verb}")

@@ -314,3 +314,13 @@ def test_times_on_both_sides_of_a_clock_change_are_shown_as_the_readers_clock_wi
     page = served.api.get(f"/entries?agent={mur.name}", headers={"Cookie": "mur-zone=Europe/London"}).text
 
     assert "15 Jan 2099, 08:00" in page and "15 Jul 2099, 08:00" in page
+
+
+def test_refused_settings_name_every_problem_and_save_nothing(served, mur):
+    settings = f"/agents/{mur.name}/settings"
+    assert served.api.post(settings, data={"tz": "Asia/Tokyo", "max_entries": "lots"}).status_code == 422
+    assert mur.profile().settings.zone == "Asia/Taipei"
+
+    page = served.api.post(settings, data={"runner": "nobody", "tz": "Nowhere", "max_entries": "lots"}).text
+
+    assert set(re.findall(r'data-field="(\w+)"', page)) == {"runner", "tz", "max_entries"}
