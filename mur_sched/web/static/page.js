@@ -56,6 +56,7 @@ function toast(text, undoAction = "") {
 // The form keeps what was typed. Each problem goes beside its field, and any other beside the buttons.
 function refuse(form, alert) {
   if (!form.isConnected) return toast(alert.textContent);
+  toast(""); // an earlier "Saved." is not about this
   form.closest("#main > *").querySelector("[role=alert]")?.remove();
   form.dataset.refused = "";
   const fields = showProblems(form, [...alert.querySelectorAll("[data-field]")]);
