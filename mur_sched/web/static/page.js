@@ -62,7 +62,7 @@ function refuse(form, alert) {
   const fields = showProblems(form, [...alert.querySelectorAll("[data-field]")]);
   fields[0]?.focus();
   if (!alert.textContent.trim()) return;
-  (form.closest(".card, .row") ?? form).append(alert);
+  (form.closest(".card, .row, #main > .note") ?? form).append(alert);
   alert.scrollIntoView({ block: "nearest" });
 }
 
