@@ -316,6 +316,13 @@ def test_times_on_both_sides_of_a_clock_change_are_shown_as_the_readers_clock_wi
     assert "15 Jan 2099, 08:00" in page and "15 Jul 2099, 08:00" in page
 
 
+def test_a_failed_run_offers_to_fire_again(served, mur):
+    mur.add(id="bad", every="1d", exec="exit 3")
+    run = served.api.post(f"/api/entries/{mur.name}/bad/fire").json()
+
+    assert f'action="/entries/{mur.name}/bad/fire"' in served.api.get(f"/runs/{mur.name}/{run['id']}").text
+
+
 def test_refused_settings_name_every_problem_and_save_nothing(served, mur):
     settings = f"/agents/{mur.name}/settings"
     assert served.api.post(settings, data={"tz": "Asia/Tokyo", "max_entries": "lots"}).status_code == 422
