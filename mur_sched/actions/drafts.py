@@ -71,6 +71,8 @@ def trigger_in_words(words: str, zone: str, now: float) -> Raw:
     words = words.strip()
     if re.match(_REPEATING, words):
         return {"every": words}
+    if "*" in words:
+        return {"cron": words}
     if words.lower().startswith("in "):
         return {"in": words[3:]}
     _, problems_as_time = read_fields({"at": words}, zone, now=now)

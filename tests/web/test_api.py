@@ -331,3 +331,9 @@ def test_refused_settings_name_every_problem_and_save_nothing(served, mur):
     page = served.api.post(settings, data={"runner": "nobody", "tz": "Nowhere", "max_entries": "lots"}).text
 
     assert set(re.findall(r'data-field="(\w+)"', page)) == {"runner", "tz", "max_entries"}
+
+
+def test_cron_typed_as_words_is_previewed(served, mur):
+    form = {"agent": mur.name, "kind": "reminder", "message": "x", "trigger": "words", "words": "22 00 * * *"}
+
+    assert "every day at 00:22" in served.api.post("/preview", data=form).text
