@@ -8,10 +8,10 @@ from msgspec.structs import asdict
 
 from mur_sched.actions.snapshot import AgentSnapshot
 from mur_sched.model.entry import Turn
-from mur_sched.model.past_times import is_length, past_window
+from mur_sched.model.past_times import past_window
 from mur_sched.model.text import one_line, plural
 from mur_sched.model.timeline import Timeline
-from mur_sched.model.times import DAY, local
+from mur_sched.model.times import DAY, is_duration, local
 from mur_sched.model.usage import Budget, Tally, format_usd, total_of
 
 DEFAULT_DAYS = 30
@@ -100,7 +100,7 @@ def _first_day(since: str | None, zone: str, now: float) -> date:
     """In a length such as 7d, today counts as one of the days."""
     since = since or f"{DEFAULT_DAYS}d"
     first, _ = past_window(since, None, zone, now)
-    return local(min(first + DAY, now) if is_length(since) else first, zone).date()
+    return local(min(first + DAY, now) if is_duration(since) else first, zone).date()
 
 
 def _totals(tally: Tally) -> Totals:

@@ -7,7 +7,7 @@ from math import inf
 from mur_sched.errors import FieldsError, reading_field
 from mur_sched.model.instants import parse_instant
 from mur_sched.model.text import quoted
-from mur_sched.model.times import end_of_day, local, parse_duration, start_of_day
+from mur_sched.model.times import end_of_day, is_duration, local, parse_duration, start_of_day
 
 Window = tuple[float, float]  # both ends count
 ALWAYS: Window = (-inf, inf)
@@ -35,7 +35,7 @@ def past_instant(text: str, zone: str, now: float, *, is_end: bool = False) -> f
     if day:
         return end_of_day(day, zone) if is_end else start_of_day(day, zone)
     length = re.fullmatch(_LENGTH, words[:40])
-    if length and is_length(length[1]):
+    if length and is_duration(length[1]):
         return max(now - parse_duration(length[1]), 0)
     try:
         return parse_instant(text, zone, now=now, bare_date="end" if is_end else "start")
@@ -43,14 +43,6 @@ def past_instant(text: str, zone: str, now: float, *, is_end: bool = False) -> f
         raise ValueError(
             f"{quoted(text)} is no time. Write it like yesterday, last tuesday, 7d or 2026-09-01."
         ) from None
-
-
-def is_length(text: str) -> bool:
-    try:
-        parse_duration(text)
-    except ValueError:
-        return False
-    return True
 
 
 def _named_day(words: str, today: date) -> date | None:

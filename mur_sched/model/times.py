@@ -46,6 +46,14 @@ def parse_duration(text: str) -> int:
     return int(seconds)
 
 
+def is_duration(text: str) -> bool:
+    try:
+        parse_duration(text)
+    except ValueError:
+        return False
+    return True
+
+
 def _amounts(text: str) -> list[tuple[float, int]]:
     """Each number, with the seconds in its unit."""
     typed = unicodedata.normalize("NFKC", text).strip().lower().removeprefix("+")

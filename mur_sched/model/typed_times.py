@@ -7,7 +7,7 @@ from datetime import date, datetime, timedelta, timezone, tzinfo
 
 from mur_sched.model.english import MONTHS, WEEKDAY_NAMES, WEEKDAYS
 from mur_sched.model.text import quoted, quoted_as_typed
-from mur_sched.model.times import DAY, at_time_of_day, parse_duration, parse_zone, zone_named
+from mur_sched.model.times import DAY, at_time_of_day, is_duration, parse_zone, zone_named
 from mur_sched.model.times_of_day import ANY_TIME, CLEAR_TIME, HALF_OF_DAY, UP_TO, normalised, parse_time_of_day
 
 _LONGEST = 100
@@ -80,7 +80,7 @@ class _TypedTime:
         raise self._unknown_word(typed, typed[position:].split()[0])
 
     def _unknown_word(self, typed: str, word: str) -> ValueError:
-        if _is_duration(typed.removeprefix("in ")) and not typed.isdecimal():
+        if is_duration(typed.removeprefix("in ")) and not typed.isdecimal():
             return self._refusal(
                 "is not a time of day, but a length of time. Give a date or a time, or use `in` or `for`"
             )
@@ -274,14 +274,6 @@ class _TypedTime:
 
 class _NoSuchDateError(Exception):
     pass
-
-
-def _is_duration(text: str) -> bool:
-    try:
-        parse_duration(text)
-    except ValueError:
-        return False
-    return True
 
 
 _PATTERNS: tuple[tuple[str, Callable[[_TypedTime, re.Match[str]], None]], ...] = (
