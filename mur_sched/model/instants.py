@@ -8,7 +8,7 @@ from typing import Literal
 from msgspec import Struct
 
 from mur_sched.model.text import quoted
-from mur_sched.model.times import END_OF_TIME, end_of_day, instant_at, iso, local, start_of_day, wall_time
+from mur_sched.model.times import END_OF_TIME, end_of_day, instant_at, instant_of, iso, local, start_of_day, wall_time
 
 # What a date without a time of day stands for: its first second, its last, the one after that, or nothing.
 BareDate = Literal["start", "end", "after", "refuse"]
@@ -113,7 +113,7 @@ def format_stored_start(start: date | datetime, zone: str, *, with_offset: bool)
 def _instant(moment: date | datetime, text: str, zone: str, bare_date: BareDate) -> int:
     try:
         if isinstance(moment, datetime):
-            instant = int(moment.timestamp()) if moment.tzinfo else instant_at(moment, zone)
+            instant = instant_of(moment, zone)
         elif bare_date == "refuse":
             raise ValueError(f"{quoted(text)} has no time of day. Write it like {moment}T10:00.")
         elif bare_date == "start":

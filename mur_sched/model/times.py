@@ -195,6 +195,13 @@ def start_of_day(day: date, zone: str) -> int:
     return instant_at(datetime.combine(day, time()), zone)
 
 
+def instant_of(moment: date, zone: str) -> int:
+    """`zone` is for a time that has none. A bare date stands for its start."""
+    if not isinstance(moment, datetime):
+        return start_of_day(moment, zone)
+    return int(moment.timestamp()) if moment.tzinfo else instant_at(moment, zone)
+
+
 def end_of_day(day: date, zone: str) -> int:
     """Its last second."""
     return start_of_day(min(day, LAST_DAY) + timedelta(days=1), zone) - 1

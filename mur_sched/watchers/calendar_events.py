@@ -3,7 +3,7 @@
 import html
 import re
 from collections import defaultdict
-from datetime import date, datetime
+from datetime import datetime
 from typing import Any
 
 import icalendar
@@ -11,7 +11,7 @@ import recurring_ical_events
 
 from mur_sched.errors import SchedError
 from mur_sched.model.text import one_line
-from mur_sched.model.times import DAY, instant_at, local, start_of_day
+from mur_sched.model.times import DAY, instant_of, local
 from mur_sched.watchers.calendar_cache import Event, Series
 from mur_sched.watchers.deadline import deadline
 
@@ -64,13 +64,8 @@ class SeriesReader:
             if _text(each, "STATUS").upper() != "CANCELLED":
                 start, end = each["DTSTART"].dt, each["DTEND"].dt
                 event = _text(each, "UID"), _description(each) + zone_note, not isinstance(start, datetime)
-                times[event].append((self._instant(start), self._instant(end)))
+                times[event].append((instant_of(start, self._zone), instant_of(end, self._zone)))
         return [Event(*event, times=spans) for event, spans in times.items()]
-
-    def _instant(self, time: date) -> int:
-        if not isinstance(time, datetime):
-            return start_of_day(time, self._zone)
-        return int(time.timestamp()) if time.tzinfo else instant_at(time, self._zone)
 
     def _zone_note(self, event: Any) -> str:
         start = event["DTSTART"]

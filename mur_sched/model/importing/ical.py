@@ -14,10 +14,10 @@ from msgspec.structs import replace
 
 from mur_sched.model.field_types import Values
 from mur_sched.model.importing.ical_series import EventSeries, trigger_for
-from mur_sched.model.importing.ical_zones import EventZone, instant_of
+from mur_sched.model.importing.ical_zones import EventZone
 from mur_sched.model.importing.source import Source, SourceJob, reading
 from mur_sched.model.text import one_line, truncate
-from mur_sched.model.times import format_duration, iso, parse_zone
+from mur_sched.model.times import format_duration, instant_of, iso, parse_zone
 
 _BEGIN = re.compile(r"^BEGIN:(VEVENT|VTODO|VTIMEZONE|VJOURNAL)[ \t]*$", re.IGNORECASE | re.MULTILINE)
 _ALL_DAY_REMINDER = timedelta(hours=9)

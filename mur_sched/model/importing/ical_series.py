@@ -18,6 +18,7 @@ from mur_sched.model.times import (
     at_time_of_day,
     end_of_day,
     instant_at,
+    instant_of,
     iso,
     seconds_after_midnight,
     wall_time,
@@ -111,7 +112,7 @@ def _end(series: EventSeries, rule: Rule) -> int | None:
             raise ValueError(problem)
         ends.append(trigger.nth(rule.count, instant_at(series.start, series.zone) - 1, 0) or 0)
     elif isinstance(rule.until, datetime):
-        ends.append(int(rule.until.timestamp()) if rule.until.tzinfo else instant_at(rule.until, series.zone))
+        ends.append(instant_of(rule.until, series.zone))
     elif rule.until:
         ends.append(end_of_day(rule.until, series.zone))
     return min(ends, default=None)

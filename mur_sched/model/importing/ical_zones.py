@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo, available_timezones
 from msgspec import Struct
 
 from mur_sched.model.text import quoted
-from mur_sched.model.times import instant_at, wall_time, zone_named
+from mur_sched.model.times import wall_time, zone_named
 
 _DAYS_COMPARED = 2 * 366
 _BEST_KNOWN = (
@@ -46,13 +46,6 @@ class EventZone(Struct, frozen=True):
         if moment.tzinfo is None or getattr(moment.tzinfo, "key", None) == self.name:
             return moment.replace(tzinfo=None)
         return wall_time(moment.timestamp(), self.name)
-
-
-def instant_of(moment: date, zone: str) -> int:
-    """`zone` is for a time that has none."""
-    if not isinstance(moment, datetime):
-        return instant_at(datetime.combine(moment, time()), zone)
-    return int(moment.timestamp()) if moment.tzinfo else instant_at(moment, zone)
 
 
 def _noons(first: date) -> list[datetime]:

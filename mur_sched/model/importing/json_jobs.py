@@ -9,7 +9,7 @@ import msgspec
 
 from mur_sched.model.importing.source import Source, SourceJob, reading
 from mur_sched.model.text import one_line
-from mur_sched.model.times import END_OF_TIME, instant_at
+from mur_sched.model.times import END_OF_TIME, instant_of
 
 T = TypeVar("T", bound=msgspec.Struct)
 
@@ -48,8 +48,7 @@ def unread_keys(item: dict[str, Any], kind: type[msgspec.Struct], ignored: Colle
 
 
 def instant_of_iso(text: str, zone: str) -> int:
-    moment = datetime.fromisoformat(text.strip())
-    return int(moment.timestamp()) if moment.tzinfo else instant_at(moment, zone)
+    return instant_of(datetime.fromisoformat(text.strip()), zone)
 
 
 def instant_of_ms(milliseconds: float) -> int:
