@@ -12,6 +12,8 @@ import typer
 
 from mur_sched.cli.render.output import say, style
 
+DOUBLE_TAP = 0.3  # seconds
+
 _ENDS_INPUT = (b"", b"\x04")
 
 
@@ -43,6 +45,10 @@ def ask(question: str, default: str = "") -> str:
     import readline  # noqa: F401  (gives `input` its line editing)
 
     return input(f"{question} [{default}]: " if default else f"{question}: ").strip() or default
+
+
+def ask_reason() -> str:
+    return ask("Reason, for the agent to read (Enter for none)")
 
 
 def pick(question: str, words: Sequence[str]) -> str:

@@ -11,7 +11,7 @@ from mur_sched.actions.permission_views import PermissionView
 from mur_sched.actions.views import ItemView
 from mur_sched.cli import options as o
 from mur_sched.cli.all_agents import for_each_agent
-from mur_sched.cli.prompts import ask, choose
+from mur_sched.cli.prompts import DOUBLE_TAP, ask_reason, choose
 from mur_sched.cli.render.layout import wrapped
 from mur_sched.cli.render.output import indented, say, show, style
 from mur_sched.cli.render.records import clock
@@ -24,7 +24,6 @@ RequestId = Annotated[int, typer.Argument(metavar="ID", min=1, max=2**62, help="
 
 # Not the `a` and `d` of a proposal, which may be the next thing on the screen.
 _KEYS = {"y": "allow", "A": "always", "n": "deny"}
-_DOUBLE_TAP = 0.3
 
 
 def list_permissions(ctx: typer.Context, agent: o.AnyAgent = None, json: o.Json = False) -> None:
@@ -70,14 +69,14 @@ def permission_listing(views: list[PermissionView]) -> Iterator[str]:
 def ask_about(owner: Owner, view: PermissionView) -> str:
     """At a terminal. Returns what became of it. Quitting raises EOFError."""
     choices = {key: PERMISSION_CHOICES[verb].lower() for key, verb in _KEYS.items() if verb in view.choices}
-    key = choose(wrapped(["", *_card(view), ""]), choices | {"s": "skip", "q": "quit"}, quiet_for=_DOUBLE_TAP)
+    key = choose(wrapped(["", *_card(view), ""]), choices | {"s": "skip", "q": "quit"}, quiet_for=DOUBLE_TAP)
     if key == "q":
         raise EOFError
     if key == "s":
         return "left waiting"
     try:
         if key == "n":
-            say(*_outcome(owner.deny(view.id, reason=ask("Reason, for the agent to read (Enter for none)"))))
+            say(*_outcome(owner.deny(view.id, reason=ask_reason())))
             return "denied"
         say(*_outcome(owner.allow(view.id, always=key == "A")))
     except SchedError as error:

@@ -17,7 +17,7 @@ from mur_sched.actions.views import ProposalView
 from mur_sched.cli import options as o
 from mur_sched.cli.all_agents import for_each_agent
 from mur_sched.cli.commands.permissions import ask_about, permission_listing
-from mur_sched.cli.prompts import ask, can_ask, choose
+from mur_sched.cli.prompts import DOUBLE_TAP, ask, ask_reason, can_ask, choose
 from mur_sched.cli.render.layout import drawn, styled, wrapped
 from mur_sched.cli.render.output import say, show, style
 from mur_sched.cli.render.records import entry_line, proposal_card, warn_if_no_runtime
@@ -30,7 +30,6 @@ _CHOICES = {
     "lapsed": {"n": "fire it now", "d": "decline", "c": "correct", **_ALWAYS},
     "invalid": {"d": "decline", **_ALWAYS},
 }
-_DOUBLE_TAP = 0.3
 
 
 def review(ctx: typer.Context, agent: o.AnyAgent = None, json: o.Json = False) -> None:
@@ -72,7 +71,7 @@ def _listing(views: list[ProposalView]) -> Iterator[str]:
 
 def _settle(owner: Owner, proposal_id: str, number: int, total: int) -> str:
     """Put one proposal to the owner until it is answered, as it stands each time. Quitting raises EOFError."""
-    quiet_for = _DOUBLE_TAP if number > 1 else 0
+    quiet_for = DOUBLE_TAP if number > 1 else 0
     while True:
         view = next((each for each in owner.proposals() if each.id == proposal_id), None)
         if view is None:
@@ -86,7 +85,7 @@ def _settle(owner: Owner, proposal_id: str, number: int, total: int) -> str:
         try:
             if key == "u":
                 proposal_id = owner.use_suggestion(view.id).id
-                quiet_for = _DOUBLE_TAP
+                quiet_for = DOUBLE_TAP
             elif key == "c":
                 proposal_id = _correct(owner, view)
             else:
@@ -109,7 +108,7 @@ def _answer(owner: Owner, view: ProposalView, key: str) -> str:
     if key == "s":
         return "left waiting"
     if key == "d":
-        owner.decline(view.id, reason=ask("Reason, for the agent to read (Enter for none)"))
+        owner.decline(view.id, reason=ask_reason())
         say(f"Declined {view.id}.")
         return "declined"
     (entry,) = owner.accept(view.id, now=key == "n", digest=view.digest)
