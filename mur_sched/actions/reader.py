@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import asdict
 
-from mur_sched.actions.entry_lists import KeptList, inputs_of_list, list_entries
 from mur_sched.actions.firings import DEFAULT_COUNT, forecast_window, list_firings, scheduled
+from mur_sched.actions.kept_list import KeptList, inputs_of_list, list_entries
 from mur_sched.actions.permission_views import PermissionView, waiting_permissions
 from mur_sched.actions.proposal_views import proposal_view
 from mur_sched.actions.snapshot import AgentSnapshot
@@ -74,7 +74,7 @@ class Reader:
         self.folder = home.agent(name)
         self._profile: Profile | None = None
         self._masker: tuple[object, Masker] | None = None
-        self._entry_lists: dict[Section, KeptList] = {}
+        self._kept_lists: dict[Section, KeptList] = {}
 
     def profile(self) -> Profile:
         if self._profile is None or self.folder.is_outdated(self._profile):
@@ -105,10 +105,10 @@ class Reader:
     def entries(self, section: Section = "schedule", *, state: str | None = None) -> list[EntryView]:
         """While nothing changes, each call gives the same views. They are not to be modified."""
         inputs = inputs_of_list(self.folder)
-        kept = self._entry_lists.get(section)
+        kept = self._kept_lists.get(section)
         if kept is None or not kept.holds(inputs, self.home.now()):
             with self.snapshot() as snapshot:
-                kept = self._entry_lists[section] = list_entries(snapshot, section, inputs)
+                kept = self._kept_lists[section] = list_entries(snapshot, section, inputs)
         return [view for view in kept.views if state is None or view.state == state]
 
     def entry(self, reference: Reference) -> EntryDetail:
