@@ -13,7 +13,7 @@ from mur_sched.model.field_types import Values
 from mur_sched.model.importing import cron_dialects
 from mur_sched.model.importing.json_jobs import instant_of_iso, note_silent_reply, read_each, typed, unread_keys
 from mur_sched.model.importing.source import Source, SourceJob
-from mur_sched.model.times import MINUTE, iso, parse_duration
+from mur_sched.model.times import MINUTE, is_duration, iso, parse_duration
 
 _BOOKKEEPING = (
     *("id", "schedule_display", "paused_at", "paused_reason", "last_status", "last_error", "last_delivery_error"),
@@ -114,14 +114,15 @@ def _trigger(job: SourceJob, theirs: _Job, source: Source) -> Values:
 def _schedule_in_words(text: str, theirs: _Job, zone: str) -> _Schedule:
     """As `hermes cron create` takes it, and as people write it into the file."""
     text = text.strip()
-    if text.lower().startswith("every "):
-        minutes, seconds = divmod(parse_duration(text[len("every ") :]), MINUTE)
+    length = text.lower().removeprefix("every ")
+    if length != text.lower() or is_duration(length):  # a bare length repeats too
+        minutes, seconds = divmod(parse_duration(length), MINUTE)
         return _Schedule("interval", minutes=0 if seconds else minutes)
     if len(text.split()) >= 5 or text.startswith("@"):
         return _Schedule("cron", expr=text)
     if re.match(r"\d{4}-\d\d-\d\d", text):
         return _Schedule("once", run_at=text)
-    delay = parse_duration(text)
+    delay = parse_duration(text.lower().removeprefix("in "))
     if not (theirs.next_run_at or theirs.created_at):
         raise ValueError("It fires once, some time after it was made, and the file does not say when that was.")
     return _Schedule("once", run_at=theirs.next_run_at or iso(instant_of_iso(theirs.created_at, zone) + delay, zone))
