@@ -145,6 +145,13 @@ def test_hermes_job_has_the_zone_and_the_script_of_its_home(agent, tmp_path):
     assert agent.fire(job.id).output == "scripts"
 
 
+@pytest.mark.parametrize("monitor", [{"monitor_url": "https://example.com"}, {"monitor_script": "check.sh"}])
+def test_hermes_job_that_waits_for_a_change_does_not_become_a_turn_at_every_slot(agent, monitor):
+    (job,) = accepted(agent, hermes("every 5m", **monitor)).jobs
+
+    assert job.state == "refused" and "gate" in job.reason
+
+
 def test_folder_or_shell_that_this_machine_lacks_is_named(agent, tmp_path):
     (there,) = accepted(agent, hermes("0 9 * * *", workdir=str(tmp_path))).jobs
     (missing,) = accepted(agent, hermes("0 9 * * *", workdir="/nowhere/data")).jobs

@@ -70,6 +70,8 @@ def _read_job(job: SourceJob, item: dict[str, Any], source: Source) -> None:
     if theirs.state == "completed" or 0 < repeat.times <= repeat.completed:
         job.has_ended = True
         return
+    if item.get("monitor_script") or item.get("monitor_url"):
+        raise ValueError("It runs only when what it monitors has changed. Write that as a gate, and add the entry.")
     job.fields = _trigger(job, theirs, source) | _work(job, theirs, source)
     job.fields |= {"tz": source.zone, "name": theirs.name or None}
     if repeat.times > 0 and "at" not in job.fields:
