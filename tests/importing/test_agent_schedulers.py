@@ -152,6 +152,12 @@ def test_hermes_job_that_waits_for_a_change_does_not_become_a_turn_at_every_slot
     assert job.state == "refused" and "gate" in job.reason
 
 
+def test_hermes_records_of_past_runs_are_not_named_as_left_behind(agent):
+    (job,) = accepted(agent, hermes("0 9 * * *", failure_streak=2, last_delivery_unverified=["telegram"])).jobs
+
+    assert job.notes == []
+
+
 def test_folder_or_shell_that_this_machine_lacks_is_named(agent, tmp_path):
     (there,) = accepted(agent, hermes("0 9 * * *", workdir=str(tmp_path))).jobs
     (missing,) = accepted(agent, hermes("0 9 * * *", workdir="/nowhere/data")).jobs

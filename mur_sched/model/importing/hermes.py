@@ -18,6 +18,7 @@ from mur_sched.model.times import MINUTE, is_duration, iso, parse_duration
 _BOOKKEEPING = (
     *("id", "schedule_display", "paused_at", "paused_reason", "last_status", "last_error", "last_delivery_error"),
     *("origin", "provider_snapshot", "model_snapshot", "run_claim", "fire_claim", "skill"),
+    *("failure_streak", "last_delivery_unverified", "pending_slot", "monitor_state"),
 )
 _SCRIPT_TIMEOUT = "1h"
 
