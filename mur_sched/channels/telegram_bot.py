@@ -32,7 +32,7 @@ class Bot:
         self.plugin = plugin_for(address.url)
         server = f"{address.api_url.rstrip('/')}/bot" if address.api_url else self.plugin.notify_url
         self.url: str = server + self.plugin.bot_token
-        self._id = self.plugin.bot_token.partition(":")[0]
+        self.id: str = self.plugin.bot_token.partition(":")[0]
         check_url(self.url)
 
     def call(self, method: str, **parameters: Any) -> Any:
@@ -67,11 +67,11 @@ class Bot:
 
     def reference(self, chat: int | str, message: int) -> str:
         """Names one message among those of all bots."""
-        return f"telegram {self._id} {chat} {message}"
+        return f"telegram {self.id} {chat} {message}"
 
     def key(self, update: int) -> str:
         """Names one update among those of all bots."""
-        return f"telegram-{self._id}-{update}"
+        return f"telegram-{self.id}-{update}"
 
 
 def chat_and_message(reference: str) -> tuple[int | str, int]:

@@ -65,7 +65,7 @@ class UpdatePoller(Listener):
                 chat, message = under.get("chat", {}).get("id"), under.get("message_id")
                 fields: dict[str, Any] = tap_fields(str(query.get("data"))) or _UNKNOWN_BUTTON
                 return CallbackQuery(key, str(user), id=query_id, chat=chat, message=message, **fields)
-            case {"message": {"from": {"id": user}, "chat": {"id": chat}} as sent} if _is_meant_for_the_bot(sent):
+            case {"message": {"from": {"id": user}, "chat": {"id": chat}} as sent} if _is_meant_for(self._bot, sent):
                 replied_to = sent.get("reply_to_message", {}).get("message_id")
                 reference = self._bot.reference(chat, replied_to) if replied_to else None
                 text, at, message = sent.get("text", ""), sent.get("date"), sent.get("message_id")
@@ -73,10 +73,12 @@ class UpdatePoller(Listener):
         return None
 
 
-def _is_meant_for_the_bot(message: dict[str, Any]) -> bool:
+def _is_meant_for(bot: Bot, message: dict[str, Any]) -> bool:
     """In a group, the owner also talks to other people."""
     # Telegram reports a new member, a pin or a new topic as a message from whoever did that.
     if any(name.startswith(("new_chat_", "left_chat_", "pinned_", "forum_topic_", "migrate_")) for name in message):
         return False
-    replies_to_a_bot = message.get("reply_to_message", {}).get("from", {}).get("is_bot", False)
-    return bool(replies_to_a_bot or message["chat"]["id"] == message["from"]["id"])
+    replied_to = message.get("reply_to_message", {})
+    # In a topic, a message that replies to nothing is shown as a reply to the topic's start.
+    replies_to_the_bot = str(replied_to.get("from", {}).get("id")) == bot.id and "forum_topic_created" not in replied_to
+    return bool(replies_to_the_bot or message["chat"]["id"] == message["from"]["id"])

@@ -10,7 +10,7 @@ from mur_sched.model.config import Address
 from tests.support.phones import ask, remind, until
 from tests.support.standins import channels
 from tests.support.standins.channels import BOT_TOKEN, OWNER, configure
-from tests.support.standins.telegram import GROUP, Telegram
+from tests.support.standins.telegram import ANONYMOUS_ADMIN, BOT, GROUP, Telegram
 
 serve = channels.serve
 
@@ -276,6 +276,21 @@ def test_owners_talk_with_others_in_a_group_is_left_alone(world, agent, telegram
     remind(agent)
 
     telegram.write("who wants lunch?", chat=GROUP)
+    tap(world, telegram, last_card(telegram), "Done")
+
+    assert len(telegram.taken) == 1
+
+
+@pytest.mark.parametrize(
+    "replied_to",
+    [{"from": ANONYMOUS_ADMIN, "text": "Lunch?"}, {"from": BOT, "forum_topic_created": {"name": "Lunch"}}],
+    ids=["another bot's message", "the start of a topic"],
+)
+def test_reply_in_a_group_to_what_the_bot_did_not_say_is_left_alone(world, agent, telegram, replied_to):
+    configure(world.path, phone=telegram.channel(GROUP, f"owner_id: {OWNER}, buttons: true"))
+    remind(agent)
+
+    telegram.write("yes", chat=GROUP, reply_to_message={"message_id": 900} | replied_to)
     tap(world, telegram, last_card(telegram), "Done")
 
     assert len(telegram.taken) == 1

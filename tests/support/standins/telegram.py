@@ -91,7 +91,7 @@ class Telegram(Endpoint):
             query = {"id": query_id, "from": _person(user), "message": under, "chat_instance": "1", "data": data}
             self._add_update("callback_query", query)
 
-    def write(self, text, user=OWNER, chat=None, reply_to=None, topic=None, anonymous=False):
+    def write(self, text, user=OWNER, chat=None, reply_to=None, topic=None, anonymous=False, **fields):
         """Send the bot a text, or with None a photo. A reply stays in the chat and topic of what it replies to."""
         with self._changed:
             replied = None
@@ -103,6 +103,7 @@ class Telegram(Endpoint):
                 chat = GROUP if topic or anonymous else user
 
             message = self._new_message(ANONYMOUS_ADMIN if anonymous else _person(user), chat, topic, replied)
+            message.update(fields)
             if anonymous:
                 message["sender_chat"] = message["chat"]
             if text is None:
