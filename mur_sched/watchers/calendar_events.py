@@ -33,6 +33,8 @@ class SeriesReader:
         self._zone = zone
         self._last = last
         self._span = local(first - DAY, zone), local(last, zone)  # an all-day event can count as starting later
+        # This forgets the zones of earlier calendars, which may have the same names.
+        icalendar.use_zoneinfo()  # type: ignore[no-untyped-call]
         try:
             # This also makes the calendar's own zones known to icalendar, for the events that are parsed later.
             self._properties = icalendar.Calendar.from_ical(outline)

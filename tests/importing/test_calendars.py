@@ -109,6 +109,16 @@ def test_zone_that_the_file_defines_keeps_its_clock_changes(agent):
     assert firings(agent, 2) == ["2026-10-19T07:00", "2026-10-26T08:00"]
 
 
+def test_two_files_may_define_different_zones_of_one_name(agent):
+    start = "DTSTART;TZID=Customized Time Zone:20261019T090000"
+    further_east = OUTLOOKS_ZONE.replace("+0200", "+0300").replace("+0100", "+0200")
+
+    accepted(agent, calendar(OUTLOOKS_ZONE, event(start)))
+    accepted(agent, calendar(further_east, event(start, uid="two", summary="Lunch")))
+
+    assert firings(agent) == ["2026-10-19T06:00", "2026-10-19T07:00"]
+
+
 def test_to_do_is_sent_when_it_is_due_unless_it_is_done(world):
     agent = world.create("mur", tz="Asia/Taipei")
     due = event(

@@ -8,7 +8,7 @@ from contextlib import suppress
 from datetime import date, datetime, time, timedelta
 from typing import Any
 
-from icalendar import Component
+from icalendar import Component, use_zoneinfo
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -39,6 +39,8 @@ def read(text: str, source: Source) -> Iterator[SourceJob]:
     if named_zone:
         with suppress(ValueError):  # it is no part of the standard, and holds whatever its program likes
             source = replace(source, zone=parse_zone(named_zone[1]))
+    # This forgets the zones of earlier calendars, which may have the same names.
+    use_zoneinfo()  # type: ignore[no-untyped-call]
     blocks = list(_blocks(text))
     for _, kind, block in blocks:
         if kind == "VTIMEZONE":
