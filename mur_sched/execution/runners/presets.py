@@ -57,7 +57,7 @@ _PRESETS = {
         input_tokens=f"{_CLAUDES_RESULT}.usage | to_number(input_tokens) && "
         "sum([input_tokens, cache_creation_input_tokens, cache_read_input_tokens][?@])",
         output_tokens=f"{_CLAUDES_RESULT}.usage.output_tokens",
-        cumulative=("cost",),
+        cumulative=("cost",),  # since 2.1.277; before that, a resumed conversation counted from nothing
     ),
     "codex": RunnerConfig(
         command=("codex",),
