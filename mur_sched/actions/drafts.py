@@ -175,7 +175,5 @@ def _describe(found: Preview, snapshot: AgentSnapshot, checked: _Checked, phrase
     found.mismatches = checked.mismatches
     found.warnings = [
         *review.warnings(timeline, values, snapshot.settings, now, phrase),
-        *snapshot.references.absent_paths(values),
-        *snapshot.references.watcher_warnings(values),
-        *snapshot.references.wide_workdir(values),
+        *snapshot.references.warnings(values),
     ]

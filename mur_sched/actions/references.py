@@ -88,7 +88,11 @@ class ReferenceChecker:
             return []
         return ["Its `workdir` holds all of your files, so a turn can change any project's scripts and hooks."]
 
-    def absent_paths(self, values: Values) -> list[str]:
+    def warnings(self, values: Values) -> list[str]:
+        """For an entry that the owner writes."""
+        return [*self._absent_paths(values), *self.watcher_warnings(values), *self.wide_workdir(values)]
+
+    def _absent_paths(self, values: Values) -> list[str]:
         """Warnings only: they may be made before the first run, or be on a worker."""
         paths = {name: self._folder.path / os.path.expanduser(values[name]) for name in _PATHS if name in values}
         return [

@@ -26,7 +26,7 @@ _COMPLETIONS: dict[str, Any] = {
     "zone": completion.zones,
 }
 _COMMON = ("every", "at", "in", "message", "name", "kind", "nag", "for", "asked_for")  # in the order of the help
-_REPEATING = r"(?i)\s*(each|hourly|daily|weekly|monthly|yearly|weekday|workday|\w+days)\b"
+_REPEATING = r"(?i)\s*(hourly|daily|weekly|monthly|yearly|weekday|workday|\w+days|(.* )?(each|every))\b"
 _LIKE_CRON = r"\s*(@\w+\s*$|(CRON_)?TZ=|[\d*?,/-]+(\s*$|\s+[\d*?]))"
 
 

@@ -210,7 +210,7 @@ class Occurrences:
                 raise ValueError(f"{quoted(text)} is a range. Give one time.")
             if days:
                 target = instant_at(wall.replace(days[0].year, days[0].month, days[0].day), self._zone)
-            elif _is_only_a_time_of_day(text, local(self._now, self._zone)):
+            elif is_only_a_time_of_day(text, local(self._now, self._zone)):
                 target = parse_instant(text, self._zone, now=start_of_day(wall.date(), self._zone) - 1)
             else:
                 target = typed.first
@@ -239,7 +239,7 @@ def read_end_of_pause(text: str, zone: str, now: float) -> int:
     return end
 
 
-def _is_only_a_time_of_day(text: str, now: datetime) -> bool:
+def is_only_a_time_of_day(text: str, now: datetime) -> bool:
     from mur_sched.model.typed_times import names_a_day
 
     if re.match(r"\s*\d{4}", text) or names_a_day(text, now):

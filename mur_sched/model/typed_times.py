@@ -82,7 +82,7 @@ class _TypedTime:
     def _unknown_word(self, typed: str, word: str) -> ValueError:
         if is_duration(typed.removeprefix("in ")) and not typed.isdecimal():
             return self._refusal(
-                "is not a time of day, but a length of time. Give a date or a time, or use `in` or `for`"
+                "is a length of time. Give a date or a time here, such as `14 March` or `friday 17:30`"
             )
         if typed.isdecimal():
             return ValueError(f"{quoted(self._text)} is not a whole date or time. {_HOW}")

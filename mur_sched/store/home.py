@@ -96,7 +96,12 @@ class Home:
             known = f" Agents: {choices(names[:20])}." if names else ""
             raise NotFoundError(
                 f"Agent {quoted(name)} was not found in {self.path}.{suggestion(name, names) or known}",
-                Remedy("Make one with {}.", Command.CREATE_AGENT.step("NAME")),
+                Remedy(
+                    "An agent's name comes before an entry's. For a new agent, run {}."
+                    if names
+                    else "Make one with {}.",
+                    Command.CREATE_AGENT.step("NAME"),
+                ),
             )
         return AgentFolder(self, name)
 

@@ -49,6 +49,15 @@ def test_when_is_taken_in_any_form(run, agent, when, field):
     assert field in agent.entries()[0].fields
 
 
+def test_time_of_day_alone_does_not_end_a_repeating_entry(run, agent):
+    run("add", "last Friday of each month at 4pm", "Gym", "--name", "gym")
+
+    assert "This entry repeats" in run("update", "gym", "--at", "7pm")
+    assert "at" not in agent.entries()[0].fields
+    assert "Updated" in run("update", "gym", "--at", "tomorrow 7pm")
+    assert "Updated" in run("update", "gym", "--at", "8pm")
+
+
 def test_next_takes_an_entry_and_previews_in_the_only_agents_zone(run):
     run("agent", "update", "--tz", "Asia/Tokyo")
     run("add", "every day at 9", "Put the bins out", "--name", "bins")

@@ -70,6 +70,7 @@ def test_process_whose_environment_cannot_be_read_is_found_after_a_crash(shell, 
     entry = agent.add(every="1h", exec=f"exec env -i /bin/sh -c 'echo $$ > {pid_path}; /bin/sleep 60; :'")
     agent.request_firing(entry.id)
     pid = int(wait_for(lambda: pid_path.exists() and pid_path.read_text()))
+    wait_for(lambda: any(record.read_text() for record in shell.home.glob("processes/*")))
 
     runtime.process.kill()
     runtime.process.wait()

@@ -1,6 +1,7 @@
 """A turn asks to use a tool, and the owner answers."""
 
 import time
+from math import ceil
 
 import pytest
 
@@ -107,13 +108,16 @@ def test_no_answer_is_a_denial_of_all_that_the_run_asks(world, agent):
 
 def test_waiting_uses_up_neither_the_timeout_nor_a_place(world, agent):
     world.write("config.yaml", "max_parallel: 1")
-    agent.turn("run git push", timeout="4s")
+    began = time.monotonic()
+    agent.turn("say hello")
+    timeout = ceil(2 * (time.monotonic() - began)) + 2  # enough for the agent to start, however busy the machine is
+    agent.turn("run git push", timeout=f"{timeout}s")
 
-    other = agent.fire(agent.add(every="1h", exec="sleep 4.5; echo ran").id)
+    other = agent.fire(agent.add(every="1h", exec=f"sleep {timeout}; echo ran").id)
     agent.allow(agent.permissions()[0].id)
-    until(world, lambda: len(agent.results()) == 2)
+    until(world, lambda: len(agent.results()) == 3)
 
-    assert (other.output, agent.results()[1]) == ("ran", "allow_once")
+    assert (other.output, agent.results()[2]) == ("ran", "allow_once")
 
 
 @pytest.mark.parametrize("ending", ["stop", "restart"])

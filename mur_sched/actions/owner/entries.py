@@ -13,7 +13,7 @@ from mur_sched.actions.reader import Reference, entry_detail
 from mur_sched.actions.snapshot import AgentSnapshot
 from mur_sched.actions.sync.hand_edits import summary_of
 from mur_sched.actions.views import AdjustedEntry, EntryDetail, EntryView
-from mur_sched.errors import FieldsError, SchedError, itemised
+from mur_sched.errors import FieldsError, SchedError, itemised, reading_field
 from mur_sched.files import discard
 from mur_sched.model import review
 from mur_sched.model.consent import OWNER
@@ -35,9 +35,10 @@ from mur_sched.model.entry_input import (
 )
 from mur_sched.model.field_types import Raw, Values, to_raw
 from mur_sched.model.fields import SERIES, TIMED
-from mur_sched.model.occurrences import Occurrences
+from mur_sched.model.occurrences import Occurrences, is_only_a_time_of_day
 from mur_sched.model.profile import Section, WrittenEntry
-from mur_sched.model.text import quoted
+from mur_sched.model.text import one_line, quoted
+from mur_sched.model.times import local
 
 if TYPE_CHECKING:
     from mur_sched.actions.owner.profile_edit import ProfileEdit
@@ -151,9 +152,7 @@ class EntryActions(OwnerBase):
                 warnings = [
                     *view.warnings,
                     *review.warnings(timeline, written.values, snapshot.settings, snapshot.now, phrase),
-                    *snapshot.references.absent_paths(written.values),
-                    *snapshot.references.watcher_warnings(written.values),
-                    *snapshot.references.wide_workdir(written.values),
+                    *snapshot.references.warnings(written.values),
                 ]
                 view.warnings = list(dict.fromkeys(warnings))
         return snapshot.mask.fields(view)
@@ -166,6 +165,7 @@ def _apply_update(edit: "ProfileEdit", written: WrittenEntry, request: Raw, drop
     require_no_mask(request, written.values, snapshot.mask)
     kept = unset_fields(written.values, dropped, known=item)
     values = resolve_shorthands(request, snapshot.settings, now, base=kept)
+    _require_day_for_one_off(written, request, now)
     changed = changed_fields(written.values, values)
 
     has_ended = snapshot.state(written).has_ended
@@ -190,6 +190,22 @@ def _apply_update(edit: "ProfileEdit", written: WrittenEntry, request: Raw, drop
     elif gets_more_runs or _moves_slots(written.entry, entry):
         progress.void_until = int(now)
     return values
+
+
+def _require_day_for_one_off(written: WrittenEntry, request: Raw, now: float) -> None:
+    """Given to an entry that repeats, a time of day alone may as well mean each firing as only one more."""
+    typed = request.get("at")
+    repeats = any(name in written.values for name in TIMED if name != "at")
+    if not (repeats and written.entry and isinstance(typed, str) and typed):
+        return
+    with reading_field("at"):
+        is_ambiguous = is_only_a_time_of_day(typed, local(now, written.entry.zone))
+    if is_ambiguous:
+        problem = (
+            f"This entry repeats. To change its time, give `every` the whole phrase, such as `day at {typed}`. "
+            f"To make it fire only once, name the day too, such as `tomorrow {typed}`."
+        )
+        raise FieldsError({"at": one_line(problem)})
 
 
 def _present_start(snapshot: AgentSnapshot, written: WrittenEntry) -> int | None:

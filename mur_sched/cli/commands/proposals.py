@@ -9,8 +9,9 @@ from mur_sched.actions.views import ProposalView, Receipt
 from mur_sched.cli import options as o
 from mur_sched.cli.field_flags import entry_fields, request, with_flags
 from mur_sched.cli.render.layout import wrapped
-from mur_sched.cli.render.output import show, style
+from mur_sched.cli.render.output import say, show, style
 from mur_sched.cli.render.records import entry_line, proposal_card, warn_if_no_runtime
+from mur_sched.commands import Command
 from mur_sched.model.fields import PROPOSAL_FIELDS
 
 
@@ -102,7 +103,9 @@ def supersede(
         receipt = owner.use_suggestion(proposal)
     else:
         receipt = owner.supersede(proposal, request(ctx), unset=unset or (), accept=accept)
-    show(receipt, json, _receipt)
+    show(receipt, json, proposal_card)
+    if not json and receipt.state == "waiting":
+        say("", f"To accept it: {Command.ACCEPT.step(agent, receipt.id)}")
     if accept:
         warn_if_no_runtime(owner.folder)
 

@@ -74,7 +74,7 @@ def _print_answer(run: RunView, json: bool) -> None:
 
 
 def stop(ctx: typer.Context, agent: o.AgentName, entry: o.EntryReference, json: o.Json = False) -> None:
-    """End an entry's run in flight, with all of its processes."""
+    """End the run that an entry has under way, with all of its processes."""
     owner = Owner(o.home(ctx), agent)
     show(_finished(owner, owner.request_stop(entry)), json, run_card)
 

@@ -56,7 +56,7 @@ def start(ctx: typer.Context, json: o.Json = False) -> None:
 
 
 def stop(ctx: typer.Context, json: o.Json = False) -> None:
-    """Stop the service. Runs in flight get a short time to finish."""
+    """Stop the service. Runs under way get a short time to finish."""
     show(Service(o.home(ctx)).stop(), json, service_lines)
 
 

@@ -101,7 +101,7 @@ def commands_meet(fault, scene):
         assert [each["id"] for each in shell.json("schedule", "list", "mur")] == [entry]
         assert [each["id"] for each in shell.json("schedule", "proposals", "mur")] == [proposal]
         shell("inbox")
-        assert "no slot can be claimed" in shell("status", status=1).stdout
+        assert "nothing can fire" in shell("status", status=1).stdout
     assert scene.owner.folder.profile_path.read_bytes() == before
     assert not list(scene.path.rglob("*.tmp"))
     scene.owner.accept(proposal)

@@ -16,8 +16,12 @@ import sys
 import uuid
 from pathlib import Path
 
-import acp
-from acp import schema
+import pydantic
+
+pydantic.BaseModel.model_config["defer_build"] = True  # it starts for each turn, and uses few of the SDK's models
+
+import acp  # noqa: E402
+from acp import schema  # noqa: E402
 
 KINDS = ("allow_always", "allow_once", "reject_once", "reject_always")
 OPTIONS = [schema.PermissionOption(option_id=kind, name=kind, kind=kind) for kind in KINDS]
