@@ -11,7 +11,7 @@ demo: .venv/.installed
 
 test: lint
 	$(COMPILE)
-	$(BIN)/pytest -n 4
+	$(BIN)/pytest -n 4 --dist loadgroup
 
 lint: .venv/.installed-dev
 	$(BIN)/ruff check .

@@ -17,6 +17,8 @@ from playwright.sync_api import expect
 from tests.support.harness import put, wait_for
 from tests.support.web_server import Served
 
+pytestmark = pytest.mark.xdist_group("browsers")  # so that only one worker starts them
+
 expect.set_options(timeout=30_000)
 
 

@@ -9,6 +9,8 @@ from playwright.sync_api import expect
 
 from tests.support.harness import wait_for
 
+pytestmark = pytest.mark.xdist_group("browsers")  # so that only one worker starts them
+
 MARKUP = "</textarea>\"'><img src=x onerror=alert(1)><script>alert(2)</script>{{7*7}}`<i>`\u202e"
 SHOWN = MARKUP.replace("\u202e", "<U+202E>")
 expect.set_options(timeout=30_000)

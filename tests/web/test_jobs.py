@@ -5,10 +5,14 @@ import sys
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
+import pytest
+
 from mur_sched.model.records import Delivery
 from tests.support.acp import PROGRAM
 from tests.support.harness import wait_for
 from tests.web.browsers import ZONE
+
+pytestmark = pytest.mark.xdist_group("browsers")  # so that only one worker starts them
 
 
 def test_editor_previews_refuses_beside_each_field_and_saves_what_it_shows(any_screen, served, own):
