@@ -1,4 +1,4 @@
-"""Tables: drawn by rich to fit a terminal, and as plain columns with nothing left out in a pipe."""
+"""Tables: fitted to a terminal's width, and with nothing left out in a pipe."""
 
 import textwrap
 from collections.abc import Sequence
@@ -14,7 +14,6 @@ _WIDEST_FLEXIBLE = 100
 _NARROWEST_FLEXIBLE = 24
 _NARROWEST_WRAPPING = 22
 _STATE_COLUMNS = ("STATE", "OUTCOME")
-_MOST_ROWS_DRAWN = 200  # rich takes half a millisecond for each, which would double the time of a long list
 
 Row = dict[str, str]  # by header
 
@@ -42,8 +41,7 @@ def table(
         widths = {header: width for header, width in widths.items() if header not in empty}
         widths = _fitting(widths, flexible, wrapping, optional, columns)
     parts_of_rows = [_wrapped_row(row, wrapping, widths) if columns and wrapping in widths else [row] for row in texts]
-    lines_of = _drawn_lines if columns and len(rows) <= _MOST_ROWS_DRAWN else _plain_lines
-    lines = iter(lines_of(widths, [part for parts in parts_of_rows for part in parts]))
+    lines = iter(_lines(widths, [part for parts in parts_of_rows for part in parts]))
 
     with_notes = [next(lines)]
     for number, parts in enumerate(parts_of_rows):
@@ -60,7 +58,7 @@ def _wrapped_row(row: Row, wrapping: str, widths: dict[str, int]) -> list[Row]:
     return [row | {wrapping: first}, *(dict.fromkeys(row, "") | {wrapping: part} for part in rest)]
 
 
-def _plain_lines(widths: dict[str, int], rows: list[Row]) -> list[str]:
+def _lines(widths: dict[str, int], rows: list[Row]) -> list[str]:
     def line(row: Row) -> str:
         padded = {header: fitted(row[header], width, pad=True) for header, width in widths.items()}
         shown = [state(cell) if header in _STATE_COLUMNS else cell for header, cell in padded.items()]
@@ -88,18 +86,6 @@ def _fitting(
         shown[wrapping] = min(widths[wrapping], shown[wrapping] + max(spare, 0))
     shown[flexible] = min(widths[flexible], max(room_for_flexible(), _NARROWEST_FLEXIBLE // 2))
     return shown
-
-
-def _drawn_lines(widths: dict[str, int], rows: list[Row]) -> list[str]:
-    """One line for each row, whatever it holds."""
-    from rich.table import Table
-
-    grid = Table(box=None, padding=(0, _GAP, 0, 0), pad_edge=False)
-    for header, width in widths.items():
-        grid.add_column(header, width=width, no_wrap=True, overflow="ellipsis")
-    for row in rows:
-        grid.add_row(*(styled(state(row[header])) if header in _STATE_COLUMNS else row[header] for header in widths))
-    return drawn(grid, sum(widths.values()) + _GAP * len(widths))
 
 
 def definitions(rows: Sequence[tuple[str, str]], *, least_width: int = 0) -> list[str]:
