@@ -1,5 +1,6 @@
 """The occurrences to come, in time order, and what has become of one that was shown."""
 
+import heapq
 from collections.abc import Iterator
 from datetime import date, datetime, timedelta
 from itertools import islice
@@ -54,7 +55,7 @@ class _Row(Struct, frozen=True):
 
 
 def agenda(queries: PagedQueries, agent: str | None, paging: Paging, zone: str, day: date | None = None) -> Agenda:
-    """Seven days from `day`, which are told apart in `zone`."""
+    """Seven days from `day`, which are told apart in `zone`. The page's `total` says only whether more follow."""
     now = queries.home.now()
     first_day = first_day_shown(day, now, zone)
     start = max(start_of_day(first_day, zone) - 1, now)
@@ -63,8 +64,9 @@ def agenda(queries: PagedQueries, agent: str | None, paging: Paging, zone: str, 
     def find(reader: CachedReader) -> tuple[list[tuple[float, _Row]], int]:
         with reader.snapshot() as snapshot:
             timelines = scheduled(snapshot, snapshot.now)
-        rows = [row for timeline in timelines for row in _rows(timeline, start, end, zone)]
-        return [(-row.slot, row) for row in sorted(rows, key=lambda row: row.slot)], len(rows)
+        in_order = heapq.merge(*(_rows(each, start, end, zone) for each in timelines), key=lambda row: row.slot)
+        ranked: list[tuple[float, _Row]] = [(-row.slot, row) for row in islice(in_order, paging.end + 1)]
+        return ranked, len(ranked)
 
     def load(reader: CachedReader, rows: list[_Row]) -> list[Occurrence]:
         return [_occurrence(reader.name, row, zone, now) for row in rows]

@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from mur_sched.actions.firings import scheduled
 from mur_sched.actions.reader import Reader
+from mur_sched.actions.snapshot import AgentSnapshot
 from mur_sched.errors import SchedError
 from mur_sched.model.entry_input import timeline_from_now
 from mur_sched.model.timeline import Timeline
@@ -19,6 +20,7 @@ NEAR = 10 * MINUTE
 HORIZON = 2 * 366 * DAY  # counting slots any further ahead is too slow for a page
 _COMPARED_FOR = 7 * DAY
 _LEAST_COMPARED = 3  # firings, however far apart they are
+MOST_SCHEDULES = 500  # among more, something is near every time, and comparing them all would take seconds
 
 
 class Clash(Struct, kw_only=True):
@@ -50,10 +52,8 @@ class ClashFinder:
         self._frequent: list[_Other] = []
         self._firings_by_day: dict[int, list[tuple[int, int]]] = {}
         self._next_slots: dict[int, tuple[float, int | None]] = {}
-        for reader in readers:
-            with suppress(SchedError):  # the lists say which agents cannot be read
-                for other in _schedules_of(reader):
-                    (self._frequent if other.timeline.fires_often else self._others).append(other)
+        for other in _schedules_to_compare(readers):
+            (self._frequent if other.timeline.fires_often else self._others).append(other)
 
     def of_proposal(self, agent: str, proposal_id: str) -> Clashes:
         for other in self._others:
@@ -115,13 +115,23 @@ class ClashFinder:
         return slot
 
 
-def _schedules_of(reader: Reader) -> list[_Other]:
-    with reader.snapshot() as snapshot:
-        found = [_Other(reader.name, each.entry.id, False, each) for each in scheduled(snapshot, snapshot.now)]
-        for proposal in snapshot.proposals:
-            if proposal.entry and not proposal.adjustment:
-                timeline = timeline_from_now(snapshot.mask.fields(proposal.entry), snapshot.now)
-                found.append(_Other(reader.name, proposal.id, True, timeline))
+def _schedules_to_compare(readers: Iterable[Reader]) -> list[_Other]:
+    """All of them, or none if there are too many."""
+    found: list[_Other] = []
+    for reader in readers:
+        with suppress(SchedError), reader.snapshot() as snapshot:  # the lists say which agents cannot be read
+            if len(found) + len(snapshot.live) + len(snapshot.proposals) > MOST_SCHEDULES:
+                return []
+            found += _schedules_of(snapshot)
+    return found
+
+
+def _schedules_of(snapshot: AgentSnapshot) -> list[_Other]:
+    found = [_Other(snapshot.agent, each.entry.id, False, each) for each in scheduled(snapshot, snapshot.now)]
+    for proposal in snapshot.proposals:
+        if proposal.entry and not proposal.adjustment:
+            timeline = timeline_from_now(snapshot.mask.fields(proposal.entry), snapshot.now)
+            found.append(_Other(snapshot.agent, proposal.id, True, timeline))
     return found
 
 

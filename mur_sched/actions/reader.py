@@ -66,19 +66,25 @@ def visible_agents(home: Home) -> list[str]:
 
 
 class Reader:
-    def __init__(self, home: Home, name: str) -> None:
+    def __init__(self, home: Home, name: str, known: Profile | None = None) -> None:
+        """A `known` profile is used for as long as its file is unchanged."""
         if acting_agent() not in (None, name):
             raise NotFoundError(f"Agent {quoted(name)} was not found: MUR_AGENT confines this to {acting_agent()}.")
         self.home = home
         self.name = name
         self.folder = home.agent(name)
-        self._profile: Profile | None = None
+        self._profile = known
         self._masker: tuple[object, Masker] | None = None
         self._kept_lists: dict[Section, KeptList] = {}
 
     def profile(self) -> Profile:
         if self._profile is None or self.folder.is_outdated(self._profile):
             self._profile = self.folder.profile(self._profile)
+        return self._profile
+
+    @property
+    def known_profile(self) -> Profile | None:
+        """The last that was read. Its file may have changed since."""
         return self._profile
 
     def readable_profile(self) -> Profile:

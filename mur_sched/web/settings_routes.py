@@ -43,8 +43,9 @@ def choose_zone(request: Request, form: Fields) -> Response:
 
 @router.get("/agents/{agent}")
 def settings_form(request: Request, app_state: AppStateDependency, agent: str) -> Response:
-    settings = app_state.queries.reader(agent).profile().settings
-    view = agents.describe(app_state.queries.home, agent)
+    profile = app_state.queries.reader(agent).profile()
+    settings = profile.settings
+    view = agents.describe(app_state.queries.home, agent, profile)
     values = {"runner": view.runner, "tz": view.timezone, "holidays": view.holidays}
     values |= asdict(settings.limits) | (asdict(settings.budget) if settings.budget else {})
     texts = {name: str(value) for name, value in values.items() if value is not None}

@@ -27,7 +27,8 @@ class AppState:
 
     def owner(self, agent: str) -> Owner:
         """For changes only: an owner's reads also reconcile the files, which a GET must not."""
-        return Owner(self.queries.home.used_through("web"), agent)
+        known = self.queries.reader(agent).known_profile
+        return Owner(self.queries.home.used_through("web"), agent, known)
 
     def run_and_wait(self, agent: str, run_id: str) -> asyncio.Task[RunView]:
         """The run goes on whether or not the request waits for it."""

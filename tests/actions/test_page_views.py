@@ -107,6 +107,32 @@ def test_every_proposal_is_in_the_week_the_most_urgent_is_first_and_clashes_are_
     assert queries.proposals(None, Paging(0, 1), by_urgency=True).items[0].message == "At 12"
 
 
+def test_clashes_are_not_looked_for_among_too_many_schedules(world, agent, monkeypatch):
+    monkeypatch.setattr("mur_sched.actions.clashes.MOST_SCHEDULES", 2)
+    agent.add(cron="55 11 * * *", message="Backup")
+    proposal = agent.propose(at="2026-09-03T12:00", message="Lunch")
+
+    def clashing():
+        finder = ClashFinder(PagedQueries(world.home).readers(), world.clock())
+        return [clash.title for clash in finder.of_proposal("mur", proposal.id).found]
+
+    assert clashing() == ["Backup"]
+    world.create("ops").add(cron="0 3 * * *", message="One too many")
+    assert clashing() == []
+
+
+def test_agenda_pages_follow_each_other_in_time_order_across_agents(world, agent):
+    agent.add(cron="0 8,20 * * *", message="Pill")
+    world.create("ops").add(cron="0 12 * * *", message="Backup")
+    queries = PagedQueries(world.home)
+    whole = agenda(queries, None, ALL, "UTC").page.items
+
+    pages = [agenda(queries, None, Paging(offset, 4), "UTC").page for offset in range(0, len(whole), 4)]
+
+    assert [each for page in pages for each in page.items] == whole == sorted(whole, key=lambda each: each.at)
+    assert [page.paging.end < page.total for page in pages] == [True] * (len(pages) - 1) + [False]
+
+
 def test_failed_one_off_stays_in_the_list_for_a_week_and_a_done_one_is_set_aside(world, agent):
     failed = agent.add(in_="1m", exec="exit 3")
     agent.add(in_="1m", message="Tea")

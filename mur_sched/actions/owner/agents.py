@@ -15,6 +15,7 @@ from mur_sched.errors import FieldsError, SchedError, reading_field
 from mur_sched.model.consent import OWNER
 from mur_sched.model.destinations import parse_name
 from mur_sched.model.field_types import Values, one_of, read_request
+from mur_sched.model.profile import Profile
 from mur_sched.model.runners import PRESETS
 from mur_sched.model.settings import SCHEDULER
 from mur_sched.store.home import Home
@@ -124,8 +125,8 @@ def _command(typed: str) -> list[str]:
     return [str(Path(os.path.expanduser(argv[0])).absolute()) if "/" in argv[0] else argv[0], *argv[1:]]
 
 
-def describe(home: Home, name: str) -> AgentView:
-    reader = Reader(home, name)
+def describe(home: Home, name: str, known: Profile | None = None) -> AgentView:
+    reader = Reader(home, name, known)
     view = AgentView(name=name, profile=str(reader.folder.profile_path), runtime_alive=reader.folder.runtime_is_alive())
     try:
         with reader.snapshot() as snapshot:

@@ -11,6 +11,7 @@ from mur_sched.actions.sync.reconcile import read_agent_files, reconcile
 from mur_sched.actions.views import DecisionView, ItemView
 from mur_sched.commands import Command, Remedy
 from mur_sched.errors import SchedError
+from mur_sched.model.profile import Profile
 from mur_sched.model.settings import SANDBOX_MARK
 from mur_sched.runs.context import AgentContext, HomeConfig
 from mur_sched.runs.transaction import Transaction, open_transaction
@@ -45,9 +46,9 @@ class OwnerBase(Reader):
     That is the only write on the way to an answer, and there is none if nothing is new. A plain `Reader` never writes.
     """
 
-    def __init__(self, home: Home, name: str) -> None:
+    def __init__(self, home: Home, name: str, known: Profile | None = None) -> None:
         require_owner()
-        super().__init__(home, name)
+        super().__init__(home, name, known)
 
     @contextmanager
     def snapshot(self) -> Iterator[AgentSnapshot]:
