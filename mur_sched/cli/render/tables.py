@@ -13,6 +13,7 @@ _LONGEST_CELL = 1000
 _WIDEST_FLEXIBLE = 100
 _NARROWEST_FLEXIBLE = 24
 _NARROWEST_WRAPPING = 22
+_LEAST_WIDTH = 12  # for either of them, where leaving out columns has not made enough room
 _STATE_COLUMNS = ("STATE", "OUTCOME")
 
 Row = dict[str, str]  # by header
@@ -84,7 +85,10 @@ def _fitting(
     if wrapping in shown:
         spare = room_for_flexible() - min(_NARROWEST_FLEXIBLE, widths[flexible])
         shown[wrapping] = min(widths[wrapping], shown[wrapping] + max(spare, 0))
-    shown[flexible] = min(widths[flexible], max(room_for_flexible(), _NARROWEST_FLEXIBLE // 2))
+        lacking = min(_LEAST_WIDTH, widths[flexible]) - room_for_flexible()
+        if lacking > 0:
+            shown[wrapping] = min(shown[wrapping], max(shown[wrapping] - lacking, _LEAST_WIDTH))
+    shown[flexible] = min(widths[flexible], max(room_for_flexible(), _LEAST_WIDTH))
     return shown
 
 
