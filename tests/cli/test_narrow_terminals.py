@@ -75,8 +75,8 @@ def test_runs_are_listed_beside_a_broken_profile(shell, home):
 
 def test_list_of_two_agents_fits_fifty_columns_and_loses_no_word_of_the_schedule(shell):
     for name in ("household", "work"):
-        shell.run("agent", "create", name)
-        shell.run("add", name, "every monday, tuesday and saturday at 22:05", "Take the bins out to the street")
+        shell("agent", "create", name)
+        shell("add", name, "every monday, tuesday and saturday at 22:05", "Take the bins out to the street")
 
     lines = screen(shell, "list", columns=50)
 
