@@ -28,7 +28,7 @@ def start_attempt(transaction: Transaction, run: Run, *, is_over_budget: bool = 
     if run.stop_requested:
         finish_without_running(transaction, run, Outcome.STOPPED)
         return None
-    if run.is_scheduled and not (current and transaction.timeline(current).is_armed):
+    if run.is_scheduled and not (current and _may_fire_now(transaction, current)):
         why = "The entry was paused, ended or removed before the run could start."
         if run.cause == "slot":
             notify_not_run(transaction, make_timeline(run.entry_snapshot, transaction.progress(run.entry)), run, why)
@@ -49,6 +49,11 @@ def start_attempt(transaction: Transaction, run: Run, *, is_over_budget: bool = 
     run.is_submitted = False
     transaction.save_run(run)
     return job_for(transaction, run)
+
+
+def _may_fire_now(transaction: Transaction, entry: Entry) -> bool:
+    """An entry whose pause has an end is still armed, for the slots after that end."""
+    return transaction.timeline(entry).is_armed and transaction.now >= (entry.paused_until or 0)
 
 
 def job_for(transaction: Transaction, run: Run) -> Job:

@@ -75,3 +75,16 @@ def test_daily_turn_that_keeps_failing_brings_its_message_every_day(world, agent
         world.tick(f"2026-10-{moment}")
 
     assert ["take the pill" in notice for notice in agent.notices() if "failed" in notice] == [True] * 3
+
+
+@pytest.mark.parametrize("until", [None, "2026-09-05"])
+@pytest.mark.parametrize("paused", ["digest", None], ids=["entry", "agent"])
+def test_retry_does_not_start_during_a_pause(world, agent, paused, until):
+    runner = Replies(world, RuntimeError("overloaded"), "here it is")
+    agent.add(id="digest", cron="0 9 * * *", retries=1, retry_delay="1m", message="digest")
+    world.tick("1h")
+
+    agent.pause(paused, until=until)
+    world.tick("1m")
+
+    assert (agent.outcomes(), len(runner.requests)) == (["skipped"], 1)
