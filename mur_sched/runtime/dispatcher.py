@@ -186,6 +186,8 @@ class Dispatcher:
         executor = self._remote if self._remote.serves(agent) else self._local
         if not executor.has_room(agent, also_starting) or _shares_a_conversation(run, running):
             return inf
+        if run.attempts and _is_its_entry_running(run, running):  # it was fired by hand between two attempts
+            return inf
         return max(run.retry_at, self.not_before)
 
     def _drop_if_idle(self, agent: str) -> None:
@@ -225,8 +227,12 @@ def _begin(transaction: Transaction, run: Run, running: list[Run], *, is_over_bu
 
 
 def _overlaps(run: Run, running: list[Run]) -> bool:
-    """Only a manual run can. A slot that overlaps is skipped when it is claimed."""
-    return bool(run.entry) and not run.is_scheduled and any(other.entry == run.entry for other in running)
+    """A manual run that has to be skipped. A slot that overlaps is skipped when it is claimed."""
+    return not run.is_scheduled and _is_its_entry_running(run, running)
+
+
+def _is_its_entry_running(run: Run, running: list[Run]) -> bool:
+    return bool(run.entry) and any(other.entry == run.entry for other in running)
 
 
 def _shares_a_conversation(run: Run, running: list[Run]) -> bool:

@@ -84,3 +84,27 @@ def test_run_that_was_claimed_but_not_started_runs_after_a_restart(world, agent)
     world.tick("5m")
 
     assert [agent.outcomes(name) for name in "abc"] == [["interrupted"], ["ok"], ["missed"]]
+
+
+def test_retry_waits_for_a_firing_by_hand_of_the_same_entry(world, agent):
+    attempts, release = [], asyncio.Event()
+
+    async def runner(request):
+        attempts.append(request.run)
+        if len(attempts) == 1:
+            raise RuntimeError("overloaded")
+        await release.wait()
+        return "done"
+
+    world.use_runner(runner)
+    agent.add(id="digest", every="1h", retries=1, retry_delay="1m", message="digest")
+    world.tick("1h")
+    agent.request_firing("digest")
+    world.step()
+
+    world.step("1m")
+    assert [(run.cause, run.phase) for run in agent.runs()] == [("hand", "started"), ("slot", "claimed")]
+    release.set()
+    world.tick()
+
+    assert agent.outcomes() == ["ok", "ok"]
