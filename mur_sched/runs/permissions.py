@@ -1,5 +1,7 @@
 """Putting a turn's request for permission to the owner, and finding what has become of it."""
 
+from msgspec.structs import replace
+
 from mur_sched.commands import Command
 from mur_sched.model.describe import entry_label
 from mur_sched.model.destinations import AGENT_PREFIX
@@ -41,6 +43,15 @@ def ask_owner(transaction: Transaction, run: Run, key: str, request: PermissionR
     transaction.log_event("asked", run.entry, "agent", one_line(shown.rule, 500), reply_to=item.reply_to)
     run.asking = (*run.asking, item_id)
     return question
+
+
+def limit_wait(transaction: Transaction, question: Question) -> None:
+    """After the clock was set back, a request waits no longer than it would if it were made now."""
+    assert question.permission
+    latest = transaction.now + transaction.profile.settings.permission_timeout
+    if question.permission.expires_at > latest:
+        question.permission = replace(question.permission, expires_at=latest)
+        transaction.queries.save_question(question)
 
 
 def verdict_on(transaction: Transaction, run: Run, question: Question) -> Verdict | None:

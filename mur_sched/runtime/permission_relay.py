@@ -7,7 +7,7 @@ from msgspec import Struct
 from mur_sched.execution.permissions import PermissionRequests, WaitingRequest
 from mur_sched.model.permissions import Verdict
 from mur_sched.model.records import Run
-from mur_sched.runs.permissions import NO_ANSWER, ask_owner, close_request, verdict_on
+from mur_sched.runs.permissions import NO_ANSWER, ask_owner, close_request, limit_wait, verdict_on
 from mur_sched.runs.transaction import Transaction
 
 
@@ -40,6 +40,7 @@ def relay_requests(transaction: Transaction, started: Run, requests: PermissionR
     still_waiting = []
     for waiting in requests.waiting:
         question = by_key.pop(waiting.key, None) or ask_owner(transaction, run, waiting.key, waiting.request)
+        limit_wait(transaction, question)
         assert question.permission
         verdict = verdict_on(transaction, run, question)
         if verdict:
@@ -50,7 +51,7 @@ def relay_requests(transaction: Transaction, started: Run, requests: PermissionR
             relayed.check_at = min(relayed.check_at, question.permission.expires_at)
     for question in by_key.values():
         close_request(transaction, question, "The agent no longer waits for this.")
-    if run.asking != tuple(still_waiting) or run.asking:
+    if run.asking:
         run.asking = tuple(still_waiting)
         transaction.save_run(run)
     return relayed

@@ -255,3 +255,15 @@ def test_turns_that_wait_for_permission_count_against_the_budget(world):
 
     until(world, lambda: all(agent.outcomes()))
     assert sorted(agent.outcomes()) == ["ok", "skipped", "skipped"]
+
+
+def test_clock_that_is_set_back_does_not_lengthen_the_wait(world, agent):
+    agent.turn("run git push")
+
+    world.tick(-5 * 3600)
+    world.tick("59m")
+    assert agent.permissions()
+    world.tick("1m")
+
+    assert not agent.permissions()
+    assert agent.finish().output == "reject_once"
