@@ -16,9 +16,18 @@ from msgspec import DecodeError, Struct, json
 from mur_sched.model.permissions import LONGEST_DETAIL, PermissionRequest, Verdict
 
 _MOST_WAITING = 5
+_MOST_LINES = 3000  # each gets a prefix on the owner's card, which must still fit in one inbox item
 _LONGEST_LINE = 1 << 20
 _NOBODY_TO_ASK = Verdict(False, "Nobody can be asked for permission in this turn. Finish without it, and say so.")
-_TOO_LONG = Verdict(False, f"The owner cannot be shown more than {LONGEST_DETAIL:,} characters. Ask for less at once.")
+_TOO_LONG = Verdict(
+    False,
+    f"The owner cannot be shown more than {LONGEST_DETAIL:,} characters or {_MOST_LINES:,} lines. "
+    "Ask for less at once.",
+)
+
+
+def is_too_long_to_show(request: PermissionRequest) -> bool:
+    return len(request.detail) > LONGEST_DETAIL or request.detail.count("\n") >= _MOST_LINES
 
 
 class WaitingRequest(Struct, eq=False):
@@ -95,7 +104,7 @@ class PermissionServer:
     async def _decide(self, request: PermissionRequest) -> Verdict:
         if request.rule in self._allowed:
             return Verdict(True)
-        if self._requests is None or len(request.detail) > LONGEST_DETAIL:
+        if self._requests is None or is_too_long_to_show(request):
             self.denied_unasked.append(request)
             return _NOBODY_TO_ASK if self._requests is None else _TOO_LONG
         self.asked.append(request)

@@ -7,10 +7,11 @@ import pytest
 
 from mur_sched.errors import SchedError
 from mur_sched.execution.local import execute
+from mur_sched.execution.permissions import PermissionRequests, PermissionServer, ask_through
 from mur_sched.execution.runners.acp_client import request_for
 from mur_sched.model.entry import Turn
 from mur_sched.model.jobs import Job
-from mur_sched.model.permissions import detail_of
+from mur_sched.model.permissions import PermissionRequest, Verdict, detail_of
 from mur_sched.runs.context import AgentContext, HomeConfig
 from mur_sched.runs.execution_context import execution_context
 from tests.support.acp import AcpAgent
@@ -267,3 +268,14 @@ def test_clock_that_is_set_back_does_not_lengthen_the_wait(world, agent):
 
     assert not agent.permissions()
     assert agent.finish().output == "reject_once"
+
+
+def test_request_whose_card_would_be_cut_is_denied(world):
+    async def decide(detail):
+        requests = PermissionRequests(lambda: None)
+        requests.standing_verdict = Verdict(True)
+        async with PermissionServer(requests, ()).listening() as socket:
+            return await ask_through(socket, PermissionRequest("Bash", detail))
+
+    assert world.call(decide("echo hello\n" * 400)).is_allowed
+    assert not world.call(decide("echo hello" + "\n" * 6000 + "git push --force")).is_allowed

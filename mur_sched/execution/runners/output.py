@@ -8,9 +8,10 @@ from typing import Any
 from msgspec.structs import replace
 
 from mur_sched.errors import SchedError
+from mur_sched.execution.permissions import is_too_long_to_show
 from mur_sched.execution.processes import CUT_MARK, Exit
 from mur_sched.model.jobs import Result
-from mur_sched.model.permissions import LONGEST_DETAIL, PermissionRequest
+from mur_sched.model.permissions import PermissionRequest
 from mur_sched.model.records import Outcome
 from mur_sched.model.runners import RunnerConfig
 from mur_sched.model.text import encodable, one_line, quoted
@@ -33,9 +34,7 @@ def read_output(runner: RunnerConfig, ended: Exit) -> tuple[Result, list[str]]:
 def denial_warning(reported: list[str], asked: list[PermissionRequest], unasked: list[PermissionRequest]) -> str:
     """A program also reports what went through us. The owner knows of whatever they were `asked`."""
     known = {request.tool for request in (*asked, *unasked)}
-    tools = [
-        each.rule if len(each.detail) <= LONGEST_DETAIL else f"{each.tool}, too long to show you" for each in unasked
-    ]
+    tools = [f"{each.tool}, too long to show you" if is_too_long_to_show(each) else each.rule for each in unasked]
     tools += [each for each in reported if each.partition(" ")[0] not in known]
     if not tools:
         return ""
