@@ -5,6 +5,8 @@ import sys
 
 import pytest
 
+from mur_sched.execution.runners.conversations import StoredConversation, usage_of_turn
+from mur_sched.model.usage import Usage
 from tests.support.acp import AcpAgent
 from tests.support.harness import is_gone, put, wait_for
 from tests.support.phones import until
@@ -119,3 +121,12 @@ def test_runtime_never_loads_the_sdk():
     check = "import sys, mur_sched.runtime.loop; sys.exit('acp' in sys.modules or 'pydantic' in sys.modules)"
 
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0
+
+
+def test_figure_that_one_turn_leaves_out_is_not_counted_again_by_the_next():
+    stored = StoredConversation(None, "").updated("talk", Usage(5, 100, 10))
+    stored = StoredConversation(stored, "").updated("talk", Usage(None, 150, 15))
+
+    usage = usage_of_turn(Usage(6, 200, 20), StoredConversation(stored, "").usage, ("cost", "input_tokens"))
+
+    assert (usage.cost_usd, usage.input_tokens) == (1, 50)

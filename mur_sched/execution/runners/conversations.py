@@ -4,7 +4,7 @@ import json
 from contextlib import suppress
 
 import msgspec
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from mur_sched.model.usage import NO_USAGE, Usage
 
@@ -32,8 +32,12 @@ class StoredConversation:
         return msgspec.json.decode(stored, type=Usage) if stored else None
 
     def updated(self, session: str, usage: Usage) -> str:
+        """A figure that this turn has left out stays as it was, or the next turn would count all of it again."""
         values = self._values | {self._scope: session}
-        if usage != NO_USAGE or session != self.session:
+        before = self.usage if session == self.session else NO_USAGE
+        if before is not None or usage != NO_USAGE:
+            given = {name: figure for name, figure in asdict(usage).items() if figure is not None}
+            usage = replace(before or NO_USAGE, **given)
             values[self._usage_key] = msgspec.json.encode(usage).decode()
         return json.dumps(values)
 
