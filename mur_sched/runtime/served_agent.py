@@ -65,7 +65,7 @@ class ServedAgent:
 
     @property
     def next_due(self) -> float:
-        return min(self.due.next_due, self.repeat_at) if self.fires else inf
+        return min(self.due.next_due, self.repeat_at) if self.fires and self.is_loaded else inf
 
     @property
     def holds_lock(self) -> bool:

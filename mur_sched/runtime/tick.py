@@ -75,7 +75,8 @@ class TickCommitter:
                 raise LostStateError
             plan = self._dispatcher.record_finished(transaction)
             claimed = claim_due(transaction, due)
-            if firing and agent.repeat_at <= transaction.now:
+            # Without a profile, every entry would look removed, and its repeats would be dropped.
+            if firing and agent.is_loaded and agent.repeat_at <= transaction.now:
                 send_repeats(transaction)
             self._dispatcher.admit(transaction, plan, claimed)
             changed = transaction.save_progress()

@@ -249,3 +249,23 @@ def test_loss_of_a_database_that_kept_no_last_commit_is_noticed(world, agent):
     world.tick("1m")
 
     assert agent.results() == [] and "was lost" in agent.notices()[0]
+
+
+def test_repeats_wait_for_a_profile_that_cannot_be_read_at_the_start(world, agent):
+    sent = []
+
+    async def phone(message):
+        sent.append(message.text)
+
+    world.host["channels"], world.home.hosted_channels = {"phone": phone}, ["phone"]
+    agent.add(in_="1m", message="Pill", nag="10m", deliver="phone")
+    world.tick("1m")
+    world.stop()
+    profile = agent.profile_path.read_text()
+
+    agent.write_profile("[")
+    world.tick("10m")
+    agent.write_profile(profile)
+    world.tick("1m")
+
+    assert sent == ["Pill", "Pill"]
