@@ -2,6 +2,7 @@
 
 import logging
 import random
+import resource
 
 import pytest
 
@@ -379,3 +380,23 @@ def test_runtime_with_no_channel_loads_no_sending_library(shell):
 
     assert "runtime.outbox.relay" in imports
     assert "apprise" not in imports and "httpx" not in imports
+
+
+def test_full_disk_does_not_repeat_the_first_part_of_a_long_message(world, agent, serve, monkeypatch):
+    monkeypatch.setenv("TEAM_HOOK", (slack := serve(Slack)).url)
+    agent.configure("notifications: {on_task_complete: [{target: slack, webhook_url_env: TEAM_HOOK}]}")
+    slack.fail_with(500)
+    remind(agent, "a" * 4000 + "b")
+    slack.mend()
+
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (0, limits[1]))  # every write to a file fails
+    try:
+        for _ in range(3):
+            world.tick("5m")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    world.tick("5m")
+
+    assert [text[0] for text in slack.texts] == ["a", "b"]
+    assert list(states(agent).values()) == ["sent"]

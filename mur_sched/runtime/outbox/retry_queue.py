@@ -15,7 +15,7 @@ from typing import Literal, TypeVar
 from msgspec import Struct
 
 from mur_sched.channels.base import NoAnswerError, NoConnectionError, SendError
-from mur_sched.errors import BusyError, SchedError
+from mur_sched.errors import BusyError, DatabaseError, SchedError
 from mur_sched.execution.bugs import log_bug
 from mur_sched.execution.threads import in_background
 from mur_sched.runs.outbox import (
@@ -148,7 +148,8 @@ class ChannelQueue:
         try:
             while not await self._shared.sender.send_part(self.agent.context, pending):
                 pending.delivery.parts_sent += 1
-                await self._with_database(partial(self._save_parts_sent, pending))
+                with suppress(DatabaseError):  # on a full disk, to break off would send this part again at each try
+                    await self._with_database(partial(self._save_parts_sent, pending))
         except SendError as error:
             pending.error = error
             if error.retry_after:
