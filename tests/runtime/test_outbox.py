@@ -6,7 +6,7 @@ import resource
 
 import pytest
 
-from mur_sched.actions.owner import outbox
+from mur_sched.actions.owner import agent_folders, outbox
 from mur_sched.actions.owner.health import health
 from mur_sched.channels.base import SendError
 from mur_sched.errors import FieldsError
@@ -400,3 +400,15 @@ def test_full_disk_does_not_repeat_the_first_part_of_a_long_message(world, agent
 
     assert [text[0] for text in slack.texts] == ["a", "b"]
     assert list(states(agent).values()) == ["sent"]
+
+
+def test_result_for_an_agent_that_was_removed_is_told_of_at_once(world, agent):
+    world.create("other")
+    agent.add(every="1h", message="News", sends_to="other")
+    world.tick("1h")
+
+    agent_folders.remove(world.home, "other")
+    world.tick("1h")
+
+    (notice,) = agent.notices()
+    assert "to agent:other is waiting" in notice and "was not found" in notice

@@ -61,6 +61,7 @@ class Sender:
     def _parts(self, context: AgentContext, pending: PendingDelivery) -> list[Part]:
         channel = pending.delivery.channel
         if channel.startswith(AGENT_PREFIX):
-            recipient = self._recipient(context.folder.home, channel.removeprefix(AGENT_PREFIX))
+            folder = context.folder.home.agent(channel.removeprefix(AGENT_PREFIX))  # it may have been removed
+            recipient = self._recipient(folder.home, folder.name)
             return [partial(recipient.receive, pending.message, pending.item.via)]
         return open_channel(context.address(channel)).parts(pending.message)
