@@ -11,8 +11,10 @@ from functools import partial
 
 from mur_sched.errors import SchedError
 from mur_sched.execution.threads import in_background
+from mur_sched.files import Version, version_of
 from mur_sched.runs.context import HomeConfig
 from mur_sched.runs.executor import RemoteExecutor
+from mur_sched.runs.known_secrets import token_files
 from mur_sched.runtime.reload import ReloadResult, parse_proposals, reload_agent
 from mur_sched.runtime.served_agent import ServedAgent
 from mur_sched.store.home import Home
@@ -35,6 +37,7 @@ class ChangeDetector:
         self._on_reloaded = on_reloaded
         self._home_version = self._read_home_version()
         self.home_config = HomeConfig(home)
+        self._token_versions = self._read_token_versions()
         self.is_starting = True  # nothing fires yet, and each further thread would cost memory for good
         self._config_error = ""
         self._polled_at = 0.0
@@ -125,7 +128,7 @@ class ChangeDetector:
     def _reload_home_config(self) -> bool:
         """True if it had changed."""
         version = self._read_home_version()
-        if version == self._home_version:
+        if version == self._home_version and self._read_token_versions() == self._token_versions:
             return False
         self._home_version = version
         try:
@@ -133,7 +136,12 @@ class ChangeDetector:
             self._config_error = ""
         except SchedError as error:
             self._config_error = f"The config cannot be read. Its last good version is still used.\n{error}"
+        self._token_versions = self._read_token_versions()
         return True
 
     def _read_home_version(self) -> object:
         return self._home.secrets_version(), machine_zone_version()
+
+    def _read_token_versions(self) -> list[Version]:
+        """Another program may rotate a token, and the new one has to be masked too."""
+        return [version_of(path) for path in token_files(self._home, self.home_config.config)]

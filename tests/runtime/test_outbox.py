@@ -382,6 +382,17 @@ def test_runtime_with_no_channel_loads_no_sending_library(shell):
     assert "apprise" not in imports and "httpx" not in imports
 
 
+def test_rotated_token_is_masked(world, agent, serve):
+    configure(world.path, ops=f'{{webhook: "{(hook := serve()).url}", token_file: ops.token}}')
+    token = world.write("ops.token", "first-0123456789")
+    world.tick()
+
+    token.write_text("second-0123456789")
+    remind(agent, None, exec=f"cat {token}")
+
+    assert hook.texts == ["***"]
+
+
 def test_full_disk_does_not_repeat_the_first_part_of_a_long_message(world, agent, serve, monkeypatch):
     monkeypatch.setenv("TEAM_HOOK", (slack := serve(Slack)).url)
     agent.configure("notifications: {on_task_complete: [{target: slack, webhook_url_env: TEAM_HOOK}]}")
