@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 from mur_sched.actions.owner.base import OwnerBase
 from mur_sched.channels.base import ListenerConflictError, SendError
 from mur_sched.channels.opening import open_channel
+from mur_sched.commands import Command
 from mur_sched.errors import SchedError, StorageError
 from mur_sched.execution.bugs import log_bug
 from mur_sched.execution.threads import in_background
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 _LONG_PAUSE = 5 * MINUTE
 _TRIES_TO_STORE = 5
 _NOTE_EVERY = 45
+_NOT_APPLIED = f"That could not be applied. Run `{Command.STATUS.step()}` at the computer, then answer again."
 
 
 class Listeners:
@@ -98,7 +100,7 @@ class Listeners:
         while True:
             try:
                 for incoming in await in_background(partial(listener.receive, wait=has_caught_up)):
-                    await in_background(partial(_handle, answers, listener, incoming))
+                    await in_background(partial(_handle, answers, listener, incoming, self._mask))
                 if abs(self._home.now() - noted_at) >= _NOTE_EVERY:
                     noted_at = self._home.now()
                     await in_background(partial(answers.note_listening, listener.keeps_taps_for))
@@ -113,9 +115,7 @@ class Listeners:
             await asyncio.sleep(pause)
 
     async def _report_problem(self, channel: str, error: Exception, last_problem: str) -> str:
-        assert self._home_config
-        mask = self._home_config.known.masker().output
-        problem = mask(
+        problem = self._mask(
             error.advice.replace("NAME", channel)
             if isinstance(error, ListenerConflictError)
             else f"Answers from {channel} cannot be fetched: {error}"
@@ -123,10 +123,14 @@ class Listeners:
         if problem != last_problem:
             self._report([Event("delivery", text=problem)])
             if not isinstance(error, SendError | SchedError):
-                log_bug(error, mask)
+                log_bug(error, self._mask)
         if isinstance(error, ListenerConflictError) or (isinstance(error, SendError) and error.permanent):
             await in_background(partial(_notify_once_a_day, self._home, channel, problem))
         return problem
+
+    def _mask(self, text: str) -> str:
+        assert self._home_config
+        return self._home_config.known.masker().output(text)
 
 
 def _addresses_with_buttons(home_config: HomeConfig) -> dict[str, Address]:
@@ -151,7 +155,8 @@ def _channels_by_account(addresses: dict[str, Address]) -> "list[dict[str, Inter
     return list(accounts.values())
 
 
-def _handle(answers: "ChannelAnswers", listener: "Listener", incoming: "Incoming") -> None:
+def _handle(answers: "ChannelAnswers", listener: "Listener", incoming: "Incoming", mask: Callable[[str], str]) -> None:
+    """Never raises: the service hands over several answers at once, and does not hand the rest over again."""
     for tries_left in reversed(range(_TRIES_TO_STORE)):
         try:
             response = answers.handle(incoming)
@@ -160,6 +165,11 @@ def _handle(answers: "ChannelAnswers", listener: "Listener", incoming: "Incoming
                 time.sleep(1)
             else:
                 listener.respond(incoming, "That could not be saved. Please answer again.", is_refusal=True)
+        except Exception as error:
+            if not isinstance(error, SchedError):
+                log_bug(error, mask)
+            listener.respond(incoming, _NOT_APPLIED, is_refusal=True)  # the error's own words can quote a private file
+            return
         else:
             if response:
                 listener.respond(incoming, response.text, is_refusal=response.is_refusal)

@@ -376,3 +376,18 @@ def test_edits_wait_for_the_rate_limit(world, agent, telegram):
     world.tick(5)
 
     assert not telegram.with_buttons
+
+
+def test_answer_that_cannot_be_applied_is_refused_and_the_next_still_counts(world, agent, telegram):
+    other = world.create("other")
+    remind(agent, "first")
+    item = remind(other, "second")
+    world.stop()
+    agent.write_profile("[")
+    for message in telegram.taken[:2]:
+        telegram.write("done", reply_to=message)
+
+    world.tick()
+
+    assert other.item(item).answer == "done"
+    assert sum(text.startswith("That could not be applied") for text in telegram.texts) == 1
