@@ -391,3 +391,15 @@ def test_answer_that_cannot_be_applied_is_refused_and_the_next_still_counts(worl
 
     assert other.item(item).answer == "done"
     assert sum(text.startswith("That could not be applied") for text in telegram.texts) == 1
+
+
+def test_damaged_database_keeps_no_other_agent_from_being_answered(world, agent, telegram):
+    other = world.create("other")
+    item = remind(other)
+    world.stop()
+    agent.folder.database.path.write_bytes(b"damaged" * 1000)
+    telegram.write("done", reply_to=telegram.taken[0])
+
+    world.tick()
+
+    assert other.item(item).answer == "done"

@@ -106,12 +106,20 @@ class ChannelAnswers:
         return Response(f"{owner.name} will answer. {_NOT_DONE}") if is_still_open else None
 
     def _replied_to(self, reference: str, names: list[str]) -> tuple[Owner, InboxItem, str] | None:
+        """A database that cannot be read matters only if no other has the message."""
+        failure = None
         for agent in self._home.names():
-            with self._home.agent(agent).database.read() as queries:
-                item_id, channel = queries.item_sent_as(reference) or (0, "")
-                item = queries.item(item_id) if channel in names else None
+            try:
+                with self._home.agent(agent).database.read() as queries:
+                    item_id, channel = queries.item_sent_as(reference) or (0, "")
+                    item = queries.item(item_id) if channel in names else None
+            except StorageError as error:
+                failure = error
+                continue
             if item:
                 return self._owner(agent, channel), item, channel
+        if failure:
+            raise failure
         return None
 
     def _owner(self, agent: str, channel: str) -> Owner:
