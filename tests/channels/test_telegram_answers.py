@@ -378,6 +378,16 @@ def test_edits_wait_for_the_rate_limit(world, agent, telegram):
     assert not telegram.with_buttons
 
 
+@pytest.mark.parametrize("message", ["x" * 16_000, "fetch it with 8f3-made-up-token"], ids=["cut", "masked"])
+def test_card_that_does_not_show_everything_can_be_declined(world, agent, telegram, message):
+    world.write("secrets.env", "SHOP_TOKEN=8f3-made-up-token\n")
+    ask(agent, message)
+
+    response = write(world, telegram, "no", reply_to=telegram.taken[-1])
+
+    assert (response["text"], agent.proposals(), agent.decisions()[-1].decision) == ("Declined.", [], "declined")
+
+
 def test_answer_that_cannot_be_applied_is_refused_and_the_next_still_counts(world, agent, telegram):
     other = world.create("other")
     remind(agent, "first")

@@ -119,7 +119,9 @@ class AnswerActions(ProposalActions, PermissionActions):
 
         with self.editing_profile() as edit:
             transaction, snapshot = edit.transaction, edit.snapshot
-            question, proposals = self._shown_proposals(transaction, snapshot, item_id, heard)
+            question, proposals = self._shown_proposals(transaction, snapshot, item_id, heard, verb)
+            if not question.proposals:  # an abridged card, which closing its proposal does not reach
+                record_answer(transaction, question, "declined", "Declined.", transaction.interface)
             if len(proposals) > 1:  # otherwise, closing the one proposal says all
                 answer: Answer = "accepted" if verb == "accept" else "declined"
                 record_answer(transaction, question, answer, f"All were {answer}.", transaction.interface)
@@ -132,14 +134,17 @@ class AnswerActions(ProposalActions, PermissionActions):
     def _correct(self, item_id: int, heard: Heard | None) -> None:
         # Once the proposal is replaced its question is closed, so the same answer cannot count twice.
         with self.reconciling() as (transaction, snapshot):
-            _, proposals = self._shown_proposals(transaction, snapshot, item_id, heard and replace(heard, key=""))
+            heard = heard and replace(heard, key="")
+            _, proposals = self._shown_proposals(transaction, snapshot, item_id, heard, "correct")
         self.use_suggestion(proposals[0].id, send_card=True)
 
     def _shown_proposals(
-        self, transaction: Transaction, snapshot: AgentSnapshot, item_id: int, heard: Heard | None
+        self, transaction: Transaction, snapshot: AgentSnapshot, item_id: int, heard: Heard | None, verb: str
     ) -> tuple[Question, list[Proposal]]:
         """Taking in the agent's files has closed the question already, if any of them has changed."""
-        _, question = open_question(self, transaction, item_id, heard)
+        item, question = open_question(self, transaction, item_id, heard)
+        if not question.proposals and item.proposal and verb == "decline":  # to refuse it, one need not see all of it
+            return question, [snapshot.proposal(item.proposal)]
         if not question.proposals:
             remedy = Remedy("Use {}.", Command.REVIEW.step(self.name))
             raise SchedError("That message shows no request in full, so it has to be answered at the computer.", remedy)
