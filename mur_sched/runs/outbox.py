@@ -59,7 +59,7 @@ def held_until(queries: Queries, channel: str) -> float:
 
 def record_send_attempt(transaction: Transaction, pending: PendingDelivery) -> None:
     if pending.error is None:
-        _record_success(transaction, pending.delivery)
+        _record_success(transaction, pending)
     else:
         _record_failure(transaction, pending, pending.error)
     save_progress_of(transaction.queries, pending)
@@ -71,13 +71,16 @@ def save_progress_of(queries: Queries, pending: PendingDelivery) -> None:
         queries.save_sent_message(reference, pending.item.id, pending.delivery.channel, is_last_part=is_last_part)
 
 
-def _record_success(transaction: Transaction, delivery: Delivery) -> None:
+def _record_success(transaction: Transaction, pending: PendingDelivery) -> None:
+    delivery = pending.delivery
     delivery.state = "sent"
     delivery.error = ""
     # Another agent's turn is not the owner's reading.
     if delivery.purpose != "edit" and not delivery.channel.startswith(AGENT_PREFIX):
         transaction.queries.mark_delivered(delivery.item)
-    _notify_recovery(transaction, delivery.channel)
+    may_have_sent_nothing = delivery.purpose == "edit" or pending.is_needless or pending.message.card == ""
+    if not may_have_sent_nothing:
+        _notify_recovery(transaction, delivery.channel)
 
 
 def _record_failure(transaction: Transaction, pending: PendingDelivery, error: SendError) -> None:

@@ -413,3 +413,13 @@ def test_damaged_database_keeps_no_other_agent_from_being_answered(world, agent,
     world.tick()
 
     assert other.item(item).answer == "done"
+
+
+def test_edit_with_nothing_to_edit_does_not_say_that_a_blocked_bot_works_again(world, agent, telegram):
+    telegram.interfere = lambda request: "sendMessage" in request.path and channels.refusal(403, "bot was blocked")
+    remind(agent)
+
+    agent.done()
+    world.tick()
+
+    assert ["was given up" in notice for notice in agent.notices()] == [True]
