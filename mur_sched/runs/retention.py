@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from mur_sched.model.consent import STANDING_GRANT
 from mur_sched.model.profile import Profile
 from mur_sched.model.progress import EntryProgress
-from mur_sched.model.questions import SNOOZE
+from mur_sched.model.questions import SNOOZE, snoozed_item_id
 from mur_sched.model.text import plural
 from mur_sched.model.times import DAY
 from mur_sched.runs.budget import day_of
@@ -36,7 +36,9 @@ def prune_history(transaction: Transaction) -> bool:
     cutoff = transaction.now - KEPT_FOR
     queries = transaction.queries
     dropped_runs = _prune_runs(transaction, cutoff)
-    dropped_items = queries.drop_read_items(before=cutoff, keep=READ_ITEMS_KEPT, most=_ROWS_AT_ONCE)
+    snoozes = (entry.id for entry in transaction.profile.entries.values() if entry.added_by == SNOOZE)
+    snoozed = list(filter(None, map(snoozed_item_id, snoozes)))
+    dropped_items = queries.drop_read_items(before=cutoff, keep=READ_ITEMS_KEPT, most=_ROWS_AT_ONCE, snoozed=snoozed)
     if max(dropped_runs, dropped_items) >= _ROWS_AT_ONCE:
         return False
     _prune_unread(transaction)

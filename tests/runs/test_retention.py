@@ -3,6 +3,11 @@
 from mur_sched.model.records import InboxItem, Outcome, Run, slot_run_id
 from mur_sched.runs.context import AgentContext, HomeConfig
 from mur_sched.runs.transaction import open_transaction
+from tests.support.phones import ask, remind
+from tests.support.standins import channels
+from tests.support.standins.channels import configure
+
+serve = channels.serve
 
 
 def add_history(agent, entry, count, *, read=True, text="past"):
@@ -71,3 +76,46 @@ def test_inbox_shows_the_newest_and_marks_only_those_read(shell, agent):
 
     assert printed.count("past") == 50 and "--limit" in printed
     assert len(shell.json("inbox", "--unread")) == 70
+
+
+def prune_all_that_is_read(world, agent):
+    add_history(agent, "noisy", 10_001)
+    world.stop()
+    world.tick()
+
+
+def test_reminder_goes_on_repeating_however_many_items_follow_it(world, agent, serve):
+    configure(world.path, hook=(hook := serve()))
+    remind(agent, nag="10m")
+
+    prune_all_that_is_read(world, agent)
+    world.tick("10m")
+
+    assert hook.texts == ["Take the pill"] * 2
+
+
+def test_snoozed_reminder_is_kept_until_what_it_became_is_pruned(world, agent, serve):
+    configure(world.path, hook=serve())
+    first = remind(agent)
+    agent.snooze(first, "100d")
+    remind(agent, "Later")
+
+    world.tick("99d")
+    world.tick("1d")
+    world.tick("2h")
+    assert agent.done().answer == agent.runs()[-1].answer == "done"
+
+    remind(agent, "The newest item always stays")
+    world.tick("91d")
+    world.tick("2h")
+    assert agent.results() == ["The newest item always stays"]
+
+
+def test_card_of_a_waiting_proposal_is_kept(world, agent, serve):
+    configure(world.path, hook=serve())
+    ask(agent)
+    (card,) = agent.inbox()
+
+    prune_all_that_is_read(world, agent)
+
+    assert agent.answer(card.id, "accept").outcome.startswith("Accepted")

@@ -14,6 +14,13 @@ from mur_sched.store.queries.base import ALL, AMONG, BODY, JSON, UNREADABLE, Que
 _UNREAD, _READ_BY_OWNER, _DELIVERED = 0, 1, 2
 
 _ADD_ITEMS = f"INSERT INTO inbox (id, at, body) VALUES (?, ?, {JSON})"
+_LATEST_ITEM = f"coalesce({field('latest_item')}, item)"
+# The items that are still to be sent or repeated, the cards that wait, and the first item of each reminder that a
+# snooze has brought back, since its question is stored under that one.
+_ITEMS_IN_USE = f"""
+    SELECT item FROM outbox INDEXED BY unsent WHERE state != 'sent' AND state = 'pending'
+    UNION ALL SELECT {_LATEST_ITEM} FROM questions WHERE repeat_at NOT NULL OR is_open_proposal
+    UNION ALL SELECT item FROM questions WHERE {_LATEST_ITEM} != item AND {_LATEST_ITEM} IN (SELECT id FROM inbox)"""
 
 
 class InboxQueries(QueryBase):
@@ -91,17 +98,17 @@ class InboxQueries(QueryBase):
     def mark_delivered(self, item_id: int) -> None:
         self._sql(f"UPDATE inbox SET read = {_DELIVERED} WHERE id = ? AND read = {_UNREAD}", (item_id,))
 
-    def drop_read_items(self, *, before: float, keep: int, most: int) -> int:
-        """Drop read items that are older than `before`, or have `keep` newer ones, unless they are still to be sent.
+    def drop_read_items(self, *, before: float, keep: int, most: int, snoozed: Collection[int]) -> int:
+        """Drop read items that are older than `before`, or have `keep` newer ones, unless they are in use or snoozed.
 
         The newest item always stays, so that no id is used twice.
         """
-        pending = "SELECT item FROM outbox INDEXED BY unsent WHERE state != 'sent' AND state = 'pending'"
         newest = self.newest_item_id()
         query = f"""
             SELECT id FROM inbox INDEXED BY inbox_by_read
-            WHERE read > {_UNREAD} AND id < ? AND (id <= ? OR at < ?) AND id NOT IN ({pending}) LIMIT ?"""
-        return self._drop_items(self._sql(query, (newest, newest - keep, before, most)))
+            WHERE read > {_UNREAD} AND id < ? AND (id <= ? OR at < ?)
+            AND id NOT IN ({_ITEMS_IN_USE}) AND id NOT {AMONG} LIMIT ?"""
+        return self._drop_items(self._sql(query, (newest, newest - keep, before, as_json(list(snoozed)), most)))
 
     def entry_with_most_unread(self) -> tuple[str, int]:
         """Its id, and the number of its unread items. This reads them all."""
@@ -112,10 +119,9 @@ class InboxQueries(QueryBase):
         return entry, count
 
     def drop_oldest_unread(self, entry: str, count: int) -> int:
-        pending = "SELECT item FROM outbox INDEXED BY unsent WHERE state != 'sent' AND state = 'pending'"
         query = f"""
             SELECT id FROM inbox WHERE read = {_UNREAD} AND coalesce({field("entry")}, '') = ?
-            AND id NOT IN ({pending}) ORDER BY id LIMIT ?"""
+            AND id NOT IN ({_ITEMS_IN_USE}) ORDER BY id LIMIT ?"""
         return self._drop_items(self._sql(query, (entry, count)))
 
     def _drop_items(self, rows: Iterable[tuple[int]]) -> int:
