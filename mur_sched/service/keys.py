@@ -8,23 +8,24 @@ from mur_sched.errors import SchedError
 from mur_sched.execution.runners.presets import program_names, with_preset
 from mur_sched.model.config import variables_in
 from mur_sched.model.entry import Turn
+from mur_sched.model.masking import Masker
 from mur_sched.model.profile import Profile
 from mur_sched.model.runner_variables import keys_for
 from mur_sched.store.editing import edit_yaml
 from mur_sched.store.editing.secrets import save_secrets
 from mur_sched.store.home import Home
 
-_SECRET = "KEY|TOKEN|SECRET|PASSWORD|AUTH|HEADERS"
+_NAMES_A_SECRET = "(?i)key|token|secret|passw|pass$|auth|headers|hook"
 
 
 def plain_settings(home: Home) -> dict[str, str]:
-    return {name: os.environ[name] for name in _read_in_this_shell(home) if not re.search(_SECRET, name)}
+    return {name: os.environ[name] for name in _read_in_this_shell(home) if not _is_secret(name)}
 
 
 def save_keys(home: Home) -> list[str]:
     """Copy to secrets.env those that it lacks, and return their names."""
     stored = home.secrets()
-    missing = [name for name in _read_in_this_shell(home) if re.search(_SECRET, name) and name not in stored]
+    missing = [name for name in _read_in_this_shell(home) if _is_secret(name) and name not in stored]
     if missing:
         with edit_yaml(home.config_path):
             save_secrets(home, {name: os.environ[name] for name in missing})
@@ -34,6 +35,12 @@ def save_keys(home: Home) -> list[str]:
 def differing_keys(home: Home) -> list[str]:
     stored = home.secrets()
     return [name for name in _read_in_this_shell(home) if stored.get(name, os.environ[name]) != os.environ[name]]
+
+
+def _is_secret(name: str) -> bool:
+    """By its name, or by its value: a token, or an address with a password."""
+    value = os.environ[name]
+    return bool(re.search(_NAMES_A_SECRET, name)) or Masker().output(value) != value
 
 
 def _read_in_this_shell(home: Home) -> list[str]:

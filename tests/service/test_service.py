@@ -140,3 +140,17 @@ def test_systemd_verifies_the_unit_and_reads_awkward_paths_back(tmp_path, folder
     # systemd shows the words as a shell would quote them, and halves `$$` only when it starts the program.
     words = shlex.split(re.search("Command Line: (.*)", as_read)[1].replace("\\$\\$", "$"))
     assert words[-len(launch.argv) :] == launch.argv
+
+
+def test_secret_that_a_runner_names_stays_out_of_the_definition(account):
+    agents.create(Home(account.home), "mur", command="cat")
+    profile = account.home / "agents/mur/profile.yaml"
+    shell = {"DATABASE": "postgres://me:hush-1@db/shop", "shop_token": "hush-2", "SMTP_PASS": "hush-3", "SHOP": "north"}
+    env = json.dumps({name: f"${{{name}}}" for name in shell})
+    profile.write_text(profile.read_text().replace("\nscheduler:\n", f"\nscheduler:\n  env: {env}\n"))
+
+    account("service", "install", "--manager", "process", "--no-start", env=shell)
+
+    definition = (account.home / "service.json").read_text()
+    assert "north" in definition and "hush" not in definition
+    assert Home(account.home).secrets().keys() == shell.keys() - {"SHOP"}
