@@ -34,6 +34,11 @@ def start_attempt(transaction: Transaction, run: Run, *, is_over_budget: bool = 
             notify_not_run(transaction, make_timeline(run.entry_snapshot, transaction.progress(run.entry)), run, why)
         finish_without_running(transaction, run, Outcome.SKIPPED, why)
         return None
+    if is_over_budget and run.attempts:  # as `skipped`, its failure would be neither told of nor counted
+        error = f"{run.error}\nIt was not tried again. {OVER_BUDGET}"
+        record_result(transaction, run.entry_snapshot, run, Result(run.output, error, Outcome.FAILED))
+        _end_entry_after(transaction, run)
+        return None
     if is_over_budget:
         tell_of_skipping(transaction, run)
         finish_without_running(transaction, run, Outcome.SKIPPED, OVER_BUDGET)

@@ -188,3 +188,17 @@ def test_terminal_codes_are_removed_before_output_is_judged(world, agent):
     assert printing(r"\033[1;31mDisk\033[0m \033]8;;http://x\007full\033]8;;\007").output == "Disk full"
     assert printing(r"\033[0m\033[?25h").outcome == "silent"
     assert agent.results() == ["Disk full"]
+
+
+def test_failure_is_told_of_when_the_budget_leaves_no_room_for_its_retry(world):
+    Replies(world, RuntimeError("model is down"))
+    agent = world.create("mur")
+    agent.configure("scheduler: {budget: {turns_per_day: 1}}")
+    agent.add(cron="0 9 * * *", retries=2, name="morning", message="Take the pill")
+
+    world.tick("1h")
+    world.tick("5s")
+
+    assert (agent.outcomes(), agent.usage().turns) == (["failed"], 1)
+    (notice,) = agent.notices()
+    assert all(text in notice for text in ("model is down", "budget was spent", "Take the pill"))
