@@ -26,7 +26,7 @@ _IS_RUN_OF_ENTRY = """seq IN (
 class RunQueries(QueryBase):
     def add_run(self, run: Run) -> bool:
         """False if a run with this id was ever recorded."""
-        if run.id in self._queued_runs or (run.id <= self._greatest_run_id and self.run(run.id)):
+        if run.id in self._queued_runs or (run.id <= self._greatest_run_id and self._is_stored(run)):
             return False
         self._queued_runs.add(run.id)
         self._queued[_ADD_RUNS].append((run.id, run.entry, int(run.phase != "finished"), json.encode(run)))
@@ -37,6 +37,20 @@ class RunQueries(QueryBase):
         """Ids sort by time, so a punctual slot's is past it, and needs no looking up."""
         greatest: str | None = self._sql("SELECT max(id) FROM runs").fetchone()[0]
         return greatest or ""
+
+    def _is_stored(self, run: Run) -> bool:
+        """An id starts with the agent's name. After a rename, those of the former name may sort after all new ones."""
+        agent = run.agent
+        if agent not in self._greatest_run_ids:
+            past_its_ids = f"{agent}/"  # the character after the dot that follows the name
+            (greatest,) = self._sql("SELECT max(id) FROM runs WHERE id < ?", (past_its_ids,)).fetchone()
+            self._greatest_run_ids[agent] = greatest or ""
+        return run.id <= self._greatest_run_ids[agent] and self.run(run.id) is not None
+
+    @cached_property
+    def _greatest_run_ids(self) -> dict[str, str]:
+        """By the agent's name."""
+        return {}
 
     def save_run(self, run: Run) -> None:
         self._sql("UPDATE runs SET open = ?, body = ? WHERE id = ?", (run.phase != "finished", as_json(run), run.id))
