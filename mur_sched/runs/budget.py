@@ -59,7 +59,7 @@ def check_budget(transaction: Transaction, run: Run, turns_running: Iterable[Run
     return settings.budget.decide(spent, total_of(recent), len(list(turns_running)))
 
 
-def tell_of_skipping(transaction: Transaction, run: Run) -> None:
+def notify_of_skipping(transaction: Transaction, run: Run) -> None:
     """One notice a day. A turn that has no other chance delivers its message, as a reminder would."""
     settings, entry = transaction.profile.settings, run.entry_snapshot
     assert settings.budget and entry

@@ -59,8 +59,8 @@ def account_for_change(
 ) -> None:
     """Give a record to the slots that were due when an entry was paused, retimed, ended or removed.
 
-    `before` has a copy of the facts from before the change. `after` has the transaction's own, or is None if the entry
-    is gone.
+    `before` has a copy of the progress from before the change. `after` has the transaction's own, or is None if the
+    entry is gone.
     """
     entry = before.entry
     progress = transaction.progress(before.entry.id)
@@ -113,7 +113,7 @@ def _keep_due_slots(before: Timeline, after: Timeline, due: SlotRange, changed_a
 def advance_cursor(transaction: Transaction, entry: Entry, slots: SlotRange) -> None:
     progress = transaction.progress(entry.id)
     progress.cursor = slots.last - entry.delay
-    progress.slots_used = progress.slots_used + slots.count
+    progress.slots_used += slots.count
 
 
 def end_if_exhausted(transaction: Transaction, timeline: Timeline) -> None:

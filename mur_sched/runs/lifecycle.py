@@ -10,8 +10,8 @@ from mur_sched.model.records import Outcome, Run
 from mur_sched.model.text import one_line, truncate
 from mur_sched.model.timeline import Timeline, make_timeline
 from mur_sched.model.times import DAY
-from mur_sched.runs.artifacts import save_artifacts
-from mur_sched.runs.budget import OVER_BUDGET, count_usage, tell_of_skipping
+from mur_sched.runs.artifacts import save_artifact
+from mur_sched.runs.budget import OVER_BUDGET, count_usage, notify_of_skipping
 from mur_sched.runs.endings import NO_RUNTIME, end_if_exhausted, notify_not_run
 from mur_sched.runs.permissions import close_requests_of
 from mur_sched.runs.results import asks_for_an_answer, deliver_result
@@ -40,7 +40,7 @@ def start_attempt(transaction: Transaction, run: Run, *, is_over_budget: bool = 
         _end_entry_after(transaction, run)
         return None
     if is_over_budget:
-        tell_of_skipping(transaction, run)
+        notify_of_skipping(transaction, run)
         finish_without_running(transaction, run, Outcome.SKIPPED, OVER_BUDGET)
         return None
     entry = current or run.entry_snapshot
@@ -124,8 +124,8 @@ def record_attempt(transaction: Transaction, run: Run, result: Result) -> None:
     if unanswered and result.failure:
         asked = ", ".join(f"`{one_line(each.permission.request.rule, 200)}`" for each in unanswered if each.permission)
         result = replace(result, error=f"{result.error}\nIt was waiting for permission to use {asked}. That is closed.")
-    for file in result.files:
-        save_artifacts(transaction, file)
+    for artifact in result.files:
+        save_artifact(transaction, artifact)
     session_key = _session_key(entry, run)
     if result.session and session_key:
         transaction.queries.save_note(session_key, result.session)

@@ -62,14 +62,9 @@ def _recover_database(transaction: Transaction, lost_until: float) -> None:
 
 def _recover_damaged_entries(transaction: Transaction) -> bool:
     stored = transaction.load_progress()
-    damaged = [
-        written
-        for written in transaction.profile.written_entries
-        if written.id in stored and stored[written.id].unknown_reason
-    ]
-    damaged = [
-        written for written in damaged if not stored[written.id].digest
-    ]  # the others have been dealt with before
+    # What stands in for a damaged row has no digest until it has been dealt with here.
+    damaged_ids = {entry_id for entry_id, each in stored.items() if each.unknown_reason and not each.digest}
+    damaged = [written for written in transaction.profile.written_entries if written.id in damaged_ids]
     for written in damaged:
         if written.entry:
             _void_slots(transaction, written, written.entry, transaction.now)
@@ -93,7 +88,7 @@ def _void_slots(transaction: Transaction, written: WrittenEntry, entry: Entry, u
     progress.removed_at = None
     progress.void_until = max(progress.void_until, int(until) - entry.delay)
     if passed:
-        progress.slots_used = progress.slots_used + passed
+        progress.slots_used += passed
         progress.has_run = True
         progress.has_reported = True
     if entry.is_bounded and timeline.pending(transaction.now) is None:

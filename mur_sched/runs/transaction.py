@@ -53,7 +53,7 @@ class Transaction:
         return found
 
     def progress(self, entry_id: str) -> EntryProgress:
-        """Change them in place; they are saved when the transaction ends."""
+        """Change it in place; it is saved when the transaction ends."""
         if entry_id not in self._progress:
             self._progress[entry_id] = replace(self._as_stored(entry_id) or EntryProgress())
         return self._progress[entry_id]

@@ -166,6 +166,7 @@ class Dispatcher:
         self._interrupt(agent)
         self._waiting.pop(agent, None)
         self._active.pop(agent, None)
+        self._waiting_for_budget.pop(agent, None)
 
     def _interrupt(self, agent: str) -> None:
         for active in list(self._active.get(agent, {}).values()):

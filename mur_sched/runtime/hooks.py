@@ -20,12 +20,9 @@ class Event(Struct, gc=False):
     proposal: ProposalView | None = None
 
 
-Listener = Callable[[Sequence[Event]], None]
-
-
 class RuntimeHooks(Struct, frozen=True, kw_only=True):
     runner: HostedRunner | None = None
     channels: Mapping[str, HostedChannel] = {}
     listeners: dict[str, str] = {}  # the one of `channels` that gets every `result`, or every `notice`
-    on_events: Listener | None = None
+    on_events: Callable[[Sequence[Event]], None] | None = None
     wants_proposals: bool = False

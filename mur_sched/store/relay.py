@@ -54,20 +54,20 @@ class RelayedConnection:
         raise DatabaseError("The records cannot be written from inside the sandbox.")
 
 
-def ask(path: Path, question: QueryRequest) -> QueryResponse:
+def ask(path: Path, request: QueryRequest) -> QueryResponse:
     try:
         with socket.socket(socket.AF_UNIX) as connection, short_name(path) as name:
             connection.settimeout(_TIMEOUT)
             connection.connect(name)
-            connection.sendall(msgpack.encode(question))
+            connection.sendall(msgpack.encode(request))
             connection.shutdown(socket.SHUT_WR)
             with connection.makefile("rb") as stream:
-                answer = msgpack.decode(stream.read(), type=QueryResponse)
+                response = msgpack.decode(stream.read(), type=QueryResponse)
     except (OSError, DecodeError) as error:
         raise DatabaseError(f"The records cannot be read from inside this sandbox: {error}.", "Try again.") from None
-    if answer.error:
-        raise DatabaseError(answer.error, answer.remedy)
-    return answer
+    if response.error:
+        raise DatabaseError(response.error, response.remedy)
+    return response
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""Answering a sandbox's questions about its own agent's records. The questions are untrusted."""
+"""Answering a sandbox's queries about its own agent's records. The queries are untrusted."""
 
 import os
 import socket
@@ -15,7 +15,7 @@ from mur_sched.files import storage_errors
 from mur_sched.store.home import AgentFolder
 from mur_sched.store.relay import QueryRequest, QueryResponse, short_name
 
-_LONGEST_QUESTION = 1 << 20
+_LONGEST_REQUEST = 1 << 20
 _CLIENT_TIMEOUT = 5.0
 
 
@@ -39,26 +39,26 @@ def serving_records(folder: AgentFolder) -> Iterator[Path]:
 
 
 def _serve(listener: socket.socket, folder: AgentFolder) -> None:
-    """One question at a time, with a rest as long as the work, so that the owner's writes always find a gap."""
+    """One request at a time, with a rest as long as the work, so that the owner's writes always find a gap."""
     with listener, suppress(OSError):
         while True:
             connection, _ = listener.accept()
             worked = 0.0
             with connection, connection.makefile("rb") as stream, suppress(OSError, DecodeError, RecursionError):
                 connection.settimeout(_CLIENT_TIMEOUT)
-                question = msgpack.decode(stream.read(_LONGEST_QUESTION), type=QueryRequest)
+                request = msgpack.decode(stream.read(_LONGEST_REQUEST), type=QueryRequest)
                 began = time.monotonic()
-                answer = _answer(folder, question)
+                response = _response_to(folder, request)
                 worked = time.monotonic() - began
-                connection.sendall(msgpack.encode(answer))
+                connection.sendall(msgpack.encode(response))
             time.sleep(min(worked, 1))
 
 
-def _answer(folder: AgentFolder, question: QueryRequest) -> QueryResponse:
-    if not question.query:
+def _response_to(folder: AgentFolder, request: QueryRequest) -> QueryResponse:
+    if not request.query:
         return QueryResponse(lock_info=folder.lock_info())
     try:
-        return QueryResponse(folder.database.untrusted_query(question.query, question.arguments))
+        return QueryResponse(folder.database.untrusted_query(request.query, request.arguments))
     except SchedError as error:
         return QueryResponse(error=error.cause, remedy=error.remedy)
 

@@ -99,7 +99,7 @@ class RemoteAttempt:
                 if error.status == RPCStatusCode.NOT_FOUND and not error.message.lower().startswith("namespace"):
                     return None
             except SchedError:
-                pass  # whoever watches the queue tells the owner
+                pass  # the queue's monitor tells the owner
             await asyncio.sleep(_TRY_AGAIN_IN)
 
 

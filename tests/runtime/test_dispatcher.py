@@ -43,7 +43,7 @@ def test_long_run_is_skipped_over_and_delays_nobody(world, agent):
     assert agent.outcomes("slow") == ["ok", "skipped"]
 
 
-def test_turns_in_one_conversation_take_turns(world, agent):
+def test_turns_that_share_a_conversation_run_one_after_the_other(world, agent):
     runner = Held(world)
     for name, conversation in [("a", "main"), ("b", "main"), ("c", "fresh")]:
         agent.add(id=name, in_="1m", conversation=conversation, message=name)

@@ -10,22 +10,22 @@ from mur_sched.store.queries.base import ALL, AMONG, BODY, UNREADABLE, QueryBase
 
 
 class ConsentQueries(QueryBase):
-    def add_event(self, decision: AuditEvent) -> None:
-        self._sql("INSERT INTO decisions (at, body) VALUES (?, ?)", (decision.at, as_json(decision)))
+    def add_event(self, event: AuditEvent) -> None:
+        self._sql("INSERT INTO decisions (at, body) VALUES (?, ?)", (event.at, as_json(event)))
 
     def events(self, *kinds: str, since: float = 0, limit: int = ALL) -> list[AuditEvent]:
         """The newest `limit` decisions of these kinds, or of any, oldest first."""
         wanted = f"at >= ? AND (? OR {field('decision')} {AMONG})"
         query = f"SELECT at, {BODY} FROM decisions WHERE {wanted} ORDER BY seq DESC LIMIT ?"
-        decisions = []
+        events = []
         decode = json.Decoder(AuditEvent).decode
         for at, body in self._sql(query, (since, not kinds, as_json(kinds), limit)):
             try:
-                decisions.append(decode(body))
+                events.append(decode(body))
             except UNREADABLE as error:
-                decisions.append(damaged.damaged_event(at, error))
+                events.append(damaged.damaged_event(at, error))
                 self.damage.append("a line of the log")
-        return decisions[::-1]
+        return events[::-1]
 
     def drop_events(self, *, before: float, keep: int) -> None:
         """Drop those that are older than `before` and also have `keep` newer ones."""
