@@ -55,8 +55,7 @@ def test_run_that_is_ended_keeps_what_it_printed(world, tmp_path, work, ending):
     assert (run.outcome, run.output) == (ending, "so far") and "\ntrouble" in run.error
 
 
-def test_script_that_finished_while_the_runtime_was_frozen_is_judged_by_its_result(shell, tmp_path):
-    shell("agent", "create", "mur")
+def test_script_that_finished_while_the_runtime_was_frozen_is_judged_by_its_result(shell, agent, tmp_path):
     script = f"kill -STOP $PPID; echo finished; (sleep 3; kill -CONT $PPID) >/dev/null 2>&1 & echo >> {tmp_path}/runs"
     shell("schedule", "add", "mur", "--in", "1s", "--timeout", "2s", "--retries", "1", "--exec", f"sleep 0.2; {script}")
 

@@ -3,6 +3,7 @@
 import logging
 import shutil
 import sqlite3
+import time
 from contextlib import closing
 
 import pytest
@@ -98,11 +99,11 @@ def test_copy_of_the_whole_folder_is_no_loss(world, agent):
 
 
 @pytest.mark.parametrize("junk", ["'{\"half'", "x'fffe00'", "'[1]'"])
-def test_damaged_rows_are_named_and_the_others_still_work(shell, junk):
-    shell("agent", "create", "mur")
+def test_damaged_rows_are_named_and_the_others_still_work(shell, world, agent, junk):
+    world.clock.now = time.time()
     for name in ("hurt", "whole"):
-        shell("schedule", "add", "mur", "--id", name, "--every", "1h", "--message", f"{name} text")
-        shell("schedule", "fire", "mur", name)
+        agent.fire(agent.add(id=name, every="1h", message=f"{name} text").id)
+    world.stop()
     with closing(sqlite3.connect(shell.home / "agents/mur/state.db")) as database, database:
         database.execute(f"UPDATE entries SET facts = {junk} WHERE id = 'hurt'")
         for table in ("runs", "inbox", "decisions"):

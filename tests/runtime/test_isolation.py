@@ -6,8 +6,11 @@ from contextlib import ExitStack, closing
 
 import pytest
 
+from mur_sched.actions.owner import Owner, agents
 from mur_sched.actions.owner.health import health
 from mur_sched.errors import SchedError
+from mur_sched.store.home import Home
+from mur_sched.store.signals import Signal, write_signal
 from tests.support.harness import put, wait_for
 
 
@@ -19,9 +22,10 @@ def drop(agent, count, text):
 @pytest.mark.parametrize("lock", ["BEGIN EXCLUSIVE", "BEGIN; SELECT * FROM entries"])
 def test_held_databases_do_not_keep_another_agent_waiting(shell, lock):
     held = [f"held{number}" for number in range(4)]
+    home = Home(shell.home)
     for name in (*held, "free"):
-        shell("agent", "create", name)
-        shell("schedule", "add", name, "--every", "1s", "--message", "tick")
+        agents.create(home, name)
+        Owner(home, name).add({"every": "1s", "message": "tick"})
     runtime = shell.runtime()
 
     with ExitStack() as stack:
@@ -30,8 +34,8 @@ def test_held_databases_do_not_keep_another_agent_waiting(shell, lock):
             cursor = stack.enter_context(closing(sqlite3.connect(path, isolation_level=None))).cursor()
             for statement in lock.split(";"):
                 cursor.execute(statement).fetchall()
-            shell("agent", "touch", name)  # so that each needs a survey
-        shell("schedule", "add", "free", "--id", "new", "--in", "1s", "--message", "meanwhile")
+            write_signal(home.agent(name), Signal("touch", home.now()))  # so that each needs a reload
+        Owner(home, "free").add({"id": "new", "in": "1s", "message": "meanwhile"})
 
         while (event := runtime.next_event("run", timeout=20))["entry"] != "new":
             pass

@@ -341,10 +341,9 @@ def test_result_waits_for_a_paused_agent(world, agent):
     assert other.results() == ["Stretch"]
 
 
-def test_hanging_channel_delays_no_firing_and_no_other_channel(shell, serve):
+def test_hanging_channel_delays_no_firing_and_no_other_channel(shell, agent, serve):
     stuck, phone = serve(), serve()
     stuck.hang()
-    shell("agent", "create", "mur")
     configure(shell.home, "stuck, phone", stuck=stuck, phone=phone)
     runtime = shell.runtime()
     shell("schedule", "add", "mur", "--every", "1s", "--max-runs", "2", "--message", "tick")
@@ -356,11 +355,11 @@ def test_hanging_channel_delays_no_firing_and_no_other_channel(shell, serve):
     assert len(stuck.requests) == 1
 
 
-def test_fire_and_drain_see_sends_through_and_exit(shell, serve):
+def test_fire_and_drain_see_sends_through_and_exit(shell, world, serve):
     hook = serve()
     hook.fail_with(500)
-    shell("agent", "create", "a")
-    shell("agent", "create", "b", "--command", "tail -n 1")
+    world.create("a")
+    world.create("b", command="tail -n 1")
     configure(shell.home, ops=hook)
     shell("schedule", "add", "a", "--every", "1h", "--message", "hello", "--sends-to", "b")
 
@@ -372,9 +371,8 @@ def test_fire_and_drain_see_sends_through_and_exit(shell, serve):
     assert sorted((body["agent"], body["text"]) for body in hook.taken) == [("a", "hello"), ("b", "hello")]
 
 
-def test_runtime_with_no_channel_loads_no_sending_library(shell):
-    shell("agent", "create", "mur")
-    shell("schedule", "add", "mur", "--every", "1h", "--message", "hello")
+def test_runtime_with_no_channel_loads_no_sending_library(shell, agent):
+    agent.add(every="1h", message="hello")
 
     imports = shell("schedule", "fire", "mur", "0", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
 
