@@ -1,19 +1,8 @@
 """NAME left out, verbs at the top level, and the bare command."""
 
 import pytest
-from typer.testing import CliRunner
 
-from mur_sched.cli.root import app
 from tests.support.tool_calls import Model
-
-
-@pytest.fixture
-def run(world, agent):
-    def run(*words):
-        result = CliRunner().invoke(app, ["--home", str(world.path), *words], prog_name="mur-sched")
-        return result.output + str(result.exception or "")
-
-    return run
 
 
 def test_every_form_of_a_command_does_the_same(run, agent):

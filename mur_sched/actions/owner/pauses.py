@@ -8,10 +8,11 @@ from mur_sched.actions.snapshot import AgentSnapshot
 from mur_sched.actions.sync.hand_edits import summary_of
 from mur_sched.actions.views import EntryView
 from mur_sched.commands import Command, Remedy
-from mur_sched.errors import SchedError
+from mur_sched.errors import FieldsError, SchedError
 from mur_sched.model.consent import OWNER
 from mur_sched.model.entry_input import unset_fields
-from mur_sched.model.field_types import to_raw
+from mur_sched.model.field_types import read_request, to_raw
+from mur_sched.model.fields import SHORTHANDS
 from mur_sched.model.occurrences import read_end_of_pause
 from mur_sched.model.profile import WrittenEntry
 from mur_sched.model.progress import State
@@ -25,16 +26,18 @@ _PAUSE_FIELDS = ("enabled", "paused_until")
 
 
 class PauseActions(OwnerBase):
-    def pause(self, reference: Reference | None = None, *, until: object = None) -> list[EntryView]:
+    def pause(
+        self, reference: Reference | None = None, *, until: object = None, span: object = None
+    ) -> list[EntryView]:
         """Pause an entry, or the whole agent. The slots in a pause are not missed: there are none.
 
-        With `until`, it resumes by itself. A bare date means after that whole day.
+        With `until`, or a `span` such as `2w`, it resumes by itself. A bare date means after that whole day.
         """
         with self.editing_profile() as edit:
             snapshot = edit.snapshot
             written = None if reference is None else _require_pausable(snapshot, reference, "paused")
             zone = snapshot.profile.zone_of(written.id) if written else snapshot.settings.zone
-            end = None if until is None else read_end_of_pause(to_raw(until), zone, edit.now)
+            end = _end_of_pause(until, span, zone, edit.now)
             if written:
                 _pause_entry(edit, written, end)
             else:
@@ -71,6 +74,14 @@ class PauseActions(OwnerBase):
                 for written in snapshot.profile.written_entries
                 if only is None or written.id == only.id
             ]
+
+
+def _end_of_pause(until: object, span: object, zone: str, now: float) -> int | None:
+    if span is None:
+        return None if until is None else read_end_of_pause(to_raw(until), zone, now)
+    if until is not None:
+        raise FieldsError({"for": "Give `for` or `until`, not both."})
+    return int(now) + int(read_request({"for": span}, SHORTHANDS)["for"])
 
 
 def _pause_entry(edit: "ProfileEdit", written: WrittenEntry, end: int | None) -> None:

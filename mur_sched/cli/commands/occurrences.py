@@ -12,6 +12,7 @@ from mur_sched.cli.render.output import show
 from mur_sched.cli.render.records import entry_line, entry_table
 from mur_sched.model.text import one_line
 from mur_sched.model.time_text import format_end_of_pause
+from mur_sched.model.times import is_duration
 
 
 def skip(
@@ -62,14 +63,22 @@ def pause(
     until: Annotated[
         str | None, typer.Option(metavar="TIME", help="Resume by itself then. A bare date means after that whole day.")
     ] = None,
+    span: Annotated[
+        str | None, typer.Option("--for", metavar="DURATION", help="Resume by itself after this long, such as 2w.")
+    ] = None,
     json: o.Json = False,
 ) -> None:
     """Pause an entry, or the whole agent.
 
     `mur-sched pause --until "the 14th"`
+
+    `mur-sched pause stand-up --for 2w`
     """
+    if until and is_duration(until):
+        raise typer.BadParameter("--until takes a date or a time. Give a length of time to --for.")
     owner = Owner(o.home(ctx), agent)
-    show(owner.pause(entry, until=until), json, lambda views: _after_pause_or_resume("Paused", owner, entry, views))
+    views = owner.pause(entry, until=until, span=span)
+    show(views, json, lambda views: _after_pause_or_resume("Paused", owner, entry, views))
 
 
 def resume(ctx: typer.Context, agent: o.AgentName, entry: o.AnyEntry = None, json: o.Json = False) -> None:

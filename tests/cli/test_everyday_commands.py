@@ -1,0 +1,20 @@
+"""What the everyday commands accept, and whether what they say is so."""
+
+import pytest
+
+from tests.support.harness import at
+
+
+@pytest.mark.parametrize("entry", [None, "pills"])
+def test_pause_for_a_length_of_time_ends_by_itself(world, agent, entry):
+    agent.add(cron="0 9 * * *", message="Pills", name="pills")
+
+    assert agent.pause(entry, span="2w")[0].next == at("2026-09-15T09:00Z")
+    world.tick("2026-09-15T09:00Z")
+    assert agent.outcomes() == ["ok"]
+
+
+def test_pause_takes_a_length_or_an_end(run):
+    assert "Paused mur until" in run("pause", "--for", "2w")
+    assert "not both" in run("pause", "--for", "2w", "--until", "tomorrow")
+    assert "--for" in run("pause", "--until", "2w")
