@@ -18,3 +18,17 @@ def test_pause_takes_a_length_or_an_end(run):
     assert "Paused mur until" in run("pause", "--for", "2w")
     assert "not both" in run("pause", "--for", "2w", "--until", "tomorrow")
     assert "--for" in run("pause", "--until", "2w")
+
+
+def test_resume_says_when_nothing_was_paused(run, agent):
+    run("add", "every day at 9", "Pills", "--name", "pills")
+    assert run("resume", "pills").startswith("Not paused, so nothing was changed")
+
+    run("pause", "pills")
+    said = run("resume")
+    assert said.startswith("mur is not paused") and "Pills" in said and "mur-sched resume mur ENTRY" in said
+
+    assert run("resume", "pills").startswith("Resumed")
+    run("pause")
+    assert run("resume").startswith("Resumed mur.")
+    assert [each.decision for each in agent.decisions()] == ["added", "paused", "resumed", "paused", "resumed"]

@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING, Literal
 
+from msgspec import Struct
+
 from mur_sched.actions.owner.base import OwnerBase
 from mur_sched.actions.reader import Reference
 from mur_sched.actions.snapshot import AgentSnapshot
@@ -23,6 +25,11 @@ if TYPE_CHECKING:
     from mur_sched.actions.owner.profile_edit import ProfileEdit
 
 _PAUSE_FIELDS = ("enabled", "paused_until")
+
+
+class Resumption(Struct):
+    entries: list[EntryView]
+    was_needed: bool
 
 
 class PauseActions(OwnerBase):
@@ -50,11 +57,15 @@ class PauseActions(OwnerBase):
 
         This also ends the wait after a lost database, and the silence after a clock that was set back.
         """
+        return self.resume_if_needed(reference).entries
+
+    def resume_if_needed(self, reference: Reference | None = None) -> Resumption:
+        """The same, for a front end that says whether there was anything to resume."""
         with self.editing_profile() as edit:
             snapshot = edit.snapshot
             written = None if reference is None else _require_pausable(snapshot, reference, "resumed")
             if written is None:
-                _resume_agent(edit)
+                was_needed = _resume_agent(edit)
             elif snapshot.settings.is_paused(edit.now):
                 raise SchedError(
                     f"All of {self.name} is paused.", Remedy("Run {} first.", Command.RESUME.step(self.name))
@@ -62,10 +73,12 @@ class PauseActions(OwnerBase):
             elif snapshot.state(written) != State.ACTIVE:
                 edit.rewrite(written, unset_fields(written.values, _PAUSE_FIELDS))
                 edit.transaction.progress(written.id).resume(edit.now)
+                was_needed = True
             else:
-                _end_silence(edit, written)
-            _log(edit, "resumed", written)
-        return self._views(written)
+                was_needed = _end_silence(edit, written)
+            if was_needed:
+                _log(edit, "resumed", written)
+        return Resumption(self._views(written), was_needed)
 
     def _views(self, only: WrittenEntry | None) -> list[EntryView]:
         with self.plain_snapshot() as snapshot:
@@ -103,34 +116,39 @@ def _pause_agent(edit: "ProfileEdit", end: int | None) -> None:
         scheduler["paused_until"] = iso(end, edit.snapshot.settings.zone)
 
 
-def _resume_agent(edit: "ProfileEdit") -> None:
+def _resume_agent(edit: "ProfileEdit") -> bool:
+    """False if it was not paused, and no entry was waiting or silent."""
     snapshot = edit.snapshot
     was_paused = snapshot.settings.is_paused(edit.now)
     if was_paused:
         for name in _PAUSE_FIELDS:
             edit.file.mapping("scheduler").pop(name, None)
+    was_needed = was_paused
     edit.transaction.load_progress()
     for written in snapshot.written_entries.values():
         progress = edit.transaction.progress(written.id)
         if was_paused or progress.unknown_reason:
             progress.void_until = int(edit.now)
+            was_needed = True
         if not was_paused:  # the end of an ordinary pause says nothing of an entry that may have been cancelled
             progress.unknown_reason = ""
-        _end_silence(edit, written)
+        was_needed |= _end_silence(edit, written)
+    return was_needed
 
 
-def _end_silence(edit: "ProfileEdit", written: WrittenEntry) -> None:
-    """Go on from the present, if the entry had got ahead of a clock that was then set back."""
+def _end_silence(edit: "ProfileEdit", written: WrittenEntry) -> bool:
+    """Go on from the present, if the entry had got ahead of a clock that was then set back. True if it had."""
     timeline = edit.snapshot.timeline(written)
     now = int(edit.now)
     reached = timeline.silenced_until(now) if timeline else None
     if timeline is None or reached is None:
-        return
+        return False
     progress = edit.transaction.progress(written.id)
     progress.cursor = min(progress.cursor, now)
     progress.void_until = now
     if now < timeline.progress.since <= reached:  # it was added while the clock was ahead
         edit.rewrite(written, written.values | {"since": now})
+    return True
 
 
 def _log(edit: "ProfileEdit", done: str, written: WrittenEntry | None, until: str = "") -> None:

@@ -10,6 +10,8 @@ from mur_sched.actions.views import AdjustedEntry, EntryView
 from mur_sched.cli import options as o
 from mur_sched.cli.render.output import show
 from mur_sched.cli.render.records import entry_line, entry_table
+from mur_sched.commands import Command
+from mur_sched.model.progress import State
 from mur_sched.model.text import one_line
 from mur_sched.model.time_text import format_end_of_pause
 from mur_sched.model.times import is_duration
@@ -84,7 +86,22 @@ def pause(
 def resume(ctx: typer.Context, agent: o.AgentName, entry: o.AnyEntry = None, json: o.Json = False) -> None:
     """Resume a paused, suspended or cancelled entry, or the whole agent. Nothing is caught up."""
     owner = Owner(o.home(ctx), agent)
-    show(owner.resume(entry), json, lambda views: _after_pause_or_resume("Resumed", owner, entry, views))
+    resumption = owner.resume_if_needed(entry)
+    if resumption.was_needed:
+        show(resumption.entries, json, lambda views: _after_pause_or_resume("Resumed", owner, entry, views))
+    else:
+        show(resumption.entries, json, lambda views: _nothing_to_resume(owner, entry, views))
+
+
+def _nothing_to_resume(owner: Owner, entry: str | None, views: list[EntryView]) -> Iterator[str]:
+    if entry is not None:
+        yield from entry_line("Not paused, so nothing was changed:", views[0], owner.home.now())
+        return
+    yield f"{owner.name} is not paused, so nothing was changed."
+    paused = [view for view in views if view.state in (State.PAUSED, State.SUSPENDED)]
+    if paused:
+        yield from entry_table(paused)
+        yield f"To resume one of these: {Command.RESUME.step(owner.name, 'ENTRY')}"
 
 
 def _after_adjustment(view: AdjustedEntry, owner: Owner) -> Iterator[str]:
