@@ -32,3 +32,14 @@ def test_resume_says_when_nothing_was_paused(run, agent):
     run("pause")
     assert run("resume").startswith("Resumed mur.")
     assert [each.decision for each in agent.decisions()] == ["added", "paused", "resumed", "paused", "resumed"]
+
+
+def test_bare_restore_lists_what_can_be_restored(run, agent):
+    assert "nothing to restore" in run("restore")
+    run("add", "every day at 9", "Pills", "--id", "first")
+    run("remove", "first")
+
+    assert "Pills" in run("restore") and '"id": "first"' in run("restore", "mur", "--json")
+    assert agent.entries() == []
+    assert "Restored" in run("restore", "first")
+    assert "nothing to restore" in run("restore")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import asdict
 
 from mur_sched.actions.owner.base import OwnerBase
-from mur_sched.actions.owner.removed_entries import restore
+from mur_sched.actions.owner.removed_entries import RestorableEntry, restorable_views, restore
 from mur_sched.actions.reader import Reference, entry_detail
 from mur_sched.actions.snapshot import AgentSnapshot
 from mur_sched.actions.sync.hand_edits import summary_of
@@ -119,6 +119,11 @@ class EntryActions(OwnerBase):
             edit.remove(written)
             edit.transaction.log_event("removed", written.id, OWNER, summary_of(written, edit.now))
         return view
+
+    def restorable(self) -> list[RestorableEntry]:
+        """What `restore` can bring back, the last to be removed first."""
+        with self.snapshot() as snapshot:
+            return restorable_views(snapshot)
 
     def restore(self, reference: str) -> EntryDetail:
         """Bring back a removed entry, by its id or name, with its history. Nothing is caught up."""

@@ -1,6 +1,9 @@
 """Bringing back an entry that was removed."""
 
+from datetime import datetime
 from typing import TYPE_CHECKING
+
+from msgspec import Struct
 
 from mur_sched.actions.snapshot import AgentSnapshot
 from mur_sched.commands import Command, Remedy
@@ -8,12 +11,20 @@ from mur_sched.errors import NotFoundError, SchedError
 from mur_sched.model.consent import OWNER
 from mur_sched.model.records import Definition
 from mur_sched.model.text import one_line, quoted
+from mur_sched.model.times import to_datetime
 from mur_sched.runs.retention import KEPT_FOR
 
 if TYPE_CHECKING:
     from mur_sched.actions.owner.profile_edit import ProfileEdit
 
 _MOST_SUGGESTED = 5
+
+
+class RestorableEntry(Struct, kw_only=True):
+    agent: str
+    id: str
+    title: str  # its name, or else its message or its command
+    removed_at: datetime
 
 
 def restorable(snapshot: AgentSnapshot) -> dict[str, Definition]:
@@ -27,6 +38,18 @@ def restorable(snapshot: AgentSnapshot) -> dict[str, Definition]:
     }
     definitions = snapshot.queries.definitions(removed)
     return {entry_id: definitions[entry_id] for entry_id in sorted(definitions, key=lambda key: -removed[key])}
+
+
+def restorable_views(snapshot: AgentSnapshot) -> list[RestorableEntry]:
+    return [
+        RestorableEntry(
+            agent=snapshot.agent,
+            id=entry_id,
+            title=_title(snapshot, definition),
+            removed_at=to_datetime(int(snapshot.progress[entry_id].removed_at or 0), snapshot.settings.zone),
+        )
+        for entry_id, definition in restorable(snapshot).items()
+    ]
 
 
 def restore(edit: "ProfileEdit", reference: str) -> str:
@@ -46,7 +69,7 @@ def restore(edit: "ProfileEdit", reference: str) -> str:
     progress = edit.transaction.progress(entry_id)
     progress.void_until = int(edit.now)
     progress.owner_edited |= progress.ended is not None  # or a standing grant would prune it again at once
-    edit.transaction.log_event("restored", entry_id, OWNER, _label(definition))
+    edit.transaction.log_event("restored", entry_id, OWNER, _title(snapshot, definition))
     return entry_id
 
 
@@ -64,13 +87,14 @@ def _find(snapshot: AgentSnapshot, reference: str) -> tuple[str, Definition]:
             f"No removed entry {quoted(reference)} is known. Those removed before state.db was lost are lost with it.",
             "Add it again.",
         )
-    latest = [f"\n  {entry_id}  {_label(definition)}" for entry_id, definition in removed.items()][:_MOST_SUGGESTED]
+    latest = [f"\n  {entry_id}  {_title(snapshot, removed[entry_id])}" for entry_id in list(removed)[:_MOST_SUGGESTED]]
     raise NotFoundError(
         f"No entry {quoted(reference)} was removed from {snapshot.agent} in the last 90 days.",
-        snapshot.mask.known(f"The last ones to be removed:{''.join(latest)}") if latest else "",
+        f"The last ones to be removed:{''.join(latest)}" if latest else "",
     )
 
 
-def _label(definition: Definition) -> str:
+def _title(snapshot: AgentSnapshot, definition: Definition) -> str:
+    """It is masked before it is shortened, since half of a secret would not be masked."""
     texts = (definition.fields.get(name) for name in ("name", "message", "exec", "script", "message_file"))
-    return one_line(str(next(filter(None, texts), "")), 80)
+    return one_line(snapshot.mask.known(str(next(filter(None, texts), ""))), 80)

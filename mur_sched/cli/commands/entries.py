@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from mur_sched.actions.owner import Owner, reader
+from mur_sched.actions.owner.removed_entries import RestorableEntry
 from mur_sched.actions.reader import Reader
 from mur_sched.actions.views import EntryView
 from mur_sched.cli import completion
@@ -13,7 +14,8 @@ from mur_sched.cli import options as o
 from mur_sched.cli.all_agents import for_each_agent
 from mur_sched.cli.field_flags import entry_fields, request, with_flags
 from mur_sched.cli.render.output import show, warn
-from mur_sched.cli.render.records import entry_card, entry_line, entry_table, removal_lines, warn_if_no_runtime
+from mur_sched.cli.render.records import clock, entry_card, entry_line, entry_table, removal_lines, warn_if_no_runtime
+from mur_sched.cli.render.tables import table
 from mur_sched.commands import Command
 from mur_sched.model.progress import State
 
@@ -104,8 +106,13 @@ def restore(
     ctx: typer.Context,
     agent: o.AgentName,
     entry: Annotated[
-        str, typer.Argument(metavar="ENTRY", help="Its id or name.", autocompletion=completion.removed_entries)
-    ],
+        str | None,
+        typer.Argument(
+            metavar="[ENTRY]",
+            help="Its id or name. Without one, list what can be restored.",
+            autocompletion=completion.removed_entries,
+        ),
+    ] = None,
     json: o.Json = False,
 ) -> None:
     """Bring back an entry that was removed in the last 90 days, with its history. Nothing is caught up.
@@ -113,8 +120,19 @@ def restore(
     `mur-sched restore pills`
     """
     owner = Owner(o.home(ctx), agent)
+    if entry is None:
+        show(owner.restorable(), json, _restorable_table)
+        return
     show(owner.restore(entry), json, lambda view: entry_line("Restored", view, owner.home.now()))
     warn_if_no_runtime(owner.folder)
+
+
+def _restorable_table(views: list[RestorableEntry]) -> list[str]:
+    if not views:
+        return ["Nothing was removed in the last 90 days, so there is nothing to restore."]
+    rows = [[view.id, clock(view.removed_at), view.title] for view in views]
+    step = Command.RESTORE.step(views[0].agent, "ID")
+    return [*table(["ID", "REMOVED", "ENTRY"], rows, flexible="ENTRY"), f"To bring one back: {step}"]
 
 
 def prune(ctx: typer.Context, agent: o.AgentName, json: o.Json = False) -> None:
