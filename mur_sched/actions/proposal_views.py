@@ -89,11 +89,17 @@ def _suggested_schedule(snapshot: AgentSnapshot, proposal: Proposal) -> Suggeste
     timeline = timeline_from_now(suggested.entry, snapshot.now)
     slots = islice(timeline.upcoming(snapshot.now), _FIRINGS_SHOWN)
     return SuggestedSchedule(
-        schedule=schedule_words(timeline, snapshot.now),
+        schedule=schedule_words_for_owner(snapshot, timeline),
         next=[to_datetime(slot, suggested.entry.zone) for slot in slots],
         changes=suggested.changes,
         unset=list(suggested.unset),
     )
+
+
+def schedule_words_for_owner(snapshot: AgentSnapshot, timeline: Timeline) -> str:
+    """With the entry's zone, where that is not the agent's."""
+    words, zone = schedule_words(timeline, snapshot.now), timeline.entry.zone
+    return words if zone == snapshot.settings.zone else f"{words} ({zone})"
 
 
 def timeline_if_granted(snapshot: AgentSnapshot, proposal: Proposal, entry: Entry) -> Timeline:

@@ -151,3 +151,9 @@ def test_mismatch_names_both_zones_where_they_differ(world):
 def test_particle_or_zone_abbreviation_does_not_hide_a_mistake(agent, words, wrong, right):
     assert agent.propose(message="x", asked_for=words, **wrong).mismatches
     assert not agent.propose(message="x", asked_for=words, **right).mismatches
+
+
+def test_suggestion_names_its_zone_where_that_is_not_the_agents(agent):
+    receipt = agent.propose(in_="5h", tz="Asia/Tokyo", message="Tea", asked_for="in 5 minutes")
+
+    assert receipt.suggestion.schedule == "at 2026-09-01 17:05 (Asia/Tokyo)"

@@ -9,12 +9,12 @@ from msgspec import Struct
 from mur_sched.actions.owner.grants import grant
 from mur_sched.actions.owner.import_reports import ImportedJob
 from mur_sched.actions.owner.profile_edit import ProfileEdit
+from mur_sched.actions.proposal_views import schedule_words_for_owner
 from mur_sched.actions.propose import ProposalDraft
 from mur_sched.actions.snapshot import AgentSnapshot
 from mur_sched.actions.sync.proposals import close_proposal
 from mur_sched.errors import FieldsError, SchedError
 from mur_sched.model.consent import OWNER
-from mur_sched.model.describe import schedule_words
 from mur_sched.model.entry import Entry, build_entry
 from mur_sched.model.entry_input import timeline_from_now
 from mur_sched.model.exceptions import without_past_exceptions
@@ -254,9 +254,7 @@ class ImportBatch:
         result.state = "accepted" if self._edit else "proposed"
         timeline = timeline_from_now(proposal.entry, now)
         first = timeline.next(now)
-        result.schedule = schedule_words(timeline, now)
-        if proposal.entry.zone != self._snapshot.settings.zone:
-            result.schedule += f" ({proposal.entry.zone})"
+        result.schedule = schedule_words_for_owner(self._snapshot, timeline)
         result.paused = proposal.values.get("enabled") is False
         result.next = to_datetime(first, proposal.entry.zone) if first and not result.paused else None
         self._new[proposal.id] = result.where
