@@ -2,6 +2,7 @@
 
 import pytest
 
+from mur_sched.cli.render.records import run_card
 from tests.support.harness import at
 
 
@@ -43,3 +44,19 @@ def test_bare_restore_lists_what_can_be_restored(run, agent):
     assert agent.entries() == []
     assert "Restored" in run("restore", "first")
     assert "nothing to restore" in run("restore")
+
+
+@pytest.mark.parametrize(
+    ("command", "ending"),
+    [
+        ("echo printed; exit 3", "printed\n      The command exited with status 3.\n"),
+        ("echo printed; echo why >&2; exit 3", "printed\n      The command exited with status 3: why\n"),
+        ("seq 3000; echo printed; exit 3", "3000\n      printed\n      The command exited with status 3.\n"),
+    ],
+)
+def test_failed_run_shows_its_output_once(agent, command, ending):
+    run = agent.fire(agent.add(every="1h", exec=command).id, test=True)
+
+    shown = "".join(f"{line}\n" for line in run_card(run))
+
+    assert shown.count("printed") == 1 and shown.endswith(ending)

@@ -141,9 +141,20 @@ def _as_typed(value: object) -> str:
 
 def run_card(run: RunView) -> Iterator[str]:
     yield f"{state(run.outcome or run.phase)}  {run.id}"
-    yield from (indented(text) for text in (run.output, run.error) if text)
+    yield from (indented(text) for text in (run.output, _without_end_of(run.output, run.error or "")) if text)
     for delivery in run.deliveries:
         yield f"{_MARGIN}→ {delivery.channel}: {state(delivery.state)} {one_line(delivery.error or '')}".rstrip()
+
+
+def _without_end_of(output: str, error: str) -> str:
+    """A program's error ends with the last lines of its output, for a reader who is not shown that."""
+    printed, lines = output.strip().split("\n"), error.split("\n")
+    while printed and len(lines) > 1 and lines[-1] == printed[-1]:
+        printed.pop()
+        lines.pop()
+    if printed and lines[-1].endswith(f": {printed[-1]}"):
+        lines[-1] = lines[-1].removesuffix(f": {printed[-1]}") + "."
+    return "\n".join(lines)
 
 
 def warn_if_no_runtime(folder: AgentFolder) -> None:
