@@ -60,3 +60,8 @@ def test_failed_run_shows_its_output_once(agent, command, ending):
     shown = "".join(f"{line}\n" for line in run_card(run))
 
     assert shown.count("printed") == 1 and shown.endswith(ending)
+
+
+@pytest.mark.parametrize("words", [("create", "other"), ("update",)])
+def test_unknown_runner_points_to_the_flag_for_any_command(run, words):
+    assert "`--command`" in run("agent", *words, "--runner", "ollama")

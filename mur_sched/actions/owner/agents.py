@@ -2,7 +2,8 @@
 
 import os
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Collection
+from functools import partial
 from pathlib import Path
 
 from msgspec import Struct
@@ -58,7 +59,7 @@ def create(
         name = parse_name(name)
     except ValueError as error:
         raise SchedError(str(error)) from None
-    scheduler = _runner(runner, command, acp, one_of(*PRESETS).read if template is None else parse_name)
+    scheduler = _runner(runner, command, acp, partial(_known_runner, PRESETS) if template is None else parse_name)
     scheduler = _place(tz, holidays) | scheduler
     create_agent(home, name, scheduler, template_path(template) if template else None)
     return describe(home, name)
@@ -78,7 +79,7 @@ def update(
     owner = OwnerBase(home, name)
     # A proposal that nobody has seen yet is first shown with the new zone and runner, and not with the old ones.
     with owner.editing_profile(with_proposals=False) as edit:
-        read_runner = one_of(*PRESETS, *edit.snapshot.settings.runners).read
+        read_runner = partial(_known_runner, [*PRESETS, *edit.snapshot.settings.runners])
         scheduler = _place(tz, holidays) | _runner(runner, command, acp, read_runner)
         if not scheduler:
             raise SchedError("There is nothing to change.", "Give a runner, a command, a zone or a country.")
@@ -115,6 +116,16 @@ def _runner(runner: str | None, command: str | None, acp: str | None, read_runne
         with reading_field(name):
             return {"runner": read_runner(text) if name == "runner" else {name: _command(text)}}
     return {}
+
+
+def _known_runner(known: Collection[str], typed: str) -> object:
+    try:
+        return one_of(*known).read(typed)
+    except ValueError as error:
+        raise ValueError(
+            f'{error} For any other program, give its whole command line to `--command`, such as "ollama run llama3", '
+            "in `agent create` or `agent update`."
+        ) from None
 
 
 def _command(typed: str) -> list[str]:

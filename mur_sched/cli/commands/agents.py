@@ -44,7 +44,7 @@ Holidays = Annotated[
 
 def create(
     ctx: typer.Context,
-    name: o.AgentName,
+    name: Annotated[str, typer.Argument(metavar="NAME", help="A name for the new agent.")],
     runner: Runner = None,
     command: RunnerCommand = None,
     acp: AcpCommand = None,
