@@ -10,7 +10,7 @@ from pathlib import Path
 from mur_sched.commands import Command, Remedy
 from mur_sched.errors import SchedError
 from mur_sched.execution.commands import access_of, check_arguments, interval_warnings, script_command, script_path
-from mur_sched.model.config import Config, NoChannelError
+from mur_sched.model.config import Config, NoChannelError, variables_in
 from mur_sched.model.destinations import Destination
 from mur_sched.model.entry import WATCHER_PREFIX
 from mur_sched.model.field_types import Values
@@ -90,7 +90,31 @@ class ReferenceChecker:
 
     def warnings(self, values: Values) -> list[str]:
         """For an entry that the owner writes."""
-        return [*self._absent_paths(values), *self.watcher_warnings(values), *self.wide_workdir(values)]
+        unusable = [*self._absent_paths(values), *self._unusable_variables(values)]
+        return [*unusable, *self.watcher_warnings(values), *self.wide_workdir(values)]
+
+    def _unusable_variables(self, values: Values) -> list[str]:
+        """Those in a watcher's arguments. This is not for an agent, which may not learn what secrets.env holds."""
+        args = values.get("args", ())
+        access = access_of(values.get("script", ""), args)
+        if access is None:
+            return []
+        warnings = []
+        for name in dict.fromkeys(variables_in(" ".join(args))):
+            if access.calendar != f"${{{name}}}":
+                warnings.append(f"${{{name}}} is passed to the watcher as it is written, and not replaced by a value.")
+            elif not (self._settings.task_queue or self._may_be_set(name)):
+                warnings.append(
+                    f"${{{name}}} is not set. Runs fail until you put `{name}=` and the calendar's address in "
+                    f"{self._home.secrets_path}."
+                )
+        return warnings
+
+    def _may_be_set(self, variable: str) -> bool:
+        try:
+            return variable in os.environ or variable in self._home.secrets()
+        except SchedError:
+            return True  # `status` tells of a secrets.env that cannot be read
 
     def _absent_paths(self, values: Values) -> list[str]:
         """Warnings only: they may be made before the first run, or be on a worker."""

@@ -65,3 +65,13 @@ def test_failed_run_shows_its_output_once(agent, command, ending):
 @pytest.mark.parametrize("words", [("create", "other"), ("update",)])
 def test_unknown_runner_points_to_the_flag_for_any_command(run, words):
     assert "`--command`" in run("agent", *words, "--runner", "ollama")
+
+
+def test_variable_that_a_watcher_cannot_use_is_warned_of_when_added(world, agent):
+    def warnings(script, *args):
+        return " ".join(agent.add(every="5m", script=script, args=args).warnings)
+
+    assert "${WORK} is not set" in warnings("watch:calendar", "${WORK}", "--before", "30m")
+    assert "${KEY} is passed to the watcher as it is written" in warnings("watch:feed", "http://127.0.0.1/?k=${KEY}")
+    world.write("secrets.env", "WORK=http://127.0.0.1/work.ics\n")
+    assert "not set" not in warnings("watch:calendar", "${WORK}", "--before", "30m")
