@@ -30,5 +30,10 @@ def for_each_agent(ctx: typer.Context, name: str | None, read: Callable[[Reader]
     return found
 
 
+def shows_several_agents(ctx: typer.Context, name: str | None) -> bool:
+    """Only then does it help to say whose each line is."""
+    return not name and len(visible_agents(options.home(ctx))) > 1
+
+
 def _fail() -> None:
     raise typer.Exit(1)

@@ -172,7 +172,7 @@ def test_inbox_is_marked_read_only_when_the_owner_reads_it(shell, agent):
     assert shell("inbox", "mur", env={"MUR_AGENT": "mur"}).stdout.count("●") == 2
     assert [item["read"] for item in shell.json("inbox")] == [False, False]
     assert shell("inbox", "--limit", "1").stdout.splitlines() == [
-        "● Tue 2026-09-01 08:02 +00:00  mur 2  result",
+        "● Tue 2026-09-01 08:02 +00:00  2  result",
         "      second",
     ]
     assert [item["text"] for item in shell.json("inbox", "--unread")] == ["first"]

@@ -75,3 +75,14 @@ def test_variable_that_a_watcher_cannot_use_is_warned_of_when_added(world, agent
     assert "${KEY} is passed to the watcher as it is written" in warnings("watch:feed", "http://127.0.0.1/?k=${KEY}")
     world.write("secrets.env", "WORK=http://127.0.0.1/work.ics\n")
     assert "not set" not in warnings("watch:calendar", "${WORK}", "--before", "30m")
+
+
+def test_agent_is_named_on_each_line_only_where_there_are_several(run, world):
+    run("add", "every day at 9", "Pills")
+    run("remind", "every day at 10", "Stretch")
+    marks = {"list": "AGENT", "proposals": "[mur]", "review": "[mur]", "inbox": "  mur 1  "}
+
+    assert not any(mark in run(command) for command, mark in marks.items())
+    world.create("other")
+    assert all(mark in run(command) for command, mark in marks.items())
+    assert not any(mark in run(command, "mur") for command, mark in marks.items())

@@ -11,7 +11,7 @@ from mur_sched.actions.reader import Reader
 from mur_sched.actions.views import EntryView
 from mur_sched.cli import completion
 from mur_sched.cli import options as o
-from mur_sched.cli.all_agents import for_each_agent
+from mur_sched.cli.all_agents import for_each_agent, shows_several_agents
 from mur_sched.cli.field_flags import entry_fields, request, with_flags
 from mur_sched.cli.render.output import show, warn
 from mur_sched.cli.render.records import clock, entry_card, entry_line, entry_table, removal_lines, warn_if_no_runtime
@@ -71,7 +71,8 @@ def list_entries(
         return agent_reader.entries(state=state)
 
     views = for_each_agent(ctx, agent, read)
-    show(views, json, lambda views: entry_table(views, with_agent=not agent) if views else ["No entries."])
+    with_agent = shows_several_agents(ctx, agent)
+    show(views, json, lambda views: entry_table(views, with_agent=with_agent) if views else ["No entries."])
 
 
 def show_entry(ctx: typer.Context, agent: o.AgentName, entry: o.EntryReference, json: o.Json = False) -> None:

@@ -10,7 +10,7 @@ import typer
 from mur_sched.actions.owner.inbox import InboxFollower, mark_shown
 from mur_sched.actions.views import ItemView, plain
 from mur_sched.cli import options as o
-from mur_sched.cli.all_agents import for_each_agent
+from mur_sched.cli.all_agents import for_each_agent, shows_several_agents
 from mur_sched.cli.render.layout import wrapped
 from mur_sched.cli.render.output import as_json, indented, say, show, state, style
 from mur_sched.cli.render.records import clock
@@ -39,8 +39,8 @@ def inbox(
                 items = follower.new_items()
                 if json:
                     say(*(as_json(plain(item)) for item in items))
-                else:
-                    say(*wrapped(_items(items)))
+                elif items:
+                    say(*wrapped(_items(items, with_agent=shows_several_agents(ctx, agent))))
                     mark_shown(home, items)
                 time.sleep(_FOLLOW_EVERY)
         return
@@ -50,24 +50,26 @@ def inbox(
     found.sort(key=lambda item: item.at)
     items = found[-most:] if most else found
     is_shortened = limit is None and len(found) > len(items)
-    show(items, json, lambda items: _listing(items, unread=unread, is_shortened=is_shortened))
+    with_agent = shows_several_agents(ctx, agent)
+    show(items, json, lambda items: _listing(items, with_agent=with_agent, unread=unread, is_shortened=is_shortened))
     if not json:
         mark_shown(home, items)
 
 
-def _listing(items: list[ItemView], *, unread: bool, is_shortened: bool) -> Iterator[str]:
-    yield from _items(items)
+def _listing(items: list[ItemView], *, with_agent: bool, unread: bool, is_shortened: bool) -> Iterator[str]:
+    yield from _items(items, with_agent=with_agent)
     if not items:
         yield "Nothing is unread." if unread else "The inbox is empty."
     if is_shortened:
         yield style(f"\nThese are the last {len(items)}. For older ones, use --limit N or --unread.", dim=True)
 
 
-def _items(items: list[ItemView]) -> Iterator[str]:
+def _items(items: list[ItemView], *, with_agent: bool) -> Iterator[str]:
     for item in items:
         mark = " " if item.read else style("●", "blue")
         late = " (late)" if item.late else ""
-        yield f"{mark} {clock(item.at)}  {item.agent} {item.id}  {state(item.type)}{late}"
+        whose = f"{item.agent} " if with_agent else ""
+        yield f"{mark} {clock(item.at)}  {whose}{item.id}  {state(item.type)}{late}"
         yield indented(item.text)
         if item.outcome:
             yield style(indented(f"↳ {item.outcome}"), dim=True)

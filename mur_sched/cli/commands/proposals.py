@@ -35,13 +35,10 @@ def remind(
 
 def proposals(ctx: typer.Context, agent: o.AnyAgent = None, json: o.Json = False) -> None:
     """List the proposals that wait: your own words beside the real firing times."""
-    from mur_sched.cli.all_agents import for_each_agent
+    from mur_sched.cli.all_agents import for_each_agent, shows_several_agents
 
-    show(
-        for_each_agent(ctx, agent, lambda agent_reader: agent_reader.proposals()),
-        json,
-        lambda views: _cards(views, agent),
-    )
+    views = for_each_agent(ctx, agent, lambda agent_reader: agent_reader.proposals())
+    show(views, json, lambda views: _cards(views, with_agent=shows_several_agents(ctx, agent)))
 
 
 def accept(
@@ -116,9 +113,9 @@ def _receipt(receipt: Receipt) -> Iterator[str]:
     yield from wrapped([receipt.note], hang=0)
 
 
-def _cards(views: list[ProposalView], agent: str | None) -> Iterator[str]:
+def _cards(views: list[ProposalView], *, with_agent: bool) -> Iterator[str]:
     for view in views:
-        yield from proposal_card(view, with_agent=not agent)
+        yield from proposal_card(view, with_agent=with_agent)
         yield ""
     name = views[0].agent if len({view.agent for view in views}) == 1 else "NAME"
     hint = f"Answer with `mur-sched review`, or `mur-sched accept {name} ID`, `decline` or `supersede`."

@@ -15,12 +15,13 @@ from mur_sched.actions.owner.proposals import by_urgency
 from mur_sched.actions.permission_views import PermissionView
 from mur_sched.actions.views import ProposalView
 from mur_sched.cli import options as o
-from mur_sched.cli.all_agents import for_each_agent
+from mur_sched.cli.all_agents import for_each_agent, shows_several_agents
 from mur_sched.cli.commands.permissions import ask_about, permission_listing
 from mur_sched.cli.prompts import DOUBLE_TAP, ask, ask_reason, can_ask, choose
 from mur_sched.cli.render.layout import drawn, styled, wrapped
 from mur_sched.cli.render.output import say, show, style
 from mur_sched.cli.render.records import entry_line, proposal_card, warn_if_no_runtime
+from mur_sched.commands import Command
 from mur_sched.errors import SchedError
 from mur_sched.model.text import escape_hidden, quoted
 
@@ -41,8 +42,9 @@ def review(ctx: typer.Context, agent: o.AnyAgent = None, json: o.Json = False) -
     waiting: list[object] = for_each_agent(ctx, agent, lambda each: [*each.permissions(), *each.proposals()])
     requests = [view for view in waiting if isinstance(view, PermissionView)]
     views = by_urgency([view for view in waiting if isinstance(view, ProposalView)])
+    with_agent = shows_several_agents(ctx, agent)
     if json or not waiting or not can_ask():
-        show(views, json, lambda views: [*permission_listing(requests), *_listing(views)])
+        show(views, json, lambda views: [*permission_listing(requests), *_listing(views, with_agent=with_agent)])
         return
     owners = {
         name: Owner(o.home(ctx), name) for name in {each.agent for each in requests} | {view.agent for view in views}
@@ -52,7 +54,8 @@ def review(ctx: typer.Context, agent: o.AnyAgent = None, json: o.Json = False) -
         for request in requests:
             answers.append((request.agent, ask_about(owners[request.agent], request)))
         for number, view in enumerate(views, 1):
-            answers.append((view.agent, _settle(owners[view.agent], view.id, number, len(views))))
+            place = f"{number} of {len(views)}" + (f" · {view.agent}" if with_agent else "")
+            answers.append((view.agent, _settle(owners[view.agent], view.id, place, is_first=number == 1)))
     counts = Counter(answer for _, answer in answers)
     counts["left waiting"] += len(waiting) - len(answers)
     say("", ", ".join(f"{count} {answer}" for answer, count in sorted(counts.items()) if count) + ".")
@@ -60,18 +63,19 @@ def review(ctx: typer.Context, agent: o.AnyAgent = None, json: o.Json = False) -
         warn_if_no_runtime(owners[name].folder)
 
 
-def _listing(views: list[ProposalView]) -> Iterator[str]:
+def _listing(views: list[ProposalView], *, with_agent: bool) -> Iterator[str]:
     for view in views:
-        yield from (*proposal_card(view, with_agent=True), "")
+        yield from (*proposal_card(view, with_agent=with_agent), "")
     if views:
-        yield "Run this in a terminal to answer, or use `mur-sched accept NAME ID` and `decline NAME ID`."
+        name = "NAME" if with_agent else views[0].agent
+        yield f"Run this in a terminal to answer, or use `{Command.ACCEPT.step(name, 'ID')}` and `decline {name} ID`."
     else:
         yield "No proposals are waiting."
 
 
-def _settle(owner: Owner, proposal_id: str, number: int, total: int) -> str:
+def _settle(owner: Owner, proposal_id: str, place: str, *, is_first: bool) -> str:
     """Put one proposal to the owner until it is answered, as it stands each time. Quitting raises EOFError."""
-    quiet_for = DOUBLE_TAP if number > 1 else 0
+    quiet_for = 0 if is_first else DOUBLE_TAP
     while True:
         view = next((each for each in owner.proposals() if each.id == proposal_id), None)
         if view is None:
@@ -79,7 +83,7 @@ def _settle(owner: Owner, proposal_id: str, number: int, total: int) -> str:
         choices = _CHOICES["invalid" if view.adjustment and view.state == "lapsed" else view.state]
         if view.suggestion:
             choices = {"u": "use my words"} | choices
-        key = choose(_screen(view, f"{number} of {total}"), choices, quiet_for=quiet_for)
+        key = choose(_screen(view, place), choices, quiet_for=quiet_for)
         if key == "q":
             raise EOFError
         try:
@@ -99,7 +103,7 @@ def _settle(owner: Owner, proposal_id: str, number: int, total: int) -> str:
 def _screen(view: ProposalView, place: str) -> Iterator[str]:
     from rich.rule import Rule
 
-    rule = Rule(styled(style(f"── {place} · {view.agent}", dim=True)), align="left", style="dim")
+    rule = Rule(styled(style(f"── {place}", dim=True)), align="left", style="dim")
     card = proposal_card(view, with_commands=False)
     return wrapped(["", *drawn(rule, min(shutil.get_terminal_size().columns, 100)), *card, ""])
 
