@@ -33,7 +33,7 @@ from mur_sched.model.time_text import (
     format_with_relative,
 )
 from mur_sched.model.timeline import Timeline
-from mur_sched.model.times import DAY, end_of_day, format_duration, local, start_of_day
+from mur_sched.model.times import DAY, MINUTE, end_of_day, format_duration, local, start_of_day
 from mur_sched.model.triggers.base import ClockTrigger
 
 _MOST_OF_A_YEAR = 270 * DAY
@@ -232,7 +232,15 @@ def refused_when_typed(values: Values) -> dict[str, str]:
         found["id"] = f"`{entry_id}` reads as an index, and hides the entry that has that index. Add a letter."
     if "alert" in values and reports_news_once(values):
         found["alert"] = "A watcher reports each piece of news only once, so `alert` cannot apply. Leave it out."
+    if 0 < values.get("nag", 0) < MINUTE:
+        found["nag"] = "All of its repeats would be sent before you could answer. Give 1m or more."
     return found
+
+
+def refused_among(changed: Values, values: Values) -> dict[str, str]:
+    """The same, of only the fields that a request changes, so that an old value stops no other change."""
+    typed = {*changed, *(["alert"] if "script" in changed else [])}
+    return {name: problem for name, problem in refused_when_typed(values).items() if name in typed}
 
 
 def end_of_repeat(old: Timeline, new: Timeline, now: float) -> list[str]:
