@@ -29,8 +29,7 @@ def rule_violations(snapshot: "AgentSnapshot", proposal: Proposal, *, by_owner: 
             problems |= too_frequent(entry, snapshot.settings, snapshot.now)
     allowed = {name: value for name, value in asked.items() if name not in problems}
     problems |= snapshot.references.problems(allowed, entry.id)
-    if asked.keys() & {"alert", "script"}:
-        problems |= review.refused_when_typed(proposal.values)
+    problems |= review.refused_among(allowed, proposal.values)
     if proposal.replaces and (replaced is None or replaced.section != "schedule"):
         problems["replaces"] = f"Entry `{proposal.replaces}` was not found."
     if entry.name and snapshot.live_ids_by_name.get(entry.name, entry.id) != entry.id:

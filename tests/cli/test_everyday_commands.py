@@ -3,6 +3,7 @@
 import pytest
 
 from mur_sched.cli.render.records import run_card
+from mur_sched.errors import FieldsError
 from tests.support.harness import at
 
 
@@ -86,3 +87,15 @@ def test_agent_is_named_on_each_line_only_where_there_are_several(run, world):
     world.create("other")
     assert all(mark in run(command) for command, mark in marks.items())
     assert not any(mark in run(command, "mur") for command, mark in marks.items())
+
+
+def test_nag_of_seconds_is_refused_when_typed_and_still_loads(agent):
+    with pytest.raises(FieldsError, match="1m or more"):
+        agent.add(every="1h", message="Pills", nag="1s")
+    with pytest.raises(FieldsError, match="1m or more"):
+        agent.supersede(agent.propose(every="1h", message="Pills").id, {"nag": "59s"})
+
+    agent.write_profile("lifecycle: {schedule: [{every: 1h, message: Pills, nag: 1s}]}")
+    (entry,) = agent.entries()
+    assert entry.state == "active" and "1m or more" in entry.warnings[0]
+    assert agent.update(0, message="Tablets").state == "active"

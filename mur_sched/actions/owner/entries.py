@@ -226,8 +226,7 @@ def checked_entry(snapshot: AgentSnapshot, values: Values, changed: Values) -> E
     """The entry, once what is new in it is known to exist."""
     entry = build_entry(values["id"], values, snapshot.settings)
     problems = snapshot.references.problems(changed, entry.id)
-    typed = {*changed, *(["alert"] if "script" in changed else [])}
-    problems |= {name: problem for name, problem in review.refused_when_typed(values).items() if name in typed}
+    problems |= review.refused_among(changed, values)
     if "name" in changed and any(
         written.values.get("name") == entry.name for written in snapshot.profile.written_entries
     ):
