@@ -3,6 +3,8 @@
 import re
 import shlex
 from collections.abc import Iterator
+from contextlib import suppress
+from itertools import groupby
 from pathlib import PurePath
 
 from mur_sched.model.field_types import Values
@@ -19,6 +21,8 @@ _SCHEDULE = re.compile(
 )
 # In cronie and the BSDs: mail only on failure, no line in the log, and one run at a time.
 _OPTIONS = re.compile(r"(?P<options>(?:-[nqs]+\s+)*)(?P<command>.*)")
+_SCRIPT_SUFFIXES = (".sh", ".bash", ".py", ".pl", ".rb", ".php", ".js")
+_PREPARATIONS = ("cd", "test", "[", "sleep", "source", "export")  # these come before the job's own program
 _FOR_CRON_ITSELF = ("CRON_TZ", "RANDOM_DELAY", "MAILTO", "MAILFROM", "CONTENT_TYPE", "CONTENT_TRANSFER_ENCODING")
 _SYSTEM_FOLDERS = (PurePath("/etc"), PurePath("/etc/cron.d"))
 _SYSTEM_USERS = ("root", "www-data", "nobody", "daemon", "munin", "logcheck", "smmsp")  # none is also a command
@@ -77,6 +81,7 @@ def _read_job(job: SourceJob, line: str, variables: dict[str, str], source: Sour
 
     if variables.get("SHELL", "").startswith("/"):
         job.files.append(variables["SHELL"])
+    job.default_name = _program_in(parts["command"])
     job.fields = {
         "cron": " ".join(five_fields(schedule)),
         "tz": parse_zone(variables["CRON_TZ"]) if variables.get("CRON_TZ") else source.zone,
@@ -85,6 +90,21 @@ def _read_job(job: SourceJob, line: str, variables: dict[str, str], source: Sour
         **_AS_CRON_RUNS_IT,
         **_from_cron_variables(job, variables),
     }
+
+
+def _program_in(command: str) -> str:
+    """The first script that the command names, or else its first program. Empty if neither is plain to see."""
+    words = shlex.shlex(command, posix=True, punctuation_chars=True)
+    words.whitespace_split = True
+    with suppress(ValueError):  # a quote that is not closed
+        for is_operator, part in groupby(words, key=lambda word: word in ("&&", "||", ";", "|")):
+            # An option, a variable's value and an address may hold a secret.
+            paths = [PurePath(word) for word in part if not (word.startswith("-") or "=" in word or ":" in word)]
+            if is_operator or not paths or paths[0].name in ("", *_PREPARATIONS):
+                continue  # the command `.` has an empty name
+            name = next((path.stem for path in paths if path.suffix in _SCRIPT_SUFFIXES), paths[0].name)
+            return name if re.fullmatch(r"[^\W\d][\w.+-]{0,59}", name) else ""
+    return ""
 
 
 def _from_cron_variables(job: SourceJob, variables: dict[str, str]) -> Values:

@@ -30,6 +30,7 @@ class SourceJob(Struct):
     key: str = ""  # the same for this job in any copy of the file, even after the job is edited
     has_own_id: bool = False  # without one, `key` tells jobs apart only within one file
     fields: Values = {}  # as they would be typed
+    default_name: str = ""  # for a job whose source has no names. It is no part of what is compared on a later import.
     notes: list[str] = []  # what is left behind, or works differently here
     problem: str = ""
     has_ended: bool = False
