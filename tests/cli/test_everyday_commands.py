@@ -99,3 +99,8 @@ def test_nag_of_seconds_is_refused_when_typed_and_still_loads(agent):
     (entry,) = agent.entries()
     assert entry.state == "active" and "1m or more" in entry.warnings[0]
     assert agent.update(0, message="Tablets").state == "active"
+
+
+def test_add_says_how_to_name_a_script_that_has_no_name(run):
+    assert "--name NAME" in run("add", "--every", "1h", "--exec", "df")
+    assert "--name NAME" not in run("add", "--every", "1h", "--exec", "df", "--name", "disk")

@@ -120,3 +120,40 @@ def test_file_as_people_save_it_gives_the_same_proposal(world, saved):
     clean = world.create("one").import_content("A=b\n0 9 * * 1 echo $A\n")
 
     assert world.create("two").import_content(saved).jobs[0].id == clean.jobs[0].id
+
+
+@pytest.mark.parametrize(
+    ("command", "name"),
+    [
+        ("~/bin/backup.sh --all", "backup"),
+        ("cd /srv && /usr/bin/python3 report.py >> log 2>&1", "report"),
+        (". ~/.profile; [ -x /usr/bin/certbot ] && certbot renew", "certbot"),
+        ("-n KEY='one two' curl https://example.com/secret.php", "curl"),
+        ("$HOME/bin/tidy", "tidy"),
+        ("$JOB now", None),
+        ("echo it's", None),
+    ],
+)
+def test_entry_is_named_after_what_it_runs(agent, command, name):
+    (job,) = accepted(agent, f"@daily {command}").jobs
+
+    assert agent.entry(job.id).fields.get("name") == name
+
+
+@pytest.mark.parametrize("accept", [False, True])
+def test_jobs_of_one_program_get_numbers_and_a_copy_still_fires_once(agent, accept):
+    lines = "@daily echo a\n0 0 * * * echo a\n@daily echo b\n@daily echo c"
+
+    assert states(agent.import_content(lines, accept=accept))[1] == "known"
+    assert states(agent.import_content("@midnight echo b")) == ["known"]
+    accepted(agent, lines)
+    assert [entry.fields["name"] for entry in agent.entries()] == ["echo", "echo (2)", "echo (3)"]
+
+
+def test_job_whose_variables_change_keeps_the_name_that_the_owner_gave_it(agent):
+    accepted(agent, "A=1\n@daily echo $A")
+    agent.update("echo", name="mine")
+
+    accepted(agent, "A=2\n@daily echo $A")
+
+    assert agent.fire("mine").output == "2"

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from mur_sched.actions.owner.grants import grant
 from mur_sched.actions.owner.import_reports import ImportedJob
@@ -112,6 +113,8 @@ class ImportBatch:
         self._names = snapshot.live_ids_by_name | {
             each.entry.name: each.entry.id for each in snapshot.proposals if each.entry and each.entry.name
         }
+        self._last_numbers: dict[str, int] = {}  # by name, so that many jobs of one name do not each count from 1
+        self._ids_by_content = {_content_of(each.entry): each.id for each in self._waiting.values() if each.entry}
 
     def add_all(self, jobs: list[CheckedJob]) -> list[ImportedJob]:
         results = []
@@ -217,7 +220,15 @@ class ImportBatch:
                 f"{MOST_IMPORTS_WAITING:,} imported proposals wait already.", "Answer some, and import the file again."
             )
 
-        values = self._with_free_name(checked.values, replaced.id if replaced else earlier_id)
+        values = checked.values
+        if checked.job.default_name:
+            assert checked.entry
+            same = self._ids_by_content.get(_content_of(checked.entry), "")
+            if same in self._new or same in self._waiting:  # under another name, it would not be seen as a copy
+                self._report_copy(same, result)
+                return same
+            values = values | {"name": (replaced and replaced.values.get("name")) or checked.job.default_name}
+        values = self._with_free_name(values, replaced.id if replaced else earlier_id)
         if replaced:  # the owner was told to switch it off in its source, which must not pause it here
             values = {name: value for name, value in values.items() if name != "enabled"}
             values |= {name: replaced.values[name] for name in ("enabled", "paused_until") if name in replaced.values}
@@ -258,6 +269,7 @@ class ImportBatch:
         result.paused = proposal.values.get("enabled") is False
         result.next = to_datetime(first, proposal.entry.zone) if first and not result.paused else None
         self._new[proposal.id] = result.where
+        self._ids_by_content[_content_of(proposal.entry)] = proposal.id
 
     def _twin_of(self, checked: CheckedJob) -> str | None:
         """A live entry that does the same at the same times, as when the owner had retyped the job."""
@@ -269,8 +281,14 @@ class ImportBatch:
         """Other schedulers let two jobs have one name."""
         if "name" not in values:
             return values
-        name, number = values["name"], 1
+        name = values["name"]
+        number = 1 if own_id else self._last_numbers.get(name, 1)
         while self._names.get(name, own_id) != own_id:
             number += 1
             name = f"{values['name']} ({number})"
+        self._last_numbers[values["name"]] = number
         return values | {"name": name}
+
+
+def _content_of(entry: Entry) -> Entry:
+    return replace(entry, id="", name=None, since=None, added_by=None)

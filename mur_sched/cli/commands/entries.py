@@ -48,6 +48,9 @@ def add(
         if view.kind == "turn" and not asked.keys() & _SIGNS_OF_A_TURN:
             step = Command.UPDATE.step(agent, view.id, "--kind", "reminder")
             yield f"To send the text as it is, with no model: {step}"
+        if view.kind == "script" and "name" not in view.fields:
+            step = Command.UPDATE.step(agent, view.id, "--name", "NAME")
+            yield f"Its messages are headed by its command. To head them with a name: {step}"
 
     show(owner.add(asked), json, added)
     warn_if_no_runtime(owner.folder)
