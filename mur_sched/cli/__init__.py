@@ -7,7 +7,7 @@ import sys
 def main() -> None:
     # Nearly all of a command's time is imports and short-lived data, in which there are no cycles worth finding.
     gc.disable()
-    from mur_sched.cli.render.output import report_error
+    from mur_sched.cli.render.output import masked, report_error
     from mur_sched.cli.root import app
     from mur_sched.errors import SchedError
 
@@ -17,10 +17,9 @@ def main() -> None:
     try:
         app(prog_name="mur-sched", obj=chosen)
     except SchedError as error:
-        from mur_sched.runs.known_secrets import KnownSecrets
         from mur_sched.store.home import Home
 
-        report_error(error.masked(KnownSecrets.read(Home(chosen["home"])).masker().known))
+        report_error(masked(error, Home(chosen["home"])))
         sys.exit(1)
     except OSError as error:
         report_error(error)

@@ -8,7 +8,7 @@ import typer
 from mur_sched.actions.owner import reader
 from mur_sched.actions.reader import Reader, visible_agents
 from mur_sched.cli import options
-from mur_sched.cli.render.output import report_error
+from mur_sched.cli.render.output import masked, report_error
 from mur_sched.errors import StorageError
 from mur_sched.store.home import UnreadableFileError
 
@@ -25,7 +25,7 @@ def for_each_agent(ctx: typer.Context, name: str | None, read: Callable[[Reader]
         try:
             found += read(reader(home, each))
         except (UnreadableFileError, StorageError) as error:
-            report_error(error)
+            report_error(masked(error, home))
             ctx.call_on_close(_fail)
     return found
 

@@ -1,8 +1,10 @@
 """What the everyday commands accept, and whether what they say is so."""
 
 import pytest
+from typer.testing import CliRunner
 
 from mur_sched.cli.render.records import run_card
+from mur_sched.cli.root import app
 from mur_sched.errors import FieldsError
 from tests.support.harness import at
 
@@ -104,3 +106,14 @@ def test_nag_of_seconds_is_refused_when_typed_and_still_loads(agent):
 def test_add_says_how_to_name_a_script_that_has_no_name(run):
     assert "--name NAME" in run("add", "--every", "1h", "--exec", "df")
     assert "--name NAME" not in run("add", "--every", "1h", "--exec", "df", "--name", "disk")
+
+
+@pytest.mark.parametrize("words", [("list",), ("agent", "hook", "other"), ("agent", "rename", "mur", "new")])
+def test_error_of_a_command_that_goes_on_shows_no_secret(world, agent, words):
+    world.write("secrets.env", "TOKEN=Zq7x41xKpSecret99\n")
+    world.create("other").write_profile("mur: *Zq7x41xKpSecret99")
+    event = '{"hook_event_name": "UserPromptSubmit"}'
+
+    said = CliRunner().invoke(app, ["--home", str(world.path), *words], input=event).output
+
+    assert "names no anchor" in " ".join(said.split()) and "41xKp" not in said

@@ -21,6 +21,7 @@ from mur_sched.model.destinations import AGENT_PREFIX, parse_name
 from mur_sched.model.records import DeliveryState, Run
 from mur_sched.model.text import plural
 from mur_sched.model.times import local
+from mur_sched.runs.known_secrets import KnownSecrets
 from mur_sched.store.home import AgentFolder, Home, file_errors
 from mur_sched.store.locks import exclusive
 from mur_sched.store.queries import Queries
@@ -79,7 +80,7 @@ def rename(home: Home, name: str, new_name: str) -> RenamedAgent:
     for agent in _agents_with_paths_under(old):
         profile = "Its profile" if agent == new.name else f"The profile of {agent}"
         renamed.todo.append(f"{profile} names paths under {old.path}. Change them to {new.path}.")
-    return renamed
+    return KnownSecrets.read(home).masker().fields(renamed)  # an error may quote a line of a profile
 
 
 def remove(home: Home, name: str) -> RemovedAgent:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from mur_sched.cli import options as o
-from mur_sched.cli.render.output import report_error, say, show, style
+from mur_sched.cli.render.output import masked, report_error, say, show, style
 from mur_sched.errors import SchedError
 from mur_sched.model.text import escape_hidden
 
@@ -59,7 +59,9 @@ def hook(ctx: typer.Context, agent: o.AgentName) -> None:
         reply = handle_hook(o.home(ctx), agent, event)
         if reply:
             say(jsonlib.dumps(reply))
-    except (SchedError, OSError, ValueError, RecursionError) as error:
+    except SchedError as error:
+        report_error(masked(error, o.home(ctx)))
+    except (OSError, ValueError, RecursionError) as error:
         report_error(error)
 
 

@@ -13,12 +13,11 @@ from mur_sched.cli import options as o
 from mur_sched.cli.all_agents import for_each_agent
 from mur_sched.cli.prompts import DOUBLE_TAP, ask_reason, choose
 from mur_sched.cli.render.layout import wrapped
-from mur_sched.cli.render.output import indented, say, show, style
+from mur_sched.cli.render.output import indented, say, say_refusal, show, style
 from mur_sched.cli.render.records import clock
 from mur_sched.commands import Command
 from mur_sched.errors import SchedError
 from mur_sched.model.questions import PERMISSION_CHOICES
-from mur_sched.model.text import escape_hidden
 
 RequestId = Annotated[int, typer.Argument(metavar="ID", min=1, max=2**62, help="As `permission list` shows it.")]
 
@@ -80,7 +79,7 @@ def ask_about(owner: Owner, view: PermissionView) -> str:
             return "denied"
         say(*_outcome(owner.allow(view.id, always=key == "A")))
     except SchedError as error:
-        say(*wrapped([style(escape_hidden(str(error)), "red")]))
+        say_refusal(error, owner.home)
         return "gone"
     return "allowed"
 

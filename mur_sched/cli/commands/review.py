@@ -19,11 +19,11 @@ from mur_sched.cli.all_agents import for_each_agent, shows_several_agents
 from mur_sched.cli.commands.permissions import ask_about, permission_listing
 from mur_sched.cli.prompts import DOUBLE_TAP, ask, ask_reason, can_ask, choose
 from mur_sched.cli.render.layout import drawn, styled, wrapped
-from mur_sched.cli.render.output import say, show, style
+from mur_sched.cli.render.output import say, say_refusal, show, style
 from mur_sched.cli.render.records import entry_line, proposal_card, warn_if_no_runtime
 from mur_sched.commands import Command
 from mur_sched.errors import SchedError
-from mur_sched.model.text import escape_hidden, quoted
+from mur_sched.model.text import quoted
 
 _ALWAYS = {"s": "skip", "q": "quit"}
 _CHOICES = {
@@ -95,7 +95,7 @@ def _settle(owner: Owner, proposal_id: str, place: str, *, is_first: bool) -> st
             else:
                 return _answer(owner, view, key)
         except SchedError as error:
-            say(*wrapped(style(line, "red") for line in escape_hidden(str(error)).split("\n")))
+            say_refusal(error, owner.home)
     say("", f"Proposal {proposal_id} is no longer waiting.")
     return "gone"
 

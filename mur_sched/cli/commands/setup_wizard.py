@@ -20,7 +20,7 @@ from mur_sched.cli.commands.import_offer import offer_import
 from mur_sched.cli.daemon import run_async
 from mur_sched.cli.prompts import ask, confirm, pick
 from mur_sched.cli.render.layout import wrapped
-from mur_sched.cli.render.output import say
+from mur_sched.cli.render.output import masked, say
 from mur_sched.errors import SchedError, reading_field
 from mur_sched.model.destinations import parse_name
 from mur_sched.model.field_types import one_of
@@ -86,7 +86,8 @@ class SetupWizard:
             try:
                 yield StepResult(name, *run_step())
             except SchedError as error:
-                yield StepResult(name, "failed", error.cause, [error.remedy] if error.remedy else [])
+                shown = masked(error, self._home)
+                yield StepResult(name, "failed", shown.cause, [shown.remedy] if shown.remedy else [])
 
     def _ask_name(self) -> str:
         default = next(iter(self._home.names()), "mur")

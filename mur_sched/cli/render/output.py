@@ -3,15 +3,18 @@
 import re
 import sys
 from collections.abc import Callable, Iterable
-from typing import Any, TextIO, TypeVar
+from typing import TYPE_CHECKING, Any, TextIO, TypeVar
 
 import typer
 from msgspec import json
 
 from mur_sched.cli.render.layout import wants_colour, wrapped
 from mur_sched.cli.render.progress import progress_line
-from mur_sched.errors import FieldsError
+from mur_sched.errors import FieldsError, SchedError
 from mur_sched.model.text import escape_hidden
+
+if TYPE_CHECKING:
+    from mur_sched.store.home import Home
 
 T = TypeVar("T")
 
@@ -47,6 +50,18 @@ def report_error(error: Exception) -> None:
     if isinstance(error, FieldsError):
         text = "\n".join(f"--{name.replace('_', '-')}: {problem}" for name, problem in error.problems.items())
     _complain("Error:", "red", text)
+
+
+def masked(error: SchedError, home: "Home") -> SchedError:
+    """An error may quote a line of a file, or a value that was typed, and either can hold one of the home's secrets."""
+    from mur_sched.runs.known_secrets import KnownSecrets
+
+    return error.masked(KnownSecrets.read(home).masker().known)
+
+
+def say_refusal(error: SchedError, home: "Home") -> None:
+    """Between two questions on a terminal, where the command goes on."""
+    say(*wrapped(style(line, "red") for line in escape_hidden(str(masked(error, home))).split("\n")))
 
 
 def _complain(label: str, colour: str, text: str) -> None:
