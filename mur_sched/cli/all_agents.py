@@ -18,10 +18,11 @@ T = TypeVar("T")
 def for_each_agent(ctx: typer.Context, name: str | None, read: Callable[[Reader], Iterable[T]]) -> list[T]:
     """One agent that cannot be read does not hide the others, but the command still ends in failure."""
     home = options.home(ctx)
-    if name:
-        return list(read(reader(home, name)))
+    names = [name] if name else visible_agents(home)
+    if len(names) == 1:
+        return list(read(reader(home, names[0])))
     found: list[T] = []
-    for each in visible_agents(home):
+    for each in names:
         try:
             found += read(reader(home, each))
         except (UnreadableFileError, StorageError) as error:

@@ -117,3 +117,10 @@ def test_error_of_a_command_that_goes_on_shows_no_secret(world, agent, words):
     said = CliRunner().invoke(app, ["--home", str(world.path), *words], input=event).output
 
     assert "names no anchor" in " ".join(said.split()) and "41xKp" not in said
+
+
+@pytest.mark.parametrize("words", [(), ("list",), ("proposals",), ("next",)])
+def test_only_agent_that_cannot_be_read_is_not_reported_as_empty(run, agent, words):
+    agent.write_profile("a: [")
+
+    assert run(*words).startswith(str(agent.profile_path))
