@@ -124,3 +124,10 @@ def test_only_agent_that_cannot_be_read_is_not_reported_as_empty(run, agent, wor
     agent.write_profile("a: [")
 
     assert run(*words).startswith(str(agent.profile_path))
+
+
+def test_next_finds_an_entry_whose_name_is_near_the_agents(run):
+    run("add", "every day at 9", "Call her", "--name", "mum")
+
+    assert "Call her" in run("next", "mum")
+    assert "Agent `nur` was not found" in run("next", "nur")

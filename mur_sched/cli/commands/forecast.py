@@ -14,8 +14,9 @@ from mur_sched.cli.all_agents import for_each_agent
 from mur_sched.cli.field_flags import request, with_flags
 from mur_sched.cli.render.output import say, show, warn
 from mur_sched.cli.render.progress import progress_line
-from mur_sched.errors import suggestion
+from mur_sched.errors import nearest
 from mur_sched.model.fields import CALENDAR, TIMED
+from mur_sched.store.home import Home
 
 _Zone = Annotated[
     str | None,
@@ -69,7 +70,7 @@ def next_firings(
     names = visible_agents(home)
     entry = None
     if len(names) == 1:
-        if agent and not fields and not home.has(agent) and not suggestion(agent, names):
+        if agent and not fields and _means_an_entry(agent, home, names[0]):
             entry, agent = agent, None
         agent = agent or names[0]
     count = count or count_argument
@@ -83,6 +84,16 @@ def next_firings(
     _print(found, calendar=calendar, ics=ics, json=json)
     for warning in found.warnings:
         warn(warning)
+
+
+def _means_an_entry(word: str, home: Home, only_agent: str) -> bool:
+    """A word that is near the agent's name is taken for a misspelling of that, unless an entry has it."""
+    if home.has(word):
+        return False
+    if nearest(word, [only_agent]) is None:
+        return True
+    entries = reader(home, only_agent).profile().written_entries
+    return any(word in (written.id, written.values.get("name")) for written in entries)
 
 
 def _print(found: Forecast, *, calendar: bool, ics: bool, json: bool) -> None:
