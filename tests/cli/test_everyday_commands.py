@@ -131,3 +131,13 @@ def test_next_finds_an_entry_whose_name_is_near_the_agents(run):
 
     assert "Call her" in run("next", "mum")
     assert "Agent `nur` was not found" in run("next", "nur")
+
+
+def test_time_of_day_alone_does_not_turn_a_repeating_proposal_into_a_one_off(agent):
+    daily = agent.propose(cron="0 10 * * *", message="Pills").id
+    with pytest.raises(FieldsError, match="day at 22:00"):
+        agent.supersede(daily, {"at": "22:00"}, accept=True)
+    assert agent.supersede(daily, {"at": "tomorrow 22:00"}).next == [at("2026-09-02T22:00Z")]
+
+    once = agent.propose(cron="0 10 * * *", once=True, message="Tea").id
+    assert agent.supersede(once, {"at": "22:00"}).next == [at("2026-09-01T22:00Z")]

@@ -170,7 +170,7 @@ def _apply_update(edit: "ProfileEdit", written: WrittenEntry, request: Raw, drop
     require_no_mask(request, written.values, snapshot.mask)
     kept = unset_fields(written.values, dropped, known=item)
     values = resolve_shorthands(request, snapshot.settings, now, base=kept)
-    _require_day_for_one_off(written, request, now)
+    require_day_for_one_off(written.values, written.entry, request, now)
     changed = changed_fields(written.values, values)
 
     has_ended = snapshot.state(written).has_ended
@@ -197,14 +197,14 @@ def _apply_update(edit: "ProfileEdit", written: WrittenEntry, request: Raw, drop
     return values
 
 
-def _require_day_for_one_off(written: WrittenEntry, request: Raw, now: float) -> None:
+def require_day_for_one_off(values: Values, entry: Entry | None, request: Raw, now: float) -> None:
     """Given to an entry that repeats, a time of day alone may as well mean each firing as only one more."""
     typed = request.get("at")
-    repeats = any(name in written.values for name in TIMED if name != "at")
-    if not (repeats and written.entry and isinstance(typed, str) and typed):
+    repeats = any(name in values for name in TIMED if name != "at")
+    if not (repeats and entry and isinstance(typed, str) and typed):
         return
     with reading_field("at"):
-        is_ambiguous = is_only_a_time_of_day(typed, local(now, written.entry.zone))
+        is_ambiguous = is_only_a_time_of_day(typed, local(now, entry.zone))
     if is_ambiguous:
         problem = (
             f"This entry repeats. To change its time, give `every` the whole phrase, such as `day at {typed}`. "

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from mur_sched.actions.owner.base import OwnerBase
+from mur_sched.actions.owner.entries import require_day_for_one_off
 from mur_sched.actions.proposal_status import can_undo
 from mur_sched.actions.proposal_views import proposal_view
 from mur_sched.actions.propose import ProposalDraft
@@ -17,7 +18,7 @@ from mur_sched.actions.views import EntryView, ProposalView, Receipt
 from mur_sched.errors import SchedError
 from mur_sched.files import discard
 from mur_sched.model.consent import OWNER
-from mur_sched.model.entry_input import require_no_mask, resolve_shorthands, unset_fields
+from mur_sched.model.entry_input import require_no_mask, resolve_shorthands, timeline_from_now, unset_fields
 from mur_sched.model.field_types import Raw, to_raw
 from mur_sched.model.field_values import read_fields
 from mur_sched.model.mismatches import suggested_correction
@@ -123,6 +124,8 @@ def _correct(
         raise SchedError(f"Proposal {old.id} is invalid: {' '.join(old.problems)}", "Decline it, and use `add`.")
     require_no_mask(changes, old.values, snapshot.mask)
     values = resolve_shorthands(changes, snapshot.settings, snapshot.now, base=unset_fields(old.values, unset))
+    if not timeline_from_now(old.entry, old.proposed_at).is_one_off:
+        require_day_for_one_off(old.values, old.entry, changes, snapshot.now)
     draft = ProposalDraft(snapshot, values, {"part": old.part, "replaces": old.replaces}, by_owner=True)
     new = draft.proposal
     receipt = draft.receipt([old] if new.digest != old.digest else [], by_owner=True)
