@@ -66,7 +66,7 @@ def request(ctx: typer.Context) -> dict[str, Any]:
     if _is_lone_message(given):
         given["message_argument"] = given.pop("cron_argument")
     if "cron_argument" in given and not given.keys() & {*TIMED, "in"}:
-        given |= _as_schedule(given.pop("cron_argument"))
+        given |= as_schedule(given.pop("cron_argument"))
     for name in ("cron", "message"):
         if f"{name}_argument" in given:
             if name in given:
@@ -89,8 +89,8 @@ def _is_lone_message(given: dict[str, Any]) -> bool:
     return not (re.match(_LIKE_CRON, given["cron_argument"]) or _is_phrase(given["cron_argument"]))
 
 
-def _as_schedule(when: str) -> dict[str, str]:
-    """The field that the argument WHEN stands for."""
+def as_schedule(when: str) -> dict[str, str]:
+    """The field that a WHEN stands for, as an argument or as the answer to a question."""
     if _is_phrase(when) or re.match(_REPEATING, when):
         return {"every": when}
     if delay := re.match(r"(?i)\s*in\s+(.+)", when):

@@ -53,6 +53,9 @@ def test_each_answer_takes_one_key_and_the_most_urgent_comes_first(shell, home):
     answer(child, ("Reason", "不要 not that"))
     assert "third" in card(child)
     child.send("c")
+    answer(child, ("When", "weekdays at 9"), ("Message", ""), ("Other", ""))
+    assert "every weekday at 09:00" in card(child)
+    child.send("c")
     answer(child, ("When", "0 22 * * *"), ("Message", "corrected"), ("Other", "tz=Asia/Taipei max_runs=3"))
     assert "22:00 +08:00" in card(child)
     assert [entry.message for entry in Owner(home, "ops").entries()] == ["first"]

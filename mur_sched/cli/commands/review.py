@@ -135,11 +135,13 @@ def _correct(owner: Owner, view: ProposalView) -> str:
 
 
 def _trigger(typed: str) -> dict[str, str]:
-    named = re.fullmatch(r"(?i)(cron|rrule|every|at|in)\s+(.+)", typed)
+    """As `add` reads its WHEN. A field's name may also come first."""
+    from mur_sched.cli.field_flags import as_schedule
+
+    named = re.fullmatch(r"(?i)(cron|rrule|every|at)\s+(.+)", typed)
     if named:
         return {named[1].lower(): named[2]}
-    is_cron = typed.startswith("@") or "*" in typed or re.fullmatch(r"[\d,/-]+ +[\d,/-]+( +[^\s:]+){3}", typed)
-    return {"cron" if is_cron else "at": typed} if typed else {}
+    return as_schedule(typed) if typed else {}
 
 
 def _fields(typed: str) -> dict[str, str]:
