@@ -6,6 +6,7 @@ from typer.testing import CliRunner
 from mur_sched.cli.render.records import run_card
 from mur_sched.cli.root import app
 from mur_sched.errors import FieldsError
+from mur_sched.runs.claim import request_run
 from tests.support.harness import at
 
 
@@ -141,3 +142,17 @@ def test_time_of_day_alone_does_not_turn_a_repeating_proposal_into_a_one_off(age
 
     once = agent.propose(cron="0 10 * * *", once=True, message="Tea").id
     assert agent.supersede(once, {"at": "22:00"}).next == [at("2026-09-01T22:00Z")]
+
+
+def test_history_that_is_cut_short_says_so(run, agent):
+    entry = agent.add(every="1h", message="Pills")
+    with agent.transaction() as transaction:
+        for number in range(51):
+            request_run(transaction, transaction.profile.entries[entry.id], "hand")
+            transaction.log_event("updated", entry.id, "owner", f"change {number}")
+
+    for command in ("runs", "log"):
+        lines = run(command).splitlines()
+        assert len(lines) == 52 and lines[-1].startswith("These are the last 50")
+        assert "These are" not in run(command, "--limit", "60")
+    assert "change 50" in run("log")

@@ -12,7 +12,7 @@ from mur_sched.actions.reader import Reader
 from mur_sched.actions.views import DecisionView, RunView
 from mur_sched.cli import options as o
 from mur_sched.cli.render.layout import spinner
-from mur_sched.cli.render.output import show, show_json_list
+from mur_sched.cli.render.output import show, show_json_list, style
 from mur_sched.cli.render.records import clock, run_card
 from mur_sched.cli.render.tables import table
 from mur_sched.errors import SchedError
@@ -98,14 +98,22 @@ def runs(
     if json:
         show_json_list(agent_reader.pages_of_runs(entry, limit=limit, since=since, until=until))
     else:
-        views = agent_reader.runs(entry, limit=limit or o.SHORT_LIST, since=since, until=until)
-        show(views, json, lambda views: _run_table(views, agent_reader))
+        found = agent_reader.runs(entry, limit=limit or o.SHORT_LIST + 1, since=since, until=until)
+        views = found[: limit or o.SHORT_LIST]
+        show(views, json, lambda views: [*_run_table(views, agent_reader), *_note_of_older(len(views), len(found))])
 
 
 def log(ctx: typer.Context, agent: o.AgentName, limit: o.Limit = None, json: o.Json = False) -> None:
     """List what was proposed, decided and edited, oldest first: the last 50, or with --json all of it."""
     agent_reader = reader(o.home(ctx), agent)
-    show(agent_reader.decisions(limit=limit or (None if json else o.SHORT_LIST)), json, _decision_table)
+    found = agent_reader.decisions(limit=limit or (None if json else o.SHORT_LIST + 1))
+    views = found if limit or json else found[-o.SHORT_LIST :]
+    show(views, json, lambda views: [*_decision_table(views), *_note_of_older(len(views), len(found))])
+
+
+def _note_of_older(shown: int, found: int) -> list[str]:
+    """So that a list which is cut short is not taken for all that happened."""
+    return [style(f"These are the last {shown}. For older ones, use --limit N.", dim=True)] if found > shown else []
 
 
 def _finished(owner: Owner, run_id: str) -> RunView:
