@@ -17,6 +17,15 @@ def agents(ctx: typer.Context) -> list[str]:
     return _offered(ctx, visible_agents)
 
 
+def agent_or_next_argument(ctx: typer.Context) -> list[str]:
+    """The only agent's name can be left out, so there the next argument may come first."""
+    names = agents(ctx)
+    arguments = [param for param in ctx.command.params if param.param_type_name == "argument"]
+    if len(names) != 1 or len(arguments) < 2:
+        return names
+    return [*names, *(item.value for item in arguments[1].shell_complete(ctx, ""))]
+
+
 def entries(ctx: typer.Context) -> list[str]:
     def read(home: Home) -> list[str]:
         return [
@@ -60,7 +69,9 @@ def zones() -> list[str]:
 
 def _reader(ctx: typer.Context, home: Home) -> Reader:
     # While an option still lacks its value, the parser leaves the arguments before it unassigned.
-    return Reader(home, ctx.params.get("agent") or next(iter(ctx.args), ""))
+    typed = ctx.params.get("agent") or next(iter(ctx.args), "")
+    names = visible_agents(home)
+    return Reader(home, names[0] if len(names) == 1 else typed)
 
 
 def _offered(ctx: typer.Context, read: Callable[[Home], Iterable[str]]) -> list[str]:

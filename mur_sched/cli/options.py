@@ -16,7 +16,7 @@ def _argument(metavar: str, meaning: str, complete: Any) -> Any:
     return typer.Argument(metavar=metavar, help=meaning, autocompletion=complete)
 
 
-AgentName = Annotated[str, _argument("NAME", "The agent. Default: the only one.", completion.agents)]
+AgentName = Annotated[str, _argument("NAME", "The agent. Default: the only one.", completion.agent_or_next_argument)]
 AnyAgent = Annotated[str | None, _argument("[NAME]", "The agent. Default: all.", completion.agents)]
 EntryReference = Annotated[str, _argument("ENTRY", "An id, an index from 0, or a name.", completion.entries)]
 AnyEntry = Annotated[

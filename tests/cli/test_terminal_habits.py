@@ -44,6 +44,7 @@ def test_tab_completes_agents_entries_and_proposals_in_bash(shell, proposal):
 def test_only_plain_words_are_offered(shell, proposal):
     assert offered(shell, "schedule show murmur ") == ["stretch", "one", "two"]
     assert offered(shell, "schedule add murmur --clone-from s") == ["stretch"]
+    assert offered(shell, "show ") == ["murmur", "stretch", "one", "two"]
 
 
 def test_completion_follows_the_home_flag_and_is_quiet_about_a_broken_profile(shell, proposal, tmp_path):
