@@ -28,6 +28,7 @@ _COMPLETIONS: dict[str, Any] = {
 _COMMON = ("every", "at", "in", "message", "name", "kind", "nag", "for", "asked_for")  # in the order of the help
 _REPEATING = r"(?i)\s*(hourly|daily|weekly|monthly|yearly|weekday|workday|\w+days|(.* )?(each|every))\b"
 _LIKE_CRON = r"\s*(@\w+\s*$|(CRON_)?TZ=|[\d*?,/-]+(\s*$|\s+[\d*?]))"
+_NOT_CRON = r"(?i):|\d{4}-\d\d-|\d ?[ap]m\b"  # a time of day or a date, which can start as cron does
 
 
 def entry_fields(family: str | None = None, *, without: Collection[str] = ()) -> list[str]:
@@ -95,7 +96,7 @@ def as_schedule(when: str) -> dict[str, str]:
         return {"every": when}
     if delay := re.match(r"(?i)\s*in\s+(.+)", when):
         return {"in": delay[1]}
-    is_cron = "*" in when or not when.strip() or (re.match(_LIKE_CRON, when) and ":" not in when)
+    is_cron = "*" in when or not when.strip() or (re.match(_LIKE_CRON, when) and not re.search(_NOT_CRON, when))
     return {"cron" if is_cron else "at": when}
 
 

@@ -26,6 +26,7 @@ def test_every_form_of_a_command_does_the_same(run, agent):
     [
         ("tomorrow 10:00", "at"),
         ("2027-03-04 10:00", "at"),
+        ("2099-03-04 9am", "at"),
         ("in 20 minutes", "at"),
         ("weekday at 8:30", "cron"),
         ("Mondays at 9", "cron"),
