@@ -1,13 +1,16 @@
 """What the everyday commands accept, and whether what they say is so."""
 
+import sys
+
 import pytest
 from typer.testing import CliRunner
 
+from mur_sched.actions.owner.channels import add_desktop
 from mur_sched.cli.render.records import run_card
 from mur_sched.cli.root import app
 from mur_sched.errors import FieldsError
 from mur_sched.runs.claim import request_run
-from tests.support.harness import at
+from tests.support.harness import at, put
 
 
 @pytest.mark.parametrize("entry", [None, "pills"])
@@ -156,3 +159,12 @@ def test_history_that_is_cut_short_says_so(run, agent):
         assert len(lines) == 52 and lines[-1].startswith("These are the last 50")
         assert "These are" not in run(command, "--limit", "60")
     assert "change 50" in run("log")
+
+
+def test_channel_chosen_in_setup_becomes_a_default_beside_one_that_exists(world, agent, monkeypatch, tmp_path):
+    world.write("config.yaml", "channels: {ops: {webhook: 'http://127.0.0.1:9/'}}")
+    put(tmp_path / "bin" / ("osascript" if sys.platform == "darwin" else "notify-send"), "#!/bin/sh\n").chmod(0o700)
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+
+    assert add_desktop(world.home) == add_desktop(world.home)
+    assert list(world.home.config().default_channels) == ["desktop"]

@@ -7,6 +7,7 @@ from contextlib import suppress
 from msgspec import Struct, structs
 
 from mur_sched.actions.owner.base import require_owner
+from mur_sched.actions.owner.channel_setup import unused_name
 from mur_sched.actions.owner.outbox import discard
 from mur_sched.channels.base import Message, SendError
 from mur_sched.channels.opening import open_channel
@@ -122,16 +123,27 @@ def _require_usable(address: Address) -> None:
 
 
 def add_desktop(home: Home) -> ChannelView:
-    """Show a test notification, and only if that works, have a desktop channel. Calling it again adds no second."""
+    """Show a test notification, and only if that works, have a default desktop channel. It adds no second one."""
     require_owner()
     home_config = HomeConfig(home)
     known = next((name for name, each in home_config.config.channels.items() if each.url == DESKTOP_URL), None)
     problem = _try(home, home_config, ChannelConfig(url=DESKTOP_URL))
     if problem:
         raise SchedError(problem, Remedy("Choose another channel with {}.", Command.ADD_CHANNEL.step()))
-    view = channel_view(home_config, known) if known else add_channel(home, "desktop", {"url": DESKTOP_URL})
+    name = known or add_channel(home, unused_name(home, "desktop"), {"url": DESKTOP_URL}).name
+    make_default(home, name)
+    view = channel_view(HomeConfig(home), name)
     view.tested = True
     return view
+
+
+def make_default(home: Home, name: str) -> None:
+    """Add a channel to the default ones, unless it is among them."""
+    require_owner()
+    if name not in home.config().default_channels:
+        with edit_yaml(home.config_path) as edit:
+            edit.items("default_channels").append(name)
+            edit.save()
 
 
 def remove_channel(home: Home, name: str, *, force: bool = False) -> ChannelView:

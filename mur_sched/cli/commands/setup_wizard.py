@@ -190,6 +190,7 @@ class SetupWizard:
         name = choice if choice in KINDS and choice != "other" else "main"
         existing = channel_with(self._home, fields)
         if existing:
+            channels.make_default(self._home, existing)
             return "kept", f"{existing} has that address", []
         view = channels.add_channel(self._home, unused_name(self._home, name), fields, default=True)
         return "done", f"results go to {view.name} ({view.service})", []
