@@ -5,7 +5,7 @@ import socket
 import pytest
 
 from mur_sched.actions.owner import Owner
-from mur_sched.actions.owner.channel_setup import TEXT
+from mur_sched.actions.owner.setup_runs import TEST_REMINDER
 from mur_sched.store.home import Home
 from tests.support.terminal import on_terminal, rest_of
 
@@ -48,7 +48,7 @@ def test_a_newcomer_is_taken_to_a_reminder_that_arrives_and_a_second_time_change
     said = rest_of(child)
 
     assert "reached desktop and the inbox" in said
-    assert desktop.read_text().count(TEXT) == 1
+    assert desktop.read_text().count(TEST_REMINDER) == 1
     owner = Owner(Home(account.home), "helper")
     assert (owner.profile().settings.runner, owner.entries()) == ("claude", [])
     assert [rule.kind for rule in owner.profile().settings.auto_accept] == ["reminder"]
@@ -74,7 +74,7 @@ def test_with_no_terminal_it_changes_nothing_outside_the_home_and_says_what_is_m
     assert "reached the inbox only" in said
     assert list(account.user.iterdir()) == [account.home]
     owner = Owner(Home(account.home), "mur")
-    assert [item.text for item in owner.inbox()] == [TEXT]
+    assert [item.text for item in owner.inbox()] == [TEST_REMINDER]
     assert not owner.profile().settings.auto_accept
     assert not owner.home.config().channels
 

@@ -1,20 +1,14 @@
-"""For `setup` and `channel add`: a channel's fields from what a person typed, and a test reminder."""
+"""For `setup` and `channel add`: a channel's fields from what a person typed, and a name for it."""
 
 import re
 from contextlib import suppress
 from itertools import chain, count
 from urllib.parse import quote, urlencode
 
-from msgspec.structs import replace
-
-from mur_sched.actions.owner.base import OwnerBase
 from mur_sched.errors import SchedError
 from mur_sched.model.config import DESKTOP_URL
-from mur_sched.model.entry import Routing
 from mur_sched.model.field_types import Values
 from mur_sched.model.text import quoted
-from mur_sched.model.times import MINUTE
-from mur_sched.runs.claim import message_entry, request_run
 from mur_sched.runs.context import HomeConfig
 from mur_sched.store.home import Home
 
@@ -46,29 +40,6 @@ def fields_for(address: str) -> Values:
         except SchedError:
             return {"webhook": address}
     return {"url": DESKTOP_URL if address == "desktop" else address}
-
-
-_TEST_TURN = "This is a test of your set-up. Use no tool, and reply with only NOTHING."
-TEXT = "This is your test reminder. mur-sched is set up."
-
-
-def request_test_reminder(owner: OwnerBase) -> str:
-    """Insert its run, and return the id. It is delivered as any other is, and leaves the profile alone."""
-    with owner.transaction() as transaction:
-        entry = message_entry({"kind": "reminder", "message": TEXT}, transaction.profile.settings, transaction.now)
-        run = request_run(transaction, entry, "test")
-    owner.folder.wake_runtime()
-    return run.id
-
-
-def request_test_turn(owner: OwnerBase) -> str:
-    """It leaves nothing in any conversation, and delivers nothing."""
-    with owner.transaction() as transaction:
-        values = {"kind": "turn", "message": _TEST_TURN, "timeout": 2 * MINUTE, "conversation": "fresh"}
-        entry = message_entry(values, transaction.profile.settings, transaction.now)
-        run = request_run(transaction, replace(entry, routing=Routing(deliver=(), on_error=())), "test")
-    owner.folder.wake_runtime()
-    return run.id
 
 
 def channel_with(home: Home, fields: Values) -> str | None:

@@ -7,13 +7,8 @@ from typing import Literal
 from msgspec import Struct
 
 from mur_sched.actions.owner import Owner, agents, channels, clients, standing_grants
-from mur_sched.actions.owner.channel_setup import (
-    channel_with,
-    fields_for,
-    request_test_reminder,
-    request_test_turn,
-    unused_name,
-)
+from mur_sched.actions.owner.channel_setup import channel_with, fields_for, unused_name
+from mur_sched.actions.owner.setup_runs import request_test_reminder, request_test_turn
 from mur_sched.cli.commands.agents import agent_line
 from mur_sched.cli.commands.channel_prompts import KINDS, ask_fields
 from mur_sched.cli.commands.import_offer import offer_import
