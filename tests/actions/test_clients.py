@@ -9,6 +9,7 @@ import tomllib
 import pytest
 
 from mur_sched.actions.agent.hooks import handle_hook
+from mur_sched.actions.owner import agent_folders
 from mur_sched.actions.owner.clients import CLIENTS, connect, disconnect, installed_clients
 from mur_sched.actions.owner.health import health
 from mur_sched.errors import SchedError
@@ -301,3 +302,14 @@ def test_claude_codes_own_scheduler_is_turned_off_and_that_is_said(world, agent,
 
     assert json.loads((user / ".claude/settings.json").read_text())["env"]["CLAUDE_CODE_DISABLE_CRON"] == "1"
     assert "CLAUDE_CODE_DISABLE_CRON" in notes[0]
+
+
+def test_client_can_be_disconnected_from_an_agent_that_was_removed(world, agent, user):
+    connect(world.home, "mur", "claude", write=True)
+    assert "mur-sched agent disconnect mur claude" in agent_folders.remove(world.home, "mur").todo[0]
+
+    with pytest.raises(SchedError, match="`nur` was not found"):
+        disconnect(world.home, "nur", "claude")
+    assert disconnect(world.home, "mur", "claude")
+
+    assert not any(b"mur" in content for content in contents(user).values())

@@ -88,7 +88,8 @@ def remove(home: Home, name: str) -> RemovedAgent:
     require_owner(home)
     folder = home.agent(name)
     todo = [
-        f"{client} is still connected to it. Give it another: `{Command.CONNECT.step('NAME', client, '--write')}`."
+        f"{client} is still connected to it. Give it another: `{Command.CONNECT.step('NAME', client, '--write')}`. "
+        f"Or take mur-sched out of it: `{Command.DISCONNECT.step(name, client)}`."
         for client in _connected_clients(folder)
     ]
     with suppress(DatabaseError), folder.database.read() as queries:

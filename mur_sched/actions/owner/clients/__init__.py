@@ -71,12 +71,14 @@ def connect(home: Home, name: str, client: str, *, write: bool = False) -> Conne
 
 
 def disconnect(home: Home, name: str, client: str) -> list[str]:
-    """Take out all that `connect` wrote, and return the files that were changed."""
+    """Take out all that `connect` wrote, and return the files that were changed. The agent may have been removed."""
     require_owner()
-    folder = home.agent(name)
+    folder = AgentFolder(home, name)
     config = _config_for(folder, client, write=True)
     files = {step.path: SettingsFile(step.path) for step in config.steps}
     served = _served_agent(_server_in(files[config.steps[0].path], config))
+    if served != _identity(folder):
+        home.agent(name)  # a misspelt name is reported as that
     if served and served != _identity(folder):
         raise SchedError(f"{client} is connected to {served[1]} in {served[0]}, and not to this agent.")
     changed = {step.path for step in config.steps if files[step.path].revert(step.patch)}
