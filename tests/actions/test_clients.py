@@ -313,3 +313,11 @@ def test_client_can_be_disconnected_from_an_agent_that_was_removed(world, agent,
     assert disconnect(world.home, "mur", "claude")
 
     assert not any(b"mur" in content for content in contents(user).values())
+
+
+def test_claude_is_denied_the_owners_agent_commands_with_the_home_named_too(world, agent, user):
+    connect(world.home, "mur", "claude", write=True)
+
+    denied = json.loads((user / ".claude/settings.json").read_text())["permissions"]["deny"]
+
+    assert {"Bash(*mur-sched agent grant*)", f"Bash(*mur-sched --home {world.path} agent grant*)"} <= set(denied)

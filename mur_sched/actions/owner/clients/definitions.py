@@ -62,9 +62,9 @@ def claude(folder: AgentFolder) -> ClientConfig:
     custom_folder = os.environ.get("CLAUDE_CONFIG_DIR")
     settings = Path(custom_folder or Path.home() / ".claude").absolute() / "settings.json"
     commands = [f"*mur*sched* schedule {verb}*" for verb in _OWNER_VERBS["schedule"]]
-    commands += [f"*mur-sched agent {verb}*" for verb in _OWNER_VERBS["agent"]]
     # `run*` would also deny `runs`.
     endings = [*(f"{command}*" for command in _OWNER_COMMANDS if command != Command.RUN), "run", "run *"]
+    endings += [f"agent {verb}*" for verb in _OWNER_VERBS["agent"]]
     commands += [
         f"{start} {ending}" for start in ("*mur-sched", f"*mur-sched --home {folder.home.path}") for ending in endings
     ]
