@@ -43,7 +43,7 @@ class ProposalActions(OwnerBase):
             snapshot = edit.snapshot
             granted = []
             waiting = {proposal.id for proposal in snapshot.proposals}
-            for proposal_id in dict.fromkeys(typed.strip().lower() for typed in ids):
+            for proposal_id in _without_repeats(ids):
                 granted_before = None if proposal_id in waiting else snapshot.accepted_as(proposal_id)
                 if granted_before:
                     granted.append(granted_before)
@@ -58,7 +58,7 @@ class ProposalActions(OwnerBase):
     def decline(self, *ids: str, reason: str | None = None) -> list[ProposalView]:
         """Refuse proposals. The agent can read the reason."""
         with self.reconciling() as (transaction, snapshot):
-            proposals = [snapshot.proposal(proposal_id) for proposal_id in dict.fromkeys(ids)]
+            proposals = [snapshot.proposal(proposal_id) for proposal_id in _without_repeats(ids)]
             views = [proposal_view(snapshot, proposal) for proposal in proposals]
             for proposal, view in zip(proposals, views, strict=True):
                 close_proposal(transaction, snapshot, proposal, "declined", OWNER, reason=truncate(reason or "", 2000))
@@ -106,6 +106,10 @@ class ProposalActions(OwnerBase):
         receipt = self._replace(proposal_id, suggested.changes, suggested.unset, send_card=send_card)
         self.folder.wake_runtime()
         return receipt
+
+
+def _without_repeats(ids: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(typed.strip().lower() for typed in ids))
 
 
 def granted_view(snapshot: AgentSnapshot, written: WrittenEntry) -> EntryView:

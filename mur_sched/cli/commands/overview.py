@@ -42,7 +42,8 @@ def overview(ctx: typer.Context) -> None:
 
 
 def _read(reader: Reader, *, is_one_of_many: bool) -> _Overview:
-    now, zone = reader.home.now(), reader.profile().settings.zone
+    settings = reader.profile().settings
+    now, zone = reader.home.now(), settings.zone
     whose = f"{reader.name}: " if is_one_of_many else ""
     entries = [*reader.entries(), *reader.entries("idle_triggers")] if _has_idle_triggers(reader) else reader.entries()
     items = reader.inbox(limit=_RECENT_ITEMS)
@@ -68,7 +69,6 @@ def _read(reader: Reader, *, is_one_of_many: bool) -> _Overview:
     troubles = [
         f"{text_of(view)} is {view.state}" for view in entries if view.state in (State.INVALID, State.SUSPENDED)
     ]
-    settings = reader.profile().settings
     pauses = []
     if settings.is_paused(now):
         end = settings.paused_until if settings.enabled else None
