@@ -29,7 +29,8 @@ def start_attempt(transaction: Transaction, run: Run, *, is_over_budget: bool = 
         finish_without_running(transaction, run, Outcome.STOPPED)
         return None
     if run.is_scheduled and not (current and _may_fire_now(transaction, current)):
-        why = "The entry was paused, ended or removed before the run could start."
+        change = "was paused or ended" if current else "was removed, or could no longer be read,"
+        why = f"The entry {change} before the run could start."
         if run.cause == "slot":
             notify_not_run(transaction, make_timeline(run.entry_snapshot, transaction.progress(run.entry)), run, why)
         finish_without_running(transaction, run, Outcome.SKIPPED, why)

@@ -270,3 +270,14 @@ def test_repeats_wait_for_a_profile_that_cannot_be_read_at_the_start(world, agen
     world.tick("1m")
 
     assert sent == ["Pill", "Pill"]
+
+
+def test_retry_that_meets_an_unreadable_profile_at_the_start_is_not_said_to_be_paused(world, agent):
+    agent.add(in_="1m", exec="exit 3", retries=1, retry_delay="10m")
+    world.tick("1m")
+    world.stop()
+
+    agent.write_profile("[")
+    world.tick("10m")
+
+    assert any("could no longer be read" in notice for notice in agent.notices())
