@@ -15,7 +15,7 @@ from mur_sched.watchers.state import short_digest
 # Each is counted from the end of the time that a check reports on.
 _LEAST_AHEAD = DAY  # what is left to go on with, if the calendar cannot be read
 _EVENTS_AHEAD = 2 * DAY  # an event that does not repeat is parsed only when it is this near
-_REPEATS_AHEAD = 60 * DAY
+_REPEATS_AHEAD = 30 * DAY
 
 
 class Event(Struct, frozen=True):

@@ -1,6 +1,5 @@
 """The events of one series of a calendar, with its repeats, exceptions and zones worked out."""
 
-import html
 import re
 from collections import defaultdict
 from datetime import datetime
@@ -13,17 +12,18 @@ from mur_sched.errors import SchedError
 from mur_sched.model.text import one_line
 from mur_sched.model.times import DAY, instant_of, local
 from mur_sched.watchers.calendar_cache import Event, Series
+from mur_sched.watchers.calendar_description import description_of, title_of
 from mur_sched.watchers.deadline import deadline
 
 _TIMING = ("DTSTART", "RRULE", "RDATE", "EXDATE", "RECURRENCE-ID")
-_LINKS = ("CONFERENCE", "X-GOOGLE-CONFERENCE", "X-MICROSOFT-SKYPETEAMSMEETINGURL", "URL")
-_HTML_TAG = r"(?i)</?(?:a|b|br|div|em|html-blob|i|li|ol|p|span|strong|u|ul)(?:\s[^<>]*)?/?>"  # as Google writes them
+# icalendar is slow over each line, and most of an event's lines say nothing of when it takes place.
+_FOR_THE_LIBRARY = re.compile(
+    rf"^(?:BEGIN|END|UID|SEQUENCE|STATUS|DTEND|DURATION|{'|'.join(_TIMING)})[ \t]*[;:].*\n",
+    re.IGNORECASE | re.MULTILINE,
+)
 _SECONDS_FOR_A_SERIES = 2  # dateutil never returns from some rules
 _SECONDS_FOR_AN_EXCEPTION = 0.02
 _MOST_TIMES = 20_000
-_MOST_ATTENDEES = 10
-_LONGEST_FIELD = 300
-_LONGEST_DESCRIPTION = 1_000
 
 
 class SeriesReader:
@@ -50,8 +50,7 @@ class SeriesReader:
             cause = "Its rule of repeats takes too long to work out."
         except Exception as error:  # the two libraries and dateutil raise many kinds
             cause = one_line(str(error), 200)
-        title = re.search(r"(?im)^SUMMARY(?:;.*?)?:(.*)", texts[0])
-        return Series(self._last, problem=f"{one_line(title[1], _LONGEST_FIELD) if title else '(no title)'} | {cause}")
+        return Series(self._last, problem=f"{title_of(texts[0])} | {cause}")
 
     def _events(self, texts: list[str]) -> list[Event]:
         calendar = self._properties.copy()
@@ -63,9 +62,9 @@ class SeriesReader:
             raise ValueError("It repeats too often to be reported.")
         times = defaultdict(list)
         for each in occurrences:
-            if _text(each, "STATUS").upper() != "CANCELLED":
+            if _first_value(each, "STATUS").upper() != "CANCELLED":
                 start, end = each["DTSTART"].dt, each["DTEND"].dt
-                event = _text(each, "UID"), _description(each) + zone_note, not isinstance(start, datetime)
+                event = _first_value(each, "UID"), each["SUMMARY"] + zone_note, not isinstance(start, datetime)
                 times[event].append((instant_of(start, self._zone), instant_of(end, self._zone)))
         return [Event(*event, times=spans) for event, spans in times.items()]
 
@@ -76,40 +75,18 @@ class SeriesReader:
 
 
 def _parsed(text: str) -> icalendar.Component:
-    event = icalendar.Event.from_ical(text)
-    if len(_values(event, "DTSTART")) != 1:
+    """Its summary is the whole line that is reported, which each of its occurrences then has."""
+    event = icalendar.Event.from_ical("".join(_FOR_THE_LIBRARY.findall(text)))
+    if "DTSTART" not in event or isinstance(event["DTSTART"], list):
         raise ValueError("It has no start, or several.")
     for name, problem in event.errors:
         if name and name.upper() in _TIMING:
             raise ValueError(f"Its {name} is not valid: {problem}")
+    event["SUMMARY"] = description_of(text)
     return event
 
 
-def _description(event: Any) -> str:
-    attendees = [_person(each) for each in _values(event, "ATTENDEE")]
-    others = f" and {len(attendees) - _MOST_ATTENDEES} more" if len(attendees) > _MOST_ATTENDEES else ""
-    notes = _text(event, "DESCRIPTION")
-    if re.search(_HTML_TAG, notes):
-        notes = " ".join(html.unescape(re.sub(_HTML_TAG, " ", notes)).split())
-    parts = [
-        one_line(_text(event, "SUMMARY"), _LONGEST_FIELD) or "(no title)",
-        one_line(_text(event, "LOCATION"), _LONGEST_FIELD),
-        next(filter(None, (_text(event, name) for name in _LINKS)), ""),
-        f"with {', '.join(attendees[:_MOST_ATTENDEES])}{others}" if attendees else "",
-        one_line(notes, _LONGEST_DESCRIPTION),
-    ]
-    return " | ".join(dict.fromkeys(filter(None, parts)))
-
-
-def _person(attendee: Any) -> str:
-    return one_line(str(attendee.params.get("CN") or re.sub(r"(?i)^mailto:", "", str(attendee))), _LONGEST_FIELD)
-
-
-def _text(event: Any, name: str) -> str:
-    return " ".join(word for value in _values(event, name)[:1] for word in str(value).split())
-
-
-def _values(event: Any, name: str) -> list[Any]:
+def _first_value(event: Any, name: str) -> str:
     """icalendar gives a list only for a property that is there several times."""
-    value = event.get(name, [])
-    return value if isinstance(value, list) else [value]
+    value = event.get(name, "")
+    return " ".join(str(value[0] if isinstance(value, list) else value).split())

@@ -166,6 +166,45 @@ def test_only_series_that_are_near_and_have_changed_are_parsed(check, file, monk
     assert check("2027-03-01T08:45:00+00:00")[0] == "Mon 1 Mar at 10:00 | Weekly"
 
 
+def test_series_that_has_ended_or_not_begun_is_not_parsed_unless_it_has_a_date_nearby(check, file, monkeypatch):
+    parsed, parse = [], calendar_events.icalendar.Event.from_ical
+    monkeypatch.setattr(calendar_events.icalendar.Event, "from_ical", lambda text: parsed.append(text) or parse(text))
+    past, ended = ":20260801T082000Z", "RRULE:FREQ=DAILY;UNTIL=20260810T082000Z"
+    events = [
+        event("Ended", past, ended),
+        event("Ended", ":20260805T100000Z", "RECURRENCE-ID:20260805T082000Z"),
+        event("Later", ":20260920T082000Z", "RRULE:FREQ=DAILY"),
+        event("Ends today", past, "RRULE:FREQ=DAILY;UNTIL=20260901T082000Z"),
+        event("Extra", past, ended, "RDATE:20260901T082000Z"),
+        event("Moved", past, ended),
+        event("Moved", ":20260901T082000Z", "RECURRENCE-ID:20260805T082000Z"),
+        event("Rest moved", past, ended),
+        event("Rest moved", ":20260828T082000Z", "RECURRENCE-ID;RANGE=THISANDFUTURE:20260805T082000Z"),
+    ]
+    file.write_text(calendar(*events))
+
+    assert titles(check()) == ["Ends today", "Extra", "Moved", "Rest moved"]
+    assert not [text for text in parsed if "UID:Ended" in text or "UID:Later" in text]
+    assert titles(check("2026-09-20T08:00:00+00:00")) == ["Later"]
+
+
+def test_escapes_and_quotes_in_what_is_reported_are_read(check, file):
+    details = [
+        'LOCATION;ALTREP="https://example.com/a:b":Room 2\\, left\\; C:\\\\new',
+        'ATTENDEE;DELEGATED-FROM="mailto:x@example.com";CN="Lee; Ann: ^\'Annie^\'":mailto:ann@example.com',
+        "attendee;cn=Bo;RSVP=TRUE:mailto:bo@example.com",
+        "ATTENDEE;CN=:MAILTO:cy@example.com",
+        "DESCRIPTION:One\\nTwo",
+    ]
+    file.write_text(calendar(event("Tea", ":20260901T082000Z", *details)))
+
+    assert check()[0].split(" | ")[2:] == [
+        "Room 2, left; C:\\new",
+        'with Lee; Ann: "Annie", Bo, cy@example.com',
+        "One Two",
+    ]
+
+
 def test_event_that_cannot_be_read_is_named_once_and_stops_no_other(check, file):
     start = ":20260901T082000Z"
     bad = [
