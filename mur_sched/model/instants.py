@@ -7,6 +7,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from mur_sched.model.english import MINUTES_TO_AN_HOUR
 from mur_sched.model.text import quoted
 from mur_sched.model.times import END_OF_TIME, end_of_day, instant_at, instant_of, iso, local, start_of_day, wall_time
 
@@ -58,7 +59,7 @@ def parse_span(text: str, zone: str, *, now: float | None = None) -> Span:
         monday = today - timedelta(today.weekday()) + timedelta(7 if week[1] == "next" else 0)
         return Span(start_of_day(monday, zone), end_of_day(monday + timedelta(6), zone))
 
-    ends = re.split(r"\.\.| to | through ", text.strip().removeprefix("from "), maxsplit=1)
+    ends = _ends_of_range(text.strip().removeprefix("from "))
     first = parse_instant(ends[0], zone, now=now, bare_date="start")
     last = parse_instant(ends[-1], zone, now=now, bare_date="end")
     counts_from_today = re.search("(?i)today|tonight|tomorrow|yesterday|this|next", ends[-1])
@@ -67,6 +68,15 @@ def parse_span(text: str, zone: str, *, now: float | None = None) -> Span:
     if last < first:
         raise ValueError(f"{quoted(text)} ends before it starts: {iso(first, zone)[:16]} to {iso(last, zone)[:16]}.")
     return Span(first, last)
+
+
+def _ends_of_range(text: str) -> list[str]:
+    """One, if it is no range. The "to" of "quarter to 9" and of "at ten to nine" is part of a time."""
+    minutes_to = rf"(?i:quarter|min(?:ute)?s?|\bat {MINUTES_TO_AN_HOUR}) to "
+    for separator in re.finditer(rf"{minutes_to}|(\.\.| to | through )", text):
+        if separator[1]:
+            return [text[: separator.start()], text[separator.end() :]]
+    return [text]
 
 
 def parse_start(text: str, zone: str, *, now: float | None = None) -> date | datetime:

@@ -20,6 +20,7 @@ from mur_sched.model.text import quoted
 from mur_sched.model.time_text import format_day_and_time, format_span
 from mur_sched.model.timeline import Timeline
 from mur_sched.model.times import DAY, end_of_day, instant_at, local, start_of_day, wall_time
+from mur_sched.model.times_of_day import normalised
 from mur_sched.model.triggers.base import ClockTrigger
 
 
@@ -203,7 +204,7 @@ class Occurrences:
         """A time of day alone is on the occurrence's own day, and a date alone keeps its time of day."""
         wall = wall_time(slot, self._zone)
         with reading_field("to"):
-            text = f"at {text}" if scalar(text).strip().isdecimal() and len(text) <= 2 else text
+            text = f"at {text}" if re.fullmatch(r"\d\d?", normalised(scalar(text))) else text
             typed = parse_span(text, self._zone, now=self._now)
             days = typed.days(self._zone)
             if typed.first != typed.last and (days is None or days[0] != days[1]):

@@ -1,19 +1,16 @@
 """Times that are typed to look back: "yesterday", "last tuesday", "7d". Elsewhere, a weekday means the coming one."""
 
-import re
 from datetime import date, timedelta
 from math import inf
 
 from mur_sched.errors import FieldsError, reading_field
+from mur_sched.model.english import WEEKDAY_NAMES
 from mur_sched.model.instants import parse_instant
 from mur_sched.model.text import quoted
 from mur_sched.model.times import end_of_day, is_duration, local, parse_duration, start_of_day
 
 Window = tuple[float, float]  # both ends count
 ALWAYS: Window = (-inf, inf)
-
-_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-_LENGTH = r"((?:\d{1,5} ?[a-z]+ ?)+?)(?: ago)?"
 
 
 def past_window(since: str | None, until: str | None, zone: str, now: float) -> Window:
@@ -34,9 +31,9 @@ def past_instant(text: str, zone: str, now: float, *, is_end: bool = False) -> f
     day = _named_day(words, local(now, zone).date())
     if day:
         return end_of_day(day, zone) if is_end else start_of_day(day, zone)
-    length = re.fullmatch(_LENGTH, words[:40])
-    if length and is_duration(length[1]):
-        return max(now - parse_duration(length[1]), 0)
+    length = words.removesuffix(" ago")
+    if is_duration(length) and not (length.isdecimal() or length.startswith("+")):
+        return max(now - parse_duration(length), 0)
     try:
         return parse_instant(text, zone, now=now, bare_date="end" if is_end else "start")
     except ValueError:
@@ -49,8 +46,8 @@ def _named_day(words: str, today: date) -> date | None:
     if words in ("today", "yesterday"):
         return today - timedelta(words == "yesterday")
     name = words.removeprefix("last ")
-    for number, weekday in enumerate(_WEEKDAYS):
-        if len(name) >= 3 and weekday.startswith(name):
+    for number, weekday in enumerate(WEEKDAY_NAMES):
+        if len(name) >= 3 and weekday.lower().startswith(name):
             days_ago = (today.weekday() - number) % 7
             return today - timedelta(days_ago or (7 if name != words else 0))
     return None

@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo, available_timezones
 from msgspec import Struct
 
 from mur_sched.errors import suggestion
-from mur_sched.model.english import UNITS
+from mur_sched.model.english import NUMBER_IN_WORDS, NUMBERS, UNITS
 from mur_sched.model.text import quoted
 
 MINUTE, HOUR, DAY = 60, 3600, 86400
@@ -37,7 +37,7 @@ class WholeDays(Struct, frozen=True):
 
 @lru_cache(maxsize=1024)
 def parse_duration(text: str) -> int:
-    """Seconds in `30s`, `1h30m`, `2 days`, `an hour`, `PT15M` or a bare number."""
+    """Seconds in `30s`, `1h30m`, `2 days`, `an hour and a half`, `ten minutes`, `PT15M` or a bare number."""
     seconds = round(sum(number * unit for number, unit in _amounts(text)), 6)
     if seconds != int(seconds):
         raise ValueError(f"{quoted(text)} is not a whole number of seconds.")
@@ -62,12 +62,23 @@ def _amounts(text: str) -> list[tuple[float, int]]:
     iso_form = re.fullmatch(r"p((?:\d+[wd])*)(?:t((?:\d+[hms])+))?", typed)
     if iso_form:
         typed = "".join(iso_form.groups(""))
-    typed = re.sub(r"^half (an? )?hour$", "30m", typed)
-    typed = re.sub(r"^(an? )?(?=(second|minute|hour|day|week)$)", "1", typed)
+    if not re.fullmatch(r"(?:\d+[a-z])+", typed):  # a stored length does not wait for the patterns below
+        typed = _amounts_in_digits(" ".join(typed.split()))
     amounts = re.findall(_AMOUNT, typed) if re.fullmatch(f"(?:{_AMOUNT}){{1,5}}", typed) else []
     if not amounts or any(unit not in UNITS for _, unit in amounts):
         raise ValueError(f"{quoted(text)} is not a duration. Write it like 30s, 5m, 1h30m or 2d.")
     return [(float(number), UNITS[unit]) for number, unit in amounts]
+
+
+def _amounts_in_digits(typed: str) -> str:
+    """`an hour and a half` as `1.5 hour`, and `two hours and five minutes` as `2 hours 5 minutes`."""
+    typed = re.sub(rf"{NUMBER_IN_WORDS}(?= [a-z]{{2}})", lambda word: str(NUMBERS[word[0]]), typed)
+    typed = re.sub(r"^half (an? )?hour$", "30m", typed)
+    typed = re.sub(r"^(a |1 )?quarter (of an )?hour$", "15m", typed)
+    typed = re.sub(r"^3 quarters of an hour$", "45m", typed)
+    typed = re.sub(r"^(an? )?(?=(second|minute|hour|day|week)($| and ))", "1 ", typed)
+    typed = re.sub(r"^(\d+)( [a-z]+)? and a half\b", r"\1.5\2", typed)
+    return re.sub(r"(?<=[a-z,]) and (?=\d)", " ", typed)
 
 
 def require_clear_duration(text: str) -> None:

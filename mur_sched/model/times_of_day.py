@@ -6,14 +6,17 @@ from itertools import pairwise
 
 from msgspec import Struct
 
-from mur_sched.model.english import NAMED_HOURS
+from mur_sched.model.english import NAMED_HOURS, NUMBERS, ORDINALS
 from mur_sched.model.text import quoted
 from mur_sched.model.times import DAY, HOUR, MINUTE
 
 _NAMED = "|".join(NAMED_HOURS)
 _AM_OR_PM = r" ?[ap]\.?m\b\.?"
-# Patterns for text in lower case, with no groups. A bare number is a time only where the words around it say so.
-CLEAR_TIME = rf"(?:(?:12 )?(?:{_NAMED})|\d\d?(?:[:.]\d\d(?::\d\d)?(?:{_AM_OR_PM})?|{_AM_OR_PM}| o'?clock))"
+_PAST_OR_TO = r"(?:(?:a )?quarter (?:past|after|to)|half[ -]past|\d\d? past|\d\d? min(?:ute)?s? (?:past|to))"
+_HOUR = rf"(?:{_NAMED}|\d\d?(?: o'?clock)?(?:{_AM_OR_PM})?)"
+_ON_THE_CLOCK = rf"\d\d?(?:[:.]\d\d(?::\d\d)?(?:{_AM_OR_PM})?|{_AM_OR_PM}| o'?clock)"
+# Patterns for normalised text, with no groups. A bare number is a time only where the words around it say so.
+CLEAR_TIME = rf"(?:(?:12 )?(?:{_NAMED})|{_PAST_OR_TO} {_HOUR}|{_ON_THE_CLOCK})"
 ANY_TIME = rf"(?:{CLEAR_TIME}|\d\d?)"
 HALF_OF_DAY = "(?:morning|afternoon|evening|night)"
 UP_TO = r"(?: to | until | till | through | ?[-–—~] ?)"
@@ -34,30 +37,60 @@ class Window(Struct, frozen=True):
 
 
 def normalised(text: str) -> str:
-    """In lower case, with plain digits and single spaces."""
-    return " ".join(unicodedata.normalize("NFKC", text).lower().replace("’", "'").split())
+    """In lower case, with single spaces, and with the numbers of times and dates in plain digits."""
+    plain = " ".join(unicodedata.normalize("NFKC", text).lower().replace("’", "'").split())
+    if not any(word in NUMBERS or word in ORDINALS for word in re.findall("[a-z]+", plain)):
+        return plain
+    from mur_sched.model.number_words import in_digits
+
+    return in_digits(plain)
 
 
 def parse_time_of_day(text: str, half_of_day: str = "") -> int:
-    """`9`, `9:30`, `9.30pm` or `noon`. `half_of_day` is a word such as `evening` that stood beside it."""
+    """`9`, `9:30`, `9.30pm`, `quarter to nine` or `noon`. `half_of_day` is a word such as `evening` beside it."""
     typed = normalised(text)
     if not re.fullmatch(ANY_TIME, typed):
-        raise ValueError(f"{quoted(text)} is not a time of day. Write it like 22:00.")
-    named = re.search(_NAMED, typed)
-    numbers = [NAMED_HOURS[named[0]]] if named else [int(number) for number in re.findall(r"\d+", typed)]
+        raise _not_a_time_of_day(text)
+    past_or_to = re.match(_PAST_OR_TO, typed)
+    clock = typed[past_or_to.end() :] if past_or_to else typed
+    seconds = _on_the_clock(clock, text)
+    if past_or_to:
+        seconds = _past_or_to(seconds, past_or_to[0], text)
+    if not half_of_day:
+        return seconds
+    readings = [seconds] if re.search(f"{_AM_OR_PM}|{_NAMED}", clock) else [seconds, seconds + 12 * HOUR]
+    fitting = [each for each in readings if each // HOUR in _HOURS_OF[half_of_day]]
+    if not fitting:
+        raise ValueError(f"{quoted(text)} is not in the {half_of_day}. Give the day, and a time such as 01:30.")
+    return fitting[0]
+
+
+def _on_the_clock(clock: str, text: str) -> int:
+    named = re.search(_NAMED, clock)
+    numbers = [NAMED_HOURS[named[0]]] if named else [int(number) for number in re.findall(r"\d+", clock)]
     hour, minute, second = [*numbers, 0, 0][:3]
-    am_or_pm = re.search(r"([ap])\.?m", typed)
+    am_or_pm = re.search(r"([ap])\.?m", clock)
     if hour > (12 if am_or_pm else 24) or minute > 59 or second > 59:
-        raise ValueError(f"{quoted(text)} is not a time of day. Write it like 22:00.")
+        raise _not_a_time_of_day(text)
     if am_or_pm:
         hour = hour % 12 + (12 if am_or_pm[1] == "p" else 0)
-    if half_of_day:
-        hours = [hour] if am_or_pm or named else [hour, hour + 12]
-        fitting = [each for each in hours if each in _HOURS_OF[half_of_day]]
-        if not fitting:
-            raise ValueError(f"{quoted(text)} is not in the {half_of_day}. Give the day, and a time such as 01:30.")
-        hour = fitting[0]
     return hour * HOUR + minute * MINUTE + second
+
+
+def _past_or_to(hour: int, words: str, text: str) -> int:
+    """`words` are such as `half past`, and `hour` is in seconds."""
+    minutes = 15 if "quarter" in words else 30 if "half" in words else int(words.split()[0])
+    if minutes > 59:
+        raise _not_a_time_of_day(text)
+    seconds = hour + minutes * (-MINUTE if words.endswith("to") else MINUTE)
+    if hour % DAY == 0:
+        clock = format_time_of_day(seconds % DAY)
+        raise ValueError(f"{quoted(text)} counts from midnight, so its day could be misread. Write it as {clock}.")
+    return seconds
+
+
+def _not_a_time_of_day(text: str) -> ValueError:
+    return ValueError(f"{quoted(text)} is not a time of day. Write it like 22:00.")
 
 
 def parse_times_of_day(texts: list[str], half_of_day: str = "") -> tuple[int, ...]:
@@ -72,7 +105,7 @@ def parse_times_of_day(texts: list[str], half_of_day: str = "") -> tuple[int, ..
 def _times_in_a_row(texts: list[str], half_of_day: str = "") -> list[int]:
     times = [parse_time_of_day(text, half_of_day) % DAY for text in texts]
     for text, time in zip(texts, times, strict=True):
-        could_share_pm = "p" in texts[-1].lower() and time % (12 * HOUR) + 12 * HOUR < times[-1]
+        could_share_pm = re.search(r"(?i)p\.?m", texts[-1]) and time % (12 * HOUR) + 12 * HOUR < times[-1]
         if could_share_pm and _could_be_either_half(text) and not half_of_day:
             raise ValueError(f"{quoted(text)} is ambiguous beside {quoted(texts[-1])}. Add am or pm.")
     return times
@@ -96,7 +129,8 @@ def parse_window(text: str) -> Window:
 
 
 def _could_be_either_half(text: str) -> bool:
-    return re.fullmatch(r"([1-9]|1[01])([:.]\d\d| o'?clock)?", text.strip()) is not None
+    hour = rf"(?:{_PAST_OR_TO} )?(?:[1-9]|1[01])|{_PAST_OR_TO}(?<=to) 12"
+    return re.fullmatch(rf"(?:{hour})(?:[:.]\d\d| o'?clock)?", normalised(text)) is not None
 
 
 def format_time_of_day(seconds: int) -> str:

@@ -5,7 +5,7 @@ from calendar import monthrange
 from collections.abc import Callable
 from datetime import date, datetime, timedelta, timezone, tzinfo
 
-from mur_sched.model.english import MONTHS, WEEKDAY_NAMES, WEEKDAYS
+from mur_sched.model.english import FIRST_TO_FIFTH, MINUTES_TO_AN_HOUR, MONTHS, WEEKDAY_NAMES, WEEKDAYS
 from mur_sched.model.text import quoted, quoted_as_typed
 from mur_sched.model.times import DAY, at_time_of_day, is_duration, parse_zone, zone_named
 from mur_sched.model.times_of_day import ANY_TIME, CLEAR_TIME, HALF_OF_DAY, UP_TO, normalised, parse_time_of_day
@@ -14,7 +14,9 @@ _LONGEST = 100
 _MOST_DAYS_TO_NEXT_YEAR = 270  # a date without a year that passed only lately is a mistake, and not next year's
 _DAYS_FROM_TODAY = {"yesterday": -1, "today": 0, "tonight": 0, "tomorrow": 1, "day after tomorrow": 2}
 _MONTH = rf"(?P<month>{'|'.join(MONTHS)})\b\.?"
-_DAY_OF_MONTH = r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
+_WEEKDAY = "|".join(WEEKDAYS)
+_ORDINAL = rf"\d\d?(?:st|nd|rd|th)|{'|'.join(FIRST_TO_FIFTH)}"
+_DAY_OF_MONTH = rf"(?P<day>{_ORDINAL}|\d\d?)"
 _YEAR = r"(?:,?[ -](?P<year>\d{4}))?"
 _OFFSET = r"(?P<sign>[+-])(?P<hours>\d\d?)(?::?(?P<minutes>[0-5]\d))?"
 _END_OF_WORD = r"(?=t\d|z\b|[^a-z\d]|$)"  # as in 2027-3-4t9:00z, a letter may come straight after a part
@@ -86,7 +88,9 @@ class _TypedTime:
             )
         if typed.isdecimal():
             return ValueError(f"{quoted(self._text)} is not a whole date or time. {_HOW}")
-        if re.fullmatch(r"[a-z]{1,3}t", word) and "time of day" in self._typed_parts:
+        if re.search(rf"(?i)(?<!at ){MINUTES_TO_AN_HOUR}", self._text) and word in ("to", "5", "10", "20", "25"):
+            return self._refusal("could be one time or two. For one, put `at` before it, as in `at ten to nine`")
+        if re.fullmatch(r"(?!past|last|next)[a-z]{1,3}t", word) and "time of day" in self._typed_parts:
             return self._refusal(f"is not a time: `{word.upper()}` is no certain zone. Give a `tz`, or an offset")
         if "time of day" in self._typed_parts and re.search(rf"\d(?:[ap]m)?(?:{UP_TO}| and | or |, )\d", typed):
             return self._refusal("has two times. Give one")
@@ -109,7 +113,7 @@ class _TypedTime:
         self._note("date", match[0])
         parts = match.groupdict()
         self._month = MONTHS.get(parts["month"]) or int(parts["month"])
-        self._day = int(parts["day"]) if parts.get("day") else None
+        self._day = _day_number(parts["day"]) if parts.get("day") else None
         if parts["year"]:
             self._year_alone(match)
 
@@ -128,7 +132,10 @@ class _TypedTime:
 
     def _day_of_month(self, match: re.Match[str]) -> None:
         self._note("date", match[0])
-        self._day = int(match["day"])
+        self._day = _day_number(match["day"])
+
+    def _counted_weekday(self, match: re.Match[str]) -> None:
+        raise self._refusal("counts the weekdays of a month. Give the date, or start with `every` if it repeats")
 
     def _day_from_today(self, match: re.Match[str]) -> None:
         self._note("date", match[0])
@@ -272,6 +279,10 @@ class _TypedTime:
         return self._now.date()
 
 
+def _day_number(typed: str) -> int:
+    return FIRST_TO_FIFTH.get(typed) or int(re.sub(r"\D", "", typed))
+
+
 class _NoSuchDateError(Exception):
     pass
 
@@ -280,15 +291,17 @@ _PATTERNS: tuple[tuple[str, Callable[[_TypedTime, re.Match[str]], None]], ...] =
     (r"(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)", _TypedTime._date_with_month),
     (r"(?P<first>\d\d?)[-/.](?P<second>\d\d?)[-/.](?P<year>\d{4})", _TypedTime._date_in_numbers),
     (r"(?P<first>\d\d?)/(?P<second>\d\d?)(?P<year>)", _TypedTime._date_in_numbers),
+    (rf"(?:[1-5](?:st|nd|rd|th)|{'|'.join(FIRST_TO_FIFTH)}) (?:{_WEEKDAY})", _TypedTime._counted_weekday),
     (rf"{_DAY_OF_MONTH}(?: of |[ -])?{_MONTH}{_YEAR}", _TypedTime._date_with_month),
     (rf"{_MONTH} (?:the )?(?!{CLEAR_TIME}){_DAY_OF_MONTH}{_YEAR}", _TypedTime._date_with_month),
     (rf"{_MONTH}{_YEAR}", _TypedTime._date_with_month),
-    (r"(?P<day>\d\d?)(?:st|nd|rd|th)", _TypedTime._day_of_month),
+    (rf"(?P<day>{_ORDINAL})", _TypedTime._day_of_month),
     (rf"(?P<name>{'|'.join(_DAYS_FROM_TODAY)})", _TypedTime._day_from_today),
-    (rf"(?:this coming |this |coming |next )?(?P<name>{'|'.join(WEEKDAYS)})\.?", _TypedTime._weekday_name),
+    (rf"(?:this coming |this |coming |next )?(?P<name>{_WEEKDAY})\.?", _TypedTime._weekday_name),
     (rf"(?:at )?(?P<time>{CLEAR_TIME})", _TypedTime._time_of_day),
     (rf"at (?P<time>{ANY_TIME})(?! (?:{'|'.join(MONTHS)}))", _TypedTime._time_of_day),
     (r"(?:(?<=today )|(?<=tonight )|(?<=tomorrow ))(?P<time>\d\d?)", _TypedTime._time_of_day),
+    (rf"(?P<time>\d\d?)(?= (?:in the|at|this) {HALF_OF_DAY}| tonight)", _TypedTime._time_of_day),
     (rf"(?P<this>this )?(?P<half>{HALF_OF_DAY})", _TypedTime._half),
     (rf"(?:utc|gmt|z|(?=[+-]\d))(?: ?{_OFFSET})?", _TypedTime._utc_offset),
     (r"\(?(?P<zone>[a-z]+/[a-z_/+\d-]+|(?<=\()[a-z]+)\)?", _TypedTime._zone_name),

@@ -41,6 +41,17 @@ from tests.support.schedules import Schedule
         ("day at 8:00, 12:30 and 7pm", "FREQ=DAILY", "every day at 08:00, 12:30 and 19:00"),
         ("hour", "1h", "every hour"),
         ("every two hours", "2h", "every 2 hours"),
+        ("forty five minutes", "45m", "every 45 minutes"),
+        ("hour and a half on weekdays", "1h30m", "every 90 minutes on weekdays"),
+        ("twenty second", "20s", "every 20 seconds"),
+        ("twenty-one days at nine", "FREQ=DAILY;INTERVAL=21;BYHOUR=9;BYMINUTE=0", "every 3 weeks on Sunday at 09:00"),
+        ("day at half past 8", "30 8 * * *", "every day at 08:30"),
+        ("evening at quarter to nine", "45 20 * * *", "every day at 20:45"),
+        ("day at 8 and half past 9", "FREQ=DAILY", "every day at 08:00 and 09:30"),
+        ("hour from ten to six pm", "0 10-18 * * *", "every hour from 10:00 to 18:00"),
+        ("hour from nine until half past five pm", "0 9-17 * * *", "every hour from 09:00 to 17:00"),
+        ("month on the twenty second at nine", "0 9 22 * *", "every month on the 22nd at 09:00"),
+        ("march first monday at 9", "0 9 * 3 1#1", "every year on the first Monday in March at 09:00"),
         ("half hour", "30m", "every 30 minutes"),
         ("24h", "24h", "every 24 hours"),
         ("fortnight", "14d", "every other week"),
@@ -67,6 +78,7 @@ def test_phrase_may_end_with_its_dates_and_zone():
 
     assert schedule.times(5) == ["2027-02-10 02:00", "2027-02-24 02:00"]
     assert Schedule(every="day at 9, 3 times").stored["max_runs"] == 3
+    assert Schedule(every="day at nine ten times").stored == {"cron": "0 9 * * *", "max_runs": 10}
 
 
 @pytest.mark.parametrize(
@@ -93,7 +105,9 @@ def test_phrase_may_end_with_its_dates_and_zone():
         ("day at noon and 6", "ambiguous"),
         ("first monday and friday at 9", "only some of the weekdays"),
         ("2 weeks starting friday", "no time of day"),
-        ("day at half past 8", "`half` is not understood"),
+        ("day at half eight", "`half` is not understood"),
+        ("hour from nine to half past five", "ambiguous"),
+        ("day at noon and quarter to one", "ambiguous"),
         ("other weekday at 9", "`other` is not understood"),
         ("year on 31 february at 9", "never comes"),
         ("0 days at 9", "no interval"),

@@ -3,7 +3,8 @@
 import pytest
 
 from mur_sched.errors import FieldsError
-from mur_sched.model.instants import parse_instant
+from mur_sched.model.instants import parse_instant, parse_span
+from mur_sched.model.past_times import past_instant
 from mur_sched.model.text import escape_hidden
 from mur_sched.model.times import parse_duration, parse_zone
 from tests.support.harness import at
@@ -49,6 +50,22 @@ NOW = at("2026-09-01T08:00+08:00").timestamp()
         ("the 14th at 9", "2026-09-14T09:00+08:00"),
         ("Feb 1 9am", "2027-02-01T09:00+08:00"),
         ("Aug 31 9am", "2026-08-31T09:00+08:00"),
+        ("at nine", "2026-09-01T09:00+08:00"),
+        ("Nine thirty PM", "2026-09-01T21:30+08:00"),
+        ("tomorrow nine-forty-five", "2026-09-02T09:45+08:00"),
+        ("seven oh five", "2026-09-02T07:05+08:00"),
+        ("friday nine at night", "2026-09-04T21:00+08:00"),
+        ("half past 8", "2026-09-01T08:30+08:00"),
+        ("quarter to 9", "2026-09-01T08:45+08:00"),
+        ("quarter to 12 pm", "2026-09-01T11:45+08:00"),
+        ("tonight at a quarter to twelve", "2026-09-01T23:45+08:00"),
+        ("quarter to one in the afternoon", "2026-09-01T12:45+08:00"),
+        ("twenty five past eight", "2026-09-01T08:25+08:00"),
+        ("friday at ten to nine", "2026-09-04T08:50+08:00"),
+        ("ten minutes to noon", "2026-09-01T11:50+08:00"),
+        ("the first of October at nine", "2026-10-01T09:00+08:00"),
+        ("the twenty second at nine", "2026-09-22T09:00+08:00"),
+        ("october five ten am", "2026-10-05T10:00+08:00"),
     ],
 )
 def test_typed_time(typed, meant):
@@ -85,11 +102,49 @@ def test_typed_time(typed, meant):
         ("tomorrow 13pm", "not a time of day"),
         ("tomorrow 9:00 sharp", "`sharp` is not understood"),
         ("2026-09-02 10:00 +09:00 (Asia/Taipei)", "contradicts itself"),
+        ("in ten minutes", "a length of time"),
+        ("tomorrow ten to eleven", "one time or two"),
+        ("at nine to five", "two times"),
+        ("at nine-ten", "two times"),
+        ("friday quarter to midnight", "Write it as 23:45"),
+        ("half eight", "`half` is not understood"),
+        ("at five past", "`past` is not understood"),
+        ("at two hundred", "`hundred` is not understood"),
+        ("70 past 8", "not a time of day"),
+        ("5 march twenty thirty", "not understood"),
+        ("2nd wednesday 9am", "counts the weekdays"),
+        ("first thursday 9am", "counts the weekdays"),
     ],
 )
 def test_time_that_could_be_misread_is_refused(typed, cause):
     with pytest.raises(ValueError, match=cause):
         parse_instant(typed, "Asia/Taipei", now=NOW)
+
+
+@pytest.mark.parametrize(
+    ("typed", "first", "last"),
+    [
+        ("friday quarter to 9", "04T08:45:00", "04T08:45:00"),
+        ("friday at ten to nine to saturday noon", "04T08:50:00", "05T12:00:00"),
+        ("friday at ten to monday", "04T10:00:00", "07T23:59:59"),
+    ],
+)
+def test_to_within_a_time_makes_no_range(typed, first, last):
+    span = parse_span(typed, "Asia/Taipei", now=NOW)
+
+    assert [span.first, span.last] == [at(f"2026-09-{each}+08:00").timestamp() for each in (first, last)]
+
+
+def test_time_to_look_back_to_may_be_in_words():
+    assert past_instant("two days ago", "Asia/Taipei", NOW) == at("2026-08-30T08:00+08:00").timestamp()
+
+
+def test_occurrence_is_moved_to_an_hour_in_words(agent):
+    entry = agent.add(cron="0 12 * * *", message="x")
+
+    agent.move(entry.id, "eleven")
+
+    assert agent.entry(entry.id).next.hour == 11
 
 
 def test_time_in_a_file_must_not_depend_on_when_it_is_read():
@@ -102,13 +157,18 @@ def test_time_in_a_file_must_not_depend_on_when_it_is_read():
     [
         *[("90", 90), ("1h30m", 5400), ("1h 30m", 5400), ("1.5H", 5400), ("2 days", 172800)],
         *[("hour", 3600), ("an hour", 3600), ("+15m", 900), ("P1D", 86400), ("PT1H30M", 5400)],
+        *[("ten minutes", 600), ("Forty-five mins", 2700), ("an hour and ten minutes", 4200)],
+        *[("an hour and a half", 5400), ("two and a half hours", 9000), ("a quarter of an hour", 900)],
     ],
 )
 def test_typed_duration(typed, seconds):
     assert parse_duration(typed) == seconds
 
 
-@pytest.mark.parametrize("typed", ["", "-5m", "1h30", "5 months", "P1M", "P", "0.5s", "1,5h", "9" * 30])
+@pytest.mark.parametrize(
+    "typed",
+    ["", "-5m", "1h30", "5 months", "P1M", "P", "0.5s", "1,5h", "9" * 30, "ten", "six M", "two hundred minutes"],
+)
 def test_unclear_duration_is_refused(typed):
     with pytest.raises(ValueError, match=r"\w"):
         parse_duration(typed)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from mur_sched.model.day_patterns import MONDAY_TO_FRIDAY
-from mur_sched.model.english import MONTHS, NUMBERS, ORDINALS, UNITS, WEEKDAYS
+from mur_sched.model.english import FIRST_TO_FIFTH, MONTHS, NUMBER_IN_WORDS, NUMBERS, UNITS, WEEKDAYS
 from mur_sched.model.text import quoted
 
 EXAMPLES = (
@@ -53,28 +53,33 @@ def ranges_of(item: str) -> str:
     return list_of(rf"{item}(?:{TO}{item})?")
 
 
-NUMBER = rf"(?:\d{{1,9}}|{any_of(NUMBERS)})"
+NUMBER = rf"(?:\d{{1,9}}|{NUMBER_IN_WORDS})"
 CALENDAR_UNIT = r"(?:day|week|month|year)"
-# Such as `90 minutes`, `1h30m`, `1 hour and 30 minutes` or `half hour`.
-DURATION = rf"(?:half (?:an? )?hour|(?:\d{{1,9}}(?:\.\d+)? ?{any_of(UNITS)}(?:,? (?:and )?(?=\d+ ?[msh]))?)+)"
+_COUNT = rf"(?:\d{{1,9}}(?:\.\d+)? ?|{NUMBER_IN_WORDS} (?=[a-z]{{2}}))"
+_FRACTION = r"half (?:an? )?hour|quarter (?:of an )?hour|(?:hour|minute|day) and a half"
+# Such as `90 minutes`, `1h30m`, `one hour and 30 minutes`, `two and a half hours` or `half hour`.
+DURATION = (
+    rf"(?:{_FRACTION}|(?:(?:hour and )?{_COUNT}(?:and a half )?{any_of(UNITS)}(?: and a half)?"
+    rf"(?:,? (?:and )?(?={_COUNT}(?:[mh]|s(?![au]))))?)+)"
+)
 WEEKDAY = rf"{any_of(WEEKDAYS)}s?\b"
 WEEKDAY_LIST = ranges_of(rf"(?:weekdays?\b|weekends?\b|{WEEKDAY})")
 MONTH = rf"{any_of(MONTHS)}\b"
 WORKDAY = r"(?:work(?:ing)?[ -]?day|business day)s?"
-_POSITION = rf"(?:{any_of(ORDINALS)}|\d{{1,3}}(?:st|nd|rd|th))"
+_POSITION = rf"(?:{any_of(FIRST_TO_FIFTH)}|\d{{1,3}}(?:st|nd|rd|th))"
 ORDINAL = rf"(?:{_POSITION}(?:[ -](?:to[ -])?last)?|last)"
 ORDINAL_LIST = list_of(rf"(?:the )?{ORDINAL}")
 DAY_OF_MONTH_LIST = ranges_of(rf"(?:the )?{_POSITION}")
 
 
 def number(word: str) -> int:
-    return NUMBERS.get(word) or int(word)
+    return NUMBERS[word] if word in NUMBERS else int(word)
 
 
 def ordinal(words: str) -> int:
     """`the 2nd last` is -2."""
     position = re.search(_POSITION, words)
-    count = 1 if position is None else ORDINALS.get(position[0]) or int(position[0][:-2])
+    count = 1 if position is None else FIRST_TO_FIFTH.get(position[0]) or int(position[0][:-2])
     if not count:
         raise ValueError(f"{quoted(words)} never comes.")
     return -count if words.endswith("last") else count

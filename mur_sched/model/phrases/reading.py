@@ -75,13 +75,13 @@ class _Clauses:
             self._say("count", count)
 
     def _duration(self, match: Match) -> None:
-        words = match["duration"].replace(" and ", " ")
+        words = match["duration"]
         interval = parse_interval(words)
         if interval == 0:
             raise ValueError(f"{quoted(words)} is no interval.")
         if not isinstance(interval, WholeDays):
             self._say("interval", interval)
-        elif "w" in words and interval.count % 7 == 0:
+        elif re.search(r"w(eeks?)?\b", words) and interval.count % 7 == 0:
             self._say("unit", "week")
             self._say("count", interval.count // 7)
         else:

@@ -37,7 +37,7 @@ _ENDINGS = {
     "not_after": r",? (?:until|till) (?P<words>(?:(?! (?:starting|beginning) ).)+?),?",
     "starts": rf",? (?:(?:starting|beginning)(?: from)?|next on|(?!{_WINDOW})from) {_NO_DATE}(?P<words>.+)",
     "for": rf",? for (?:the next )?(?P<words>(?:an? |{g.NUMBER} ?)?{g.any_of(UNITS)})",
-    "max_runs": rf",? (?P<words>{g.NUMBER}) times",
+    "max_runs": r",? (?P<words>\d{1,9}) times",
 }
 
 
@@ -73,20 +73,15 @@ def _refusal(text: str, words: str, error: ValueError) -> ValueError:
 
 
 def _split_off_endings(words: str) -> tuple[str, Fields]:
-    words = re.sub(rf"(from {ANY_TIME}) (?:until|till) (?=\d|noon|mid)", r"\1 to ", words)  # that is a window
+    words = re.sub(rf"(from {ANY_TIME}) (?:until|till) (?=\d|{CLEAR_TIME})", r"\1 to ", words)  # that is a window
     endings: Fields = {}
     for _ in _ENDINGS:  # they may come in any order
         for name, pattern in _ENDINGS.items():
             match = re.search(f"{pattern}$", words)
             if match and name not in endings and not _ends_with_another(match["words"] or "", name):
-                value = match["words"] or "local"
-                endings[name] = re.sub(g.NUMBER, _in_digits, value, count=1) if name in ("max_runs", "for") else value
+                endings[name] = match["words"] or "local"
                 words = words[: match.start()]
     return words, endings
-
-
-def _in_digits(number: re.Match[str]) -> str:
-    return str(g.number(number[0]))
 
 
 def _ends_with_another(words: str, name: str) -> bool:

@@ -8,14 +8,14 @@ from itertools import groupby, pairwise
 from msgspec.structs import replace
 
 from mur_sched.model.day_patterns import ALL_WEEK, LAST, MONDAY_TO_FRIDAY, DayPattern, in_order
-from mur_sched.model.english import MONTH_NAMES, ORDINALS, WEEKDAY_NAMES
+from mur_sched.model.english import FIRST_TO_FIFTH, MONTH_NAMES, WEEKDAY_NAMES, ordinal_in_digits
 from mur_sched.model.phrases import Phrase
 from mur_sched.model.text import plural
 from mur_sched.model.times import DAY, HOUR, MINUTE, WholeDays, seconds_after_midnight
 from mur_sched.model.times_of_day import Window, format_time_of_day
 
 _MOST_TIMES_LISTED = 6
-_ORDINAL_WORDS = {number: word for word, number in ORDINALS.items()}
+_ORDINAL_WORDS = {number: word for word, number in FIRST_TO_FIFTH.items()}
 _WORKDAY_CLAUSES = {
     None: "",
     "only": ", on working days only",
@@ -206,8 +206,7 @@ def _ordinal(number: int) -> str:
     """`3rd`, `last` or `2nd last`."""
     if number < 0:
         return "last" if number == LAST else f"{_ordinal(-number)} last"
-    is_teen = number % 100 in (11, 12, 13)
-    return f"{number}{'th' if is_teen else {1: 'st', 2: 'nd', 3: 'rd'}.get(number % 10, 'th')}"
+    return ordinal_in_digits(number)
 
 
 def _ordinal_word(number: int) -> str:

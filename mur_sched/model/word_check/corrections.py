@@ -4,7 +4,7 @@ from calendar import monthrange
 from collections.abc import Sequence
 from datetime import UTC, date, datetime, time, timedelta
 
-from mur_sched.model.english import MONTH_NAMES, ORDINALS, WEEKDAY_NAMES
+from mur_sched.model.english import FIRST_TO_FIFTH, MONTH_NAMES, WEEKDAY_NAMES, ordinal_in_digits
 from mur_sched.model.text import plural
 from mur_sched.model.times import DAY, HOUR, MINUTE
 from mur_sched.model.word_check.clocks import TimeOfDay
@@ -20,9 +20,8 @@ _UNCLEAR_CUES = (
     *(Kind.OR, Kind.UNTIL, Kind.START, Kind.EXCEPT, Kind.BY, Kind.BEFORE, Kind.AFTER, Kind.NEGATION, Kind.CHANGE),
     *(Kind.UNKNOWN_DAY, Kind.UNKNOWN_TIME, Kind.OTHER_CALENDAR),
 )
-_NTH_WORDS = {number: word for word, number in ORDINALS.items()} | {LAST: "last"}
+_NTH_WORDS = {number: word for word, number in FIRST_TO_FIFTH.items()} | {LAST: "last"}
 _LEAP_YEAR = 2028
-_SUFFIXES = {1: "st", 2: "nd", 3: "rd", 21: "st", 22: "nd", 23: "rd", 31: "st"}
 
 
 def correction_for(comparison: Comparison, faults: Sequence[Fault]) -> Correction | None:
@@ -158,7 +157,7 @@ def _which_days(length: int, days: Sequence[Mention]) -> str | None:
     if day.day is None or day.day == LAST:
         return None
     if length == MONTH and not day.month:
-        return f"month on the {day.day}{_SUFFIXES.get(day.day, 'th')}"
+        return f"month on the {ordinal_in_digits(day.day)}"
     if length in (YEAR, 12 * MONTH) and day.month and day.day <= monthrange(_LEAP_YEAR, day.month)[1]:
         return f"year on {day.day} {MONTH_NAMES[day.month - 1].lower()}"
     return None

@@ -5,42 +5,18 @@ from mur_sched.model.times import DAY
 from mur_sched.model.word_check.language import words
 from mur_sched.model.word_check.mentions import LAST, MONTH, WEEK, YEAR, Kind, Part
 
-_ONES = "one two three four five six seven eight nine"
-_TEENS = "ten eleven twelve thirteen fourteen fifteen sixteen seventeen eighteen nineteen"
-_TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
-_LATER_ORDINALS = (
-    "sixth seventh eighth ninth tenth eleventh twelfth thirteenth fourteenth fifteenth sixteenth seventeenth "
-    "eighteenth nineteenth twentieth"
-)
+
+def _as_phrases(numbers: dict[str, int]) -> dict[str, int]:
+    """As the table spells "twenty one" and "twenty-one"."""
+    return {word.replace(" ", "_").replace("-", "_-_"): number for word, number in numbers.items()}
 
 
-def _counted(phrases: str, first: int, step: int = 1) -> dict[str, int]:
-    return {phrase: first + place * step for place, phrase in enumerate(phrases.split())}
-
-
-def _compounds(tens: dict[str, int], ones: dict[str, int]) -> dict[str, int]:
-    """Such as "twenty one" and "twenty-one"."""
-    return {f"{ten}{joiner}{one}": tens[ten] + ones[one] for ten in tens for one in ones for joiner in ("_", "_-_")}
-
-
-NUMBERS = {
-    **english.NUMBERS,
-    **_counted(f"zero {_ONES} {_TEENS}", 0),
-    **_counted(_TENS, 20, 10),
-    **_compounds(_counted(_TENS, 20, 10), _counted(_ONES, 1)),
-}
-_SIMPLE_ORDINALS = english.ORDINALS | _counted(_LATER_ORDINALS, 6)
-_ORDINALS = {
-    **_SIMPLE_ORDINALS,
-    **_compounds({"twenty": 20}, {word: value for word, value in _SIMPLE_ORDINALS.items() if value < 10}),
-    **_compounds({"thirty": 30}, {"first": 1}),
-    "thirtieth": 30,
-}
+NUMBERS = _as_phrases(english.NUMBERS)
 _WEEKDAYS = {
     **english.WEEKDAYS,
-    **_counted("munday tusday wensday thurday firday saterday sundy", 0),
-    **_counted("teusday wendesday thrusday", 1),
-    **_counted("wednsday thurdsay", 2),
+    **english.counted("munday tusday wensday thurday firday saterday sundy", 0),
+    **english.counted("teusday wendesday thrusday", 1),
+    **english.counted("wednsday thurdsay", 2),
 }
 _ORDINARY_WORDS = {"sat", "sun", "wed", "mon", "may", "march", "mar", "april", "june", "august", "jan"}
 
@@ -85,10 +61,16 @@ CLASSES: dict[str, dict[str, object]] = {
     "WEEKDAYS": {f"{name.lower()}s": day for day, name in enumerate(english.WEEKDAY_NAMES)},
     "MONTH": dict(english.MONTHS),
     "PLAIN_MONTH": {word: month for word, month in english.MONTHS.items() if word not in _ORDINARY_WORDS},
-    "ORDINAL_WORD": dict(_ORDINALS),
-    "NTH_WORD": {**english.ORDINALS, "last": LAST, "final": LAST},
+    "ORDINAL_WORD": dict(_as_phrases(english.ORDINALS)),
+    "NTH_WORD": {**english.FIRST_TO_FIFTH, "last": LAST, "final": LAST},
     "NAMED_HOUR": {**english.NAMED_HOURS, "mid_-_day": 12, "mid_night": 0, "noontime": 12},
-    "ROUND_MINUTES": {**_counted("five ten", 5, 5), "twenty": 20, "twenty_five": 25, "quarter": 15, "a_quarter": 15},
+    "ROUND_MINUTES": {
+        **english.counted("five ten", 5, 5),
+        "twenty": 20,
+        "twenty_five": 25,
+        "quarter": 15,
+        "a_quarter": 15,
+    },
     "UNIT": {
         **english.UNITS,
         **words("wk wks", WEEK),
