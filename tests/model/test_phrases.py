@@ -111,6 +111,8 @@ def test_phrase_may_end_with_its_dates_and_zone():
         ("other weekday at 9", "`other` is not understood"),
         ("year on 31 february at 9", "never comes"),
         ("0 days at 9", "no interval"),
+        ("hour for days", "`days` is not a duration"),
+        ("hour for 999999999 weeks", "past the limit"),
         ("6M", "minutes or months"),
         ("every 6M", "minutes or months"),
         ("soon", "not a duration"),

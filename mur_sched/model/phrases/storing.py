@@ -14,7 +14,7 @@ from mur_sched.model.phrases import grammar as g
 from mur_sched.model.phrases.reading import NoTimeOfDayError, UnknownWordError, read_phrase
 from mur_sched.model.rules import format_rule
 from mur_sched.model.text import quoted, quoted_as_typed
-from mur_sched.model.times import DAY, HOUR, MINUTE, WholeDays, format_interval
+from mur_sched.model.times import DAY, HOUR, MINUTE, WholeDays, format_interval, parse_duration
 from mur_sched.model.times_of_day import (
     ANY_TIME,
     CLEAR_TIME,
@@ -49,6 +49,8 @@ def fields_of_phrase(text: str) -> Fields:
     words, endings = _split_off_endings(re.sub(r"^(every|each) ", "", normalised(text).removesuffix(".")))
     try:
         phrase = read_phrase(words)
+        if "for" in endings:
+            parse_duration(str(endings["for"]))  # so that it is refused here, as a part of the phrase
         if isinstance(phrase.interval, WholeDays) and not re.search(CLEAR_TIME, str(endings.get("starts", "0:00"))):
             raise NoTimeOfDayError
         fields = _with_interval(phrase) if phrase.interval else _with_times(phrase.days, phrase.times)
