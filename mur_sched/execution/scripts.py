@@ -20,6 +20,7 @@ async def run_script(script: Script, job: Job, context: ExecutionContext) -> Res
     argv, private = script_launch(script, context)
     with _state_folder(job, context) as state:
         own = {"MUR_STATE": str(state), "MUR_STARTED": iso(job.started, job.zone), "PYTHONUTF8": "1"}
+        own["MUR_TEST"] = "1" if job.cause == "test" else ""
         private |= secrets_named_in(script.exec or "", context.variables)
         env = context.environment(job) | own | {"MUR_ZONE": job.zone} | private
         cwd = context.path(script.workdir) if script.workdir else state
