@@ -12,12 +12,18 @@ class RunEnvironment(Struct, frozen=True):
     watermark: float
     started: float
     zone: str
+    is_test: bool
 
     @classmethod
     def read(cls) -> "RunEnvironment":
         """Raises KeyError or ValueError outside a run."""
-        state_folder = Path(os.environ["MUR_STATE"])
-        return cls(state_folder, _instant("MUR_WATERMARK"), _instant("MUR_STARTED"), os.environ.get("MUR_ZONE", "UTC"))
+        return cls(
+            Path(os.environ["MUR_STATE"]),
+            _instant("MUR_WATERMARK"),
+            _instant("MUR_STARTED"),
+            os.environ.get("MUR_ZONE", "UTC"),
+            is_test=bool(os.environ.get("MUR_TEST")),
+        )
 
 
 def _instant(variable: str) -> float:

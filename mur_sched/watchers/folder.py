@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from mur_sched.errors import SchedError
 from mur_sched.files import is_open_for_writing
 from mur_sched.model.text import plural
-from mur_sched.model.times import MINUTE
+from mur_sched.model.times import MINUTE, format_duration
 from mur_sched.watchers.environment import RunEnvironment
 from mur_sched.watchers.main import main
 from mur_sched.watchers.state import MAX_GONE, KnownFile, WatcherState, short_digest
@@ -24,7 +24,8 @@ _CLOCK_MARGIN = MINUTE  # a file server's clock can be behind ours
 
 
 def poll(options: Namespace, state: WatcherState) -> None:
-    now = RunEnvironment.read().started
+    run = RunEnvironment.read()
+    now = run.started
     files = _files_in(options, state, now)
     keys = {path: short_digest(os.fsencode(path)) for path in files}
     absent = {key: state.files[key] for key in state.files.keys() - keys.values() if state.files[key].is_reported}
@@ -32,18 +33,24 @@ def poll(options: Namespace, state: WatcherState) -> None:
     heading = f"{'New or changed' if options.edits else 'New'} files in {options.path}"
     room = state.room()
     present = {}
+    waiting = []
+    there_before = 0
     for path, status in sorted(files.items(), key=lambda each: (each[1].st_mtime_ns, each[0])):
         file = KnownFile(status.st_ino, status.st_size, status.st_mtime_ns, now)
         known = state.files.get(keys[path])
         former_name = absent_by_content.pop((file.inode, file.size, file.modified), None)
         was_there_before = not (state.has_polled or options.all) and status.st_ctime < state.since
+        there_before += was_there_before
         if former_name or was_there_before or _is_old(file, known, edits=options.edits):
             absent.pop(former_name or "", None)
             present[keys[path]] = replace(file, unchanged_since=0, is_reported=True)
             continue
         if known and known.has_content_of(file):
             file = replace(file, unchanged_since=min(known.unchanged_since, now))
-        if room > 0 and _has_settled(path, status, now - file.unchanged_since, options.settle):
+        why_it_waits = _why_it_waits(path, status, now - file.unchanged_since, options.settle)
+        if why_it_waits:
+            waiting.append(f"{path} | {why_it_waits}")
+        elif room > 0:
             room -= state.enqueue(heading, f"{path} | {_size(file.size)}")
             file = replace(file, unchanged_since=0, is_reported=True)
         present[keys[path]] = file
@@ -51,6 +58,18 @@ def poll(options: Namespace, state: WatcherState) -> None:
     gone = [(key, replace(known, is_absent=True)) for key, known in state.files.items() if key in absent]
     state.files = dict(gone[-MAX_GONE if present else -MAX_FILES :]) | present
     state.has_polled = True
+    if run.is_test:
+        _explain_unreported(waiting, there_before, state)
+
+
+def _explain_unreported(waiting: list[str], there_before: int, state: WatcherState) -> None:
+    """A test has only a copy of the state, so no real run prints these lines."""
+    heading = "Not reported by this test"
+    if there_before:
+        files = plural(there_before, "file")
+        state.enqueue(heading, f"{files} from before the entry was added. `--all` would report such files.")
+    for line in waiting:
+        state.enqueue(heading, line)
 
 
 def _is_old(file: KnownFile, known: KnownFile | None, *, edits: bool) -> bool:
@@ -59,12 +78,15 @@ def _is_old(file: KnownFile, known: KnownFile | None, *, edits: bool) -> bool:
     return known.has_content_of(file) or not (edits or known.is_absent)
 
 
-def _has_settled(path: str, status: os.stat_result, seen_unchanged_for: float, settle: int) -> bool:
-    """A file that was last written long ago need not be seen twice. A copy can set mtime back, but not ctime."""
-    is_quiet = seen_unchanged_for >= settle or time.time() - status.st_ctime >= settle + _CLOCK_MARGIN
+def _why_it_waits(path: str, status: os.stat_result, seen_unchanged_for: float, settle: int) -> str:
+    """Empty once it has stopped growing."""
+    # A file that was last written long ago need not be seen twice. A copy can set mtime back, but not ctime.
+    if seen_unchanged_for < settle and time.time() - status.st_ctime < settle + _CLOCK_MARGIN:
+        return f"It is reported once a later run finds that it has not changed for {format_duration(settle)}."
     # Firefox and aria2 make the file under its final name at the start, with another beside it until the end.
-    is_downloading = is_quiet and any(os.path.lexists(path + suffix) for suffix in (".part", ".aria2"))
-    return is_quiet and not is_downloading and not is_open_for_writing(Path(path))
+    if any(os.path.lexists(path + suffix) for suffix in (".part", ".aria2")):
+        return "It is still being downloaded."
+    return "A program still has it open for writing." if is_open_for_writing(Path(path)) else ""
 
 
 def _files_in(options: Namespace, state: WatcherState, now: float) -> dict[str, os.stat_result]:

@@ -117,3 +117,25 @@ def test_file_with_an_odd_name_outlasts_a_failed_turn_and_its_removal(agent, mod
 
     assert model.heard == [[f'{folder}/<U+DCFF> {{"done": true}} | 2.0 KB']]
     assert agent.entry("w").state == "active"
+
+
+def test_test_run_says_why_a_file_is_not_reported(folder, watcher, monkeypatch):
+    (folder / "old.pdf").write_text("x")
+    check = watcher("folder", folder, "--settle", "2m", since=(datetime.now(UTC) + timedelta(seconds=1)).isoformat())
+    monkeypatch.setenv("MUR_TEST", "1")
+    assert check() == ["1 file from before the entry was added. `--all` would report such files."]
+
+    (folder / "new.pdf").write_text("x")
+
+    assert check.lines() == [
+        "Not reported by this test:",
+        f"- {folder}/new.pdf | It is reported once a later run finds that it has not changed for 2m.",
+    ]
+
+
+def test_only_a_test_run_tells_of_a_file_that_waits(agent, folder, watch):
+    (folder / "new.pdf").write_text("x")
+    run = watch("folder", str(folder), "--all")
+
+    assert "has not changed for 10s" in agent.fire("w", test=True).output
+    assert run().output == ""
