@@ -8,7 +8,9 @@ from msgspec import Struct
 
 from mur_sched.errors import SchedError
 from mur_sched.model.field_types import Values
+from mur_sched.model.fields import EXCEPTIONS
 from mur_sched.model.importing.secrets import SecretNames
+from mur_sched.model.instants import parse_instant
 from mur_sched.model.text import one_line
 
 
@@ -41,6 +43,13 @@ class SourceJob(Struct):
     def note_left_behind(self, names: Collection[str]) -> None:
         if names:
             self.notes.append(f"Not carried over: {one_line(', '.join(sorted(names)), 300)}.")
+
+
+def with_coming_exceptions(fields: Values, now: float) -> Values:
+    """Before they are read, since an old series can have more of them than an entry may hold."""
+    lists = {name: fields[name] for name in EXCEPTIONS if name in fields}
+    coming = {name: [time for time in times if parse_instant(time, "UTC") > now] for name, times in lists.items()}
+    return fields | {name: times or None for name, times in coming.items()}
 
 
 @contextmanager
