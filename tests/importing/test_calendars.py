@@ -101,6 +101,17 @@ def test_moved_cancelled_and_excluded_occurrences(agent):
     assert firings(agent, 9) == ["2026-09-02T07:00", "2026-09-04T13:00", "2026-09-06T07:00"]
 
 
+def test_series_is_taken_however_many_of_its_past_occurrences_were_left_out(world, agent):
+    past = [f"EXDATE:2025{month:02}{day:02}T090000Z" for month in range(1, 13) for day in range(1, 13)]
+    text = calendar(event("DTSTART:20250101T090000Z", "RRULE:FREQ=DAILY", *past, "EXDATE:20260902T090000Z"))
+
+    accepted(agent, text)
+
+    assert firings(agent, 2) == ["2026-09-01T09:00", "2026-09-03T09:00"]
+    world.tick("2d")
+    assert states(accepted(agent, text)) == ["known"]
+
+
 def test_zone_that_the_file_defines_keeps_its_clock_changes(agent):
     accepted(
         agent, calendar(OUTLOOKS_ZONE, event("DTSTART;TZID=Customized Time Zone:20261019T090000", "RRULE:FREQ=WEEKLY"))

@@ -18,11 +18,10 @@ from mur_sched.errors import FieldsError, SchedError
 from mur_sched.model.consent import OWNER
 from mur_sched.model.entry import Entry, build_entry
 from mur_sched.model.entry_input import timeline_from_now
-from mur_sched.model.exceptions import without_past_exceptions
 from mur_sched.model.field_types import Values, to_raw
 from mur_sched.model.field_values import read_fields
 from mur_sched.model.importing.formats import FORMAT_NAMES, Format
-from mur_sched.model.importing.source import Source, SourceJob, reading
+from mur_sched.model.importing.source import Source, SourceJob, reading, with_coming_exceptions
 from mur_sched.model.proposals import Proposal
 from mur_sched.model.records import ProposalRecord
 from mur_sched.model.review import duplicate_key
@@ -67,10 +66,9 @@ def _check(checked: CheckedJob, key: object, settings: Settings, now: float) -> 
     if "name" in raw:
         name = one_line(raw["name"], _LONGEST_NAME)
         raw["name"] = f"job {name}" if name.isdigit() else name
-    values, problems = read_fields(raw, settings.zone)
+    values, problems = read_fields(with_coming_exceptions(raw, now), settings.zone)
     if problems:
         raise FieldsError(problems)
-    values = without_past_exceptions(values, now)
     entry = build_entry("", values, settings)
     if timeline_from_now(entry, now).next(now) is None:
         job.has_ended = True
