@@ -67,6 +67,10 @@ EVERY_DAY = ["09-01T09:00", "09-02T09:00", "09-03T09:00"]
             hermes({"kind": "interval", "minutes": 45}, next_run_at="2026-09-01T08:20:00+00:00"),
             ["09-01T08:20", "09-01T09:05", "09-01T09:50"],
         ),
+        (hermes("every friday 9am"), FRIDAYS),
+        (hermes("daily at 9", repeat="forever"), EVERY_DAY),
+        (hermes("Mon, Wed and Fri at 9am", repeat="once"), ["09-02T09:00"]),
+        (hermes(cron("0 9 * * 5"), next_run_at="soon", last_run_at=0), FRIDAYS),
         (claude("0 9 */2 * 5", recurring=True), ODD_DAYS_OR_FRIDAYS),
         (claude("0 9 1-31 * 5", recurring=True), FRIDAYS),
         (claude("30 14 2 9 *"), ["09-02T14:30"]),
@@ -153,13 +157,29 @@ def test_hermes_job_that_waits_for_a_change_does_not_become_a_turn_at_every_slot
 
 
 def test_hermes_records_of_past_runs_are_not_named_as_left_behind(agent):
-    (job,) = accepted(agent, hermes("0 9 * * *", failure_streak=2, last_delivery_unverified=["telegram"])).jobs
+    (job,) = accepted(agent, hermes(cron("0 9 * * *"), failure_streak=2, last_delivery_unverified=["telegram"])).jobs
 
     assert job.notes == []
 
 
+def test_hermes_schedule_that_is_plain_text_is_taken_with_a_note_that_it_may_not_have_run(agent):
+    (job,) = accepted(agent, hermes("0 9 * * *")).jobs
+
+    assert job.state == "accepted" and "may not have been running" in job.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("schedule", "cause"),
+    [("every friday at teatime", "`teatime`"), ("every friday", "no time of day"), ({"expr": "0 9 * * *"}, "either")],
+)
+def test_hermes_schedule_that_cannot_be_read_is_refused_with_the_cause(agent, schedule, cause):
+    (job,) = accepted(agent, hermes(schedule)).jobs
+
+    assert job.state == "refused" and cause in job.reason
+
+
 def test_folder_or_shell_that_this_machine_lacks_is_named(agent, tmp_path):
-    (there,) = accepted(agent, hermes("0 9 * * *", workdir=str(tmp_path))).jobs
+    (there,) = accepted(agent, hermes(cron("0 9 * * *"), workdir=str(tmp_path))).jobs
     (missing,) = accepted(agent, hermes("0 9 * * *", workdir="/nowhere/data")).jobs
     (line,) = accepted(agent, "SHELL=/nowhere/zsh\n@daily true").jobs
 
@@ -169,7 +189,7 @@ def test_folder_or_shell_that_this_machine_lacks_is_named(agent, tmp_path):
 
 
 def test_file_from_a_machine_in_another_zone_is_noticed(agent):
-    file = hermes("0 9 * * *", next_run_at="2026-09-02T09:00:00+09:00")
+    file = hermes(cron("0 9 * * *"), next_run_at="2026-09-02T09:00:00+09:00")
 
     assert "--tz" in agent.import_content(json.dumps(file)).jobs[0].notes[0]
     assert accepted(agent, file, tz="Asia/Tokyo").jobs[0].notes == []

@@ -3,6 +3,7 @@
 import re
 import shlex
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import PurePath
 from typing import Any
 
@@ -21,6 +22,9 @@ _BOOKKEEPING = (
     *("failure_streak", "last_delivery_unverified", "pending_slot", "monitor_state"),
 )
 _SCRIPT_TIMEOUT = "1h"
+_TIMES_BY_WORD = {"once": 1, "forever": 0}
+_RUN_TIMES = ("next_run_at", "last_run_at")
+_CRON_LINE = r"@|[\d*]\S*(\s+\S+){4}"
 
 
 class _Job(Struct):
@@ -41,7 +45,7 @@ class _Job(Struct):
 
 
 class _Schedule(Struct):
-    kind: str
+    kind: str = ""
     expr: str = ""
     minutes: int = 0
     run_at: str = ""
@@ -66,7 +70,7 @@ def read(items: list[Any], source: Source) -> Iterator[SourceJob]:
 
 
 def _read_job(job: SourceJob, item: dict[str, Any], source: Source) -> None:
-    theirs = typed(item, _Job)
+    theirs = typed(_tidied(item, source.zone), _Job)
     repeat = _Repeat(theirs.repeat) if isinstance(theirs.repeat, int) else typed(theirs.repeat, _Repeat)
     if theirs.state == "completed" or 0 < repeat.times <= repeat.completed:
         job.has_ended = True
@@ -93,16 +97,36 @@ def _read_job(job: SourceJob, item: dict[str, Any], source: Source) -> None:
     job.note_left_behind(unread_keys(item, _Job, _BOOKKEEPING))
 
 
+def _tidied(item: dict[str, Any], zone: str) -> dict[str, Any]:
+    """For a file that was edited by hand. Hermes too drops the time of a run that it cannot read."""
+    tidied = item | dict.fromkeys(_RUN_TIMES)
+    for name in _RUN_TIMES:
+        with suppress(ValueError):
+            instant_of_iso(str(item.get(name)), zone)
+            tidied[name] = item[name]
+    if isinstance(item.get("repeat"), str):
+        tidied["repeat"] = _TIMES_BY_WORD.get(item["repeat"].strip().lower(), item["repeat"])
+    return tidied
+
+
 def _trigger(job: SourceJob, theirs: _Job, source: Source) -> Values:
     zone = source.zone
-    written = theirs.schedule
-    schedule = _schedule_in_words(written, theirs, zone) if isinstance(written, str) else typed(written, _Schedule)
+    if isinstance(theirs.schedule, str):
+        job.notes.append("Its schedule is plain text, which Hermes 0.19 discards, so it may not have been running.")
+        schedule = _schedule_in_words(theirs.schedule, theirs, zone)
+        if schedule is None:
+            return {"every": theirs.schedule}
+    else:
+        schedule = typed(theirs.schedule, _Schedule)
     if schedule.kind == "cron":
         return _cron(job, theirs, schedule.expr, source)
     if schedule.kind == "once":
         return {"at": iso(instant_of_iso(schedule.run_at, zone), zone)}
     if schedule.kind != "interval" or schedule.minutes <= 0:
-        raise ValueError("Its schedule is none of `cron`, `once`, and `interval` with its `minutes`.")
+        raise ValueError(
+            "Its schedule is none of `cron`, `once`, and `interval` with its `minutes`. "
+            "Hermes 0.19 cannot repeat it either."
+        )
 
     interval = schedule.minutes * MINUTE
     counts_from = theirs.last_run_at or theirs.created_at
@@ -114,17 +138,19 @@ def _trigger(job: SourceJob, theirs: _Job, source: Source) -> Values:
     return {"every": f"{interval}s", "starts": starts}
 
 
-def _schedule_in_words(text: str, theirs: _Job, zone: str) -> _Schedule:
-    """As `hermes cron create` takes it, and as people write it into the file."""
+def _schedule_in_words(text: str, theirs: _Job, zone: str) -> _Schedule | None:
+    """As `hermes cron create` takes it. None for a phrase such as `weekdays at 9am`, which means the same here."""
     text = text.strip()
     length = text.lower().removeprefix("every ")
-    if length != text.lower() or is_duration(length):  # a bare length repeats too
+    if is_duration(length):  # a bare length repeats too
         minutes, seconds = divmod(parse_duration(length), MINUTE)
         return _Schedule("interval", minutes=0 if seconds else minutes)
-    if len(text.split()) >= 5 or text.startswith("@"):
+    if re.match(_CRON_LINE, text):
         return _Schedule("cron", expr=text)
     if re.match(r"\d{4}-\d\d-\d\d", text):
         return _Schedule("once", run_at=text)
+    if not text.lower().startswith("in "):
+        return None
     delay = parse_duration(text.lower().removeprefix("in "))
     if not (theirs.next_run_at or theirs.created_at):
         raise ValueError("It fires once, some time after it was made, and the file does not say when that was.")
