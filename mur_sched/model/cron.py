@@ -135,6 +135,17 @@ def _term(index: int, term: str) -> str:
     return term
 
 
+def backward_ranges(fields: Sequence[str]) -> list[str]:
+    """Those such as `22-2` and `fri-mon`, which go round the end of their field. `fields` are a pattern's."""
+    found = []
+    for index, field in enumerate(fields):
+        for ends in re.finditer(r"(\w+)-(\w+)", field):
+            first, last = _number(index, ends[1]), _number(index, ends[2])
+            if first.isdecimal() and last.isdecimal() and int(first) > int(last):
+                found.append(ends[0])
+    return found
+
+
 def _short_name(word: str) -> str:
     return word[:_SHORT_NAME_LENGTH] if word in _FULL_NAMES else word
 

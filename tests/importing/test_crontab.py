@@ -25,6 +25,21 @@ def test_job_fires_when_cron_would(agent, schedule, expected):
     assert firings(agent) == expected
 
 
+@pytest.mark.parametrize(
+    ("lines", "note"),
+    [
+        ("CRON_TZ=Asia/Tokyo\n0 9 * * *", "ignores CRON_TZ"),
+        ("0 22-2 * * *", "`22-2` runs backwards"),
+        ("0 9 * * fri-mon", "`fri-mon` runs backwards"),
+        ("CRON_TZ=UTC\n0 9-17/2 1,20-25 Jan-Mar 5-7", None),
+    ],
+)
+def test_job_that_cron_may_have_fired_at_other_times_says_so(agent, lines, note):
+    (job,) = accepted(agent, f"{lines} true\n").jobs
+
+    assert [note in each for each in job.notes] == ([True] if note else [])
+
+
 def test_zone_is_the_machines_and_not_the_agents(world):
     agent = world.create("mur", tz="Asia/Taipei")
 

@@ -7,11 +7,13 @@ from contextlib import suppress
 from itertools import groupby
 from pathlib import PurePath
 
+from mur_sched.model.cron import backward_ranges
 from mur_sched.model.field_types import Values
 from mur_sched.model.importing.cron_dialects import five_fields
 from mur_sched.model.importing.secrets import assignments
 from mur_sched.model.importing.source import Source, SourceJob, reading
-from mur_sched.model.times import parse_zone
+from mur_sched.model.text import quoted
+from mur_sched.model.times import DAY, parse_zone, wall_time
 
 _VARIABLE = re.compile(r"""(?P<quote>["']?)(?P<name>[A-Za-z_][\w.-]*)(?P=quote)[ \t]*=[ \t]*(?P<value>.*)""")
 _JOB = re.compile(r"-?(?P<schedule>@[A-Za-z]+|[0-9*~]\S*(?:\s+\S+){4})\s+(?P<command>.+)")
@@ -82,9 +84,12 @@ def _read_job(job: SourceJob, line: str, variables: dict[str, str], source: Sour
     if variables.get("SHELL", "").startswith("/"):
         job.files.append(variables["SHELL"])
     job.default_name = _program_in(parts["command"])
+    fields = five_fields(schedule)
+    zone = parse_zone(variables["CRON_TZ"]) if variables.get("CRON_TZ") else source.zone
+    job.notes += _notes_on_times(fields, zone, source)
     job.fields = {
-        "cron": " ".join(five_fields(schedule)),
-        "tz": parse_zone(variables["CRON_TZ"]) if variables.get("CRON_TZ") else source.zone,
+        "cron": " ".join(fields),
+        "tz": zone,
         "exec": _command(job, parts["command"], variables, source),
         "workdir": variables.get("HOME") or "~",
         **_AS_CRON_RUNS_IT,
@@ -105,6 +110,15 @@ def _program_in(command: str) -> str:
             name = next((path.stem for path in paths if path.suffix in _SCRIPT_SUFFIXES), paths[0].name)
             return name if re.fullmatch(r"[^\W\d][\w.+-]{0,59}", name) else ""
     return ""
+
+
+def _notes_on_times(fields: list[str], zone: str, source: Source) -> Iterator[str]:
+    """It fires here as the line reads, which is not what every cron does."""
+    for each in backward_ranges(fields):
+        yield f"{quoted(each)} runs backwards, which cron does not allow, so it may not have fired at these times."
+    this_season_and_the_other = (source.now, source.now + 183 * DAY)
+    if any(wall_time(each, zone) != wall_time(each, source.zone) for each in this_season_and_the_other):
+        yield f"The cron of Debian and Ubuntu ignores CRON_TZ. There, it fired at these times in {source.zone}."
 
 
 def _from_cron_variables(job: SourceJob, variables: dict[str, str]) -> Values:
