@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from mur_sched.model.english import NUMBER_IN_WORDS, NUMBERS
 from mur_sched.model.permissions import Permission
 from mur_sched.model.records import InboxItem
 from mur_sched.model.text import digest
@@ -34,7 +35,8 @@ _DONE = (
     r"|(?:我|已經|已经|已)*(?:好了|完成了?|[吃做][了過过完好]了?))"
 )
 _THANKS = r"(?:\W*(?:thanks|thank you|thx|now|already|謝謝|谢谢))?"
-_TIME = r"(?:\d|an? |half|tomorrow|tonight|noon|(?:mon|tues|wednes|thurs|fri|satur|sun)day).{0,40}"
+_DAY = "tomorrow|tonight|(?:mon|tues|wednes|thurs|fri|satur|sun)day"
+_TIME = rf"(?:\d|{NUMBER_IN_WORDS}|an? |half|quarter|noon|{_DAY}).{{0,40}}"
 _VERBS_IN_WORDS = {
     **dict.fromkeys(("yes", "accept", "好", "是"), "accept"),
     **dict.fromkeys(("no", "decline", "不", "不要"), "decline"),
@@ -117,10 +119,17 @@ def snoozed_item_id(entry_id: str) -> int | None:
 def verb_in_reply(text: str) -> str | None:
     """For a reply that is nothing but an answer, such as "I took it" or "snooze 1h"."""
     words = " ".join(text[:100].casefold().split()).strip(" .!。！")
-    snooze = re.fullmatch(rf"snooze(?: (?:for |until |till )?({_TIME}))?", words)
+    snooze = re.fullmatch(rf"snooze(?: (?:for |(?P<until>until |till ))?(?P<span>{_TIME}))?", words)
     if snooze:
-        span = snooze[1] or DEFAULT_SNOOZE
-        return f"snooze {span}m" if span.isdigit() and not re.search("until|till", words) else f"snooze {span}"
+        return f"snooze {_span_of_snooze(snooze['span'] or DEFAULT_SNOOZE, is_until=bool(snooze['until']))}"
     if re.fullmatch(rf"{_DONE}(?:\W+{_DONE})?{_THANKS}", words):
         return "done"
     return _VERBS_IN_WORDS.get(words)
+
+
+def _span_of_snooze(typed: str, *, is_until: bool) -> str:
+    """A number alone is an hour after "until", and otherwise minutes. As a plain length it would be seconds."""
+    number = str(NUMBERS.get(typed, typed))
+    if not number.isdigit():
+        return typed
+    return f"at {number}" if is_until else f"{number}m"

@@ -237,7 +237,14 @@ def test_proposal_is_answered_in_words(world, agent, telegram, words, decision):
     assert agent.decisions()[-1].decision == decision
 
 
-@pytest.mark.parametrize(("words", "time"), [("snooze 30", "08:31"), ("snooze until 5pm", "17:00"), ("done", "08:01")])
+@pytest.mark.parametrize(
+    ("words", "time"),
+    [
+        *[("snooze 30", "08:31"), ("snooze thirty", "08:31"), ("snooze for thirty minutes", "08:31")],
+        *[("snooze until 5pm", "17:00"), ("snooze until 9", "09:00"), ("snooze till quarter to ten", "09:45")],
+        ("done", "08:01"),
+    ],
+)
 def test_typed_answer_counts_from_when_it_was_typed(world, agent, telegram, words, time):
     item = remind(agent)
     world.stop()
