@@ -9,11 +9,11 @@ import httpx
 from msgspec import Struct
 
 from mur_sched.errors import SchedError
-from mur_sched.model.text import digest, one_line
+from mur_sched.model.text import one_line
 from mur_sched.model.times import DAY, MINUTE, format_duration
 from mur_sched.network import http_client, retry_after
 from mur_sched.watchers.deadline import deadline
-from mur_sched.watchers.state import RateLimit, WatcherState
+from mur_sched.watchers.state import RateLimit, WatcherState, short_digest
 
 MAX_BYTES = 20 << 20
 _MAX_REDIRECTS = 10
@@ -81,7 +81,7 @@ class Fetcher:
     @contextmanager
     def changed(self, url: str) -> Iterator[Page | None]:
         """The page, or None if it is as it was. It counts as read only if the block ends without an error."""
-        key = digest(url)[:16]
+        key = short_digest(url)
         validators = self._state.validators
         before = validators.get(key, {})
         page = self.get(url, before)
