@@ -1,5 +1,6 @@
 """One run of a watcher: load its state, poll the source, save the state, print what is new."""
 
+import gc
 import sys
 from argparse import Namespace
 from collections.abc import Callable
@@ -24,6 +25,7 @@ def main(watcher: str, poll: Poll) -> None:
         sys.exit(str(error))
     for line in lines:
         print(line)
+    gc.freeze()  # spares the interpreter a last collection on its way out
 
 
 def run_once(watcher: str, poll: Poll, options: Namespace) -> list[str]:
