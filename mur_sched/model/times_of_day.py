@@ -23,6 +23,7 @@ UP_TO = r"(?: to | until | till | through | ?[-–—~] ?)"
 
 # The hours that each word can go with. After midnight, "Friday night" is on Saturday, so those hours are left out.
 _HOURS_OF = {"morning": range(12), "afternoon": range(12, 20), "evening": range(16, 24), "night": range(18, 24)}
+_EARLIEST_UNMARKED = 6 * HOUR  # that is taken for the morning without am or a leading zero
 
 
 class Window(Struct, frozen=True):
@@ -96,6 +97,8 @@ def _not_a_time_of_day(text: str) -> ValueError:
 def parse_times_of_day(texts: list[str], half_of_day: str = "") -> tuple[int, ...]:
     """Those of a list such as `8 and 20:00`, in order."""
     times = _times_in_a_row(texts, half_of_day)
+    if not half_of_day:
+        refuse_unmarked_early_hours(texts)
     for text, (earlier, time) in zip(texts[1:], pairwise(times), strict=True):
         if time < earlier < time + 12 * HOUR and _could_be_either_half(text) and not half_of_day:
             raise ValueError(f"{quoted(text)} is ambiguous after {format_time_of_day(earlier)}. Add am or pm.")
@@ -125,7 +128,19 @@ def parse_window(text: str) -> Window:
             f"{quoted(text)} is ambiguous: until {afternoon}, or through the night? "
             f"Write {afternoon} or {format_time_of_day(end)}."
         )
+    refuse_unmarked_early_hours([ends[1], ends[2]])
     return Window(start, end)
+
+
+def refuse_unmarked_early_hours(texts: list[str]) -> None:
+    """Most people who say "at 3" mean the afternoon. Beside a time such as 15, it is clearly on the 24-hour clock."""
+    if not all(map(_could_be_either_half, texts)):
+        return
+    for text in texts:
+        time = parse_time_of_day(text)
+        if time < _EARLIEST_UNMARKED:
+            early, late = format_time_of_day(time), format_time_of_day(time + 12 * HOUR)
+            raise ValueError(f"{quoted(text)} is ambiguous: {early}, or {late}? Write one of those, or add am or pm.")
 
 
 def _could_be_either_half(text: str) -> bool:

@@ -8,7 +8,15 @@ from datetime import date, datetime, timedelta, timezone, tzinfo
 from mur_sched.model.english import FIRST_TO_FIFTH, MINUTES_TO_AN_HOUR, MONTHS, WEEKDAY_NAMES, WEEKDAYS
 from mur_sched.model.text import quoted, quoted_as_typed
 from mur_sched.model.times import DAY, at_time_of_day, is_duration, parse_zone, zone_named
-from mur_sched.model.times_of_day import ANY_TIME, CLEAR_TIME, HALF_OF_DAY, UP_TO, normalised, parse_time_of_day
+from mur_sched.model.times_of_day import (
+    ANY_TIME,
+    CLEAR_TIME,
+    HALF_OF_DAY,
+    UP_TO,
+    normalised,
+    parse_time_of_day,
+    refuse_unmarked_early_hours,
+)
 
 _LONGEST = 100
 _MOST_DAYS_TO_NEXT_YEAR = 270  # a date without a year that passed only lately is a mistake, and not next year's
@@ -177,6 +185,8 @@ class _TypedTime:
         typed = self._typed_parts["time of day"]
         is_midnight = "midnight" in typed
         seconds = parse_time_of_day(typed, "" if is_midnight else self._half_of_day)
+        if self._year is None and not self._half_of_day:  # programs and profiles give the year, on the 24-hour clock
+            refuse_unmarked_early_hours([typed])
         if is_midnight and self._half_of_day == "night":
             seconds = DAY
         zone = self._zone or (None if self._offset is None else timezone(self._offset))

@@ -58,7 +58,7 @@ def test_words_are_read_as_of_when_they_were_said(world, agent):
         ("every monday at 7pm", {"cron": "0 19 * * 1", "once": True}, "every Monday at 19:00"),
         ("每天晚上九点提醒我", {"every": "day at 9:00"}, "every day at 21:00"),
         ("every other friday at 7pm", {"every": "other friday at 7:00"}, "every other Friday at 19:00"),
-        ("on workdays at 5pm", {"every": "workday at 5:00"}, "every working day at 17:00"),
+        ("on workdays at 5pm", {"every": "workday at 05:00"}, "every working day at 17:00"),
         ("ping me every 2 hours", {"every": "2m"}, "every 2 hours"),
     ],
 )

@@ -2,7 +2,7 @@
 
 import pytest
 
-from mur_sched.errors import FieldsError
+from mur_sched.errors import FieldsError, SchedError
 from mur_sched.model.instants import parse_instant, parse_span
 from mur_sched.model.past_times import past_instant
 from mur_sched.model.text import escape_hidden
@@ -243,3 +243,33 @@ def test_hidden_characters_are_spelled_out_and_emoji_are_not():
 
     assert escape_hidden(whole) == whole
     assert escape_hidden("a\x1b[2Jb\u202ec\u200dd\U000e0041") == "a<U+001B>[2Jb<U+202E>c<U+200D>d<U+E0041>"
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"at": "tomorrow at three"},
+        {"at": "friday 3:30"},
+        {"at": "half past 4"},
+        {"every": "day at 3"},
+        {"every": "day at 2 and 5"},
+        {"every": "hour from 1 to 5"},
+    ],
+)
+def test_early_hour_without_am_or_pm_is_refused_as_ambiguous(agent, fields):
+    with pytest.raises(SchedError, match=r"is ambiguous: 0\d:\d0, or 1\d:\d0\?"):
+        agent.add(message="Call", **fields)
+
+
+@pytest.mark.parametrize(
+    ("fields", "first"),
+    [
+        ({"at": "tomorrow 03:30"}, "03:30"),
+        ({"at": "tomorrow at three in the afternoon"}, "15:00"),
+        ({"at": "2026-09-02 3:30"}, "03:30"),
+        ({"at": "tomorrow at 6"}, "06:00"),
+        ({"every": "wednesday at 3 and 15"}, "03:00"),
+    ],
+)
+def test_early_hour_is_taken_where_its_half_of_the_day_is_clear(agent, fields, first):
+    assert f"{agent.add(message='Call', **fields).next:%H:%M}" == first
