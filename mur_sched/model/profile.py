@@ -35,6 +35,7 @@ class WrittenEntry(Struct, frozen=True, gc=False):
     digest: str  # of what is written, to tell a hand edit
     base_id: str | None = None  # the id that it would have, if an earlier entry just like it had not taken that
     unclear_by_field: Mapping[str, str] = {}  # what loads, but might not mean what was meant
+    unread_keys: tuple[str, ...] = ()  # those that are written, and are not among `values`
 
     @property
     def added_by(self) -> str | None:
@@ -167,7 +168,10 @@ def _read_entry(
     if line:
         problems = {name: f"{problem} (entry at line {line})" for name, problem in problems.items()}
     unclear = unclear_fields(item, values, settings.zone) or _NO_PROBLEMS
-    return WrittenEntry(entry_id, within, 0, values, entry, problems or _NO_PROBLEMS, item_digest, None, unclear)
+    unread = tuple(key for key in item if key not in values)
+    return WrittenEntry(
+        entry_id, within, 0, values, entry, problems or _NO_PROBLEMS, item_digest, None, unclear, unread
+    )
 
 
 def _derived_id(item: Raw) -> str:

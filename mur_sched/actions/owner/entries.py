@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection
 from functools import partial
 from typing import TYPE_CHECKING
 
+from msgspec import Struct
 from msgspec.structs import asdict
 
 from mur_sched.actions.owner.base import OwnerBase
@@ -13,7 +14,7 @@ from mur_sched.actions.reader import Reference, entry_detail
 from mur_sched.actions.snapshot import AgentSnapshot
 from mur_sched.actions.sync.hand_edits import summary_of
 from mur_sched.actions.views import AdjustedEntry, EntryDetail, EntryView
-from mur_sched.errors import FieldsError, SchedError, itemised, reading_field
+from mur_sched.errors import FieldsError, SchedError, reading_field
 from mur_sched.files import discard
 from mur_sched.model import review
 from mur_sched.model.consent import OWNER
@@ -37,6 +38,7 @@ from mur_sched.model.field_types import Raw, Values, to_raw
 from mur_sched.model.fields import SERIES, TIMED
 from mur_sched.model.occurrences import Occurrences, is_only_a_time_of_day
 from mur_sched.model.profile import Section, WrittenEntry
+from mur_sched.model.progress import EntryProgress
 from mur_sched.model.text import one_line, quoted
 from mur_sched.model.times import local
 
@@ -53,21 +55,12 @@ class EntryActions(OwnerBase):
         entry_id = str(fields.pop("id", os.urandom(6).hex()))
         original = fields.pop("clone_from", None)
         with self.editing_profile() as edit:
-            snapshot, now = edit.snapshot, edit.now
-            base = None if original is None else cloned(snapshot.profile.find(original).values)
-            given = resolve_shorthands(fields, snapshot.settings, now, base=base)
-            given = with_kind_and_zone(given, snapshot.settings)
-            values = with_id(given, entry_id) | {"since": int(now)}
-            if entry_id in snapshot.written_entries:
-                raise FieldsError({"id": f"An entry has the id `{entry_id}` already."})
-            entry = checked_entry(snapshot, values, given | {"id": entry_id})
-            require_future(timeline_from_now(entry, now), now)
-
+            values, entry = checked_addition(edit.snapshot, entry_id, fields, original)
             edit.append(values)
             progress = edit.transaction.progress(entry_id)
             progress.start_afresh(values["since"])
             progress.asked_in = None
-            edit.transaction.log_event("added", entry_id, OWNER, entry_headline(entry, now))
+            edit.transaction.log_event("added", entry_id, OWNER, entry_headline(entry, edit.now))
         return self._saved(entry_id, phrase_in(fields))
 
     def update(
@@ -163,12 +156,51 @@ class EntryActions(OwnerBase):
         return snapshot.mask.fields(view)
 
 
+class CheckedUpdate(Struct, frozen=True):
+    """A change to an entry that has passed every check, and is not written yet."""
+
+    values: Values
+    entry: Entry
+    restarts: bool  # it had ended, and is given a new time
+    voids_passed_slots: bool
+
+    def move_progress(self, progress: EntryProgress, now: float) -> None:
+        if self.restarts:
+            progress.start_afresh(int(now))
+        elif self.voids_passed_slots:
+            progress.void_until = int(now)
+
+
+def checked_addition(
+    snapshot: AgentSnapshot, entry_id: str, fields: Raw, original: Reference | None = None
+) -> tuple[Values, Entry]:
+    """What adding would write. A preview asks this too. `original` is the entry that it is a copy of."""
+    now = snapshot.now
+    base = None if original is None else cloned(snapshot.profile.find(original).values)
+    given = resolve_shorthands(fields, snapshot.settings, now, base=base)
+    given = with_kind_and_zone(given, snapshot.settings)
+    values = with_id(given, entry_id) | {"since": int(now)}
+    if entry_id in snapshot.written_entries:
+        raise FieldsError({"id": f"An entry has the id `{entry_id}` already."})
+    entry = checked_entry(snapshot, values, given | {"id": entry_id})
+    require_future(timeline_from_now(entry, now), now)
+    return values, entry
+
+
 def _apply_update(edit: "ProfileEdit", written: WrittenEntry, request: Raw, dropped: set[str]) -> Values:
     """Check and write the entry's new values, move its progress to suit them, and return them."""
-    snapshot, now = edit.snapshot, edit.now
-    item = edit.item(written)
+    edit.item(written)  # refuses an entry that is no mapping
+    update = checked_update(edit.snapshot, written, request, dropped)
+    edit.rewrite(written, update.values, drop=dropped)
+    update.move_progress(edit.transaction.progress(written.id), edit.now)
+    return update.values
+
+
+def checked_update(snapshot: AgentSnapshot, written: WrittenEntry, request: Raw, dropped: set[str]) -> CheckedUpdate:
+    """What updating would write. A preview asks this too."""
+    now = snapshot.now
     require_no_mask(request, written.values, snapshot.mask)
-    kept = unset_fields(written.values, dropped, known=item)
+    kept = unset_fields(written.values, dropped, known=written.unread_keys)
     values = resolve_shorthands(request, snapshot.settings, now, base=kept)
     require_day_for_one_off(written.values, written.entry, request, now)
     changed = changed_fields(written.values, values)
@@ -182,19 +214,12 @@ def _apply_update(edit: "ProfileEdit", written: WrittenEntry, request: Raw, drop
         since = None if restarts else _present_start(snapshot, written)
         values["since"] = start_after_change(written.values, values, since, snapshot.settings, now)
 
-    _require_whole(written, values, unread=item.keys() - written.values.keys() - dropped)
+    _require_whole(written, values, unread={*written.unread_keys} - dropped)
     entry = checked_entry(snapshot, values, changed)
     if is_retimed or restarts or changed.keys() & {"not_after", "skip"}:
         require_future(timeline_from_now(entry, now), now)
-    edit.rewrite(written, values, drop=dropped)
-
-    progress = edit.transaction.progress(written.id)
     gets_more_runs = has_ended and ("max_runs" in changed or "max_runs" in dropped)
-    if restarts:
-        progress.start_afresh(int(now))
-    elif gets_more_runs or _moves_slots(written.entry, entry):
-        progress.void_until = int(now)
-    return values
+    return CheckedUpdate(values, entry, restarts, gets_more_runs or _moves_slots(written.entry, entry))
 
 
 def require_day_for_one_off(values: Values, entry: Entry | None, request: Raw, now: float) -> None:
@@ -241,6 +266,6 @@ def _require_whole(written: WrittenEntry, values: Values, *, unread: set[str]) -
     left = unread - values.keys() - {"not_after"}
     problems = {name: problem for name, problem in written.problems_by_field.items() if name in left}
     if problems:
-        raise SchedError("\n".join(itemised(problems)), "Give that field too, or unset it.")
+        raise FieldsError({name: f"{problem} Give that field too, or unset it." for name, problem in problems.items()})
     if ("after_secs" in values) != (written.section == "idle_triggers"):
         raise SchedError("An idle trigger and a timed entry cannot become each other.", "Add a new one.")

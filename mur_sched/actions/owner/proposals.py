@@ -119,18 +119,23 @@ def granted_view(snapshot: AgentSnapshot, written: WrittenEntry) -> EntryView:
     return view
 
 
-def _correct(
-    transaction: Transaction, snapshot: AgentSnapshot, proposal_id: str, changes: Raw, unset: Collection[str]
-) -> tuple[Proposal, ProposalDraft, Receipt]:
-    """Record the owner's correction, and return the old proposal with the new one and its receipt."""
-    old = snapshot.proposal(proposal_id)
+def checked_correction(snapshot: AgentSnapshot, old: Proposal, changes: Raw, unset: Collection[str]) -> ProposalDraft:
+    """What correcting would write. A preview asks this too."""
     if old.entry is None:
         raise SchedError(f"Proposal {old.id} is invalid: {' '.join(old.problems)}", "Decline it, and use `add`.")
     require_no_mask(changes, old.values, snapshot.mask)
     values = resolve_shorthands(changes, snapshot.settings, snapshot.now, base=unset_fields(old.values, unset))
     if not timeline_from_now(old.entry, old.proposed_at).is_one_off:
         require_day_for_one_off(old.values, old.entry, changes, snapshot.now)
-    draft = ProposalDraft(snapshot, values, {"part": old.part, "replaces": old.replaces}, by_owner=True)
+    return ProposalDraft(snapshot, values, {"part": old.part, "replaces": old.replaces}, by_owner=True)
+
+
+def _correct(
+    transaction: Transaction, snapshot: AgentSnapshot, proposal_id: str, changes: Raw, unset: Collection[str]
+) -> tuple[Proposal, ProposalDraft, Receipt]:
+    """Record the owner's correction, and return the old proposal with the new one and its receipt."""
+    old = snapshot.proposal(proposal_id)
+    draft = checked_correction(snapshot, old, changes, unset)
     new = draft.proposal
     receipt = draft.receipt([old] if new.digest != old.digest else [], by_owner=True)
     if new.digest != old.digest:
