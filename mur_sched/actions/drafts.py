@@ -6,26 +6,17 @@ from datetime import datetime
 from itertools import islice
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from mur_sched.actions.clashes import Clashes, ClashFinder
-from mur_sched.actions.owner.entries import checked_entry
+from mur_sched.actions.owner.entries import checked_addition, checked_update
+from mur_sched.actions.owner.proposals import checked_correction
 from mur_sched.actions.proposal_views import timeline_if_granted
-from mur_sched.actions.propose import ProposalDraft
 from mur_sched.actions.snapshot import AgentSnapshot
-from mur_sched.errors import FieldsError, SchedError
+from mur_sched.errors import FieldsError, NotFoundError, SchedError, StorageError
 from mur_sched.model import review
 from mur_sched.model.describe import bound_words, exception_words, schedule_words_with_zone
-from mur_sched.model.entry_input import (
-    changed_fields,
-    phrase_in,
-    require_future,
-    resolve_shorthands,
-    start_after_change,
-    timeline_from_now,
-    unset_fields,
-    with_id,
-    with_kind_and_zone,
-)
+from mur_sched.model.entry_input import field_names, phrase_in, timeline_from_now
 from mur_sched.model.field_types import Raw, Values
 from mur_sched.model.field_values import read_fields
 from mur_sched.model.fields import SERIES, TIMED
@@ -96,7 +87,7 @@ def preview(snapshot: AgentSnapshot, draft: Draft, finder: ClashFinder | None = 
             given = _without(given, error.problems, is_new=not (draft.entry or draft.proposal))
     if found.problems.keys().isdisjoint((*SERIES, *_TRIGGERS, WHEN, "not_after", "max_runs")):
         _describe(found, snapshot, checked, phrase_in(given))
-        if finder:
+        if finder and found.next:
             own_ids = (checked.timeline.entry.id, draft.proposal)
             found.clashes = finder.of_timeline(checked.timeline, snapshot.agent, own_ids)
     return snapshot.mask.fields(found)
@@ -113,54 +104,37 @@ def _without(given: Raw, problems: dict[str, str], *, is_new: bool) -> Raw:
 
 
 def _check(snapshot: AgentSnapshot, draft: Draft, given: Raw) -> _Checked:
-    if draft.proposal:
-        return _check_correction(snapshot, draft, given)
-    if draft.entry:
-        return _check_update(snapshot, draft, given)
-    settings, now = snapshot.settings, snapshot.now
-    values = with_kind_and_zone(resolve_shorthands(given, settings, now), settings)
-    entry = checked_entry(snapshot, with_id(values, _NEW_ID) | {"since": int(now)}, values)
-    return _Checked(values, _in_the_future(timeline_from_now(entry, now), now))
-
-
-def _check_update(snapshot: AgentSnapshot, draft: Draft, given: Raw) -> _Checked:
-    settings, now = snapshot.settings, snapshot.now
-    written = snapshot.profile.find(draft.entry)
-    kept = unset_fields(written.values, draft.unset, known=written.problems_by_field)
-    values = with_id(resolve_shorthands(given, settings, now, base=kept), written.id)
-    changed = changed_fields(written.values, values)
-    present = snapshot.timeline(written) if snapshot.state(written).is_live else None
-    since = present.progress.since if present else None
-    values["since"] = start_after_change(written.values, values, since, settings, now)
-
-    entry = checked_entry(snapshot, values, changed)
-    timeline = timeline_from_now(entry, now)
-    if present and values["since"] == since:
-        timeline = Timeline.of(timeline.entry, snapshot.progress.get(written.id), now, present.activity)
-    if changed.keys() & {*SERIES, "not_after", "skip"}:
-        _in_the_future(timeline, now)
-    return _Checked(values, timeline)
-
-
-def _check_correction(snapshot: AgentSnapshot, draft: Draft, given: Raw) -> _Checked:
-    old = snapshot.proposal(draft.proposal)
-    values = resolve_shorthands(given, snapshot.settings, snapshot.now, base=unset_fields(old.values, draft.unset))
+    """By the code that saves. What that refuses without naming a field is a problem of the schedule."""
     try:
-        new = ProposalDraft(snapshot, values, {"part": old.part, "replaces": old.replaces}, by_owner=True).proposal
-    except FieldsError:
+        if draft.proposal:
+            return _check_correction(snapshot, draft, given)
+        if draft.entry:
+            return _check_update(snapshot, draft, given)
+        values, entry = checked_addition(snapshot, _NEW_ID, given)
+        return _Checked(values, timeline_from_now(entry, snapshot.now))
+    except (FieldsError, NotFoundError, StorageError):
         raise
     except SchedError as error:
         raise FieldsError({WHEN: str(error)}) from None
+
+
+def _check_update(snapshot: AgentSnapshot, draft: Draft, given: Raw) -> _Checked:
+    written = snapshot.profile.find(draft.entry)
+    update = checked_update(snapshot, written, given, field_names(draft.unset))
+    present = snapshot.timeline(written)
+    if present is None:
+        return _Checked(update.values, timeline_from_now(update.entry, snapshot.now))
+    progress = replace(present.progress)
+    update.move_progress(progress, snapshot.now)
+    # A paused entry shows the times that it would have once it is resumed.
+    unpaused = replace(update.entry, enabled=True, paused_until=None)
+    return _Checked(update.values, Timeline.of(unpaused, progress, snapshot.now, present.activity))
+
+
+def _check_correction(snapshot: AgentSnapshot, draft: Draft, given: Raw) -> _Checked:
+    new = checked_correction(snapshot, snapshot.proposal(draft.proposal), given, draft.unset).proposal
     assert new.entry
     return _Checked(new.values, timeline_if_granted(snapshot, new, new.entry), mismatches(new, snapshot.settings))
-
-
-def _in_the_future(timeline: Timeline, now: float) -> Timeline:
-    try:
-        require_future(timeline, now)
-    except SchedError as error:
-        raise FieldsError({WHEN: str(error)}) from None
-    return timeline
 
 
 def _describe(found: Preview, snapshot: AgentSnapshot, checked: _Checked, phrase: str) -> None:
@@ -168,6 +142,10 @@ def _describe(found: Preview, snapshot: AgentSnapshot, checked: _Checked, phrase
     entry = timeline.entry
     found.schedule = schedule_words_with_zone(timeline, values, now)
     found.action = review.action(entry)
+    state = timeline.state(now)
+    if not state.is_live:
+        found.warnings = [f"The entry is {state}, and stays so after this change."]
+        return
     found.next = [to_datetime(slot, entry.zone) for slot in islice(timeline.upcoming(now), _FIRINGS_SHOWN)]
     if found.next and not timeline.is_one_off:
         rate = review.rate(timeline, int(found.next[0].timestamp()))

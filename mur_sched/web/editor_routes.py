@@ -6,6 +6,7 @@ from fastapi import APIRouter, Request, Response
 
 from mur_sched.actions.clashes import ClashFinder
 from mur_sched.actions.drafts import Draft
+from mur_sched.errors import SchedError
 from mur_sched.web.editor import read_editor
 from mur_sched.web.forms import Fields
 from mur_sched.web.rendering import redirect, render, url
@@ -34,6 +35,8 @@ def add(request: Request, app_state: AppStateDependency, form: Fields) -> Respon
 @router.post("/entries/{agent}/{entry}/edit")
 def edit(request: Request, app_state: AppStateDependency, agent: str, entry: str, form: Fields) -> Response:
     draft = _valid_draft(app_state, agent, form | {"entry": entry})
+    if not (draft.given or draft.unset):
+        raise SchedError("Nothing was changed.")
     view = app_state.owner(agent).update(entry, draft.given, unset=draft.unset)
     return redirect(request, url(request, "entries", agent, view.id))
 

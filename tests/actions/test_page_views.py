@@ -6,11 +6,14 @@ import pytest
 
 from mur_sched.actions.agenda import agenda, occurrence_status
 from mur_sched.actions.clashes import ClashFinder
+from mur_sched.actions.drafts import Draft, preview
 from mur_sched.actions.entry_list import entry_list
 from mur_sched.actions.listing import PagedQueries, Paging
 from mur_sched.actions.week import week
+from mur_sched.errors import SchedError
+from mur_sched.model.masking import MASK
 from mur_sched.web import editor, forms
-from tests.support.harness import at
+from tests.support.harness import at, put
 
 ALL = Paging(0, 100)
 
@@ -146,3 +149,59 @@ def test_failed_one_off_stays_in_the_list_for_a_week_and_a_done_one_is_set_aside
     assert (trouble.kind, trouble.run) == ("failed", agent.runs(failed.id)[0].id)
     world.tick("8d")
     assert entry_list(queries, None, ALL, "current").set_aside == 2
+
+
+def refusal_of(save):
+    with pytest.raises(SchedError) as refusal:
+        save()
+    return list(getattr(refusal.value, "problems", {"": str(refusal.value)}).values())
+
+
+def preview_of(agent, **draft):
+    with agent.snapshot() as snapshot:
+        return preview(snapshot, Draft(**draft))
+
+
+@pytest.mark.parametrize(
+    ("written", "given"),
+    [
+        ("every: 1d, message: Use hunter2hunter2", {"message": f"Use {MASK} today"}),
+        ("every: 1d, message: Tea, timout: 5m", {"message": "Coffee"}),
+        ("every: 1d, message: Tea", {"at": "22:00"}),
+        ("at: 2026-08-01T10:00, message: Tea", {"at": "2026-08-01T10:00"}),
+    ],
+    ids=["a masked secret", "a key that cannot be read", "a bare time for a repeat", "the time that has passed"],
+)
+def test_preview_refuses_what_saving_refuses(world, agent, written, given):
+    put(world.home.secrets_path, "TOKEN=hunter2hunter2\n")
+    agent.write_profile(f"lifecycle: {{schedule: [{{id: tea, {written}}}]}}")
+
+    problems = preview_of(agent, entry="tea", given=given).problems
+
+    assert list(problems.values()) == refusal_of(lambda: agent.owner.update("tea", given))
+
+
+def test_preview_of_a_correction_refuses_a_masked_secret(world, agent):
+    put(world.home.secrets_path, "TOKEN=hunter2hunter2\n")
+    proposal = agent.propose(every="1d", message="Use hunter2hunter2")
+    given = {"message": f"Use {MASK} today"}
+
+    problems = preview_of(agent, proposal=proposal.id, given=given).problems
+
+    assert list(problems.values()) == refusal_of(lambda: agent.supersede(proposal.id, given))
+
+
+@pytest.mark.parametrize(
+    ("given", "firings"), [({"message": "Coffee"}, 0), ({"max_runs": "3"}, 1), ({"every": "2h"}, 2)]
+)
+def test_preview_of_an_entry_that_has_ended_restarts_it_only_if_saving_does(world, agent, given, firings):
+    entry = agent.add(every="1h", max_runs=2, message="Tea")
+    for _ in range(2):
+        world.tick("1h")
+    world.tick("90m")
+
+    shown = preview_of(agent, entry=entry.id, given=given)
+
+    assert shown.next == agent.owner.update(entry.id, given).upcoming
+    assert len(shown.next) == firings
+    assert shown.warnings == ([] if firings else ["The entry is done, and stays so after this change."])
