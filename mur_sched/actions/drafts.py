@@ -29,6 +29,7 @@ _TRIGGERS = (*TIMED, "in", "after_secs")
 _NEW_ID = "new-entry-draft"
 _FIRINGS_SHOWN = 3
 _REPEATING = r"(?i)(every|each|hourly|daily|nightly|weekly|fortnightly|monthly|yearly|annually)"
+_CRON = r"@.*|.*\*.*|[\d,/-]+ +[\d,/-]+( +[^\s:]+){3}"
 
 
 class Draft(Struct, frozen=True, kw_only=True):
@@ -57,15 +58,16 @@ class _Checked(Struct):
     mismatches: list[str] = []
 
 
-def trigger_in_words(words: str, zone: str, now: float) -> Raw:
+def trigger_in_words(words: str, zone: str, now: float) -> dict[str, str]:
     """The field that these words belong in. What could be a single time, such as "monday 9:00", is one."""
     words = words.strip()
+    named = re.fullmatch(r"(?i)(cron|rrule|in)\s+(.+)", words)
+    if named:
+        return {named[1].lower(): named[2]}
     if re.match(_REPEATING, words):
         return {"every": words}
-    if "*" in words:
+    if re.fullmatch(_CRON, words):
         return {"cron": words}
-    if words.lower().startswith("in "):
-        return {"in": words[3:]}
     _, problems_as_time = read_fields({"at": words}, zone, now=now)
     _, problems_as_phrase = read_fields({"every": words}, zone, now=now)
     return {"every": words} if problems_as_time and not problems_as_phrase else {"at": words}

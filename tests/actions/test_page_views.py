@@ -6,7 +6,7 @@ import pytest
 
 from mur_sched.actions.agenda import agenda, occurrence_status
 from mur_sched.actions.clashes import ClashFinder
-from mur_sched.actions.drafts import Draft, preview
+from mur_sched.actions.drafts import Draft, preview, trigger_in_words
 from mur_sched.actions.entry_list import entry_list
 from mur_sched.actions.listing import PagedQueries, Paging
 from mur_sched.actions.week import week
@@ -205,3 +205,21 @@ def test_preview_of_an_entry_that_has_ended_restarts_it_only_if_saving_does(worl
     assert shown.next == agent.owner.update(entry.id, given).upcoming
     assert len(shown.next) == firings
     assert shown.warnings == ([] if firings else ["The entry is done, and stays so after this change."])
+
+
+@pytest.mark.parametrize(
+    ("words", "first"),
+    [
+        ("weekdays at 9", "2026-09-01T09:00Z"),
+        ("every 2h", "2026-09-01T10:00Z"),
+        ("at 22:00", "2026-09-01T22:00Z"),
+        ("monday 9:00", "2026-09-07T09:00Z"),
+        ("in 20m", "2026-09-01T08:20Z"),
+        ("@daily", "2026-09-02T00:00Z"),
+        ("0 9 1-31 1-12 0-6", "2026-09-01T09:00Z"),
+        ("cron 30 9 * * *", "2026-09-01T09:30Z"),
+        ("rrule FREQ=WEEKLY;BYDAY=TH;BYHOUR=19", "2026-09-03T19:00Z"),
+    ],
+)
+def test_words_for_when_are_read_as_the_field_that_they_belong_in(agent, clock, words, first):
+    assert agent.add(message="Tea", **trigger_in_words(words, "UTC", clock())).next == at(first)
