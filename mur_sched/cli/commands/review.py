@@ -1,6 +1,5 @@
 """The `review` command: each waiting request for permission and each proposal in turn, answered with one key."""
 
-import re
 import shlex
 import shutil
 from collections import Counter
@@ -9,6 +8,7 @@ from contextlib import suppress
 
 import typer
 
+from mur_sched.actions.drafts import trigger_in_words
 from mur_sched.actions.owner import Owner
 from mur_sched.actions.owner.base import require_owner
 from mur_sched.actions.owner.proposals import by_urgency
@@ -123,7 +123,8 @@ def _answer(owner: Owner, view: ProposalView, key: str) -> str:
 def _correct(owner: Owner, view: ProposalView) -> str:
     """Supersede the proposal, and return the id of what stands in its place."""
     say(style("Enter keeps a field as it is.", dim=True))
-    changes = _trigger(ask("When (tomorrow 22:00 | in 20m | every weekday at 9:00)"))
+    when = ask("When (tomorrow 22:00 | in 20m | every weekday at 9:00)")
+    changes = trigger_in_words(when, owner.profile().settings.zone, owner.home.now()) if when else {}
     message = "" if view.kind == "script" else ask("Message")
     if message:
         changes["message"] = message
@@ -132,16 +133,6 @@ def _correct(owner: Owner, view: ProposalView) -> str:
         return view.id
     unset = [name for name, value in changes.items() if not value]
     return owner.supersede(view.id, {name: value for name, value in changes.items() if value}, unset=unset).id
-
-
-def _trigger(typed: str) -> dict[str, str]:
-    """As `add` reads its WHEN. A field's name may also come first."""
-    from mur_sched.cli.field_flags import as_schedule
-
-    named = re.fullmatch(r"(?i)(cron|rrule|every|at)\s+(.+)", typed)
-    if named:
-        return {named[1].lower(): named[2]}
-    return as_schedule(typed) if typed else {}
 
 
 def _fields(typed: str) -> dict[str, str]:
