@@ -166,6 +166,8 @@ class ItemView(Struct, kw_only=True):
     answered_at: datetime | None = None
     answered_via: str | None = None
     outcome: str | None = None  # what became of its question, in words
+    remedy: str = ""  # the end of a notice's text, if that names commands
+    steps: tuple[Step, ...] = ()  # those commands, unless they answer its question
 
 
 class DecisionView(Struct, kw_only=True):
@@ -283,6 +285,8 @@ def item_view(agent: str, item: InboxItem, question: Question | None, zone: str)
         reply_to=item.reply_to,
         late=item.late > 0,
         proposal=item.proposal,
+        remedy=item.remedy or item.how_to_answer,
+        steps=item.steps,
     )
     if question:
         view.choices = list(question.choices(item.id))

@@ -6,7 +6,6 @@ from datetime import UTC
 import msgspec
 from msgspec import Struct
 
-from mur_sched.commands import Command
 from mur_sched.model.daily_notices import was_told_today
 from mur_sched.model.describe import entry_label
 from mur_sched.model.entry import Entry, Policy, Reminder, Script, Turn, Work
@@ -30,6 +29,7 @@ class Evaluation(Struct, frozen=True, gc=False):
     outcome: Outcome
     text: str = ""
     notices: tuple[str, ...] = ()
+    suspends: bool = False  # it was one failure too many
 
 
 def read_reply(work: Work, output: str) -> Reply:
@@ -90,7 +90,9 @@ def retry_delay(policy: Policy, attempts: int) -> int | None:
 def evaluate_result(entry: Entry, progress: EntryProgress, run: Run, result: Result) -> Evaluation:
     """Decide the outcome of a run's last attempt, and bring `progress` up to date."""
     if result.failure:
-        return Evaluation(result.failure, notices=_failure(entry, progress, run, result))
+        told = _failure(entry, progress, run, result)
+        suspends = result.failure.is_failure and _suspend_if_failing(entry, progress, run)
+        return Evaluation(result.failure, notices=told, suspends=suspends)
     reply = read_reply(entry.work, result.output)
     outcome, text = _deduplicate(entry, progress, reply.text, run.due + run.late)
     notices = []
@@ -149,14 +151,15 @@ def _failure(entry: Entry, progress: EntryProgress, run: Run, result: Result) ->
         streak = f" ({progress.failures} failures in a row)" if progress.failures > 1 else ""
         message = "" if isinstance(entry.work, Script) else f"\nIts message: {entry.summary}"
         notices.append(f"{entry_label(entry)} {verb}{streak}: {truncate(result.error, 3000)}{message}")
+    return tuple(notices)
+
+
+def _suspend_if_failing(entry: Entry, progress: EntryProgress, run: Run) -> bool:
     has_failed_too_often = entry.policy.max_failures and progress.failures >= entry.policy.max_failures
     if has_failed_too_often and run.is_scheduled and not progress.ended:
         progress.ended = State.SUSPENDED
-        notices.append(
-            f"{entry_label(entry)} is suspended after {plural(progress.failures, 'failure')} in a row. "
-            f"Once it is mended, run `{Command.RESUME.step(run.agent, entry.id)}`."
-        )
-    return tuple(notices)
+        return True
+    return False
 
 
 def _day_clock(entry: Entry, run: Run) -> float:

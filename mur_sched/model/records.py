@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from mur_sched.commands import Step
 from mur_sched.model.entry import Entry, Turn
 from mur_sched.model.usage import Usage
 
@@ -106,6 +107,8 @@ class InboxItem(Struct, omit_defaults=True, gc=False):
     proposal: str | None = None  # the one that a notice asks the owner to review
     card: str | None = None  # for a proposal, the review as a person would write it. Empty if a later item's has it.
     how_to_answer: str = ""  # what goes under the card where there are no buttons
+    remedy: str = ""  # the end of a notice's text, if that names commands
+    steps: tuple[Step, ...] = ()  # those commands
     origin: Origin | None = None  # for the result of a turn or a script
     is_reminder: bool = False  # it can be answered with Done
     is_permission: bool = False  # a turn asks to use a tool

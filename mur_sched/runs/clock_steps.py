@@ -1,6 +1,6 @@
 """What a clock that was set back leaves in the future, and the owner's notices of it."""
 
-from mur_sched.commands import Command
+from mur_sched.commands import Command, Remedy
 from mur_sched.model.describe import entry_label
 from mur_sched.model.outcomes import retry_delay
 from mur_sched.model.text import plural, shortened_list
@@ -66,8 +66,9 @@ def notify_of_clock_step(transaction: Transaction, ahead_of_the_clock: list[Time
     if silent:
         count = plural(len(silent), "entry")
         heading = f"This machine's clock was set back. So that nothing runs twice, {count} will be silent:"
-        remedy = f"If the clock is right now, go on from the present with: {Command.RESUME.step(transaction.agent)}"
-        transaction.notify("\n".join([heading, *shortened_list(silent), remedy]))
+        remedy = Remedy("Run {}.", Command.RESUME.step(transaction.agent))
+        advice = "If the clock is right now, resume the agent to go on from the present."
+        transaction.notify("\n".join([heading, *shortened_list(silent), advice]), remedy=remedy)
     if early:
         heading = "This machine's clock was set back. These were due while it was ahead, and will not fire again then:"
         transaction.notify("\n".join([heading, *shortened_list(early)]))

@@ -1,6 +1,6 @@
 """Slots that will never run, and entries that end without firing: their records, and every notice of them."""
 
-from mur_sched.commands import Step
+from mur_sched.commands import Command, Remedy, Step
 from mur_sched.model.describe import bound_words, entry_label, full_text
 from mur_sched.model.entry import Entry
 from mur_sched.model.outcomes import nothing_to_report
@@ -162,4 +162,10 @@ def end_of_paused(timeline: Timeline) -> int | None:
 
 def notify_ended(transaction: Transaction, entry: Entry, heading: str, undo: Step) -> None:
     """For an entry that something other than a command of the owner's has paused or taken away."""
-    transaction.notify(f"{heading}\n{full_text(entry)}\nTo undo that: {undo}", entry)
+    transaction.notify(f"{heading}\n{full_text(entry)}", entry, remedy=Remedy("To undo that, run {}.", undo))
+
+
+def notify_suspended(transaction: Transaction, entry: Entry, run: Run, failures: int) -> None:
+    remedy = Remedy("Once it is mended, run {}.", Command.RESUME.step(transaction.agent, entry.id))
+    heading = f"{entry_label(entry)} is suspended after {plural(failures, 'failure')} in a row."
+    transaction.notify(heading, entry, run, remedy=remedy)

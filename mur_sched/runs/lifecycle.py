@@ -12,7 +12,7 @@ from mur_sched.model.timeline import Timeline, make_timeline
 from mur_sched.model.times import DAY
 from mur_sched.runs.artifacts import save_artifact
 from mur_sched.runs.budget import OVER_BUDGET, count_usage, notify_of_skipping
-from mur_sched.runs.endings import NO_RUNTIME, end_if_exhausted, notify_not_run
+from mur_sched.runs.endings import NO_RUNTIME, end_if_exhausted, notify_not_run, notify_suspended
 from mur_sched.runs.permissions import close_requests_of
 from mur_sched.runs.results import asks_for_an_answer, deliver_result
 from mur_sched.runs.transaction import Transaction
@@ -165,6 +165,8 @@ def record_result(transaction: Transaction, entry: Entry, run: Run, result: Resu
         deliver_result(transaction, entry, run, f"{transaction.agent} had nothing to add.", result.session, thread)
     for notice in evaluation.notices:
         transaction.notify(notice, entry, run)
+    if evaluation.suspends:
+        notify_suspended(transaction, entry, run, memory.failures)
 
 
 def recover_run(transaction: Transaction, run: Run) -> None:

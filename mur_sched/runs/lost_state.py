@@ -1,6 +1,6 @@
 """Going on safely after state.db was lost or replaced by an older copy, or after an entry's row was damaged."""
 
-from mur_sched.commands import Command
+from mur_sched.commands import Command, Remedy
 from mur_sched.model.consent import OWNER
 from mur_sched.model.describe import entry_label
 from mur_sched.model.entry import Entry, Reminder
@@ -51,12 +51,10 @@ def _recover_database(transaction: Transaction, lost_until: float) -> None:
     ]
     if waiting:
         lines += ["These may have been ended or paused, and wait until you resume them:", *_listed(waiting)]
-        lines.append(
-            f"To resume one: {Command.RESUME.step(transaction.agent, 'ENTRY')}. Without ENTRY, all are resumed."
-        )
     if passed:
         lines += ["The time of these has passed, and it is not known whether they fired:", *_listed(passed[::-1])]
-    transaction.notify("\n".join(lines))
+    resume = Remedy("To resume all, run {}. To resume one, add its id.", Command.RESUME.step(transaction.agent))
+    transaction.notify("\n".join(lines), remedy=resume if waiting else None)
     transaction.log_event("state lost", "", "time", f"up to {until}")
 
 
@@ -71,10 +69,12 @@ def _recover_damaged_entries(transaction: Transaction) -> bool:
             progress = transaction.progress(written.id)
             effect = "Its time has passed, and it is not known whether it fired."
             if not progress.ended:
-                effect = f"It waits until you run: {Command.RESUME.step(transaction.agent, written.id)}"
+                effect = "It waits until you resume it."
+            resume = Remedy("To resume it, run {}.", Command.RESUME.step(transaction.agent, written.id))
             transaction.notify(
                 f"{entry_label(written.entry)}: {progress.unknown_reason} {effect}\nIts text: {written.entry.summary}",
                 written.entry,
+                remedy=None if progress.ended else resume,
             )
     return bool(damaged)
 

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from msgspec.structs import replace
 
-from mur_sched.commands import Command
+from mur_sched.commands import Command, Remedy
 from mur_sched.errors import StorageError
 from mur_sched.model.consent import OWNER
 from mur_sched.model.daily_notices import was_told_today
@@ -123,6 +123,7 @@ class Transaction:
         entry: Entry | None = None,
         run: Run | None = None,
         *,
+        remedy: Remedy | None = None,
         once: str | None = None,
         avoid: Collection[str] = (),
     ) -> bool:
@@ -130,7 +131,8 @@ class Transaction:
         if once and not self.queries.mark_once(once, self.now):
             return False
         routing = entry.routing if entry else _DEFAULT_ROUTING
-        item = InboxItem("notice", self.now, encodable(text), reply_to=routing.reply_to)
+        item = self._notice(text, remedy)
+        item.reply_to = routing.reply_to
         if entry and entry.id:
             item.entry = entry.id
         if run:
@@ -138,6 +140,12 @@ class Transaction:
             item.via = run.via
         self.add_notice(item, routing, avoid)
         return True
+
+    def _notice(self, text: str, remedy: Remedy | None) -> InboxItem:
+        if remedy is None:
+            return InboxItem("notice", self.now, encodable(text))
+        whole = encodable(f"{text}\n{remedy.text}")
+        return InboxItem("notice", self.now, whole, remedy=remedy.text, steps=remedy.steps)
 
     def add_notice(self, item: InboxItem, routing: Routing = _DEFAULT_ROUTING, avoid: Collection[str] = ()) -> int:
         # Only a run knows which agents led to it, so no other notice may start a turn.
@@ -149,8 +157,9 @@ class Transaction:
         told = self._count_notice() if channels else 0
         item_id = self.add_to_inbox(item, channels if told <= FLOOD_LIMIT else (), routing.best_effort)
         if told == FLOOD_LIMIT + 1:
-            more = f"There are many more notices. For ten minutes they go only to `{Command.INBOX.step(self.agent)}`."
-            self.add_to_inbox(InboxItem("notice", self.now, more, via=item.via), channels, best_effort=True)
+            remedy = Remedy("Read them with {}.", Command.INBOX.step(self.agent))
+            more = self._notice("There are many more notices. For ten minutes they go only to the inbox.", remedy)
+            self.add_to_inbox(replace(more, via=item.via), channels, best_effort=True)
         return item_id
 
     def is_first_today(self, key: str) -> bool:
