@@ -57,12 +57,13 @@ def restore(edit: "ProfileEdit", reference: str) -> str:
     snapshot = edit.snapshot
     entry_id, definition = _find(snapshot, str(reference).strip())
     name = definition.fields.get("name")
-    if name and any(written.values.get("name") == name for written in snapshot.profile.written_entries):
+    namesakes = [each.id for each in snapshot.profile.written_entries if name and each.values.get("name") == name]
+    if namesakes:
         raise SchedError(
             f"Another entry is named {quoted(name)} now.",
             Remedy(
                 "Rename that one with {}, then try again.",
-                Command.UPDATE.step(snapshot.agent, "ENTRY", "--name", "NAME"),
+                Command.UPDATE.step(snapshot.agent, namesakes[0], "--name", "NAME"),
             ),
         )
     edit.append_as_written({"id": entry_id} | definition.fields)
