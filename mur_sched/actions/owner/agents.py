@@ -5,6 +5,7 @@ import shlex
 from collections.abc import Callable, Collection
 from functools import partial
 from pathlib import Path
+from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import asdict
@@ -74,6 +75,7 @@ def update(
     acp: str | None = None,
     tz: str | None = None,
     holidays: str | None = None,
+    unset: Collection[Literal["runner", "holidays"]] = (),
 ) -> UpdatedAgent:
     """Change an agent's runner, zone or holidays. Entries that name their own keep them."""
     owner = OwnerBase(home, name)
@@ -81,10 +83,12 @@ def update(
     with owner.editing_profile(with_proposals=False) as edit:
         read_runner = partial(_known_runner, [*PRESETS, *edit.snapshot.settings.runners])
         scheduler = _place(tz, holidays) | _runner(runner, command, acp, read_runner)
-        if not scheduler:
+        if not (scheduler or unset):
             raise SchedError("There is nothing to change.", "Give a runner, a command, a zone or a country.")
         edit.file.mapping("scheduler").update(scheduler)
-        edit.transaction.log_event("updated", "", OWNER, f"the agent's {' and '.join(scheduler)}")
+        for key in unset:
+            edit.file.mapping("scheduler").pop(key, None)
+        edit.transaction.log_event("updated", "", OWNER, f"the agent's {' and '.join((*scheduler, *unset))}")
         live_before = {
             key: written.entry for key, written in edit.snapshot.live.items() if written.section == "schedule"
         }
