@@ -10,6 +10,7 @@ from mur_sched.actions.reader import Reader
 from mur_sched.actions.trouble import Trouble, troubles_of
 from mur_sched.actions.views import Finding, ItemView
 from mur_sched.errors import SchedError
+from mur_sched.model.questions import SNOOZE
 from mur_sched.model.records import InboxItem
 from mur_sched.model.times import DAY
 
@@ -19,6 +20,7 @@ _REMINDERS_SEARCHED = 2000
 
 class Attention(Struct, kw_only=True):
     agent: str
+    zone: str
     runtime_alive: bool
     is_paused: bool
     has_runner: bool
@@ -31,6 +33,8 @@ class Attention(Struct, kw_only=True):
     troubles: list[Trouble] = []
     unsent: list[Finding] = []  # deliveries that are stuck or given up, by channel
     running: dict[str, str] = {}  # by entry, the id of its run in flight
+    entries: set[str] = set()  # the ids of all of them
+    snoozes: set[str] = set()  # and of those that bring a snoozed item back
 
     @property
     def questions(self) -> int:
@@ -46,6 +50,7 @@ def attention_of(reader: Reader) -> Attention:
     settings = reader.readable_profile().settings
     found = Attention(
         agent=reader.name,
+        zone=settings.zone,
         runtime_alive=reader.folder.runtime_is_alive(),
         is_paused=settings.is_paused(reader.home.now()),
         has_runner=settings.has_runner,
@@ -58,6 +63,8 @@ def attention_of(reader: Reader) -> Attention:
         found.permissions = reader.permissions()
         found.reminders = _unanswered(reader, reminders)
         with reader.snapshot() as snapshot:
+            found.entries = set(snapshot.written_entries)
+            found.snoozes = {each.id for each in snapshot.written_entries.values() if each.added_by == SNOOZE}
             found.proposals = len(snapshot.proposals)
             found.is_at_limit = len(snapshot.proposed_and_live) >= settings.limits.max_entries
             found.troubles = troubles_of(snapshot)

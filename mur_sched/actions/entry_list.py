@@ -1,5 +1,7 @@
 """Entries as a person looks through them: those that have ended or were removed are set aside."""
 
+from contextlib import suppress
+from datetime import datetime
 from typing import Literal
 
 from msgspec import Struct
@@ -7,8 +9,18 @@ from msgspec import Struct
 from mur_sched.actions.listing import CachedReader, ListPage, PagedQueries, Paging, load_entries
 from mur_sched.actions.owner.removed_entries import restorable
 from mur_sched.actions.search import EntrySearch
+from mur_sched.actions.snapshot import AgentSnapshot
 from mur_sched.actions.views import EntryView
-from mur_sched.model.progress import State
+from mur_sched.errors import FieldsError
+from mur_sched.model.describe import schedule_words
+from mur_sched.model.entry import build_entry
+from mur_sched.model.field_types import to_raw
+from mur_sched.model.field_values import read_fields
+from mur_sched.model.progress import EntryProgress, State
+from mur_sched.model.questions import SNOOZE
+from mur_sched.model.records import Definition
+from mur_sched.model.timeline import Timeline
+from mur_sched.model.times import MINUTE, to_datetime
 
 Shown = Literal["current", "paused", "trouble", "ended"]
 
@@ -18,10 +30,14 @@ class EntryList(Struct):
     set_aside: int  # the ended entries that `current` leaves out
 
 
-class RemovedEntry(Struct):
+class RemovedEntry(Struct, kw_only=True):
     agent: str
     id: str
     title: str
+    schedule: str = ""  # in plain words. It is empty for an entry that cannot be read.
+    zone: str  # of those words
+    is_snooze: bool
+    removed_at: datetime
 
 
 def entry_list(queries: PagedQueries, agent: str | None, paging: Paging, shown: Shown, words: str = "") -> EntryList:
@@ -57,15 +73,44 @@ def entry_list(queries: PagedQueries, agent: str | None, paging: Paging, shown: 
 
 
 def removed_entries(queries: PagedQueries, agent: str | None, paging: Paging) -> ListPage[RemovedEntry]:
-    """Those that can still be restored, the last to be removed first."""
+    """Those that can still be restored, the last to be removed first. A snooze that has ended is left out."""
 
-    def find(reader: CachedReader) -> tuple[list[tuple[float, RemovedEntry]], int]:
-        ranked = []
+    def find(reader: CachedReader) -> tuple[list[tuple[float, _Removed]], int]:
         with reader.snapshot() as snapshot:
-            for entry_id, definition in restorable(snapshot).items():
-                texts = (definition.fields.get(name) for name in ("name", "message", "exec", "script"))
-                title = snapshot.mask.known(str(next(filter(None, texts), entry_id)))
-                ranked.append((snapshot.progress[entry_id].removed_at or 0, RemovedEntry(reader.name, entry_id, title)))
-        return ranked, len(ranked)
+            removed = [_Removed(key, each, snapshot.progress[key]) for key, each in restorable(snapshot).items()]
+        listed = [each for each in removed if not (each.is_snooze and each.progress.ended)]
+        return [(each.progress.removed_at or 0, each) for each in listed], len(listed)
 
-    return queries.page(agent, paging, find, lambda _, entries: entries)
+    def load(reader: CachedReader, chosen: list[_Removed]) -> list[RemovedEntry]:
+        with reader.snapshot() as snapshot:
+            return [snapshot.mask.fields(_removed_entry(snapshot, each)) for each in chosen]
+
+    return queries.page(agent, paging, find, load)
+
+
+class _Removed(Struct, frozen=True):
+    id: str
+    definition: Definition
+    progress: EntryProgress
+
+    @property
+    def is_snooze(self) -> bool:
+        return self.definition.fields.get("added_by") == SNOOZE
+
+
+def _removed_entry(snapshot: AgentSnapshot, removed: _Removed) -> RemovedEntry:
+    fields, zone = removed.definition.fields, removed.definition.zone
+    texts = (fields.get(name) for name in ("name", "message", "exec", "script", "message_file"))
+    view = RemovedEntry(
+        agent=snapshot.agent,
+        id=removed.id,
+        title=str(next(filter(None, texts), removed.id)),
+        zone=zone,
+        is_snooze=removed.is_snooze,
+        removed_at=to_datetime((removed.progress.removed_at or 0) // MINUTE * MINUTE, zone),
+    )
+    with suppress(FieldsError):
+        entry = build_entry(removed.id, read_fields(to_raw(fields), zone)[0], snapshot.settings)
+        view.schedule = schedule_words(Timeline.of(entry, removed.progress, snapshot.now), snapshot.now)
+        view.zone = entry.zone
+    return view

@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from mur_sched.actions.snapshot import AgentSnapshot
+from mur_sched.model.entry import Turn
 from mur_sched.model.profile import WrittenEntry
 from mur_sched.model.progress import State
 from mur_sched.model.records import Outcome, Run
@@ -25,6 +26,7 @@ class Trouble(Struct, kw_only=True):
     kind: TroubleKind  # `failing` goes on firing, and `failed` has ended
     failures: int = 0  # in a row
     detail: str = ""
+    needs_runner: bool = False  # it is a turn, and nothing is named to take it
     run: str | None = None
     at: datetime | None = None
 
@@ -55,6 +57,7 @@ def _trouble(snapshot: AgentSnapshot, written: WrittenEntry, newest: Run | None)
         kind = "missed"
     else:
         return None
+    work = written.entry.work
     return Trouble(
         agent=snapshot.agent,
         entry=written.id,
@@ -62,6 +65,7 @@ def _trouble(snapshot: AgentSnapshot, written: WrittenEntry, newest: Run | None)
         kind=kind,
         failures=failures,
         detail=run.error if run else "",
+        needs_runner=isinstance(work, Turn) and not (work.runner or snapshot.settings.has_runner),
         run=run.id if run else None,
         at=to_datetime(run.due, written.entry.zone) if run else None,
     )

@@ -4,7 +4,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from mur_sched.channels.base import Message, SendError
-from mur_sched.commands import Command
+from mur_sched.commands import Command, Remedy
 from mur_sched.model.destinations import AGENT_PREFIX
 from mur_sched.model.entry import Routing
 from mur_sched.model.questions import asking_of
@@ -137,12 +137,16 @@ def _notify_failure(transaction: Transaction, delivery: Delivery, item: InboxIte
     entry = transaction.profile.entries.get(item.entry or "")
     everywhere = context.router.for_notices(entry.routing if entry else Routing())
     status = "was given up" if delivery.state == "failed" else "is waiting"
+    remedy = Remedy(
+        f"Its text is item {item.id} of {{}}. {{}} counts any others.\nOnce that is mended, run {{}}.",
+        Command.INBOX.step(transaction.agent),
+        Command.STATUS.step(),
+        Command.RESEND.step(channel),
+    )
     transaction.notify(
-        f"Delivery of a {item.type} to {channel} {status}: {delivery.error}\n"
-        f"Its text is item {item.id} of `{Command.INBOX.step(transaction.agent)}`. "
-        f"`{Command.STATUS.step()}` counts any others.\n"
-        f"Once that is mended, run `{Command.RESEND.step(channel)}`.",
+        f"Delivery of a {item.type} to {channel} {status}: {delivery.error}",
         entry,
+        remedy=remedy,
         avoid=everywhere if item.type == "notice" else [channel],
     )
 

@@ -154,7 +154,7 @@ def _handle_error(request: Request, error: Exception) -> Response:
         return Response(f"{error}\n", status, media_type="text/plain")  # the user may not be signed in
     agent = request.path_params.get("agent", "")
     problems = getattr(error, "problems", {})
-    return render(request, "refusal", status, error=error, problems=problems, steps=steps if agent else (), agent=agent)
+    return render(request, "refusal", status, error=error, problems=problems, steps=steps, agent=agent)
 
 
 def _status_of(error: SchedError) -> int:

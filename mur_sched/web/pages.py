@@ -151,7 +151,8 @@ def inbox(
 @router.get("/inbox/{agent}/{item}")
 @router.get("/inbox/{agent}/{item}/outcome")
 def inbox_item(request: Request, app_state: AppStateDependency, agent: str, item: ItemId) -> Response:
-    return render(request, "item", item=app_state.queries.reader(agent).item(item))
+    view = app_state.queries.reader(agent).item(item)
+    return render(request, "item", item=view, summaries=app_state.queries.proposal_summaries([view]))
 
 
 @router.get("/cost")

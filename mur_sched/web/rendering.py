@@ -19,8 +19,8 @@ from mur_sched.model.times import to_datetime
 from mur_sched.model.usage import format_usd
 from mur_sched.web import editor, forms, submissions
 from mur_sched.web.state import AppState
-from mur_sched.web.steps import can_do_all, controls_for
-from mur_sched.web.zones import BROWSERS_COOKIE, reader_zone
+from mur_sched.web.steps import can_do_all, controls_for, text_of
+from mur_sched.web.zones import BROWSERS_COOKIE, is_same_zone, reader_zone
 
 
 def render(request: Request, template: str, status: int = 200, **values: Any) -> Response:
@@ -35,8 +35,10 @@ def render(request: Request, template: str, status: int = 200, **values: Any) ->
         tallies=tallies,
         attention={each.agent: each for each in tallies},
         zone=zone,
+        is_other_zone=lambda other: bool(other) and not is_same_zone(other, zone),
         today=now.date(),
         clock=lambda moment: _format_moment(to_datetime(moment.timestamp(), zone), now.year),
+        own_clock=lambda moment: _format_moment(moment, now.year),
         **values,
     )
 
@@ -135,5 +137,6 @@ _templates.globals |= {
     "days": timedelta,
     "can_do_all": can_do_all,
     "controls_for": controls_for,
+    "text_of": text_of,
     "submission_key": _submission_key,
 }

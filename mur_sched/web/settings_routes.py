@@ -21,8 +21,8 @@ from mur_sched.web.zones import CHOSEN_COOKIE
 router = APIRouter(include_in_schema=False)
 
 _PLACE_AND_RUNNER = ("runner", "tz", "holidays")
+_MAY_BE_EMPTY: tuple[Literal["runner", "holidays"], ...] = ("runner", "holidays")
 _LIMITS = ("max_entries", "max_pending", "usd_per_day", "turns_per_day")
-_CANNOT_BE_EMPTIED = "This can be changed here, but not emptied. To do that, take it out of the agent's profile.yaml."
 
 
 @router.get("/zone")
@@ -56,27 +56,28 @@ def settings_form(request: Request, app_state: AppStateDependency, agent: str) -
 def save_settings(request: Request, app_state: AppStateDependency, agent: str, form: Fields) -> Response:
     owner = app_state.owner(agent)
     before = forms.baseline_in(form)
-    changed = {name: form[name].strip() for name in form if forms.differs(form, before, name)}
-    limits = {name: changed[name] for name in _LIMITS if name in changed}
-    others = {name: changed[name] for name in _PLACE_AND_RUNNER if name in changed}
-    if not (limits or others):
+    changed = {name: form[name].strip() for name in (*_PLACE_AND_RUNNER, *_LIMITS) if forms.differs(form, before, name)}
+    if not changed:
         raise SchedError("Nothing was changed.")
-    given = {name: value for name, value in limits.items() if value}
-    if problems := _problems(given | others, owner.profile().settings):
+    if problems := _problems(changed, owner.profile().settings):
         raise FieldsError(problems)
-    if others:
-        agents.update(owner.home, agent, **others)
-    if limits:
-        set_limits(owner, given, unset=limits.keys() - given.keys())
+    if not changed.keys().isdisjoint(_PLACE_AND_RUNNER):
+        runner, tz, holidays = (changed.get(name) or None for name in _PLACE_AND_RUNNER)
+        emptied = [name for name in _MAY_BE_EMPTY if changed.get(name) == ""]
+        agents.update(owner.home, agent, runner=runner, tz=tz, holidays=holidays, unset=emptied)
+    if not changed.keys().isdisjoint(_LIMITS):
+        limits = {name: changed[name] for name in _LIMITS if changed.get(name)}
+        set_limits(owner, limits, unset=[name for name in _LIMITS if changed.get(name) == ""])
     return redirect(request, url(request, "agents", agent))
 
 
-def _problems(given: dict[str, str], settings: Settings) -> dict[str, str]:
+def _problems(changed: dict[str, str], settings: Settings) -> dict[str, str]:
     """All of them, before anything is written: saving takes two steps, and must not stop between them."""
     runner = Field(one_of(*PRESETS, *settings.runners), "")
     keys = {"runner": runner, "tz": SCHEDULER["timezone"], "holidays": SCHEDULER["holidays"]}
+    given = {name: value for name, value in changed.items() if value}
     _, problems = read_typed_keys(given, keys | LIMIT_FIELDS | BUDGET_FIELDS)
-    return problems | {name: _CANNOT_BE_EMPTIED for name, value in given.items() if not value}
+    return problems | ({"tz": "Choose a time zone."} if changed.get("tz") == "" else {})
 
 
 @router.post("/agents/{agent}/{verb}")

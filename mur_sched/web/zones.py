@@ -18,3 +18,8 @@ def reader_zone(request: Request) -> str:
                 return parse_zone(request.cookies[name])
     app_state: AppState = request.app.state.app_state
     return app_state.queries.zone()
+
+
+def is_same_zone(one: str, other: str) -> bool:
+    """A machine often calls `Etc/UTC` what a browser calls `UTC`."""
+    return one.removeprefix("Etc/") == other.removeprefix("Etc/")
