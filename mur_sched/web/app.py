@@ -3,17 +3,15 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from functools import partial
-from pathlib import Path
-from typing import Annotated, Literal, get_args
+from typing import Annotated
 
 from fastapi import APIRouter, FastAPI, Form, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import FileResponse
 from starlette.exceptions import HTTPException
 
 from mur_sched.errors import FieldsError, NotFoundError, SchedError, StorageError
 from mur_sched.runs.known_secrets import KnownSecrets
-from mur_sched.web import api, editor_routes, form_routes, occurrence_routes, pages, settings_routes
+from mur_sched.web import api, editor_routes, form_routes, occurrence_routes, pages, settings_routes, static_files
 from mur_sched.web.auth import READ_METHODS, RefusedError
 from mur_sched.web.openapi import description
 from mur_sched.web.rendering import address, redirect, render, render_bare, url
@@ -26,13 +24,10 @@ _HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "X-Frame-Options": "DENY",
     "Cross-Origin-Resource-Policy": "same-origin",
-    "Cache-Control": "no-store",
 }
-_STATIC = Path(__file__).with_name("static")
 _STATUSES = {FieldsError: 422, NotFoundError: 404, StorageError: 503, SchedError: 409}
-StaticFile = Literal["page.css", "editor.css", "page.js", "updates.js", "editor.js", "key.js", "icon.svg"]
 # These need no token, since they hold no data from the home.
-_PUBLIC_PATHS = ("/sign-in", "/worker.js", *(f"/static/{name}" for name in get_args(StaticFile)))
+_PUBLIC_PATHS = ("/sign-in", *static_files.PATHS)
 
 auth_router = APIRouter(include_in_schema=False)
 
@@ -41,7 +36,7 @@ def build_app(app_state: AppState) -> FastAPI:
     app = FastAPI(openapi_url=None, redirect_slashes=False)
     app.state.app_state = app_state
     app.include_router(auth_router)
-    for module in (api, pages, editor_routes, occurrence_routes, settings_routes, form_routes):
+    for module in (static_files, api, pages, editor_routes, occurrence_routes, settings_routes, form_routes):
         app.include_router(module.router)
     for kind in (SchedError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, _handle_error)
@@ -70,6 +65,7 @@ async def _authenticate(
     except RefusedError as error:
         response = await asyncio.to_thread(_auth_error, request, error)
     response.headers.update(_HEADERS)
+    response.headers.setdefault("Cache-Control", "no-store")
     return response
 
 
@@ -106,17 +102,6 @@ def drop_cookies(app_state: AppStateDependency) -> Response:
     response = Response(status_code=204)
     app_state.access.drop_cookies(response)
     return response
-
-
-@auth_router.get("/worker.js")
-def service_worker() -> Response:
-    """A service worker serves only the addresses beside and below its own."""
-    return FileResponse(_STATIC / "worker.js")
-
-
-@auth_router.get("/static/{name}")
-def static(name: StaticFile) -> Response:
-    return FileResponse(_STATIC / name)
 
 
 @auth_router.get("/openapi.json")

@@ -17,7 +17,7 @@ from mur_sched.model.text import escape_hidden, one_line, plural
 from mur_sched.model.time_text import format_relative
 from mur_sched.model.times import to_datetime
 from mur_sched.model.usage import format_usd
-from mur_sched.web import editor, forms, submissions
+from mur_sched.web import editor, forms, static_files, submissions
 from mur_sched.web.state import AppState
 from mur_sched.web.steps import can_do_all, controls_for, text_of
 from mur_sched.web.zones import BROWSERS_COOKIE, is_same_zone, reader_zone
@@ -49,6 +49,7 @@ def render_bare(request: Request, template: str, status: int, **values: Any) -> 
     now = app_state.queries.home.now()
     html = _templates.get_template(f"{template}.html").render(
         url=partial(url, request),
+        static=partial(url, request, "static", static_files.VERSION),
         here=partial(address, request),
         section=request.scope["path"].split("/")[1] or "today",
         query=request.query_params,

@@ -240,17 +240,6 @@ def test_stopping_the_server_records_the_run_that_it_was_seeing_through(shell):
     assert mur.outcomes() == ["interrupted"]
 
 
-def test_a_public_url_with_a_path_is_served_whether_or_not_the_proxy_strips_it(shell):
-    shell.home.mkdir()
-    (shell.home / "config.yaml").write_text(f"public_url: {PUBLIC}/sched\n")
-    served = Served(shell)
-    for prefix in ("/sched", ""):
-        assert 'href="/sched/inbox"' in served.api.get(f"{prefix}/runs").text
-        assert served.stranger.get(f"{prefix}/static/page.js").status_code == 200
-        assert served.stranger.get(f"{prefix}/runs").status_code == 401
-    served.stop()
-
-
 def test_a_taken_port_and_an_agent_are_refused(shell):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "--port" in shell("serve", "--port", taken.getsockname()[1], status=1).stderr

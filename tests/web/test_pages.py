@@ -202,3 +202,22 @@ def test_saving_an_unchanged_entry_is_refused_in_the_forms_words(agent, pages):
     refusal = pages.post(f"/entries/mur/{entry.id}/edit").text
 
     assert "Nothing was changed." in refusal and "unset" not in refusal
+
+
+def test_a_public_url_with_a_path_is_served_whether_or_not_the_proxy_strips_it(world):
+    pages, stranger = Pages(world.home, "https://sched.example.test/sched"), {"Authorization": ""}
+    for prefix in ("/sched", ""):
+        page = pages.get(f"{prefix}/runs").text
+        script = re.search(r'src="/sched(/static/\w+/page.js)"', page)[1]
+        assert 'href="/sched/inbox"' in page
+        assert pages.get(prefix + script, headers=stranger).status_code == 200
+        assert pages.get(f"{prefix}/runs", headers=stranger).status_code == 401
+
+
+def test_a_browser_may_keep_the_scripts_and_no_page(agent, pages):
+    page = pages.get("/")
+    script = re.search(r'src="(\S+/page.js)"', page.text)[1]
+
+    assert page.headers["Cache-Control"] == "no-store"
+    assert "immutable" in pages.get(script).headers["Cache-Control"]
+    assert pages.get(script.replace("page.js", "other.js")).status_code == 404
