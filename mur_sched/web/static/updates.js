@@ -44,6 +44,8 @@ export function show(page, force, sent) {
   const below = [...appended, ...fresh.slice(reached).filter((block) => !held.includes(twinOf(block)))];
   const wanted = [...held, ...below.map((block) => renewed(block, twinOf(block)))];
 
+  // If the page grew shorter than it is scrolled, what is held would slide down the screen.
+  main.style.minHeight = held.length && scrollY ? `${Math.min(main.offsetHeight, innerHeight - main.getBoundingClientRect().top)}px` : "";
   for (const block of old) if (!wanted.includes(block)) block.remove();
   wanted.forEach((block, n) => main.children[n] === block || main.insertBefore(block, main.children[n] ?? null));
   for (const button of buttons()) if (!places.has(placeOf(button))) settle(button);
