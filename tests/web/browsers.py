@@ -22,8 +22,18 @@ class PageGoneError(Exception):
     """A script was cut off, as happens while the next page loads."""
 
 
+def mishaps_of(page, base):
+    """A list that gains each dialog, script error and request to anywhere but `base`."""
+    mishaps = []
+    page.on("dialog", lambda dialog: (mishaps.append(dialog.message), dialog.dismiss()))
+    page.on("pageerror", mishaps.append)
+    page.on("console", lambda line: "Content Security Policy" in line.text and mishaps.append(line.text))
+    page.on("request", lambda request: request.url.startswith(base) or mishaps.append(request.url))
+    return mishaps
+
+
 class Screen:
-    """Each method waits for what it needs. A subclass gives `open`, `run`, `tap_at` and `resize`."""
+    """Each method waits for what it needs. A subclass gives `open`, `run`, `tap_at`, `resize` and `leave`."""
 
     def ask(self, selector, text, function):
         try:
@@ -43,8 +53,23 @@ class Screen:
     def texts(self, selector):
         return self.run("(all) => [...document.querySelectorAll(all)].map((it) => it.innerText.trim())", selector)
 
+    def lacks(self, selector):
+        wait_for(lambda: self.run("(all) => !document.querySelector(all)", selector))
+
+    def places(self, selector):
+        """Each one's box on the page, however far that is scrolled."""
+        boxes = """(all) => [...document.querySelectorAll(all)].map((it) => it.getBoundingClientRect())
+            .map((box) => [box.x + scrollX, box.y + scrollY, box.width, box.height].map(Math.round))"""
+        return self.run(boxes, selector)
+
     def press(self, selector, text=""):
         """With a real tap or click, at its middle, which is returned."""
+        point = self.aim_at(selector, text)
+        self.tap_at(*point)
+        return point
+
+    def aim_at(self, selector, text=""):
+        """Its middle, once it is in view and ready to be pressed."""
         self.sees(selector, text)
         middle = """(it) => {
             if (document.readyState !== "complete" || it.ariaDisabled) return null;
@@ -53,9 +78,7 @@ class Screen:
             const box = it.getBoundingClientRect();
             return [Math.round(box.x + box.width / 2), Math.round(box.y + box.height / 2)];
         }"""
-        point = wait_for(lambda: self.ask(selector, text, middle))
-        self.tap_at(*point)
-        return point
+        return wait_for(lambda: self.ask(selector, text, middle))
 
     def fill(self, selector, value):
         event = "new Event('input', {bubbles: true})"
@@ -64,8 +87,14 @@ class Screen:
 
 
 class Chromium(Screen):
-    def __init__(self, context):
+    def __init__(self, context, base):
         self.page = context.new_page()
+        self._mishaps = mishaps_of(self.page, base)
+
+    def leave(self):
+        self.open("about:blank")
+        mishaps, self._mishaps[:] = self._mishaps[:], []
+        assert mishaps == []
 
     def resize(self, width):
         self.page.set_viewport_size({"width": width, "height": 844})
@@ -106,6 +135,10 @@ class Firefox(Screen):
         self._stream = socket.create_connection(("127.0.0.1", int(port)), timeout=120).makefile("rwb")
         self._receive()
         self._call("WebDriver:NewSession")
+        self._call("WebDriver:SetWindowRect", width=1300, height=900)
+
+    def leave(self):
+        self.open("about:blank")
 
     def close(self):
         self._stream.close()
@@ -115,7 +148,6 @@ class Firefox(Screen):
     def resize(self, width):
         """The window has a least width, so this sizes the page inside it."""
         self._pointer = "touch" if width < 500 else "mouse"
-        self._call("WebDriver:SetWindowRect", width=1300, height=900)
         self._call("Marionette:SetContext", value="chrome")
         self.run("(width) => { gBrowser.selectedBrowser.style.maxWidth = width; }", f"{width}px")
         self._call("Marionette:SetContext", value="content")

@@ -6,6 +6,7 @@ import uuid
 import pytest
 from playwright.sync_api import sync_playwright
 
+from mur_sched.actions.owner import agent_folders
 from tests.support.harness import Shell
 from tests.support.web_server import Served
 from tests.web.browsers import ZONE, Chromium, Firefox
@@ -39,7 +40,7 @@ def served(tmp_path_factory):
 @pytest.fixture(scope="package")
 def chromium(browser, served):
     with browser.new_context(has_touch=True, timezone_id=ZONE) as context:
-        yield signed_in(Chromium(context), served)
+        yield signed_in(Chromium(context, served.base), served)
 
 
 @pytest.fixture(scope="package")
@@ -67,10 +68,20 @@ def any_screen(request):
     screen = request.getfixturevalue(name)
     screen.resize(int(width))
     yield screen
-    screen.open("about:blank")
+    screen.leave()
+
+
+@pytest.fixture
+def page(chromium):
+    """Playwright's side of the Chromium that is signed in already, at a desktop's width."""
+    chromium.resize(1280)
+    yield chromium.page
+    chromium.leave()
 
 
 @pytest.fixture
 def own(served):
-    """An agent that only this test uses."""
-    return served.create(f"own-{uuid.uuid4().hex[:8]}", tz=ZONE)
+    """An agent that only this test uses. It is removed afterwards, since each page reads every agent."""
+    agent = served.create(f"own-{uuid.uuid4().hex[:8]}", tz=ZONE)
+    yield agent
+    agent_folders.remove(served.home, agent.name)

@@ -51,9 +51,7 @@ def test_axe_finds_nothing_serious_on_any_page(browser, served, own):
     assert found == []
 
 
-def test_adding_skipping_accepting_and_choosing_a_zone_need_only_the_keyboard(chromium, served, own):
-    page = chromium.page
-
+def test_adding_skipping_accepting_and_choosing_a_zone_need_only_the_keyboard(page, served, own):
     def tab_to(target):
         expect(target).to_be_enabled()
         for _ in range(80):
@@ -82,7 +80,6 @@ def test_adding_skipping_accepting_and_choosing_a_zone_need_only_the_keyboard(ch
     tab_to(page.get_by_role("button", name="Accept")).press("Enter")
     expect(page.locator(".outcome")).to_contain_text("Accepted.")
     assert [entry.message for entry in own.entries()] == ["Tea", "Dentist"]
-    page.goto("about:blank")
 
 
 @contextmanager

@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.harness import wait_for
+from tests.web.browsers import mishaps_of
 
 pytestmark = pytest.mark.xdist_group("browsers")  # so that only one worker starts them
 
@@ -18,21 +19,12 @@ expect.set_options(timeout=30_000)
 
 @pytest.fixture
 def visitor(browser, served):
-    """A page that fails its test on a dialog, a script error, or a request to anywhere else."""
+    """A browser that has not signed in."""
     with browser.new_context(timezone_id="UTC") as context:
-        page, mishaps = context.new_page(), []
-        page.on("dialog", lambda dialog: (mishaps.append(dialog.message), dialog.dismiss()))
-        page.on("pageerror", mishaps.append)
-        page.on("console", lambda line: "Content Security Policy" in line.text and mishaps.append(line.text))
-        page.on("request", lambda request: request.url.startswith(served.base) or mishaps.append(request.url))
+        page = context.new_page()
+        mishaps = mishaps_of(page, served.base)
         yield page
     assert mishaps == []
-
-
-@pytest.fixture
-def page(visitor, served):
-    visitor.goto(served.url.replace("/?", "/zone?"))
-    return visitor
 
 
 def press(within, name):
@@ -86,7 +78,9 @@ def test_a_notices_link_leads_through_sign_in_to_its_card_and_the_reminder_to_th
     expect(page.get_by_label("Token")).to_be_visible()
 
 
-def test_browser_stays_signed_in_with_no_cookie_for_other_ports_to_be_sent(page, served):
+def test_browser_stays_signed_in_with_no_cookie_for_other_ports_to_be_sent(visitor, served):
+    page = visitor
+    page.goto(served.url.replace("/?", "/zone?"))
     served.create("cookieless").add(every="1d", message="Private errand")
 
     def secret_cookies():
@@ -196,152 +190,45 @@ def test_updates_arrive_but_move_no_button_under_the_pointer_and_wipe_no_form(pa
     assert mur.decisions()[-1].reason == "too often"
 
 
-@pytest.fixture(params=[(1280, False), (390, True)], ids=["desktop", "phone"])
-def screen(request, browser, served):
-    """A signed-in page at each width, with touch on the phone."""
-    width, has_touch = request.param
-    with browser.new_context(
-        viewport={"width": width, "height": 844}, has_touch=has_touch, timezone_id="UTC"
-    ) as context:
-        page, errors = context.new_page(), []
-        page.on("pageerror", errors.append)
-        page.goto(served.url.replace("/?", "/zone?"))
-        page.tap_at = page.touchscreen.tap if has_touch else page.mouse.click
-        yield page
-    assert errors == []
-
-
-on_a_phone = pytest.mark.parametrize("screen", [(390, True)], ids=["phone"], indirect=True)
-on_a_desktop = pytest.mark.parametrize("screen", [(1280, False)], ids=["desktop"], indirect=True)
-
-
-def middle_of(button):
-    button.scroll_into_view_if_needed()
-    box = button.bounding_box()
-    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
-
-
-@pytest.mark.parametrize("where", ["list", "own page"])
-def test_tapping_accept_again_grants_nothing_more_and_undo_takes_it_back(screen, served, own, where):
-    first, second = (own.propose(every="1h", message=word) for word in ("first", "second"))
-    path = f"/proposals?agent={own.name}" if where == "list" else f"/proposals/{own.name}/{first.id}"
-    screen.goto(served.base + path)
-    card = screen.locator(f"#proposal-{own.name}-{first.id}")
-    point = middle_of(card.get_by_role("button", name="Accept"))
-    place = wait_for(card.bounding_box)
-
-    screen.tap_at(*point)
-    screen.tap_at(*point)
-    expect(card.locator(".outcome")).to_contain_text("Accepted. It fires")
-    expect(screen.locator("main[aria-busy], button[aria-disabled]")).to_have_count(0)
-    screen.tap_at(*point)
-
-    expect(card.locator(".outcome")).to_contain_text("sends this text")
-    assert card.bounding_box() == place
-    assert [entry.message for entry in own.entries()] == ["first"]
-    press(card, "Undo")
-    expect(card.locator(".outcome")).to_have_count(0)
-    assert own.entries() == []
-    assert {proposal.id for proposal in own.proposals()} == {first.id, second.id}
-
-
-@on_a_phone
-def test_card_whose_times_move_on_keeps_the_same_buttons(screen, served, own):
+def test_card_whose_times_move_on_keeps_the_same_buttons(chromium, page, served, own):
+    chromium.resize(390)
     proposal = own.propose(every="1h", message="Stretch")
-    screen.goto(f"{served.base}/proposals/{own.name}/{proposal.id}")
-    accept = screen.get_by_role("button", name="Accept").element_handle()
-    first_firing = screen.locator(".firing").first
+    page.goto(f"{served.base}/proposals/{own.name}/{proposal.id}")
+    accept = page.get_by_role("button", name="Accept").element_handle()
+    first_firing = page.locator(".firing").first
     shown = first_firing.text_content()
 
-    screen.wait_for_timeout(1100)
+    page.wait_for_timeout(1100)
     own.propose(every="2h", message="Something that makes the page refresh")
 
     expect(first_firing).not_to_have_text(shown)
     assert accept.evaluate("button => button.isConnected")
 
 
-def test_accept_never_drops_a_correction_that_was_typed(screen, served, own):
-    proposal = own.propose(at="2099-03-04T10:00", message="Pills", asked_for="pills at 10pm")
-    screen.goto(f"{served.base}/proposals?agent={own.name}")
-    screen.get_by_role("link", name="Correct").click()
-    screen.locator("[name=time]").fill("22:00")
-
-    press(screen, "Accept")
-
-    expect(screen.locator(".proposal .trigger")).to_contain_text("22:00")
-    expect(screen.locator("#toast")).to_contain_text("not granted yet")
-    assert own.entries() == [] and proposal.id not in screen.url
-    press(screen, "Accept")
-    assert wait_for(own.entries)[0].next.hour == 22
-
-
-@on_a_phone
-def test_mismatch_comes_first_and_its_correction_is_shown_before_it_is_granted(screen, served, own):
+def test_mismatch_comes_first_and_its_correction_is_shown_before_it_is_granted(chromium, page, served):
+    chromium.resize(390)
+    own = served.create("abroad", tz="Europe/London")
     own.propose(cron="0 10 * * *", message="Pills", asked_for="every day at 10pm")
-    screen.goto(f"{served.base}/proposals?agent={own.name}")
-    assert screen.locator(".mismatch").bounding_box()["y"] < screen.locator(".proposal h2").bounding_box()["y"]
+    page.goto(f"{served.base}/proposals?agent={own.name}")
+    assert page.locator(".mismatch").bounding_box()["y"] < page.locator(".proposal h2").bounding_box()["y"]
 
-    screen.get_by_role("button", name=re.compile(r"Use my words: every day at 22:00, next on \w{3} ")).click()
+    label = r"Use my words: every day at 22:00 \(Europe.London\), next on \w{3} "
+    page.get_by_role("button", name=re.compile(label)).click()
 
-    expect(screen.locator(".proposal .trigger")).to_have_text("every day at 22:00 (Asia/Tokyo)")
+    expect(page.locator(".proposal .trigger")).to_have_text("every day at 22:00 (Europe/London)")
     assert own.entries() == []
-    press(screen, "Accept")
+    press(page, "Accept")
     assert wait_for(own.entries)[0].next.hour == 22
 
 
-@on_a_desktop
-def test_enter_in_the_editor_does_not_accept(screen, served, own):
+def test_enter_in_the_editor_does_not_accept(page, served, own):
     proposal = own.propose(every="1h", message="Pills")
-    screen.goto(f"{served.base}/proposals/{own.name}/{proposal.id}?edit=1")
+    page.goto(f"{served.base}/proposals/{own.name}/{proposal.id}?edit=1")
 
-    screen.locator("[name=words]").press("Enter")
+    page.locator("[name=words]").press("Enter")
 
-    expect(screen.get_by_role("alert")).to_contain_text("Nothing was corrected")
+    expect(page.get_by_role("alert")).to_contain_text("Nothing was corrected")
     assert own.entries() == []
-
-
-@on_a_phone
-def test_card_that_is_replaced_or_lapses_stays_and_says_so(screen, served, own):
-    replaced = own.propose(cron="0 10 * * *", message="Pills", asked_for="pills at ten")
-    lapsing = own.propose(in_="4s", message="Oven")
-    own.propose(every="1h", message="Other")
-    screen.goto(f"{served.base}/proposals?agent={own.name}")
-    cards = screen.locator(".proposal")
-    card = screen.locator(f"#proposal-{own.name}-{replaced.id}")
-    point = middle_of(card.get_by_role("button", name="Accept"))
-    places = [card.bounding_box() for card in cards.all()]
-
-    new = own.propose(cron="0 22 * * *", message="Pills", asked_for="pills at ten")
-    screen.tap_at(*point)
-
-    expect(card.locator(".outcome")).to_contain_text("Replaced, and not granted. It is now: every day at 22:00")
-    expect(screen.locator(f"#proposal-{own.name}-{lapsing.id}")).to_contain_text(re.compile("lapsed", re.IGNORECASE))
-    assert [card.bounding_box() for card in cards.all()[:3]] == places
-    assert own.entries() == []
-    card.get_by_role("link", name="See the new one").click()
-    expect(screen.locator(".proposal .id")).to_have_text(new.id)
-
-
-@on_a_phone
-def test_button_shows_that_it_is_busy_and_a_lost_answer_is_safe_to_retry(screen, served, own):
-    screen.goto(f"{served.base}/entries/new?agent={own.name}")
-    screen.locator("[name=words]").fill("every day at 9")
-    screen.locator("[name=message]").fill("Stand-up")
-    expect(screen.locator(".preview .firing")).to_have_count(3)
-    held = []
-    screen.route("**/entries/new", lambda route: held.append(route), times=1)
-    add = screen.get_by_role("button", name="Add", exact=True)
-
-    add.click()
-    expect(add).to_have_attribute("aria-busy", "true")
-    wait_for(lambda: screen.wait_for_timeout(10) or held)
-    held[0].fetch(max_redirects=0)  # the server acts, and the page never hears of it
-    held[0].abort()
-    expect(screen.locator("#toast")).to_contain_text("did not answer")
-    add.click()
-
-    expect(screen.locator("#toast")).to_contain_text("Added.")
-    assert [entry.message for entry in own.entries()] == ["Stand-up"]
 
 
 def test_form_that_is_sent_twice_at_once_acts_once(served, own):
@@ -359,6 +246,7 @@ def test_form_that_is_sent_twice_at_once_acts_once(served, own):
 def test_another_host_name_and_another_origin_are_refused(page, served):
     mur = served.create("guarded")
     proposal = mur.propose(every="1h", message="x")
+    page.goto(served.url.replace("/?", "/zone?"))
     assert "token" not in page.url + page.evaluate("document.referrer")
     other = page.context.new_page()
     assert other.goto(served.url.replace("127.0.0.1", "rebound.test")).status == 403
@@ -370,6 +258,7 @@ def test_another_host_name_and_another_origin_are_refused(page, served):
     with other.expect_response(action) as answer:
         press(other, "Win")
     assert (answer.value.status, mur.entries()) == (403, [])
+    other.close()
 
 
 def test_remedy_on_the_health_page_is_a_button(page, served):

@@ -97,7 +97,7 @@ def test_trouble_shows_with_its_remedy_and_entries_are_found_and_restored(any_sc
     screen.sees("#toast", "The inbox keeps them.")
 
     screen.open(f"{served.base}/entries?agent={own.name}&search=insurance+cafe")
-    assert screen.texts(".row .title") == ["Renew the café insurance"] * 2  # the entry and its snooze
+    assert screen.texts(".row .title") == ["Renew the café insurance", "Snoozed: Renew the café insurance"]
     screen.press(".row .title")
     screen.press("summary", "Remove")
     screen.press("#entry button", "Remove it")
@@ -128,4 +128,4 @@ def test_permission_is_allowed_in_place_and_the_result_is_replied_to(chromium, s
     screen.fill("[name=text]", "say thanks")
     screen.press("button", "Send")
     screen.sees("#run dd", "reply")
-    screen.open("about:blank")
+    screen.leave()

@@ -1,4 +1,7 @@
-"""What the pages say and what their forms do, in this process and on a clock that the test moves."""
+"""What the pages say and what their forms do, on a clock that the test moves.
+
+They are not in tests/web, since a World cannot run while Playwright holds the event loop.
+"""
 
 import html
 import re
