@@ -43,7 +43,7 @@ def resolve_shorthands(request: Raw, settings: Settings, now: float, *, base: Va
     given, once = _read_request(request, settings.zone, base.get("tz"), now)
 
     is_retimed = any(name in given for name in SERIES)
-    if is_retimed and _is_calendar_one_off(base, settings, now):
+    if is_retimed and is_calendar_one_off(base, settings, now):
         # The old bound only said "once": it follows the trigger, and would otherwise cut the new one off.
         del base["not_after"]
         if once is None:
@@ -179,7 +179,7 @@ def start_after_change(old: Values, new: Values, since: int | None, settings: Se
     if since > now:
         return since
     has_same_sort_of_trigger = any(name in old and name in new for name in (*TIMED, "after_secs"))
-    is_one_off = _is_calendar_one_off(new | {"since": int(now)}, settings, now)
+    is_one_off = is_calendar_one_off(new | {"since": int(now)}, settings, now)
     return since if has_same_sort_of_trigger and not is_one_off else int(now)
 
 
@@ -204,7 +204,7 @@ def require_future(timeline: Timeline, now: float) -> None:
     )
 
 
-def _is_calendar_one_off(values: Values, settings: Settings, now: float) -> bool:
+def is_calendar_one_off(values: Values, settings: Settings, now: float) -> bool:
     """It is a cron expression or a rule, whose `not_after` is its first slot."""
     if "not_after" not in values or not values.keys() & {"cron", "rrule"}:
         return False
