@@ -65,8 +65,8 @@ class CachedReader(Reader):
         return self._attention[1]
 
 
-def load_entries(agent_reader: CachedReader, ids: list[str]) -> list[EntryView | None]:
-    with agent_reader.snapshot() as snapshot:
+def load_entries(reader: CachedReader, ids: list[str]) -> list[EntryView | None]:
+    with reader.snapshot() as snapshot:
         found = map(snapshot.written_entries.get, ids)
         return [snapshot.entry_view(written) if written else None for written in found]
 
@@ -94,24 +94,24 @@ class PagedQueries:
     def etag(self) -> str:
         """Differs when anything shown may have, and each minute for the sake of "in 5 minutes". It parses no file."""
         versions = [each.version() for each in self.readers()]
-        return digest([versions, version_of(self.home.config_path), self.home.now() // 60])[:16]
+        return digest([versions, version_of(self.home.config_path), self.home.now() // MINUTE])[:16]
 
     def zone(self) -> str:
         """That of the agents if they share one, and else the machine's."""
-        zones = {agent_reader.readable_profile().settings.zone for agent_reader in self.readers()}
+        zones = {reader.readable_profile().settings.zone for reader in self.readers()}
         return zones.pop() if len(zones) == 1 else machine_zone()
 
     def proposals(self, agent: str | None, paging: Paging, *, by_urgency: bool = False) -> ListPage[ProposalView]:
         """Oldest first, or else the one that would fire soonest."""
         now = self.home.now()
 
-        def find(agent_reader: CachedReader) -> tuple[list[tuple[float, Proposal]], int]:
-            with agent_reader.snapshot() as snapshot:
+        def find(reader: CachedReader) -> tuple[list[tuple[float, Proposal]], int]:
+            with reader.snapshot() as snapshot:
                 ranked = [(_urgency(each, now) if by_urgency else -each.version, each) for each in snapshot.proposals]
             return sorted(ranked, key=lambda each: -each[0]), len(ranked)
 
-        def load(agent_reader: CachedReader, chosen: list[Proposal]) -> list[ProposalView | None]:
-            with agent_reader.snapshot() as snapshot:
+        def load(reader: CachedReader, chosen: list[Proposal]) -> list[ProposalView | None]:
+            with reader.snapshot() as snapshot:
                 standing = {each.digest: each for each in snapshot.proposals}
                 still_standing = [standing.get(each.digest) for each in chosen]
                 return [proposal_view(snapshot, each) if each else None for each in still_standing]
@@ -132,8 +132,8 @@ class PagedQueries:
         """In the order of their profiles, idle triggers included."""
         matches = EntrySearch(search).matches
 
-        def find(agent_reader: CachedReader) -> tuple[list[tuple[float, str]], int]:
-            with agent_reader.snapshot() as snapshot:
+        def find(reader: CachedReader) -> tuple[list[tuple[float, str]], int]:
+            with reader.snapshot() as snapshot:
                 rows = [written for written in snapshot.profile.written_entries if matches(written)]
                 if state is not None:
                     rows = [written for written in rows if snapshot.state(written) == state]
@@ -146,14 +146,14 @@ class PagedQueries:
     ) -> ListPage[RunView]:
         """Newest first. `entry` is an id."""
 
-        def find(agent_reader: CachedReader) -> tuple[list[tuple[float, str]], int]:
-            with agent_reader.folder.database.read() as queries:
+        def find(reader: CachedReader) -> tuple[list[tuple[float, str]], int]:
+            with reader.folder.database.read() as queries:
                 return queries.newest_runs(entry, outcome, paging.end)
 
-        def load(agent_reader: CachedReader, ids: list[str]) -> list[RunView | None]:
-            profile = agent_reader.readable_profile()
-            mask = agent_reader.masker(profile)
-            with agent_reader.folder.database.read() as queries:
+        def load(reader: CachedReader, ids: list[str]) -> list[RunView | None]:
+            profile = reader.readable_profile()
+            mask = reader.masker(profile)
+            with reader.folder.database.read() as queries:
                 runs = [run for run in map(queries.run, ids) if run]
                 views = {each.id: each for each in run_views(profile, queries, runs, mask)}
             return [views.get(each) for each in ids]
@@ -164,11 +164,11 @@ class PagedQueries:
         """By run id, what its entry is called, for the entries that still exist."""
         titles = {}
         for run in runs:
-            agent_reader = self.reader(run.agent)
-            profile = agent_reader.readable_profile()
+            reader = self.reader(run.agent)
+            profile = reader.readable_profile()
             entry = profile.entries.get(run.entry or "")
             if entry:
-                titles[run.id] = agent_reader.masker(profile).known(entry.label)
+                titles[run.id] = reader.masker(profile).known(entry.label)
         return titles
 
     def proposal_summaries(self, items: Sequence[ItemView]) -> dict[tuple[str, str], str]:
@@ -184,14 +184,14 @@ class PagedQueries:
     def inbox(self, agent: str | None, paging: Paging, unread: bool = False) -> ListPage[ItemView]:
         """Newest first."""
 
-        def find(agent_reader: CachedReader) -> tuple[list[tuple[float, int]], int]:
-            with agent_reader.folder.database.read() as queries:
+        def find(reader: CachedReader) -> tuple[list[tuple[float, int]], int]:
+            with reader.folder.database.read() as queries:
                 return queries.newest_items(unread, paging.end)
 
-        def load(agent_reader: CachedReader, ids: list[int]) -> list[ItemView | None]:
-            with agent_reader.folder.database.read() as queries:
+        def load(reader: CachedReader, ids: list[int]) -> list[ItemView | None]:
+            with reader.folder.database.read() as queries:
                 items = [item for item in map(queries.item, ids) if item]
-            views = {view.id: view for view in agent_reader.item_views(items)}
+            views = {view.id: view for view in reader.item_views(items)}
             return [views.get(each) for each in ids]
 
         return self.page(agent, paging, find, load)
@@ -209,21 +209,21 @@ class PagedQueries:
         """
         page: ListPage[T] = ListPage(paging)
         found = []
-        for agent_reader in self.readers(agent):
+        for reader in self.readers(agent):
             try:
-                keys, total = find(agent_reader)
+                keys, total = find(reader)
             except (UnreadableFileError, StorageError) as error:
                 if agent:
                     raise
-                page.problems[agent_reader.name] = str(error)
+                page.problems[reader.name] = str(error)
             else:
-                found.append([(rank, agent_reader, key) for rank, key in keys[: paging.end]])
+                found.append([(rank, reader, key) for rank, key in keys[: paging.end]])
                 page.total += total
         chosen = list(islice(heapq.merge(*found, key=lambda each: -each[0]), paging.offset, paging.end))
         keys_of: dict[CachedReader, list[K]] = {}
-        for _, agent_reader, key in chosen:
-            keys_of.setdefault(agent_reader, []).append(key)
-        loaded = {agent_reader: iter(load(agent_reader, keys)) for agent_reader, keys in keys_of.items()}
-        views = [next(loaded[agent_reader]) for _, agent_reader, _ in chosen]
+        for _, reader, key in chosen:
+            keys_of.setdefault(reader, []).append(key)
+        loaded = {reader: iter(load(reader, keys)) for reader, keys in keys_of.items()}
+        views = [next(loaded[reader]) for _, reader, _ in chosen]
         page.items = [view for view in views if view is not None]
         return page

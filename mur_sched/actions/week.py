@@ -1,7 +1,7 @@
 """Seven days of firings, a row for each entry, with waiting proposals laid against them."""
 
 from collections.abc import Collection, Iterator
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, timedelta
 
 from msgspec import Struct
 
@@ -12,7 +12,7 @@ from mur_sched.errors import FieldsError, SchedError
 from mur_sched.model.describe import schedule_words
 from mur_sched.model.entry_input import timeline_from_now
 from mur_sched.model.timeline import Timeline
-from mur_sched.model.times import END_OF_TIME, MINUTE, instant_at, local, to_datetime
+from mur_sched.model.times import END_OF_TIME, MINUTE, end_of_day, local, start_of_day, to_datetime
 
 _MARK_SPACING = 40 * MINUTE  # firings closer than this would be drawn on top of each other
 
@@ -45,15 +45,15 @@ class _Span(Struct, frozen=True):
     end: int
     near: Collection[tuple[str, str]] = ()  # the entries that clash with the proposal, by agent and id
 
-    def find(self, agent_reader: CachedReader) -> tuple[list[tuple[float, Timeline]], int]:
+    def find(self, reader: CachedReader) -> tuple[list[tuple[float, Timeline]], int]:
         """The timelines that fire in it: those that clash, and then the soonest."""
-        with agent_reader.snapshot() as snapshot:
+        with reader.snapshot() as snapshot:
             timelines = scheduled(snapshot, max(self.start, snapshot.now))
         ranked: list[tuple[float, Timeline]] = []
         for timeline in timelines:
             slot = timeline.next(self.start)
             if slot and slot <= self.end:
-                is_near = (agent_reader.name, timeline.entry.id) in self.near
+                is_near = (reader.name, timeline.entry.id) in self.near
                 ranked.append((-slot + (END_OF_TIME if is_near else 0), timeline))
         return sorted(ranked, key=lambda each: -each[0]), len(ranked)
 
@@ -72,7 +72,7 @@ class _Span(Struct, frozen=True):
 
 
 def week(
-    paged_queries: PagedQueries,
+    queries: PagedQueries,
     agent: str | None,
     paging: Paging,
     first_day: date | None = None,
@@ -81,33 +81,33 @@ def week(
     finder: ClashFinder | None = None,
 ) -> Week:
     """What is still to fire. For one `proposal`, it is the week of its first firing, across all agents."""
-    now = paged_queries.home.now()
-    zone = zone or paged_queries.zone()
+    now = queries.home.now()
+    zone = zone or queries.zone()
     today = local(now, zone).date()
-    proposed = _proposed(paged_queries.readers(agent), proposal)
+    proposed = _proposed(queries.readers(agent), proposal)
     if first_day is None and proposal and proposed:
         _, _, timeline = proposed[0]
         first = local(min(timeline.next(now) or now, now + HORIZON), zone).date()
         first_day = first - timedelta(3) if (first - today).days >= 7 else today
     first_day = first_day_shown(first_day, now, zone)
-    begins = _last_second_before(first_day, zone)
-    ends = _last_second_before(first_day + timedelta(days=7), zone)
+    begins = start_of_day(first_day, zone) - 1
+    ends = end_of_day(first_day + timedelta(6), zone)
     near = set()
     if agent and proposal:
-        clashes = (finder or ClashFinder(paged_queries.readers(), now)).of_proposal(agent, proposal)
+        clashes = (finder or ClashFinder(queries.readers(), now)).of_proposal(agent, proposal)
         near = {(clash.agent, clash.id) for clash in clashes.found if not clash.is_proposal}
-    grid = _Span(zone, now, max(begins, now), ends, near)
-    rows = [grid.row(*each) for each in proposed]
+    span = _Span(zone, now, max(begins, now), ends, near)
+    rows = [span.row(*each) for each in proposed]
 
-    def load(agent_reader: CachedReader, timelines: list[Timeline]) -> list[WeekRow]:
-        return [grid.row(agent_reader.name, each.entry.id, each) for each in timelines]
+    def load(reader: CachedReader, timelines: list[Timeline]) -> list[WeekRow]:
+        return [span.row(reader.name, each.entry.id, each) for each in timelines]
 
     return Week(
         zone=zone,
         days=[first_day + timedelta(n) for n in range(7)],
         now=to_datetime(now, zone),
         proposed=[each for each in rows if each.count or proposal],
-        scheduled=paged_queries.page(None if proposal else agent, paging, grid.find, load),
+        scheduled=queries.page(None if proposal else agent, paging, span.find, load),
     )
 
 
@@ -119,23 +119,19 @@ def first_day_shown(asked: date | None, now: float, zone: str) -> date:
     return max(asked or today, today)
 
 
-def _last_second_before(day: date, zone: str) -> int:
-    return instant_at(datetime.combine(day, time()), zone) - 1
-
-
-def _proposed(agent_readers: list[CachedReader], only: str | None) -> list[tuple[str, str, Timeline]]:
+def _proposed(readers: list[CachedReader], only: str | None) -> list[tuple[str, str, Timeline]]:
     """Each with its agent and its own id, not that of an entry which it replaces."""
     found = []
-    for agent_reader in agent_readers:
+    for reader in readers:
         try:
-            with agent_reader.snapshot() as snapshot:
+            with reader.snapshot() as snapshot:
                 proposals = [snapshot.proposal(only)] if only else snapshot.proposals
         except SchedError:
             if only:
                 raise
             continue  # the page of entries says why
         found += [
-            (agent_reader.name, each.id, timeline_from_now(snapshot.mask.fields(each.entry), snapshot.now))
+            (reader.name, each.id, timeline_from_now(snapshot.mask.fields(each.entry), snapshot.now))
             for each in proposals
             if each.entry
         ]
