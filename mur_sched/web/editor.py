@@ -11,6 +11,7 @@ from mur_sched.actions.drafts import WHEN, Draft, Preview, preview, trigger_in_w
 from mur_sched.actions.snapshot import AgentSnapshot
 from mur_sched.actions.views import EntryView, ProposalView
 from mur_sched.errors import FieldsError
+from mur_sched.model.entry_input import is_calendar_one_off
 from mur_sched.model.field_values import zone_of
 from mur_sched.model.fields import TIMED
 from mur_sched.model.times import parse_zone
@@ -57,7 +58,9 @@ def new_controls(zone: str) -> dict[str, str]:
     return {"trigger": "words", "kind": "reminder", "tz": zone}
 
 
-def controls_of(view: EntryView | ProposalView, *, is_one_off: bool) -> dict[str, str]:
+def controls_of(view: EntryView | ProposalView, snapshot: AgentSnapshot) -> dict[str, str]:
+    shown = snapshot.proposal(view.id) if isinstance(view, ProposalView) else snapshot.profile.find(view.id)
+    is_one_off = is_calendar_one_off(shown.values, snapshot.settings, snapshot.now)
     controls = {"kind": view.kind or "reminder"} | forms.to_form(view.fields)
     simple_cron = re.fullmatch(r"(\d+) (\d+) \* \* (\*|[0-7](-[0-7])?(,[0-7](-[0-7])?)*)", controls.get("cron", ""))
     only_time = controls.get("at") or (controls.get("not_after") if is_one_off else None)

@@ -17,6 +17,7 @@ from mur_sched.errors import NotFoundError
 from mur_sched.model.records import Outcome
 from mur_sched.web import cost_chart
 from mur_sched.web.api import ItemId
+from mur_sched.web.editor import controls_of
 from mur_sched.web.rendering import render
 from mur_sched.web.state import AppStateDependency
 from mur_sched.web.zones import reader_zone
@@ -63,6 +64,8 @@ def proposal(
 ) -> Response:
     try:
         view = app_state.queries.proposal(agent, proposal_id)
+        with app_state.queries.reader(agent).snapshot() as snapshot:
+            controls = controls_of(view, snapshot)
         finder = ClashFinder(app_state.queries.readers(), app_state.queries.home.now())
         lanes = week(app_state.queries, agent, Paging(offset, 12), None, view.id, reader_zone(request), finder)
     except NotFoundError:
@@ -70,7 +73,8 @@ def proposal(
         if status.state == "gone":
             raise
         return render(request, "answered", answer=status)
-    return render(request, "proposal", view=view, week=lanes, clashes=finder.of_proposal(agent, view.id))
+    clashes = finder.of_proposal(agent, view.id)
+    return render(request, "proposal", view=view, controls=controls, week=lanes, clashes=clashes)
 
 
 @router.get("/proposals/{agent}/{proposal_id}/outcome")
@@ -80,7 +84,7 @@ def outcome(request: Request, app_state: AppStateDependency, agent: str, proposa
 
 
 @router.get("/week")
-def timeline(
+def week_of_lanes(
     request: Request, app_state: AppStateDependency, agent: str = "", start: date | None = None, offset: Offset = 0
 ) -> Response:
     lanes = week(app_state.queries, agent, Paging(offset, 30), start, zone=reader_zone(request))
@@ -115,10 +119,12 @@ def entry(request: Request, app_state: AppStateDependency, agent: str, entry: st
     reader = app_state.queries.reader(agent)
     view = reader.entry(entry)
     with reader.snapshot() as snapshot:
+        controls = controls_of(view, snapshot)
         coming = occurrences_of(snapshot, view.id, 5, reader_zone(request))
         if view.state.is_live:
             view.warnings = list(dict.fromkeys([*view.warnings, *preview(snapshot, Draft(entry=view.id)).warnings]))
-    return render(request, "entry", view=view, coming=coming, runs=app_state.queries.runs(agent, Paging(0, 5), view.id))
+    latest = app_state.queries.runs(agent, Paging(0, 5), view.id)
+    return render(request, "entry", view=view, controls=controls, coming=coming, runs=latest)
 
 
 @router.get("/runs")
@@ -166,5 +172,5 @@ def cost(
 
 
 @router.get("/health")
-def status(request: Request, app_state: AppStateDependency) -> Response:
+def health(request: Request, app_state: AppStateDependency) -> Response:
     return render(request, "health", reports=[health_of(reader) for reader in app_state.queries.readers()])

@@ -20,7 +20,8 @@ ALL = Paging(0, 100)
 
 def submit(agent, entry, **typed):
     """The editor of an entry as a browser sends it, with some controls changed."""
-    filled = editor.controls_of(entry, is_one_off=len(entry.upcoming) == 1)
+    with agent.snapshot() as snapshot:
+        filled = editor.controls_of(entry, snapshot)
     form = {name: value.replace("\n", "\r\n") for name, value in filled.items()}
     form |= {"was": forms.form_baseline(filled), "entry": entry.id, **typed}
     with agent.snapshot() as snapshot:
@@ -223,3 +224,16 @@ def test_preview_of_an_entry_that_has_ended_restarts_it_only_if_saving_does(worl
 )
 def test_words_for_when_are_read_as_the_field_that_they_belong_in(agent, clock, words, first):
     assert agent.add(message="Tea", **trigger_in_words(words, "UTC", clock())).next == at(first)
+
+
+def test_repeat_with_one_firing_left_is_not_shown_as_a_one_off_at_its_end(agent):
+    entry = agent.add(cron="0 9 * * *", not_after="2026-09-01", message="Tea")
+
+    assert submit(agent, entry, tz="America/New_York").preview.next == [at("2026-09-01T09:00-04:00")]
+
+
+def test_paused_one_off_stays_one_when_its_time_is_changed(agent):
+    entry = agent.add(cron="0 10 * * *", once=True, message="Tea")
+    agent.pause(entry.id)
+
+    assert submit(agent, agent.entry(entry.id), time="11:00").preview.next == [at("2026-09-01T11:00Z")]
