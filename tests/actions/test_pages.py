@@ -121,6 +121,7 @@ def test_turn_that_fails_for_want_of_a_runner_leads_to_the_settings(world, agent
 
     for path in ("/", pages.follow("/inbox", "See what to do")):
         assert pages.follow(path, "Choose one in the settings") == "/agents/mur"
+    assert "Choose one in the settings. See the run" in pages.read("/") and "mur-sched" not in pages.read("/")
 
 
 def test_missed_run_says_why(world, agent, pages):
