@@ -2,6 +2,7 @@
 
 import re
 import secrets
+from collections import defaultdict
 from datetime import date, datetime, timedelta
 from functools import partial
 from typing import Any
@@ -12,6 +13,7 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from mur_sched.actions.attention import Attention
 from mur_sched.commands import Command
 from mur_sched.model.text import escape_hidden, one_line, plural
 from mur_sched.model.time_text import format_relative
@@ -28,12 +30,14 @@ def render(request: Request, template: str, status: int = 200, **values: Any) ->
     tallies = [reader.attention() for reader in app_state.queries.readers()]
     zone = reader_zone(request)
     now = to_datetime(app_state.queries.home.now(), zone)
+    # An agent can be removed after the page has read its rows.
+    gone = Attention(agent="", zone=zone, runtime_alive=False, is_paused=False, has_runner=False)
     return render_bare(
         request,
         template,
         status,
         tallies=tallies,
-        attention={each.agent: each for each in tallies},
+        attention=defaultdict(lambda: gone, {each.agent: each for each in tallies}),
         zone=zone,
         is_other_zone=lambda other: bool(other) and not is_same_zone(other, zone),
         today=now.date(),

@@ -7,11 +7,15 @@ import html
 import re
 
 import pytest
+from fastapi import Request
 from fastapi.testclient import TestClient
 
-from mur_sched.actions.listing import PagedQueries
+from mur_sched.actions.entry_list import entry_list
+from mur_sched.actions.listing import PagedQueries, Paging
+from mur_sched.actions.owner import agent_folders
 from mur_sched.web.app import build_app
 from mur_sched.web.auth import Authenticator
+from mur_sched.web.rendering import render
 from mur_sched.web.state import AppState
 
 TOKEN = "a-token"
@@ -225,3 +229,12 @@ def test_a_browser_may_keep_the_scripts_and_no_page(agent, pages):
     assert page.headers["Cache-Control"] == "no-store"
     assert "immutable" in pages.get(script).headers["Cache-Control"]
     assert pages.get(script.replace("page.js", "other.js")).status_code == 404
+
+
+def test_page_is_still_drawn_when_an_agent_is_removed_after_its_rows_were_read(world, agent, pages):
+    agent.add(every="1d", message="Tea")
+    rows = entry_list(PagedQueries(world.home), None, Paging(0, 5), "current").page
+    request = Request({"type": "http", "app": pages.app, "path": "/entries", "headers": [], "query_string": b""})
+    agent_folders.remove(world.home, "mur")
+
+    assert b"Tea" in render(request, "entries", page=rows, set_aside=0).body
