@@ -62,8 +62,8 @@ def signed_in(screen, served):
 
 
 @pytest.fixture(params=["chromium 1280", "chromium 390", "firefox 1280", "firefox 390"])
-def any_screen(request):
-    """Each browser at each width, with touch at the narrow one."""
+def any_screen(request, own):
+    """Each browser at each width, with touch at the narrow one. It leaves the page before `own` is removed."""
     name, width = request.param.split()
     screen = request.getfixturevalue(name)
     screen.resize(int(width))
@@ -72,7 +72,7 @@ def any_screen(request):
 
 
 @pytest.fixture
-def page(chromium):
+def page(chromium, own):
     """Playwright's side of the Chromium that is signed in already, at a desktop's width."""
     chromium.resize(1280)
     yield chromium.page

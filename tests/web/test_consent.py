@@ -48,7 +48,7 @@ def test_card_in_a_list_stays_in_place_when_it_is_accepted_replaced_or_lapses(an
     screen = any_screen
     first, second = (own.propose(every="1h", message=word) for word in ("first", "second"))
     replaced = own.propose(cron="0 10 * * *", message="Pills", asked_for="pills at ten")
-    lapsing = own.propose(in_="4s", message="Oven")
+    lapsing = own.propose(in_="2s", message="Oven")
     screen.open(f"{served.base}/proposals?agent={own.name}")
     places = screen.places(".proposal")
 
