@@ -1,6 +1,5 @@
 """What an entry or a correction would be if it were saved, or all that is wrong with it. Nothing is written."""
 
-import re
 from collections.abc import Collection
 from datetime import datetime
 from itertools import islice
@@ -18,7 +17,6 @@ from mur_sched.model import review
 from mur_sched.model.describe import bound_words, exception_words, schedule_words_with_zone
 from mur_sched.model.entry_input import field_names, phrase_in, timeline_from_now
 from mur_sched.model.field_types import Raw, Values
-from mur_sched.model.field_values import read_fields
 from mur_sched.model.fields import SERIES, TIMED
 from mur_sched.model.mismatches import mismatches
 from mur_sched.model.timeline import Timeline
@@ -28,8 +26,6 @@ WHEN = "when"  # the key of a problem of the schedule as a whole, such as that i
 _TRIGGERS = (*TIMED, "in", "after_secs")
 _NEW_ID = "new-entry-draft"
 _FIRINGS_SHOWN = 3
-_REPEATING = r"(?i)(every|each|hourly|daily|nightly|weekly|fortnightly|monthly|yearly|annually)"
-_CRON = r"@.*|.*\*.*|[\d,/-]+ +[\d,/-]+( +[^\s:]+){3}"
 
 
 class Draft(Struct, frozen=True, kw_only=True):
@@ -56,21 +52,6 @@ class _Checked(Struct):
     values: Values
     timeline: Timeline
     mismatches: list[str] = []
-
-
-def trigger_in_words(words: str, zone: str, now: float) -> dict[str, str]:
-    """The field that these words belong in. What could be a single time, such as "monday 9:00", is one."""
-    words = words.strip()
-    named = re.fullmatch(r"(?i)(cron|rrule|in)\s+(.+)", words)
-    if named:
-        return {named[1].lower(): named[2]}
-    if re.match(_REPEATING, words):
-        return {"every": words}
-    if re.fullmatch(_CRON, words):
-        return {"cron": words}
-    _, problems_as_time = read_fields({"at": words}, zone, now=now)
-    _, problems_as_phrase = read_fields({"every": words}, zone, now=now)
-    return {"every": words} if problems_as_time and not problems_as_phrase else {"at": words}
 
 
 def preview(snapshot: AgentSnapshot, draft: Draft, finder: ClashFinder | None = None) -> Preview:

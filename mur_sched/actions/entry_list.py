@@ -7,7 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 from mur_sched.actions.listing import CachedReader, ListPage, PagedQueries, Paging, load_entries
-from mur_sched.actions.owner.removed_entries import restorable
+from mur_sched.actions.owner.removed_entries import removed_title, restorable
 from mur_sched.actions.search import EntrySearch
 from mur_sched.actions.snapshot import AgentSnapshot
 from mur_sched.actions.views import EntryView
@@ -100,11 +100,10 @@ class _Removed(Struct, frozen=True):
 
 def _removed_entry(snapshot: AgentSnapshot, removed: _Removed) -> RemovedEntry:
     fields, zone = removed.definition.fields, removed.definition.zone
-    texts = (fields.get(name) for name in ("name", "message", "exec", "script", "message_file"))
     view = RemovedEntry(
         agent=snapshot.agent,
         id=removed.id,
-        title=str(next(filter(None, texts), removed.id)),
+        title=removed_title(snapshot, removed.definition) or removed.id,
         zone=zone,
         is_snooze=removed.is_snooze,
         removed_at=to_datetime((removed.progress.removed_at or 0) // MINUTE * MINUTE, zone),

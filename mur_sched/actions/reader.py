@@ -32,7 +32,7 @@ from mur_sched.errors import NotFoundError, SchedError
 from mur_sched.model.describe import schedule_words_with_zone
 from mur_sched.model.field_types import to_raw
 from mur_sched.model.masking import Masker
-from mur_sched.model.past_times import past_window
+from mur_sched.model.past_times import past_period
 from mur_sched.model.profile import Profile, Section, WrittenEntry
 from mur_sched.model.questions import question_in
 from mur_sched.model.records import Delivery, InboxItem, Run
@@ -153,7 +153,7 @@ class Reader:
     ) -> Iterator[list[RunView]]:
         """The same, a few at a time, and with the database free in between."""
         profile = self.readable_profile()
-        due = past_window(to_raw(since), to_raw(until), profile.settings.zone, self.home.now())
+        due = past_period(to_raw(since), to_raw(until), profile.settings.zone, self.home.now())
         entry_id = None if reference is None else escape_hidden(str(reference))
         with self.folder.database.read() as queries:
             if entry_id is not None and not (entry_id and queries.progress([entry_id])):

@@ -8,7 +8,7 @@ from msgspec.structs import asdict
 
 from mur_sched.actions.snapshot import AgentSnapshot
 from mur_sched.model.entry import Turn
-from mur_sched.model.past_times import past_window
+from mur_sched.model.past_times import past_period
 from mur_sched.model.text import one_line, plural
 from mur_sched.model.timeline import Timeline
 from mur_sched.model.times import DAY, is_duration, local
@@ -99,7 +99,7 @@ def cost_of_similar_turns(snapshot: AgentSnapshot, timeline: Timeline) -> str:
 def _first_day(since: str | None, zone: str, now: float) -> date:
     """In a length such as 7d, today counts as one of the days."""
     since = since or f"{DEFAULT_DAYS}d"
-    first, _ = past_window(since, None, zone, now)
+    first, _ = past_period(since, None, zone, now)
     return local(min(first + DAY, now) if is_duration(since) else first, zone).date()
 
 

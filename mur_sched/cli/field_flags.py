@@ -15,6 +15,7 @@ from mur_sched.cli import completion
 from mur_sched.cli.render.help import COMMON_FLAGS
 from mur_sched.model.field_types import BOOLEAN
 from mur_sched.model.fields import FIELDS, PROPOSAL_FIELDS, PROVENANCE, ROUTES, SHORTHANDS, TIMED, EntryField, Group
+from mur_sched.model.when import starts_like_cron, trigger_in_words
 
 CommandFunction = Callable[..., None]
 
@@ -26,9 +27,6 @@ _COMPLETIONS: dict[str, Any] = {
     "zone": completion.zones,
 }
 _COMMON = ("every", "at", "in", "message", "name", "kind", "nag", "for", "asked_for")  # in the order of the help
-_REPEATING = r"(?i)\s*(hourly|daily|weekly|monthly|yearly|weekday|workday|\w+days|(.* )?(each|every))\b"
-_LIKE_CRON = r"\s*(@\w+\s*$|(CRON_)?TZ=|[\d*?,/-]+(\s*$|\s+[\d*?]))"
-_NOT_CRON = r"(?i):|\d{4}-\d\d-|\d ?[ap]m\b"  # a time of day or a date, which can start as cron does
 
 
 def entry_fields(family: str | None = None, *, without: Collection[str] = ()) -> list[str]:
@@ -67,7 +65,7 @@ def request(ctx: typer.Context) -> dict[str, Any]:
     if _is_lone_message(given):
         given["message_argument"] = given.pop("cron_argument")
     if "cron_argument" in given and not given.keys() & {*TIMED, "in"}:
-        given |= as_schedule(given.pop("cron_argument"))
+        given |= trigger_in_words(given.pop("cron_argument"))
     for name in ("cron", "message"):
         if f"{name}_argument" in given:
             if name in given:
@@ -87,17 +85,7 @@ def _is_lone_message(given: dict[str, Any]) -> bool:
         return False
     if given.keys() & {*TIMED, "in"} - {"cron"} or ("cron" in given and _is_phrase(given["cron_argument"])):
         return True
-    return not (re.match(_LIKE_CRON, given["cron_argument"]) or _is_phrase(given["cron_argument"]))
-
-
-def as_schedule(when: str) -> dict[str, str]:
-    """The field that a WHEN stands for, as an argument or as the answer to a question."""
-    if _is_phrase(when) or re.match(_REPEATING, when):
-        return {"every": when}
-    if delay := re.match(r"(?i)\s*in\s+(.+)", when):
-        return {"in": delay[1]}
-    is_cron = "*" in when or not when.strip() or (re.match(_LIKE_CRON, when) and not re.search(_NOT_CRON, when))
-    return {"cron" if is_cron else "at": when}
+    return not (starts_like_cron(given["cron_argument"]) or _is_phrase(given["cron_argument"]))
 
 
 def _is_phrase(argument: str) -> bool:

@@ -9,11 +9,11 @@ from mur_sched.model.instants import parse_instant
 from mur_sched.model.text import quoted
 from mur_sched.model.times import end_of_day, is_duration, local, parse_duration, start_of_day
 
-Window = tuple[float, float]  # both ends count
-ALWAYS: Window = (-inf, inf)
+Period = tuple[float, float]  # both ends count
+ALWAYS: Period = (-inf, inf)
 
 
-def past_window(since: str | None, until: str | None, zone: str, now: float) -> Window:
+def past_period(since: str | None, until: str | None, zone: str, now: float) -> Period:
     """A day counts whole at either end."""
     with reading_field("since"):
         first = -inf if since is None else past_instant(since, zone, now)

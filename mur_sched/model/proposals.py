@@ -18,7 +18,7 @@ from mur_sched.model.field_values import read_fields, to_profile
 from mur_sched.model.fields import IDLE, PROPOSAL_FIELDS, PROVENANCE, ROUTES
 from mur_sched.model.instants import parse_instant
 from mur_sched.model.settings import Settings
-from mur_sched.model.text import MAX_MESSAGE, digest, normalise, one_line
+from mur_sched.model.text import MAX_MESSAGE, comparable, digest, one_line
 
 ProposalState = Literal["waiting", "lapsed", "invalid"]
 
@@ -67,7 +67,7 @@ class Proposal(Struct, frozen=True):
         """Equal for proposals that answer the same words in the same chat. Empty without the owner's words."""
         if "asked_for" not in self.values:
             return ""
-        return digest([normalise(self.values["asked_for"]), self.reply_to, normalise(self.part or "")])[:16]
+        return digest([comparable(self.values["asked_for"]), self.reply_to, comparable(self.part or "")])[:16]
 
     @property
     def reply_to(self) -> str | None:

@@ -24,7 +24,7 @@ from mur_sched.model.field_types import LOCAL, Values
 from mur_sched.model.field_values import to_display
 from mur_sched.model.fields import EXCEPTIONS, PROVENANCE, SERIES
 from mur_sched.model.settings import Settings
-from mur_sched.model.text import normalise, one_line, plural
+from mur_sched.model.text import comparable, one_line, plural
 from mur_sched.model.time_text import (
     format_day_and_time,
     format_end_of_pause,
@@ -283,7 +283,7 @@ def changeable_files(entry: Entry) -> list[str]:
 def duplicate_key(entry: Entry) -> object:
     """Equal for entries that do the same thing at the same times for the same chat."""
     addresses = calendar_addresses(entry.work.script, entry.work.args) if isinstance(entry.work, Script) else []
-    return entry.trigger.identity, normalise(entry.summary), entry.routing.reply_to, *addresses
+    return entry.trigger.identity, comparable(entry.summary), entry.routing.reply_to, *addresses
 
 
 def differences(old: Values, new: Values, zone: str) -> list[str]:

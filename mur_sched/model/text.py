@@ -86,7 +86,7 @@ def encodable(text: str) -> str:
     return text.encode(errors="replace").decode()
 
 
-def normalise(words: str) -> str:
+def comparable(words: str) -> str:
     """`words` without the differences of case, spacing and character width."""
     return "".join(unicodedata.normalize("NFKC", words).casefold().split())
 

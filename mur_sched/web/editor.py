@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct
 
 from mur_sched.actions.clashes import ClashFinder
-from mur_sched.actions.drafts import WHEN, Draft, Preview, preview, trigger_in_words
+from mur_sched.actions.drafts import WHEN, Draft, Preview, preview
 from mur_sched.actions.snapshot import AgentSnapshot
 from mur_sched.actions.views import EntryView, ProposalView
 from mur_sched.errors import FieldsError
@@ -15,6 +15,7 @@ from mur_sched.model.entry_input import is_calendar_one_off
 from mur_sched.model.field_values import zone_of
 from mur_sched.model.fields import TIMED
 from mur_sched.model.times import parse_zone
+from mur_sched.model.when import trigger_in_words
 from mur_sched.web import forms
 
 WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
@@ -156,7 +157,7 @@ def _trigger(shown: Mapping[str, str], snapshot: AgentSnapshot) -> Mapping[str, 
         case "days":
             return {"every": f"every {shown['weekdays']} at {shown['time']}"}
         case "words":
-            return trigger_in_words(shown["words"], _zone(shown, snapshot), snapshot.now)
+            return trigger_in_words(shown["words"])
         case field:
             return {field: shown[field]}
 

@@ -6,12 +6,13 @@ import pytest
 
 from mur_sched.actions.agenda import agenda, occurrence_status
 from mur_sched.actions.clashes import ClashFinder
-from mur_sched.actions.drafts import Draft, preview, trigger_in_words
+from mur_sched.actions.drafts import Draft, preview
 from mur_sched.actions.entry_list import entry_list
 from mur_sched.actions.listing import PagedQueries, Paging
 from mur_sched.actions.week import week
 from mur_sched.errors import SchedError
 from mur_sched.model.masking import MASK
+from mur_sched.model.when import trigger_in_words
 from mur_sched.web import editor, forms
 from tests.support.harness import at, put
 
@@ -222,8 +223,13 @@ def test_preview_of_an_entry_that_has_ended_restarts_it_only_if_saving_does(worl
         ("rrule FREQ=WEEKLY;BYDAY=TH;BYHOUR=19", "2026-09-03T19:00Z"),
     ],
 )
-def test_words_for_when_are_read_as_the_field_that_they_belong_in(agent, clock, words, first):
-    assert agent.add(message="Tea", **trigger_in_words(words, "UTC", clock())).next == at(first)
+def test_words_for_when_are_read_as_the_field_that_they_belong_in(agent, words, first):
+    assert agent.add(message="Tea", **trigger_in_words(words)).next == at(first)
+
+
+@pytest.mark.parametrize("words", ["friday midnight", "monday and friday 9:00"])
+def test_words_that_are_no_single_time_do_not_become_a_repeat_unless_they_say_so(words):
+    assert trigger_in_words(words) == {"at": words}
 
 
 def test_repeat_with_one_firing_left_is_not_shown_as_a_one_off_at_its_end(agent):

@@ -7,7 +7,7 @@ from mur_sched.actions.reader import run_views
 from mur_sched.actions.snapshot import AgentSnapshot
 from mur_sched.actions.views import RunView
 from mur_sched.errors import NotFoundError
-from mur_sched.model.past_times import past_window
+from mur_sched.model.past_times import past_period
 from mur_sched.model.profile import WrittenEntry
 from mur_sched.model.proposals import Proposal
 from mur_sched.model.records import AuditEvent
@@ -75,7 +75,7 @@ class ChatScope:
             return self._agent.runs(limit=limit, since=since, until=until)
         with self._agent.snapshot() as snapshot:
             ids = self.entry_ids(snapshot) if reference is None else [self.entry_id(snapshot, reference)]
-            due = past_window(since, until, snapshot.settings.zone, snapshot.now)
+            due = past_period(since, until, snapshot.settings.zone, snapshot.now)
             runs = snapshot.queries.runs_of(ids, limit, due)
             return run_views(snapshot.profile, snapshot.queries, runs, snapshot.mask)
 

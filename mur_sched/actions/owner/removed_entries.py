@@ -45,7 +45,7 @@ def restorable_views(snapshot: AgentSnapshot) -> list[RestorableEntry]:
         RestorableEntry(
             agent=snapshot.agent,
             id=entry_id,
-            title=_title(snapshot, definition),
+            title=removed_title(snapshot, definition),
             removed_at=to_datetime(int(snapshot.progress[entry_id].removed_at or 0), snapshot.settings.zone),
         )
         for entry_id, definition in restorable(snapshot).items()
@@ -70,7 +70,7 @@ def restore(edit: "ProfileEdit", reference: str) -> str:
     progress = edit.transaction.progress(entry_id)
     progress.void_until = int(edit.now)
     progress.owner_edited |= progress.ended is not None  # or a standing grant would prune it again at once
-    edit.transaction.log_event("restored", entry_id, OWNER, _title(snapshot, definition))
+    edit.transaction.log_event("restored", entry_id, OWNER, removed_title(snapshot, definition))
     return entry_id
 
 
@@ -88,14 +88,16 @@ def _find(snapshot: AgentSnapshot, reference: str) -> tuple[str, Definition]:
             f"No removed entry {quoted(reference)} is known. Those removed before state.db was lost are lost with it.",
             "Add it again.",
         )
-    latest = [f"\n  {entry_id}  {_title(snapshot, removed[entry_id])}" for entry_id in list(removed)[:_MOST_SUGGESTED]]
+    latest = [
+        f"\n  {entry_id}  {removed_title(snapshot, removed[entry_id])}" for entry_id in list(removed)[:_MOST_SUGGESTED]
+    ]
     raise NotFoundError(
         f"No entry {quoted(reference)} was removed from {snapshot.agent} in the last 90 days.",
         f"The last ones to be removed:{''.join(latest)}" if latest else "",
     )
 
 
-def _title(snapshot: AgentSnapshot, definition: Definition) -> str:
+def removed_title(snapshot: AgentSnapshot, definition: Definition) -> str:
     """It is masked before it is shortened, since half of a secret would not be masked."""
     texts = (definition.fields.get(name) for name in ("name", "message", "exec", "script", "message_file"))
     return one_line(snapshot.mask.known(str(next(filter(None, texts), ""))), 80)

@@ -12,7 +12,7 @@ from mur_sched.model.masking import MASK
 from mur_sched.model.proposals import Proposal
 from mur_sched.model.questions import Answer, Question
 from mur_sched.model.records import InboxItem, ProposalRecord
-from mur_sched.model.text import MAX_MESSAGE, digest, encodable, normalise, one_line
+from mur_sched.model.text import MAX_MESSAGE, comparable, digest, encodable, one_line
 from mur_sched.runs.questions import record_answer
 from mur_sched.runs.transaction import Transaction
 
@@ -130,7 +130,7 @@ def _parts_of_request(snapshot: AgentSnapshot, proposal: Proposal) -> list[Propo
     """Those that wait for the owner, answer the same words in the same chat, and can be granted together."""
 
     def words(each: Proposal) -> object:
-        return normalise(each.values.get("asked_for", "")), each.reply_to
+        return comparable(each.values.get("asked_for", "")), each.reply_to
 
     if not (proposal.part and proposal.request):
         return [proposal]

@@ -8,7 +8,6 @@ from contextlib import suppress
 
 import typer
 
-from mur_sched.actions.drafts import trigger_in_words
 from mur_sched.actions.owner import Owner
 from mur_sched.actions.owner.base import require_owner
 from mur_sched.actions.owner.proposals import by_urgency
@@ -24,6 +23,7 @@ from mur_sched.cli.render.records import entry_line, proposal_card, warn_if_no_r
 from mur_sched.commands import Command
 from mur_sched.errors import SchedError
 from mur_sched.model.text import quoted
+from mur_sched.model.when import trigger_in_words
 
 _ALWAYS = {"s": "skip", "q": "quit"}
 _CHOICES = {
@@ -124,7 +124,7 @@ def _correct(owner: Owner, view: ProposalView) -> str:
     """Supersede the proposal, and return the id of what stands in its place."""
     say(style("Enter keeps a field as it is.", dim=True))
     when = ask("When (tomorrow 22:00 | in 20m | every weekday at 9:00)")
-    changes = trigger_in_words(when, owner.profile().settings.zone, owner.home.now()) if when else {}
+    changes = trigger_in_words(when) if when else {}
     message = "" if view.kind == "script" else ask("Message")
     if message:
         changes["message"] = message

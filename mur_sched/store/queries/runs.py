@@ -5,7 +5,7 @@ from functools import cached_property
 
 from msgspec import json
 
-from mur_sched.model.past_times import ALWAYS, Window
+from mur_sched.model.past_times import ALWAYS, Period
 from mur_sched.model.records import Run
 from mur_sched.store import damaged
 from mur_sched.store.queries.base import ALL, BODY, JSON, UNREADABLE, QueryBase, as_json, field
@@ -68,7 +68,7 @@ class RunQueries(QueryBase):
         return {entry for (entry,) in self._sql("SELECT entry FROM runs INDEXED BY open_runs WHERE open")}
 
     def runs(
-        self, entry: str | None = None, limit: int = ALL, due: Window = ALWAYS, *, before: int | None = None
+        self, entry: str | None = None, limit: int = ALL, due: Period = ALWAYS, *, before: int | None = None
     ) -> list[Run]:
         """Newest first. `before` is the place of a run, past which a long list goes on."""
         conditions = [_is_due_in(due)]
@@ -83,7 +83,7 @@ class RunQueries(QueryBase):
         place: int = self._sql("SELECT seq FROM runs WHERE id = ?", (run_id,)).fetchone()[0]
         return place
 
-    def runs_of(self, entries: Collection[str], limit: int, due: Window = ALWAYS) -> list[Run]:
+    def runs_of(self, entries: Collection[str], limit: int, due: Period = ALWAYS) -> list[Run]:
         """Newest first."""
         of_entries = "entry IN (SELECT value FROM json_each(:entries))"
         newest = f"SELECT seq FROM runs WHERE {of_entries} AND {_is_due_in(due)} ORDER BY seq DESC LIMIT :limit"
@@ -117,8 +117,8 @@ class RunQueries(QueryBase):
         return self._sql(f"DELETE FROM runs WHERE seq IN ({oldest})", {"entry": entry, "count": count}).rowcount
 
 
-def _is_due_in(window: Window) -> str:
+def _is_due_in(period: Period) -> str:
     """SQL that takes `:first` and `:last`. A stretch of missed slots counts if it overlaps."""
-    if window == ALWAYS:
+    if period == ALWAYS:
         return "1"
     return f"{field('due')} <= :last AND coalesce({field('last_due')}, {field('due')}) >= :first"
