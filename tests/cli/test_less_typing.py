@@ -48,6 +48,21 @@ def test_time_of_day_alone_does_not_end_a_repeating_entry(run, agent):
     assert "Updated" in run("update", "gym", "--at", "8pm")
 
 
+@pytest.mark.parametrize(
+    ("when", "typed", "offered", "result"),
+    [
+        ("every weekday at 8", "half past nine", "every weekday at half past nine", "every weekday at 09:30"),
+        ("every other friday 7pm", "at 8pm", "every other Friday at 8pm", "every other Friday at 20:00"),
+        ("every monday at 8 and 20", "7pm", "every Monday at 08:00 and 20:00", "every Monday at 08:00 and 20:00"),
+    ],
+)
+def test_phrase_offered_for_a_time_of_day_keeps_the_days(run, when, typed, offered, result):
+    run("add", when, "Gym", "--name", "gym")
+
+    assert f"such as `{offered}`" in run("update", "gym", "--at", typed)
+    assert result in run("update", "gym", "--every", offered)
+
+
 def test_next_takes_an_entry_and_previews_in_the_only_agents_zone(run):
     run("agent", "update", "--tz", "Asia/Tokyo")
     run("add", "every day at 9", "Put the bins out", "--name", "bins")

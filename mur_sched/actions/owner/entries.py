@@ -1,6 +1,7 @@
 """Adding, changing and removing entries."""
 
 import os
+import re
 from collections.abc import Callable, Collection
 from functools import partial
 from typing import TYPE_CHECKING
@@ -231,11 +232,18 @@ def require_day_for_one_off(values: Values, entry: Entry | None, request: Raw, n
     with reading_field("at"):
         is_ambiguous = is_only_a_time_of_day(typed, local(now, entry.zone))
     if is_ambiguous:
+        phrase = _with_time_of_day(entry.trigger.describe(entry.zone, now, values.get("since") or int(now)), typed)
         problem = (
-            f"This entry repeats. To change its time, give `every` the whole phrase, such as `day at {typed}`. "
+            f"This entry repeats. To change its time, give `every` the whole phrase, such as `{phrase}`. "
             f"To make it fire only once, name the day too, such as `tomorrow {typed}`."
         )
         raise FieldsError({"at": one_line(problem)})
+
+
+def _with_time_of_day(phrase: str, typed: str) -> str:
+    """The same days at the typed time. A phrase that does not have exactly one time of day stays as it is."""
+    parts = re.fullmatch(r"([^:]+ at )\d\d:\d\d([^:]*)", phrase)
+    return parts[1] + re.sub(r"(?i)^at\s+", "", typed.strip()) + parts[2] if parts else phrase
 
 
 def _present_start(snapshot: AgentSnapshot, written: WrittenEntry) -> int | None:
