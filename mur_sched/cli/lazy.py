@@ -19,7 +19,8 @@ Members = dict[str, str | Callable[[], typer.Typer]]
 _WORK_AND_THEN_PRINT = {
     command.verb
     for command in Command
-    if command in (Command.STATUS, Command.REMIND) or (command.group == "schedule" and command != Command.FIRE)
+    if command in (Command.STATUS, Command.REMIND, Command.DONE, Command.SNOOZE, Command.USAGE)
+    or (command.group == "schedule" and command != Command.FIRE)
 }
 
 
@@ -42,7 +43,8 @@ class _Command(_PlainHelp, TyperCommand):
         return super().parse_args(ctx, with_agents_name(self, ctx, args))
 
     def invoke(self, ctx: Any) -> Any:
-        if self.name in _WORK_AND_THEN_PRINT and ctx.parent.info_name not in ("agent", "channel", "service"):
+        can_be_slow = self.name in _WORK_AND_THEN_PRINT and ctx.parent.info_name not in ("agent", "channel", "service")
+        if can_be_slow and not ctx.params.get("json"):
             progress_line.show_if_slow()
         try:
             return super().invoke(ctx)

@@ -2,6 +2,7 @@ import os
 import shutil
 from pathlib import Path
 
+import pexpect
 import pytest
 
 from mur_sched.actions.agent import Agent
@@ -83,10 +84,21 @@ def test_a_lone_argument_that_looks_like_a_cron_is_not_taken_for_a_message(shell
     assert "cron has five" in shell("schedule", "add", "murmur", "0 9 * *", "--exec", "true", status=1).stderr
 
 
-def test_slow_command_says_that_it_is_working_and_then_erases_that(shell):
+@pytest.mark.parametrize("typed", [("add", "slow", "in 1h", "Tea"), (), ("usage",)])
+def test_slow_command_says_that_it_is_working_and_then_erases_that(shell, typed):
     shell("agent", "create", "slow")
     with Home(shell.home).agent("slow").database.write(exclusive=True):
-        child = on_terminal(shell.env({"NO_COLOR": ""}), "add", "slow", "in 1h", "Tea")
+        child = on_terminal(shell.env({"NO_COLOR": ""}), *typed)
         child.expect("Working…")
 
-    assert rest_of(child).startswith("\r\x1b[KAdded")
+    rest = rest_of(child)
+    assert rest.startswith("\r\x1b[K") and "Working…" not in rest
+
+
+def test_slow_command_prints_only_json_when_that_is_asked_for(shell):
+    shell("agent", "create", "slow")
+    with Home(shell.home).agent("slow").database.write(exclusive=True):
+        child = on_terminal(shell.env({"NO_COLOR": ""}), "add", "slow", "in 1h", "Tea", "--json")
+        assert child.expect(["Working…", pexpect.TIMEOUT], timeout=2) == 1
+
+    assert rest_of(child).startswith("{")

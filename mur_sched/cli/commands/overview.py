@@ -11,6 +11,7 @@ from mur_sched.cli import options as o
 from mur_sched.cli.all_agents import for_each_agent
 from mur_sched.cli.render.layout import wrapped
 from mur_sched.cli.render.output import say, style
+from mur_sched.cli.render.progress import progress_line
 from mur_sched.model.progress import State
 from mur_sched.model.text import one_line, plural
 from mur_sched.model.time_text import format_day_and_time, format_end_of_pause, format_relative
@@ -37,6 +38,8 @@ def overview(ctx: typer.Context) -> None:
     if not names:
         say(ctx.get_help())
         raise typer.Exit(2)
+    progress_line.show_if_slow()
+    ctx.call_on_close(progress_line.erase)
     overviews = for_each_agent(ctx, None, lambda agent_reader: [_read(agent_reader, is_one_of_many=len(names) > 1)])
     say(*wrapped(_lines(overviews), hang=4))
 
