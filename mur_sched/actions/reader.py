@@ -109,13 +109,13 @@ class Reader:
             yield AgentSnapshot(self.folder, profile, queries, self.home.now(), files, mask)
 
     def entries(self, section: Section = "schedule", *, state: str | None = None) -> list[EntryView]:
-        """While nothing changes, each call gives the same views. They are not to be modified."""
+        """The list is made again only when something has changed. The caller gets copies."""
         inputs = inputs_of_list(self.folder)
         kept = self._kept_lists.get(section)
         if kept is None or not kept.holds(inputs, self.home.now()):
             with self.snapshot() as snapshot:
                 kept = self._kept_lists[section] = list_entries(snapshot, section, inputs)
-        return [view for view in kept.views if state is None or view.state == state]
+        return [view.copy() for view in kept.views if state is None or view.state == state]
 
     def entry(self, reference: Reference) -> EntryDetail:
         with self.snapshot() as snapshot:

@@ -1,10 +1,11 @@
 """What the front ends are given to show. Times carry their offset."""
 
+from copy import deepcopy
 from datetime import date, datetime
 from typing import Any, Literal
 
 from msgspec import Struct
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
 
 from mur_sched.commands import Remedy, Step
 from mur_sched.errors import itemised
@@ -38,6 +39,16 @@ class EntryView(Struct, kw_only=True):
     action: str = ""  # whether it sends its text, runs the agent or runs a command
     bound: str | None = None
     exceptions: list[str] = []  # in words: what is skipped, further times, and a pause that ends by itself
+
+    def copy(self) -> "EntryView":
+        """One that shares no list or mapping with this. It is several times quicker than `deepcopy`."""
+        return replace(
+            self,
+            fields={name: value if isinstance(value, str) else deepcopy(value) for name, value in self.fields.items()},
+            problems=self.problems.copy(),
+            warnings=self.warnings.copy(),
+            exceptions=self.exceptions.copy(),
+        )
 
 
 class EntryDetail(EntryView, kw_only=True):

@@ -4,6 +4,7 @@ from datetime import date
 
 from mur_sched.actions.listing import PagedQueries, Paging
 from mur_sched.actions.owner.health import health_of
+from mur_sched.actions.reader import Reader
 from mur_sched.actions.week import week
 from tests.support.harness import at, contents
 
@@ -82,3 +83,17 @@ def test_owners_reading_writes_nothing_when_nothing_is_new(world, agent, clock):
 
     assert all(answers)
     assert contents(world.path) == before
+
+
+def test_changing_a_listed_entry_does_not_change_the_next_list(world, agent):
+    agent.add(cron="0 9 * * *", message="Tea", skip=["2026-12-24"])
+    reader = Reader(world.home, "mur")
+    (view,) = reader.entries()
+
+    view.message = "Coffee"
+    view.fields["skip"].clear()
+    view.fields["cron"] = "@daily"
+    for texts in (view.problems, view.warnings, view.exceptions):
+        texts.append("the caller's own")
+
+    assert reader.entries() == Reader(world.home, "mur").entries()
