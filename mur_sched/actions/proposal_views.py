@@ -64,6 +64,7 @@ def proposal_view(snapshot: AgentSnapshot, proposal: Proposal, superseding: Iter
         view.explanation += [f"{name}: {one_line(value)}" for name, value in own_fields.items()]
     if snapshot.is_imported(proposal):
         record = snapshot.proposal_records[proposal.id]
+        view.imported = True
         view.explanation.append(f"imported from {record.imported_from}")
         view.warnings += record.import_notes
     view.mismatches = mismatches(proposal, snapshot.settings)

@@ -102,6 +102,7 @@ class ProposalView(Struct, kw_only=True):
     adjustment: str | None = None  # all that it does, in one sentence, if it only skips, moves or pauses
     changes: list[str] = []  # against the entry that it replaces
     superseded: list[str] = []  # the earlier versions that it replaced
+    imported: bool = False  # the owner brought it from another scheduler, so no agent asked for it
     digest: str = ""
 
 

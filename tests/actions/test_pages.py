@@ -238,3 +238,12 @@ def test_page_is_still_drawn_when_an_agent_is_removed_after_its_rows_were_read(w
     agent_folders.remove(world.home, "mur")
 
     assert b"Tea" in render(request, "entries", page=rows, set_aside=0).body
+
+
+def test_card_of_an_imported_job_does_not_say_that_the_agent_asked(world, agent, tmp_path):
+    (tmp_path / "crontab").write_text("0 3 * * * echo backup\n")
+    agent.owner.import_file(tmp_path / "crontab")
+
+    shown = Pages(world.home).read("/proposals")
+
+    assert "You imported this script for mur" in shown and "asks for" not in shown

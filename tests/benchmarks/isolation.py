@@ -54,7 +54,7 @@ TROUBLES = {
 
 
 def lateness(home, name):
-    """Seconds from each slot of the agent's reminder to its commit. Every slot must have run."""
+    """Seconds from each slot of the agent's reminder to the transaction that records it. Every slot must have run."""
     runs = answer(home, "schedule", "runs", name, "tick", "--limit", 100)
     assert {run["outcome"] for run in runs} == {"ok"}
     return [(at(run["finished"]) - at(run["due"])).total_seconds() for run in runs]

@@ -273,3 +273,21 @@ def test_early_hour_without_am_or_pm_is_refused_as_ambiguous(agent, fields):
 )
 def test_early_hour_is_taken_where_its_half_of_the_day_is_clear(agent, fields, first):
     assert f"{agent.add(message='Call', **fields).next:%H:%M}" == first
+
+
+def test_time_of_day_alone_does_not_bring_a_one_off_forward_to_another_day(agent):
+    entry = agent.add(at="thursday 09:00", message="Dentist")
+    proposal = agent.propose(at="thursday 09:00", message="Vet")
+    both = "`2026-09-03 15:00` or `2026-09-01 15:00`"
+
+    with pytest.raises(FieldsError, match=both):
+        agent.owner.update(entry.id, {"at": "3pm"})
+    with pytest.raises(FieldsError, match=both):
+        agent.owner.supersede(proposal.id, {"at": "3pm"})
+
+
+@pytest.mark.parametrize(("typed", "meant"), [("3pm", "2026-09-01T15:00Z"), ("7am", "2026-09-02T07:00Z")])
+def test_time_of_day_alone_changes_a_one_off_where_it_has_one_meaning(agent, typed, meant):
+    entry = agent.add(at="today 22:00", message="Pill")
+
+    assert agent.owner.update(entry.id, {"at": typed}).next == at(meant)

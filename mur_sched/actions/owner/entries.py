@@ -37,11 +37,12 @@ from mur_sched.model.entry_input import (
 )
 from mur_sched.model.field_types import Raw, Values, to_raw
 from mur_sched.model.fields import SERIES, TIMED
+from mur_sched.model.instants import parse_instant
 from mur_sched.model.occurrences import Occurrences, is_only_a_time_of_day
 from mur_sched.model.profile import Section, WrittenEntry
 from mur_sched.model.progress import EntryProgress
 from mur_sched.model.text import one_line, quoted
-from mur_sched.model.times import local
+from mur_sched.model.times import local, start_of_day
 
 if TYPE_CHECKING:
     from mur_sched.actions.owner.profile_edit import ProfileEdit
@@ -204,6 +205,7 @@ def checked_update(snapshot: AgentSnapshot, written: WrittenEntry, request: Raw,
     kept = unset_fields(written.values, dropped, known=written.unread_keys)
     values = resolve_shorthands(request, snapshot.settings, now, base=kept)
     require_day_for_one_off(written.values, written.entry, request, now)
+    require_day_if_it_would_change(written.values, written.entry, request, now)
     changed = changed_fields(written.values, values)
 
     has_ended = snapshot.state(written).has_ended
@@ -238,6 +240,22 @@ def require_day_for_one_off(values: Values, entry: Entry | None, request: Raw, n
             f"To make it fire only once, name the day too, such as `tomorrow {typed}`."
         )
         raise FieldsError({"at": one_line(problem)})
+
+
+def require_day_if_it_would_change(values: Values, entry: Entry | None, request: Raw, now: float) -> None:
+    """Given to a one-off on a later day, a time of day alone may mean that day, or the next time that it comes."""
+    typed = request.get("at")
+    if not ("at" in values and entry and isinstance(typed, str) and typed):
+        return
+    zone = entry.zone
+    with reading_field("at"):
+        if not is_only_a_time_of_day(typed, local(now, zone)):
+            return
+        soonest = parse_instant(typed, zone, now=now)
+        on_its_day = parse_instant(typed, zone, now=start_of_day(local(values["at"], zone).date(), zone) - 1)
+    if on_its_day > soonest:
+        readings = " or ".join(f"`{local(each, zone):%Y-%m-%d %H:%M}`" for each in (on_its_day, soonest))
+        raise FieldsError({"at": f"{quoted(typed)} could keep its day or change it. Name the day too: {readings}."})
 
 
 def _with_time_of_day(phrase: str, typed: str) -> str:

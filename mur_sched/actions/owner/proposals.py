@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from mur_sched.actions.owner.base import OwnerBase
-from mur_sched.actions.owner.entries import require_day_for_one_off
+from mur_sched.actions.owner.entries import require_day_for_one_off, require_day_if_it_would_change
 from mur_sched.actions.proposal_status import can_undo
 from mur_sched.actions.proposal_views import proposal_view
 from mur_sched.actions.propose import ProposalDraft
@@ -127,6 +127,7 @@ def checked_correction(snapshot: AgentSnapshot, old: Proposal, changes: Raw, uns
     values = resolve_shorthands(changes, snapshot.settings, snapshot.now, base=unset_fields(old.values, unset))
     if not timeline_from_now(old.entry, old.proposed_at).is_one_off:
         require_day_for_one_off(old.values, old.entry, changes, snapshot.now)
+    require_day_if_it_would_change(old.values, old.entry, changes, snapshot.now)
     return ProposalDraft(snapshot, values, {"part": old.part, "replaces": old.replaces}, by_owner=True)
 
 
