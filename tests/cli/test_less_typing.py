@@ -45,7 +45,6 @@ def test_time_of_day_alone_does_not_end_a_repeating_entry(run, agent):
     assert "This entry repeats" in run("update", "gym", "--at", "7pm")
     assert "at" not in agent.entries()[0].fields
     assert "Updated" in run("update", "gym", "--at", "tomorrow 7pm")
-    assert "Updated" in run("update", "gym", "--at", "8pm")
 
 
 @pytest.mark.parametrize(

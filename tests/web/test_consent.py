@@ -112,3 +112,17 @@ def test_button_shows_that_it_is_busy_and_a_lost_answer_is_safe_to_retry(any_scr
 
     screen.sees("#toast", "Added.")
     assert [entry.message for entry in own.entries()] == ["Stand-up"]
+
+
+def test_message_does_not_cover_the_button_that_stays_at_the_foot_of_the_screen(any_screen, served, own):
+    screen = any_screen
+    screen.open(f"{served.base}/entries/new?agent={own.name}")
+    screen.press("summary", "More")  # which makes the form longer than the screen
+    screen.run(HOLD_THE_ANSWER, "/entries/new")
+    screen.press("button", "Add")
+    wait_for(lambda: screen.run("() => 'loseAnswer' in window"))
+    screen.run("() => { window.loseAnswer(); scrollTo(0, 0); }")
+    screen.sees("#toast", "did not answer")
+
+    (_, toast_top, _, toast_height), (_, buttons_top, _, _) = screen.places("#toast") + screen.places(".save")
+    assert toast_top + toast_height <= buttons_top
