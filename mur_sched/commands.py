@@ -101,6 +101,10 @@ class Command(StrEnum):
         is_everyday = self.group == "schedule" and not self.verb.startswith("idle-")
         return is_everyday or self in (Command.ALLOW_PERMISSION, Command.DENY_PERMISSION)
 
+    def works_under(self, group: str) -> bool:
+        """Whether its verb names it after this group's word, or at the top if `group` is empty."""
+        return self.group == group or (self.has_short_form and not group)
+
     @property
     def takes_something_away(self) -> bool:
         """Such a command is never suggested to someone who typed another."""

@@ -15,13 +15,18 @@ from mur_sched.commands import PROGRAM, Command
 Members = dict[str, str | Callable[[], typer.Typer]]
 
 
-# These can take seconds on a very large home, and ask nothing. `fire` and `import` have a spinner of their own.
-_WORK_AND_THEN_PRINT = {
-    command.verb
-    for command in Command
-    if command in (Command.STATUS, Command.REMIND, Command.DONE, Command.SNOOZE, Command.USAGE)
-    or (command.group == "schedule" and command != Command.FIRE)
-}
+# These can take seconds on a very large home before they print. `fire` and `import` have a spinner of their own.
+_CAN_BE_SLOW = (
+    *(command for command in Command if command.group == "schedule" and command != Command.FIRE),
+    Command.LIST_AGENTS,
+    Command.REMIND,
+    Command.REVIEW,
+    Command.INBOX,
+    Command.DONE,
+    Command.SNOOZE,
+    Command.USAGE,
+    Command.STATUS,
+)
 
 
 class _PlainHelp:
@@ -43,8 +48,9 @@ class _Command(_PlainHelp, TyperCommand):
         return super().parse_args(ctx, with_agents_name(self, ctx, args))
 
     def invoke(self, ctx: Any) -> Any:
-        can_be_slow = self.name in _WORK_AND_THEN_PRINT and ctx.parent.info_name not in ("agent", "channel", "service")
-        if can_be_slow and not ctx.params.get("json"):
+        group_name = ctx.parent.info_name if ctx.parent.parent else ""
+        can_be_slow = any(command.verb == self.name and command.works_under(group_name) for command in _CAN_BE_SLOW)
+        if can_be_slow and not (ctx.params.get("json") or ctx.params.get("follow")):
             progress_line.show_if_slow()
         try:
             return super().invoke(ctx)
@@ -117,7 +123,7 @@ def _suggestion(typed: str, group_name: str) -> str:
         if command.verb == typed and not (group_name and command.takes_something_away)
     ]
     harmless = [command for command in Command if not command.takes_something_away]
-    here = {each.verb for each in harmless if each.group == group_name or (each.has_short_form and not group_name)}
+    here = {each.verb for each in harmless if each.works_under(group_name)}
     here |= set() if group_name else {each.group for each in Command if each.group}
     meant = meant or [f"{group_name} {verb}".strip() for verb in get_close_matches(typed, sorted(here), 2, 0.7)]
     return f" Did you mean {' or '.join(f'`{PROGRAM} {words}`' for words in meant)}?" if meant else ""

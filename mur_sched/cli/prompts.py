@@ -11,6 +11,7 @@ from contextlib import contextmanager
 import typer
 
 from mur_sched.cli.render.output import say, style
+from mur_sched.cli.render.progress import progress_line
 
 DOUBLE_TAP = 0.3  # seconds
 
@@ -28,6 +29,7 @@ def choose(shown: Iterable[str], choices: Mapping[str, str], *, quiet_for: float
     with _single_keys() as terminal:
         while select.select([terminal], [], [], quiet_for)[0] and os.read(terminal, 4096):
             pass
+        progress_line.erase()
         sys.stdout.write(question)
         sys.stdout.flush()
         # A whole read is one key, so the letters inside a paste or an arrow key's code are not answers.

@@ -5,6 +5,7 @@ from calendar import monthrange
 from collections.abc import Callable
 from datetime import date, datetime, timedelta, timezone, tzinfo
 
+from mur_sched.errors import nearest, suggestion
 from mur_sched.model.english import FIRST_TO_FIFTH, MINUTES_TO_AN_HOUR, MONTHS, WEEKDAY_NAMES, WEEKDAYS
 from mur_sched.model.text import quoted, quoted_as_typed
 from mur_sched.model.times import DAY, at_time_of_day, is_duration, parse_zone, zone_named
@@ -29,6 +30,9 @@ _YEAR = r"(?:,?[ -](?P<year>\d{4}))?"
 _OFFSET = r"(?P<sign>[+-])(?P<hours>\d\d?)(?::?(?P<minutes>[0-5]\d))?"
 _END_OF_WORD = r"(?=t\d|z\b|[^a-z\d]|$)"  # as in 2027-3-4t9:00z, a letter may come straight after a part
 _HOW = "Write it like 2027-03-04T10:00, `tomorrow 9am` or `friday 17:30`."
+_SEVERAL_WEEKDAYS = "has several weekdays. Give one, or start with `every` if it repeats"
+_WORDS_FOR_DAYS = (*_DAYS_FROM_TODAY, *WEEKDAYS, *MONTHS)
+_LIKENESS_OF_A_MISSPELLING = 0.85
 
 
 def read_typed_time(text: str, now: datetime | None, *, end_of_month: bool = False) -> date | datetime:
@@ -102,8 +106,17 @@ class _TypedTime:
             return self._refusal(f"is not a time: `{word.upper()}` is no certain zone. Give a `tz`, or an offset")
         if "time of day" in self._typed_parts and re.search(rf"\d(?:[ap]m)?(?:{UP_TO}| and | or |, )\d", typed):
             return self._refusal("has two times. Give one")
+        if len(re.findall(rf"\b(?:{_WEEKDAY})\b", typed)) > 1:
+            return self._refusal(_SEVERAL_WEEKDAYS)
+        return self._not_understood(typed, word)
+
+    def _not_understood(self, typed: str, word: str) -> ValueError:
+        following = typed.partition(f"{word} ")[2].partition(" ")[0]
+        if word.isdecimal() and nearest(following, MONTHS, _LIKENESS_OF_A_MISSPELLING) not in (None, following):
+            word = following  # in `14 febuary`, the number is not the cause
+        advice = suggestion(word, _WORDS_FOR_DAYS, _LIKENESS_OF_A_MISSPELLING).strip() or _HOW
         return ValueError(
-            f"{quoted(self._text)} is not a time: {quoted_as_typed(word, self._text)} is not understood. {_HOW}"
+            f"{quoted(self._text)} is not a time: {quoted_as_typed(word, self._text)} is not understood. {advice}"
         )
 
     def _refusal(self, cause: str) -> ValueError:
@@ -152,6 +165,8 @@ class _TypedTime:
             self._half_of_day = "night"
 
     def _weekday_name(self, match: re.Match[str]) -> None:
+        if self._weekday is not None:
+            raise self._refusal(_SEVERAL_WEEKDAYS)
         self._note("weekday", match[0])
         self._weekday = WEEKDAYS[match["name"]]
 

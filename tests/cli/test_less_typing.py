@@ -30,6 +30,7 @@ def test_every_form_of_a_command_does_the_same(run, agent):
         ("in 20 minutes", "at"),
         ("weekday at 8:30", "cron"),
         ("Mondays at 9", "cron"),
+        ("weekends at 9", "cron"),
         ("0 9 * * 1-5", "cron"),
         ("@daily", "cron"),
     ],

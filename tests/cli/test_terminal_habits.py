@@ -84,7 +84,7 @@ def test_a_lone_argument_that_looks_like_a_cron_is_not_taken_for_a_message(shell
     assert "cron has five" in shell("schedule", "add", "murmur", "0 9 * *", "--exec", "true", status=1).stderr
 
 
-@pytest.mark.parametrize("typed", [("add", "slow", "in 1h", "Tea"), (), ("usage",)])
+@pytest.mark.parametrize("typed", [("add", "slow", "in 1h", "Tea"), (), ("usage",), ("review",), ("agent", "list")])
 def test_slow_command_says_that_it_is_working_and_then_erases_that(shell, typed):
     shell("agent", "create", "slow")
     with Home(shell.home).agent("slow").database.write(exclusive=True):
