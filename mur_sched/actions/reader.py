@@ -266,7 +266,11 @@ def entry_detail(snapshot: AgentSnapshot, written: WrittenEntry) -> EntryDetail:
 
 def run_views(profile: Profile, queries: Queries, runs: list[Run], mask: Masker) -> list[RunView]:
     deliveries: dict[str | None, list[Delivery]] = {}
-    for delivery in queries.deliveries_of([run.id for run in runs]):
+    of_all_runs = queries.deliveries_of([run.id for run in runs])
+    notices = queries.notices_among([delivery.item for delivery in of_all_runs])
+    for delivery in of_all_runs:
         deliveries.setdefault(delivery.run, []).append(delivery)
-    views = (run_view(profile.agent, run, deliveries.get(run.id, []), profile.zone_of(run.entry)) for run in runs)
+    views = (
+        run_view(profile.agent, run, deliveries.get(run.id, []), profile.zone_of(run.entry), notices) for run in runs
+    )
     return [mask.fields(view) for view in views]

@@ -90,7 +90,7 @@ class ReferenceChecker:
 
     def warnings(self, values: Values) -> list[str]:
         """For an entry that the owner writes."""
-        unusable = [*self._absent_paths(values), *self._unusable_variables(values)]
+        unusable = [*self._absent_paths(values), *_relative_program(values), *self._unusable_variables(values)]
         return [*unusable, *self.watcher_warnings(values), *self.wide_workdir(values)]
 
     def _unusable_variables(self, values: Values) -> list[str]:
@@ -155,3 +155,9 @@ class ReferenceChecker:
             script_path(script.replace("{id}", entry_id), self._home.scripts_path)
         else:
             script_command(script, self._home.scripts_path)
+
+
+def _relative_program(values: Values) -> list[str]:
+    if "workdir" in values or not values.get("exec", "").startswith(("./", "../")):
+        return []
+    return ["The command does not run in the folder that you are in. Give the program's whole path, or a `workdir`."]

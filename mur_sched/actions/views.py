@@ -1,5 +1,6 @@
 """What the front ends are given to show. Times carry their offset."""
 
+from collections.abc import Collection
 from copy import deepcopy
 from datetime import date, datetime
 from typing import Any, Literal
@@ -130,6 +131,7 @@ class DeliveryView(Struct):
     state: DeliveryState
     attempts: int
     error: str | None
+    is_notice: bool = False  # of a failure or a recovery, and not the run's result
 
 
 class RunView(Struct, kw_only=True):
@@ -257,7 +259,7 @@ def entry_view(agent: str, written: WrittenEntry, timeline: Timeline | None, zon
     return view
 
 
-def run_view(agent: str, run: Run, deliveries: list[Delivery], zone: str) -> RunView:
+def run_view(agent: str, run: Run, deliveries: list[Delivery], zone: str, notices: Collection[int] = ()) -> RunView:
     return RunView(
         agent=agent,
         id=run.id,
@@ -274,7 +276,10 @@ def run_view(agent: str, run: Run, deliveries: list[Delivery], zone: str) -> Run
         late=run.late > 0,
         slots=run.slots,
         last_due=optional_datetime(run.last_due, zone),
-        deliveries=[DeliveryView(each.channel, each.state, each.attempts, each.error or None) for each in deliveries],
+        deliveries=[
+            DeliveryView(each.channel, each.state, each.attempts, each.error or None, each.item in notices)
+            for each in deliveries
+        ],
         usage=run.usage or NO_USAGE,
         waits_for_permission=bool(run.asking),
         is_reminder=run.is_reminder,

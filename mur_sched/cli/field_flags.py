@@ -13,6 +13,7 @@ import typer
 
 from mur_sched.cli import completion
 from mur_sched.cli.render.help import COMMON_FLAGS
+from mur_sched.errors import FieldsError
 from mur_sched.model.field_types import BOOLEAN
 from mur_sched.model.fields import FIELDS, PROPOSAL_FIELDS, PROVENANCE, ROUTES, SHORTHANDS, TIMED, EntryField, Group
 from mur_sched.model.when import starts_like_cron, trigger_in_words
@@ -48,7 +49,10 @@ def with_flags(*names: str, required: Collection[str] = ()) -> Callable[[Command
 
         @wraps(command)
         def call_with_its_own(**arguments: Any) -> None:
-            command(**{name: arguments[name] for name in own})
+            try:
+                command(**{name: arguments[name] for name in own})
+            except FieldsError as error:
+                raise _named_as_typed(error, arguments) from None
 
         parameters = [parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY) for parameter in own.values()] + flags
         # Typer learns a command's options from these two.
@@ -77,6 +81,14 @@ def request(ctx: typer.Context) -> dict[str, Any]:
     if len(given.get("args", ())) == 1:
         given["args"] = given["args"][0]  # one word is split as a shell would
     return {name: value for name, value in given.items() if name in _FIELDS or name == "clone_from"}
+
+
+def _named_as_typed(error: FieldsError, arguments: dict[str, Any]) -> FieldsError:
+    """A schedule that was given as the argument WHEN is not called by the flag that it was taken for."""
+    triggers = (*TIMED, "in")
+    if not arguments.get("cron_argument") or any(arguments.get(f"{name}_") for name in triggers):
+        return error
+    return FieldsError({"WHEN" if name in triggers else name: problem for name, problem in error.problems.items()})
 
 
 def _is_lone_message(given: dict[str, Any]) -> bool:

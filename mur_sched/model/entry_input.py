@@ -11,7 +11,7 @@ from mur_sched.model.destinations import parse_name
 from mur_sched.model.entry import Entry, build_entry, default_kind
 from mur_sched.model.exceptions import with_exceptions, with_exceptions_in_zone, with_exceptions_retimed
 from mur_sched.model.field_types import Raw, Values, read_typed_keys, to_raw
-from mur_sched.model.field_values import has_phrase, read_fields, zone_of
+from mur_sched.model.field_values import end_after, has_phrase, read_fields, zone_of
 from mur_sched.model.fields import CALENDAR, EXCEPTIONS, FIELDS, PROVENANCE, SERIES, SHORTHANDS, TIMED
 from mur_sched.model.masking import MASK, Masker
 from mur_sched.model.phrases.writing import names_its_days_by_working_days
@@ -87,15 +87,19 @@ def _suited_to_new_series(values: Values, base: Values, given: Values, settings:
 def _read_request(request: Raw, agents_zone: str, tz: str | None, now: float) -> tuple[Values, bool | None]:
     """The fields that were given, with `in` and `for` as times, and what was said of `once`."""
     raw = {name: value for name, value in to_raw(request).items() if value is not None}
-    shorthands, problems = read_typed_keys({name: raw.pop(name) for name in SHORTHANDS if name in raw}, SHORTHANDS)
+    typed = {name: raw.pop(name) for name in SHORTHANDS if name in raw}
+    shorthands, problems = read_typed_keys(typed, SHORTHANDS)
     given, unreadable = read_fields(raw, agents_zone, now=now, tz=tz)
     problems |= unreadable
     problems |= {name: "This is written on granting." for name in PROVENANCE if name in raw}
-    for shorthand, name, start in (("in", "at", math.ceil(now)), ("for", "not_after", int(now))):
-        if shorthand in shorthands:
-            if name in raw or name in given:
-                problems[shorthand] = f"Give `{shorthand}` or `{name}`, not both."
-            given[name] = start + shorthands[shorthand]
+    for shorthand, name in (("in", "at"), ("for", "not_after")):
+        if shorthand in shorthands and (name in raw or name in given):
+            problems[shorthand] = f"Give `{shorthand}` or `{name}`, not both."
+    if "in" in shorthands:
+        given["at"] = math.ceil(now) + shorthands["in"]
+    if "for" in shorthands:
+        zone = zone_of({"tz": tz} | given if tz else given, agents_zone)
+        given["not_after"] = end_after(typed["for"], given.get("starts"), zone, now)
     if shorthands.get("once") and ("not_after" in given or given.get("max_runs", 1) > 1):
         problems["once"] = "A one-off ends with its first firing, so it takes no other end. Drop one of them."
     if problems:

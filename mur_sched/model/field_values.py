@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from typing import Any
 
 from mur_sched.model.field_types import LOCAL, Raw, Values, read_keys, unclear_values
@@ -22,7 +22,7 @@ from mur_sched.model.instants import (
 )
 from mur_sched.model.rules import parse_rule
 from mur_sched.model.series import Series
-from mur_sched.model.times import parse_duration
+from mur_sched.model.times import WholeDays, instant_at, parse_duration, parse_interval, wall_time
 
 # What a date without a time means for each field that holds one instant.
 INSTANTS: dict[str, BareDate] = {"at": "refuse", "not_after": "end", "since": "start", "paused_until": "after"}
@@ -63,9 +63,19 @@ def read_fields(
     if length is not None and (now is None or "not_after" in values):
         problems["every"] = "Here the phrase cannot say `for` how long. Give its last day, with `until`."
     elif length is not None and now is not None:
-        start = instant_of_start(values["starts"], zone) - 1 if "starts" in values else int(now)
-        values["not_after"] = start + parse_duration(length)
+        values["not_after"] = end_after(length, values.get("starts"), zone, now)
     return values, problems
+
+
+def end_after(length: str, starts: date | datetime | None, zone: str, now: float) -> int:
+    """The `not_after` that `for` stands for. Whole days go by the clock, so a clock change takes no firing away."""
+    start = instant_of_start(starts, zone) if starts else int(now)
+    interval = parse_interval(length)
+    if isinstance(interval, WholeDays):
+        end = instant_at(wall_time(start, zone) + timedelta(interval.count), zone)
+    else:
+        end = start + interval
+    return end - 1 if starts else end  # a firing at `starts` counts, so one at the very end would be one too many
 
 
 def read_time_field(name: str, text: Any, zone: str, now: float | None) -> Any:

@@ -263,7 +263,7 @@ FIELDS = {
 SHORTHANDS = {
     "in": EntryField(_DURATION, "Once, this long from now.", Group.WHEN, only_for="clock"),
     "once": EntryField(field_types.BOOLEAN, "Only the first firing.", Group.END),
-    "for": EntryField(_DURATION, "End this long from now.", Group.END),
+    "for": EntryField(_DURATION, "End this long from now, or from `starts` if that is given too.", Group.END),
 }
 
 # A proposal may have these too. They are no part of the entry that it becomes.

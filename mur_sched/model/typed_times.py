@@ -98,6 +98,8 @@ class _TypedTime:
             return self._refusal(
                 "is a length of time. Give a date or a time here, such as `14 March` or `friday 17:30`"
             )
+        if re.search(r"\b(?:this|next) (?:week|weekend|month|year)\b", typed):
+            return self._refusal("names no single day. Give one, such as `14 March` or `friday`")
         if typed.isdecimal():
             return ValueError(f"{quoted(self._text)} is not a whole date or time. {_HOW}")
         if re.search(rf"(?i)(?<!at ){MINUTES_TO_AN_HOUR}", self._text) and word in ("to", "5", "10", "20", "25"):

@@ -4,7 +4,8 @@ import re
 
 _NAMED_FIELD = r"(?i)(cron|rrule|in)\s+(.+)"
 _HOW_OFTEN = "hourly|daily|nightly|weekly|fortnightly|monthly|yearly|annually"
-_REPEATING = rf"(?i)({_HOW_OFTEN}|weekday|weekends|workday|\w+days|(.* )?(each|every))\b"
+_TIMES_A_DAY = r"(once|twice|\w+ times) (a day|per day|daily)"
+_REPEATING = rf"(?i)({_HOW_OFTEN}|{_TIMES_A_DAY}|weekday|weekends|workday|\w+days|(.* )?(each|every))\b"
 _LIKE_CRON = r"\s*(@\w+\s*$|(CRON_)?TZ=|[\d*?,/-]+(\s*$|\s+[\d*?]))"
 _NOT_CRON = r"(?i):|\d{4}-\d\d-|\d ?[ap]m\b"  # a time of day or a date, which can start as cron does
 

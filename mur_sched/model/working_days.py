@@ -13,6 +13,9 @@ from mur_sched.model.text import quoted
 # With `except-holidays`, only the slots of public holidays are dropped, and those of weekends stay.
 WorkdayRule = Literal["only", "before", "after", "except-holidays"]
 
+# People call these countries, while `holidays` has them as regions.
+_PARTS_OF_THE_UK = {"england": "GB-ENG", "scotland": "GB-SCT", "wales": "GB-WLS", "northernireland": "GB-NIR"}
+
 
 @lru_cache(maxsize=64)
 def parse_country(text: str) -> str:
@@ -20,7 +23,7 @@ def parse_country(text: str) -> str:
     import holidays
 
     codes = _country_codes()
-    country, _, region = text.strip().partition("-")
+    country, _, region = _PARTS_OF_THE_UK.get(_as_key(text), text).strip().partition("-")
     if _as_key(text) in codes:  # some names have a hyphen
         country, region = text, ""
     if _as_key(country) not in codes:

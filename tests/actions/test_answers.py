@@ -3,6 +3,7 @@
 import pytest
 
 from mur_sched.actions.owner.standing_grants import set_standing_grants
+from mur_sched.cli.render.records import run_card
 from mur_sched.errors import SchedError
 from tests.support.harness import at
 from tests.support.phones import remind
@@ -56,6 +57,18 @@ def test_repeats_are_deliveries_of_one_item_and_stop_at_twelve(world, agent, hoo
     assert hook.texts == ["Take the pill"] * 13
     assert len({body["key"] for body in hook.taken}) == 13
     assert (len(agent.runs()), len(agent.inbox())) == (1, 1)
+
+
+def test_notice_that_goes_with_a_run_is_told_apart_from_its_result(world, agent, hook, tmp_path):
+    news = tmp_path / "news"
+    agent.add(every="1h", exec=f"cat {news}")
+    world.tick("1h")
+    news.write_text("Back")
+    world.tick("1h")
+
+    recovered, failed = ([*run_card(run)] for run in agent.runs())
+    assert [line.strip() for line in recovered[-2:]] == ["→ hook: sent", "→ hook, a notice: sent"]
+    assert failed[-1].strip() == "→ hook, a notice: sent"
 
 
 def test_repeats_stop_at_the_next_slot(world, agent, hook):

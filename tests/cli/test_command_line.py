@@ -54,7 +54,7 @@ def test_refusals_name_the_flag_and_write_nothing(shell):
 
     errors = shell("schedule", "add", "mur", "0 25 * * *", "x", "--not-after", "03/04/2027", status=1).stderr
 
-    assert "--cron: " in errors and "--not-after: " in errors
+    assert "WHEN: " in errors and "--not-after: " in errors
     assert "not found" in shell("schedule", "remove", "mur", "nosuchid", status=1).stderr
     assert "Did you mean `mur`?" in shell("schedule", "list", "mru", status=1).stderr
     assert "Mars" in shell("schedule", "add", "mur", "@daily", "x", status=1, env={"TZ": "Mars/Olympus"}).stderr

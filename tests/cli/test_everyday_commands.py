@@ -28,6 +28,71 @@ def test_pause_takes_a_length_or_an_end(run):
     assert "--for" in run("pause", "--until", "2w")
 
 
+def states(agent):
+    return {entry.message: entry.state for entry in agent.entries()}
+
+
+def test_several_entries_are_paused_and_resumed_together_or_not_at_all(run, agent):
+    for name in ("bins", "rent", "pills"):
+        run("add", "every day at 9", name, "--name", name)
+
+    assert "Did you mean `rent`" in run("pause", "bins", "rnet")
+    assert set(states(agent).values()) == {"active"}
+    run("pause", "bins", "rent", "bins")
+    assert states(agent) == {"bins": "paused", "rent": "paused", "pills": "active"}
+    run("resume", "mur", "rent", "bins")
+    assert set(states(agent).values()) == {"active"}
+
+
+def test_pause_of_all_but_one_prints_the_command_that_takes_it_back(run, agent):
+    for name in ("bins", "rent", "gym", "pills"):
+        run("add", "every day at 9", name, "--name", name)
+    run("pause", "gym")
+
+    said = run("pause", "--for", "10d", "--except", "pills")
+    assert states(agent) == {"bins": "paused", "rent": "paused", "gym": "paused", "pills": "active"}
+    assert "paused_until" not in agent.entry("gym").fields  # its own pause has no end
+
+    run(*said.split("To resume: mur-sched ")[1].split())
+    assert states(agent) == {"bins": "active", "rent": "active", "gym": "paused", "pills": "active"}
+
+
+def test_pause_of_all_but_one_is_refused_where_that_one_would_not_fire(run, agent):
+    for name in ("bins", "pills", "drops"):
+        run("add", "every day at 9", name, "--name", name)
+
+    assert "its own --except" in run("pause", "--except", "pills", "drops")
+    assert "Did you mean `pills`" in run("pause", "--except", "pils")
+    assert set(states(agent).values()) == {"active"}
+    run("pause")
+    assert "All of mur is paused" in run("pause", "--except", "pills")
+
+
+def test_pause_of_all_but_one_lets_a_snooze_come_back(world, agent):
+    agent.add(cron="0 9 * * *", message="Pills", name="pills")
+    agent.add(cron="30 9 * * *", message="Bins")
+    world.tick("2026-09-01T09:00Z")
+    agent.answer(agent.inbox()[0].id, "snooze 1h")
+
+    agent.pause_all_except(["pills"], span="2d")
+    world.tick("2026-09-01T10:00Z")
+
+    assert [item.text for item in agent.inbox()] == ["Pills", "Pills"]
+
+
+def test_schedule_given_as_an_argument_is_not_refused_under_a_flag(run):
+    assert run("add", "tomorow 9am", "Call").startswith("WHEN: ")
+    assert run("add", "--at", "tomorow 9am", "Call").startswith("at: ")
+    assert "each time of day must be named" in run("add", "three times a day", "Pills")
+
+
+def test_program_named_from_the_present_folder_gets_a_warning(run, tmp_path):
+    warning = "does not run in the folder that you are in"
+
+    assert warning in run("add", "every day at 9", "--exec", "./check.sh")
+    assert warning not in run("add", "every day at 9", "--exec", "./check.sh", "--workdir", str(tmp_path))
+
+
 def test_resume_says_when_nothing_was_paused(run, agent):
     run("add", "every day at 9", "Pills", "--name", "pills")
     assert run("resume", "pills").startswith("Not paused, so nothing was changed")

@@ -131,8 +131,10 @@ def test_a_bad_correction_loses_nothing_and_a_lapsed_one_can_fire_now(shell, hom
     assert "\x1b" not in shown
     assert shown.count("句") == 40  # wrapped, and never cut
     child.send("c")
-    answer(child, ("When", "every banana"), ("Message", ""), ("Other", ""))
-    assert "not a duration" in card(child)
+    answer(child, ("When", "every banana"))
+    child.expect("not a duration")
+    answer(child, ("When", ""), ("Message", ""), ("Other", "max_runs=many"))
+    assert "max_runs" in card(child)
     child.send("n")
 
     assert "1 accepted" in rest_of(child)

@@ -98,6 +98,7 @@ def test_typed_time(typed, meant):
         ("mon-fri at 9", "start with `every`"),
         ("tomorow 9am", "Did you mean `tomorrow`"),
         ("friday night at 9 sharp", "`sharp` is not understood"),
+        ("next week", "names no single day"),
         ("14 febuary 9am", "Did you mean `february`"),
         ("tomorrow 5 Sep 9:00", "two dates"),
         ("next friday 9:00", "Fri 2026-09-04, or Fri 2026-09-11"),
@@ -296,3 +297,33 @@ def test_time_of_day_alone_changes_a_one_off_where_it_has_one_meaning(agent, typ
     entry = agent.add(at="today 22:00", message="Pill")
 
     assert agent.owner.update(entry.id, {"at": typed}).next == at(meant)
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"every": "day at 0:00, 8:00 and 23:30 for 7 days starting 22 October"},
+        {"every": "day at 0:00, 8:00 and 23:30 for 7 days", "starts": "22 October"},
+        {"every": "day at 0:00, 8:00 and 23:30 starting 22 October", "for": "7d"},
+        {"every": "day at 0:00, 8:00 and 23:30", "starts": "22 October", "for": "1w"},
+    ],
+)
+def test_length_counts_from_the_start_and_by_the_clock(agent, fields):
+    """The clocks go back on 25 October."""
+    agent.add(message="Antibiotic", tz="Europe/London", **fields)
+
+    firings = agent.forecast(count=100)
+    assert (len(firings), firings[-1].at) == (21, at("2026-10-28T23:30Z"))
+
+
+def test_length_in_hours_is_elapsed_time(agent):
+    entry = agent.add(every="1h", starts="24 October", message="Look", tz="Europe/London", **{"for": "48h"})
+
+    assert at(entry.fields["not_after"]) == at("2026-10-25T22:59:59Z")
+
+
+@pytest.mark.parametrize(
+    ("typed", "code"), [("England", "GB-ENG"), ("northern ireland", "GB-NIR"), ("Germany-Bayern", "DE-BY")]
+)
+def test_region_for_holidays_is_taken_by_name(agent, typed, code):
+    assert agent.add(every="workday at 9", holidays=typed, message="Plan").fields["holidays"] == code

@@ -198,6 +198,11 @@ class Accounting(RuleBasedStateMachine):
     def pause_the_whole_agent_for_a_time(self, minutes):
         self.change(lambda: self.agent.pause(until=self.time_in(minutes)))
 
+    @precondition(lambda self: self.texts)
+    @rule(number=ENTRY, minutes=SOON)
+    def pause_all_but_one_for_a_time(self, number, minutes):
+        self.change(lambda: self.agent.pause_all_except([self.entry(number)], until=self.time_in(minutes)))
+
     @rule(zone=st.sampled_from(["America/New_York", "America/Chicago", "America/Halifax"]))
     def travel(self, zone):
         self.change(lambda: agents.update(self.world.home, "mur", tz=zone))

@@ -1,5 +1,6 @@
-"""Pausing and resuming an entry, or the whole agent."""
+"""Pausing and resuming entries, or the whole agent."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
@@ -18,6 +19,7 @@ from mur_sched.model.fields import SHORTHANDS
 from mur_sched.model.occurrences import read_end_of_pause
 from mur_sched.model.profile import WrittenEntry
 from mur_sched.model.progress import State
+from mur_sched.model.questions import SNOOZE
 from mur_sched.model.time_text import format_end_of_pause
 from mur_sched.model.times import iso
 
@@ -40,52 +42,76 @@ class PauseActions(OwnerBase):
 
         With `until`, or a `span` such as `2w`, it resumes by itself. A bare date means after that whole day.
         """
+        if reference is not None:
+            return self.pause_entries([reference], until=until, span=span)
+        with self.editing_profile() as edit:
+            zone = edit.snapshot.settings.zone
+            end = _end_of_pause(until, span, zone, edit.now)
+            _pause_agent(edit, end)
+            _log(edit, "paused", None, format_end_of_pause(end, zone, edit.now) if end else "")
+        return self._views()
+
+    def pause_entries(
+        self, references: Sequence[Reference], *, until: object = None, span: object = None
+    ) -> list[EntryView]:
+        """All of them, or none if one is refused."""
+        with self.editing_profile() as edit:
+            chosen = _require_pausable(edit.snapshot, references, "paused")
+            for written in chosen:
+                _pause_entry(edit, written, until, span)
+        return self._views(chosen)
+
+    def pause_all_except(
+        self, references: Sequence[Reference], *, until: object = None, span: object = None
+    ) -> list[EntryView]:
+        """Each other entry that is active now. A snooze is left to come back, since it may be of one that goes on."""
         with self.editing_profile() as edit:
             snapshot = edit.snapshot
-            written = None if reference is None else _require_pausable(snapshot, reference, "paused")
-            zone = snapshot.profile.zone_of(written.id) if written else snapshot.settings.zone
-            end = _end_of_pause(until, span, zone, edit.now)
-            if written:
-                _pause_entry(edit, written, end)
-            else:
-                _pause_agent(edit, end)
-            _log(edit, "paused", written, format_end_of_pause(end, zone, edit.now) if end else "")
-        return self._views(written)
+            _require_agent_not_paused(edit)
+            going_on = {snapshot.profile.find(reference).id for reference in references}
+            chosen = [
+                written
+                for written in snapshot.profile.written_entries
+                if written.id not in going_on
+                and snapshot.state(written) == State.ACTIVE
+                and written.values.get("added_by") != SNOOZE
+            ]
+            if not chosen:
+                raise SchedError("No other entry is active, so there is nothing to pause.")
+            for written in chosen:
+                _pause_entry(edit, written, until, span)
+        return self._views(chosen)
 
     def resume(self, reference: Reference | None = None) -> list[EntryView]:
         """Resume a paused, suspended or cancelled entry, or the whole agent. Nothing is caught up.
 
         This also ends the wait after a lost database, and the silence after a clock that was set back.
         """
-        return self.resume_if_needed(reference).entries
+        return self.resume_if_needed([] if reference is None else [reference]).entries
 
-    def resume_if_needed(self, reference: Reference | None = None) -> Resumption:
-        """The same, for a front end that says whether there was anything to resume."""
+    def resume_if_needed(self, references: Sequence[Reference]) -> Resumption:
+        """The same for several entries, or with none for the agent. It says whether there was anything to resume."""
         with self.editing_profile() as edit:
-            snapshot = edit.snapshot
-            written = None if reference is None else _require_pausable(snapshot, reference, "resumed")
-            if written is None:
-                was_needed = _resume_agent(edit)
-            elif snapshot.settings.is_paused(edit.now):
-                raise SchedError(
-                    f"All of {self.name} is paused.", Remedy("Run {} first.", Command.RESUME.step(self.name))
-                )
-            elif snapshot.state(written) != State.ACTIVE:
-                edit.rewrite(written, unset_fields(written.values, _PAUSE_FIELDS))
-                edit.transaction.progress(written.id).resume(edit.now)
-                was_needed = True
+            chosen = _require_pausable(edit.snapshot, references, "resumed")
+            if chosen:
+                _require_agent_not_paused(edit)
+                resumed = [written for written in chosen if _resume_entry(edit, written)]
+                for written in resumed:
+                    _log(edit, "resumed", written)
+                was_needed = bool(resumed)
             else:
-                was_needed = _end_silence(edit, written)
-            if was_needed:
-                _log(edit, "resumed", written)
-        return Resumption(self._views(written), was_needed)
+                was_needed = _resume_agent(edit)
+                if was_needed:
+                    _log(edit, "resumed", None)
+        return Resumption(self._views(chosen), was_needed)
 
-    def _views(self, only: WrittenEntry | None) -> list[EntryView]:
+    def _views(self, only: Sequence[WrittenEntry] = ()) -> list[EntryView]:
+        ids = {written.id for written in only}
         with self.plain_snapshot() as snapshot:
             return [
                 snapshot.entry_view(written)
                 for written in snapshot.profile.written_entries
-                if only is None or written.id == only.id
+                if not ids or written.id in ids
             ]
 
 
@@ -97,13 +123,25 @@ def _end_of_pause(until: object, span: object, zone: str, now: float) -> int | N
     return int(now) + int(read_request({"for": span}, SHORTHANDS)["for"])
 
 
-def _pause_entry(edit: "ProfileEdit", written: WrittenEntry, end: int | None) -> None:
+def _pause_entry(edit: "ProfileEdit", written: WrittenEntry, until: object, span: object) -> None:
+    zone = edit.snapshot.profile.zone_of(written.id)
+    end = _end_of_pause(until, span, zone, edit.now)
     pause = {"enabled": False} if end is None else {"paused_until": end}
     edit.rewrite(written, unset_fields(written.values, _PAUSE_FIELDS) | pause)
     progress = edit.transaction.progress(written.id)
     progress.owner_edited = True
     if end and edit.snapshot.state(written) != State.ACTIVE:
         progress.resume(edit.now)  # or whatever held it before would go on holding it after the end
+    _log(edit, "paused", written, format_end_of_pause(end, zone, edit.now) if end else "")
+
+
+def _resume_entry(edit: "ProfileEdit", written: WrittenEntry) -> bool:
+    """False if there was nothing to resume."""
+    if edit.snapshot.state(written) == State.ACTIVE:
+        return _end_silence(edit, written)
+    edit.rewrite(written, unset_fields(written.values, _PAUSE_FIELDS))
+    edit.transaction.progress(written.id).resume(edit.now)
+    return True
 
 
 def _pause_agent(edit: "ProfileEdit", end: int | None) -> None:
@@ -156,12 +194,21 @@ def _log(edit: "ProfileEdit", done: str, written: WrittenEntry | None, until: st
     edit.transaction.log_event(done, written.id if written else "", OWNER, f"{subject}, {until}" if until else subject)
 
 
+def _require_agent_not_paused(edit: "ProfileEdit") -> None:
+    agent = edit.snapshot.agent
+    if edit.snapshot.settings.is_paused(edit.now):
+        raise SchedError(f"All of {agent} is paused.", Remedy("Run {} first.", Command.RESUME.step(agent)))
+
+
 def _require_pausable(
-    snapshot: AgentSnapshot, reference: Reference, done: Literal["paused", "resumed"]
-) -> WrittenEntry:
-    written = snapshot.profile.find(reference)
-    state = snapshot.state(written)
-    if state.is_live or (state == State.CANCELLED and done == "resumed"):
-        return written
-    retime = Remedy("Give it a new time with {}.", Command.UPDATE.step(snapshot.agent, written.id))
-    raise SchedError(f"Entry {written.id} is {state}, so it cannot be {done}.", " ".join(written.problems) or retime)
+    snapshot: AgentSnapshot, references: Sequence[Reference], done: Literal["paused", "resumed"]
+) -> list[WrittenEntry]:
+    """Each entry once, however often it is named."""
+    found = {written.id: written for written in map(snapshot.profile.find, references)}
+    for written in found.values():
+        state = snapshot.state(written)
+        if not (state.is_live or (state == State.CANCELLED and done == "resumed")):
+            retime = Remedy("Give it a new time with {}.", Command.UPDATE.step(snapshot.agent, written.id))
+            remedy = " ".join(written.problems) or retime
+            raise SchedError(f"Entry {written.id} is {state}, so it cannot be {done}.", remedy)
+    return list(found.values())

@@ -7,6 +7,7 @@ import typer
 
 from mur_sched.actions.owner import Owner
 from mur_sched.actions.views import AdjustedEntry, EntryView
+from mur_sched.cli import completion
 from mur_sched.cli import options as o
 from mur_sched.cli.render.output import show
 from mur_sched.cli.render.records import entry_line, entry_table
@@ -15,6 +16,8 @@ from mur_sched.model.progress import State
 from mur_sched.model.text import one_line
 from mur_sched.model.time_text import format_end_of_pause
 from mur_sched.model.times import is_duration
+
+_MOST_IN_A_COMMAND = 30
 
 
 def skip(
@@ -50,7 +53,7 @@ def move(
     ] = None,
     json: o.Json = False,
 ) -> None:
-    """Move one occurrence of an entry. The series stays.
+    """Move one occurrence of an entry. The series stays, and `skip ENTRY --undo` takes the move back.
 
     `mur-sched move stand-up --from tomorrow --to 10:30`
     """
@@ -61,42 +64,66 @@ def move(
 def pause(
     ctx: typer.Context,
     agent: o.AgentName,
-    entry: o.AnyEntry = None,
+    entries: o.AnyEntries = None,
     until: Annotated[
         str | None, typer.Option(metavar="TIME", help="Resume by itself then. A bare date means after that whole day.")
     ] = None,
     span: Annotated[
         str | None, typer.Option("--for", metavar="DURATION", help="Resume by itself after this long, such as 2w.")
     ] = None,
+    going_on: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--except",
+            metavar="ENTRY",
+            help="Pause every entry but this one. Can be repeated.",
+            autocompletion=completion.entries,
+        ),
+    ] = None,
     json: o.Json = False,
 ) -> None:
-    """Pause an entry, or the whole agent.
+    """Pause entries, or the whole agent.
 
     `mur-sched pause --until "the 14th"`
 
     `mur-sched pause stand-up --for 2w`
+
+    `mur-sched pause --for 10d --except pills`
     """
     if until and is_duration(until):
         raise typer.BadParameter("--until takes a date or a time. Give a length of time to --for.")
+    if entries and going_on:
+        raise typer.BadParameter("Name the entries to pause, or else give each one that goes on its own --except.")
     owner = Owner(o.home(ctx), agent)
-    views = owner.pause(entry, until=until, span=span)
-    show(views, json, lambda views: _after_pause_or_resume("Paused", owner, entry, views))
-
-
-def resume(ctx: typer.Context, agent: o.AgentName, entry: o.AnyEntry = None, json: o.Json = False) -> None:
-    """Resume a paused, suspended or cancelled entry, or the whole agent. Nothing is caught up."""
-    owner = Owner(o.home(ctx), agent)
-    resumption = owner.resume_if_needed(entry)
-    if resumption.was_needed:
-        show(resumption.entries, json, lambda views: _after_pause_or_resume("Resumed", owner, entry, views))
+    if going_on:
+        views = owner.pause_all_except(going_on, until=until, span=span)
+        show(views, json, lambda views: [*_changed_entries("Paused", owner, views), _how_to_resume(owner, views)])
+    elif entries:
+        views = owner.pause_entries(entries, until=until, span=span)
+        show(views, json, lambda views: _changed_entries("Paused", owner, views))
     else:
-        show(resumption.entries, json, lambda views: _nothing_to_resume(owner, entry, views))
+        show(owner.pause(until=until, span=span), json, lambda views: _changed_agent("Paused", owner, views))
 
 
-def _nothing_to_resume(owner: Owner, entry: str | None, views: list[EntryView]) -> Iterator[str]:
-    if entry is not None:
-        yield from entry_line("Not paused, so nothing was changed:", views[0], owner.home.now())
-        return
+def resume(ctx: typer.Context, agent: o.AgentName, entries: o.AnyEntries = None, json: o.Json = False) -> None:
+    """Resume paused, suspended or cancelled entries, or the whole agent. Nothing is caught up."""
+    owner = Owner(o.home(ctx), agent)
+    resumption = owner.resume_if_needed(entries or ())
+    if entries:
+        verb = "Resumed" if resumption.was_needed else "Not paused, so nothing was changed:"
+        show(resumption.entries, json, lambda views: _changed_entries(verb, owner, views))
+    elif resumption.was_needed:
+        show(resumption.entries, json, lambda views: _changed_agent("Resumed", owner, views))
+    else:
+        show(resumption.entries, json, lambda views: _agent_not_paused(owner, views))
+
+
+def _how_to_resume(owner: Owner, views: list[EntryView]) -> str:
+    names = [view.id for view in views] if len(views) <= _MOST_IN_A_COMMAND else ["ENTRY"]
+    return f"To resume: {Command.RESUME.step(owner.name, *names)}"
+
+
+def _agent_not_paused(owner: Owner, views: list[EntryView]) -> Iterator[str]:
     yield f"{owner.name} is not paused, so nothing was changed."
     paused = [view for view in views if view.state in (State.PAUSED, State.SUSPENDED)]
     if paused:
@@ -109,11 +136,13 @@ def _after_adjustment(view: AdjustedEntry, owner: Owner) -> Iterator[str]:
     yield from entry_line("Updated", view, owner.home.now())
 
 
-def _after_pause_or_resume(verb: str, owner: Owner, entry: str | None, views: list[EntryView]) -> Iterator[str]:
+def _changed_entries(verb: str, owner: Owner, views: list[EntryView]) -> Iterator[str]:
+    for view in views:
+        yield from entry_line(verb, view, owner.home.now())
+
+
+def _changed_agent(verb: str, owner: Owner, views: list[EntryView]) -> Iterator[str]:
     now = owner.home.now()
-    if entry is not None:
-        yield from entry_line(verb, views[0], now)
-        return
     settings = owner.profile().settings
     until = f" {format_end_of_pause(settings.paused_until, settings.zone, now)}" if settings.paused_until else ""
     yield f"{verb} {owner.name}{until}."

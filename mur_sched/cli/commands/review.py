@@ -10,7 +10,7 @@ import typer
 
 from mur_sched.actions.owner import Owner
 from mur_sched.actions.owner.base import require_owner
-from mur_sched.actions.owner.proposals import by_urgency
+from mur_sched.actions.owner.proposals import by_urgency, checked_correction
 from mur_sched.actions.permission_views import PermissionView
 from mur_sched.actions.views import ProposalView
 from mur_sched.cli import options as o
@@ -21,7 +21,7 @@ from mur_sched.cli.render.layout import drawn, styled, wrapped
 from mur_sched.cli.render.output import say, say_refusal, show, style
 from mur_sched.cli.render.records import entry_line, proposal_card, warn_if_no_runtime
 from mur_sched.commands import Command
-from mur_sched.errors import SchedError
+from mur_sched.errors import FieldsError, SchedError
 from mur_sched.model.text import quoted
 from mur_sched.model.when import trigger_in_words
 
@@ -123,8 +123,7 @@ def _answer(owner: Owner, view: ProposalView, key: str) -> str:
 def _correct(owner: Owner, view: ProposalView) -> str:
     """Supersede the proposal, and return the id of what stands in its place."""
     say(style("Enter keeps a field as it is.", dim=True))
-    when = ask("When (tomorrow 22:00 | in 20m | every weekday at 9:00)")
-    changes = trigger_in_words(when) if when else {}
+    changes = _ask_when(owner, view)
     message = "" if view.kind == "script" else ask("Message")
     if message:
         changes["message"] = message
@@ -133,6 +132,23 @@ def _correct(owner: Owner, view: ProposalView) -> str:
         return view.id
     unset = [name for name, value in changes.items() if not value]
     return owner.supersede(view.id, {name: value for name, value in changes.items() if value}, unset=unset).id
+
+
+def _ask_when(owner: Owner, view: ProposalView) -> dict[str, str]:
+    """Words that are no schedule are refused at once, so that no later answer is lost with them."""
+    while when := ask("When (tomorrow 22:00 | in 20m | every weekday at 9:00)"):
+        changes = trigger_in_words(when)
+        try:
+            with owner.snapshot() as snapshot:
+                checked_correction(snapshot, snapshot.proposal(view.id), changes, unset=())
+        except SchedError as error:
+            (field,) = changes
+            if isinstance(error, FieldsError) and field in error.problems:
+                say_refusal(SchedError(error.problems[field]), owner.home)
+                continue
+            # The answers still to come may put any other problem right.
+        return changes
+    return {}
 
 
 def _fields(typed: str) -> dict[str, str]:

@@ -48,8 +48,13 @@ def warn(text: str) -> None:
 def report_error(error: Exception) -> None:
     text = str(error)
     if isinstance(error, FieldsError):
-        text = "\n".join(f"--{name.replace('_', '-')}: {problem}" for name, problem in error.problems.items())
+        text = "\n".join(f"{_as_typed(name)}: {problem}" for name, problem in error.problems.items())
     _complain("Error:", "red", text)
+
+
+def _as_typed(field: str) -> str:
+    """An argument is named in capitals, as in the help."""
+    return field if field.isupper() else f"--{field.replace('_', '-')}"
 
 
 def masked(error: SchedError, home: "Home") -> SchedError:

@@ -143,7 +143,8 @@ def run_card(run: RunView) -> Iterator[str]:
     yield f"{state(run.outcome or run.phase)}  {run.id}"
     yield from (indented(text) for text in (run.output, _without_end_of(run.output, run.error or "")) if text)
     for delivery in run.deliveries:
-        yield f"{_MARGIN}→ {delivery.channel}: {state(delivery.state)} {one_line(delivery.error or '')}".rstrip()
+        what = ", a notice" if delivery.is_notice else ""
+        yield f"{_MARGIN}→ {delivery.channel}{what}: {state(delivery.state)} {one_line(delivery.error or '')}".rstrip()
 
 
 def _without_end_of(output: str, error: str) -> str:

@@ -16,6 +16,8 @@ from mur_sched.model.times_of_day import ANY_TIME, CLEAR_TIME, HALF_OF_DAY, UP_T
 
 Match = re.Match[str]
 
+_ONCE_OR_TWICE = {"once": 1, "twice": 2}
+
 
 class UnknownWordError(ValueError):
     def __init__(self, word: str) -> None:
@@ -165,6 +167,9 @@ class _Clauses:
     def _times(self, match: Match) -> None:
         self._say("time", tuple(re.findall(ANY_TIME, match["times"])))
 
+    def _times_a_day(self, match: Match) -> None:
+        self._say("number of times a day", _ONCE_OR_TWICE.get(match["word"]) or g.number(match["number"]))
+
     def _half_of_day(self, match: Match) -> None:
         self._say("part of the day", match["half"])
 
@@ -188,6 +193,8 @@ class _Clauses:
     def _phrase(self) -> Phrase:
         said = self._said
         times = self._times_of_day()
+        if said.get("number of times a day", len(times)) != len(times):
+            raise ValueError("each time of day must be named. Write them like `every day at 8:00, 14:00 and 20:00`.")
         interval = None if times else said.get("interval")
         if not times and interval is None:
             if said.get("unit") in ("day", "week") and said.keys() <= {"unit", "count"} and not self._weekdays:
@@ -281,6 +288,7 @@ _CLAUSES: tuple[tuple[str, Callable[[_Clauses, Match], None]], ...] = (
     (rf"at (?P<minutes>{g.ranges_of(':[0-9][0-9]')})", _Clauses._minutes),
     (rf"in the hours? (?P<hours>{g.ranges_of('[0-9][0-9]?')})", _Clauses._hours),
     (r"on the (?:hour|clock)", _Clauses._on_the_clock),
+    (rf"(?:(?P<word>once|twice)|(?P<number>{g.NUMBER}) times) (?:a |per |each |every )?day", _Clauses._times_a_day),
     (rf"{_ORDINALS} day of the year", _Clauses._year_days),
     (rf"^(?P<count>(?!first|1st|last){g.ORDINAL}) (?P<unit>{_ANY_UNIT})(?! of)", _Clauses._period),
     (rf"{_ORDINALS} (?P<noun>{g.WEEKDAY}|{g.WORKDAY}|weekday|day)", _Clauses._nth),

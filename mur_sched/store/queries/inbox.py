@@ -44,6 +44,10 @@ class InboxQueries(QueryBase):
     def item(self, item_id: int) -> InboxItem | None:
         return next(iter(self._items("id = ?", item_id)), None)
 
+    def notices_among(self, ids: Collection[int]) -> set[int]:
+        rows = self._sql(f"SELECT id FROM inbox WHERE id {AMONG} AND {field('type')} = 'notice'", (as_json(list(ids)),))
+        return {item_id for (item_id,) in rows}
+
     def newest_items(self, unread: bool, most: int) -> tuple[list[tuple[float, int]], int]:
         """Their times and ids, and how many there are in all."""
         wanted = f"read = {_UNREAD}" if unread else "1"
