@@ -3,7 +3,7 @@
 from mur_sched.model.times import DAY, HOUR, MINUTE
 from mur_sched.model.word_check.english_words import CLASSES, CUES, NUMBERS
 from mur_sched.model.word_check.language import Language, form, rule
-from mur_sched.model.word_check.mentions import LAST, MONTH, WEEK, WEEKEND, WORKDAYS, Kind, Part
+from mur_sched.model.word_check.mentions import LAST, MONTH, WEEK, WEEKEND, WORKDAYS, YEAR, Kind, Part
 
 _BLOCKS = {
     "ORDINAL": [form("day=ORDINAL_WORD"), form("day=DAY st|nd|rd|th")],
@@ -19,7 +19,16 @@ _BLOCKS = {
         form("a|an? unit=UNIT and_a_half", halves=1),
         form("a? half a|an|-? unit=UNIT", count=0, halves=1),
         form("a? quarter of? an? hour", count=15, unit=MINUTE),
+        form("count=NUMBER|ONE hour|hours and a quarter", unit=HOUR, extra_count=15),
         form("three_quarters of an hour", count=45, unit=MINUTE),
+    ],
+    # These are one length only after "in". "A week and a day before" may ask for two reminders.
+    "TWO_PART_DELAY": [
+        form("count=NUMBER hours|hrs extra_count=TWO_DIGITS >AFTER_NUMBER|END", unit=HOUR),
+        form("count=NUMBER|ONE week|weeks and|,? extra_count=NUMBER|ONE day|days", unit=WEEK, extra_unit=DAY),
+        form("count=NUMBER|ONE month|months and|,? extra_count=NUMBER|ONE day|days", unit=MONTH, extra_unit=DAY),
+        form("count=NUMBER|ONE month|months and|,? extra_count=NUMBER|ONE week|weeks", unit=MONTH, extra_unit=WEEK),
+        form("count=NUMBER|ONE year|years and|,? extra_count=NUMBER|ONE month|months", unit=YEAR, extra_unit=MONTH),
     ],
     "SOME_LENGTH": [
         form("a? few|couple|several of? UNIT"),
@@ -176,6 +185,7 @@ _DATES = [
 
 _LENGTHS = [
     rule(Kind.DELAY, "in|after about|around|exactly|another|like? LENGTH '_s|'? time|from_now|from_today?"),
+    rule(Kind.DELAY, "in TWO_PART_DELAY !before|prior|after|ahead"),
     rule(Kind.DELAY, "LENGTH from_now|from_today|later|hence"),
     rule(Kind.DELAY, "<timer_for|alarm_for|reminder_for LENGTH !before|prior|after|ahead|early|from"),
     rule(Kind.DELAY, "LENGTH >timer"),

@@ -79,6 +79,7 @@ CLASSES: dict[str, dict[str, object]] = {
         **words("year years yr yrs", YEAR),
     },
     "SMALL_UNIT": {word: seconds for word, seconds in english.UNITS.items() if seconds < DAY},
+    "ONE": words("a an", 1),
     "ADVERB": {
         "hourly": 3600,
         "half_-_hourly": 1800,

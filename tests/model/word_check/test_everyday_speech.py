@@ -46,6 +46,12 @@ from tests.model.word_check.schedules import NOW, check, check_firings
         ("每週提醒我兩次練字", "0 9 * * 2,5", "0 9 1 * *"),
         ("wake me every day until tomorrow at 7am", "01-12 07:00", "01-12 19:00"),
         ("星期二都提醒我帶課本", "0 7 * * 2", "01-13 07:00"),
+        ("remind me in a week and 2 days", "01-20 09:00", "01-18 09:00"),
+        ("remind me in 2 weeks and a day", "01-26 09:00", "01-25 09:00"),
+        ("remind me in a year and 6 months", "2028-07-11 09:00", "2028-01-11 09:00"),
+        ("remind me in a month and two weeks", "02-25 09:00", "02-11 09:00"),
+        ("remind me in an hour and a quarter", "in 75m", "in 1h"),
+        ("remind me in 2 hours 30 to baste it", "in 150m", "in 2h"),
     ],
 )
 def test_right_schedule_passes_and_wrong_one_does_not(words, right, wrong):
