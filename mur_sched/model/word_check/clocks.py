@@ -88,6 +88,9 @@ def _readings(clock: Mention, parts: list[Mention]) -> list[int]:
         is_morning_likelier = 7 <= hour <= 11
         hours = sorted((hour % 12, hour % 12 + 12), reverse=not is_morning_likelier)
         said = [mention.part for mention in (clock, *parts) if mention.part]
+        if hour == 12 and clock.minutes_to:
+            # In "quarter to twelve am", the am may be that of twelve or that of 11:45.
+            said = [part for part in said if part not in (Part.AM, Part.PM)]
         hours = [hour for hour in hours if any(_is_in_part(hour, part) for part in said)] or hours
     return [(hour * 60 + clock.minute - clock.minutes_to) % WHOLE_DAY for hour in hours]
 

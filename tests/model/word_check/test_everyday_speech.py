@@ -52,6 +52,8 @@ from tests.model.word_check.schedules import NOW, check, check_firings
         ("remind me in a month and two weeks", "02-25 09:00", "02-11 09:00"),
         ("remind me in an hour and a quarter", "in 75m", "in 1h"),
         ("remind me in 2 hours 30 to baste it", "in 150m", "in 2h"),
+        ("remind me at quarter to twelve am", "01-11 11:45", "01-11 12:15"),
+        ("remind me at ten to 12 pm", "01-11 23:50", "01-11 22:50"),
     ],
 )
 def test_right_schedule_passes_and_wrong_one_does_not(words, right, wrong):
