@@ -114,6 +114,7 @@ _DAYS = [
     rule(Kind.OTHER, "<!早|晚|马 上 个? DAYS_OF_WEEK|WEEK|月"),
     rule(Kind.UNKNOWN_DAY, "NTH|NUMBER|下|下一 个? WORKDAY"),
     rule(Kind.UNKNOWN_DAY, "IN_MONTH? DAY 号|日 那|嗰|的 个|一? WEEK|周末 !WEEKDAY"),
+    rule(Kind.UNKNOWN_DAY, "DAY_OF_WEEK THROUGH|和|跟|与 WEEK? WEEKDAY 之间"),
     rule(Kind.UNKNOWN_DAY, "逢 NUMBER !UNIT|号|日|点|月|个"),
     rule(Kind.OTHER, "路|街|巷|弄|大道|段|栋 NUMBER 号"),
     rule(Kind.UNKNOWN_DAY, "倒数? NTH 个? WEEK|周末|天"),

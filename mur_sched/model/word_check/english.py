@@ -73,6 +73,12 @@ _BLOCKS = {
         form("of|in? this month", months_ahead=0),
         form("of|in|-? month=MONTH IN_YEAR?"),
     ],
+    "END_OF_RANGE": [
+        form("today|TOMORROW"),
+        form("this|next? WEEKDAY"),
+        form("the? ORDINAL IN_MONTH?"),
+        form("MONTH the? ORDINAL|DAY"),
+    ],
     "IN_WEEK": [
         form("this week", weeks_ahead=0),
         form("next week|weeks", weeks_ahead=1),
@@ -172,6 +178,7 @@ _DATES = [
     rule(Kind.UNKNOWN_DAY, "week|weekend of|commencing the? ORDINAL|DAY IN_MONTH?"),
     rule(Kind.UNKNOWN_DAY, "week|weekend of|commencing MONTH the? ORDINAL|DAY"),
     rule(Kind.UNKNOWN_DAY, "ORDINAL to|through|thru|- the? ORDINAL IN_MONTH?"),
+    rule(Kind.UNKNOWN_DAY, "between END_OF_RANGE and|& END_OF_RANGE"),
     rule(Kind.SPAN, "IN_WEEK"),
     rule(Kind.SPAN, "next month", months_ahead=1),
     rule(Kind.SPAN, "this month", months_ahead=0),

@@ -54,6 +54,10 @@ from tests.model.word_check.schedules import NOW, check, check_firings
         ("remind me in 2 hours 30 to baste it", "in 150m", "in 2h"),
         ("remind me at quarter to twelve am", "01-11 11:45", "01-11 12:15"),
         ("remind me at ten to 12 pm", "01-11 23:50", "01-11 22:50"),
+        ("remind me between monday and wednesday at 9am", "01-12 09:00", "01-12 21:00"),
+        ("remind me at 9am between the 18th and the 22nd", "01-20 09:00", "01-20 21:00"),
+        ("remind me at 9am between march 3 and march 9", "03-05 09:00", "03-05 21:00"),
+        ("周二到周四之间早上九点提醒我", "01-13 09:00", "01-13 21:00"),
     ],
 )
 def test_right_schedule_passes_and_wrong_one_does_not(words, right, wrong):
