@@ -213,7 +213,7 @@ _LENGTHS = [
 _PERIODS = [
     rule(Kind.PERIOD, "every_second >WEEKDAY|WEEKDAYS|PART|weekend"),  # fortnightly to some, and monthly to others
     rule(Kind.PERIOD, "once? EVERY LENGTH"),
-    rule(Kind.PERIOD, "once? EVERY single? unit=UNIT"),
+    rule(Kind.PERIOD, "once? EVERY single? !m|s|w unit=UNIT"),  # the M of "every M-F" is no minute
     rule(Kind.PERIOD, "everyday", unit=DAY),
     rule(Kind.PERIOD, "every_other|every_second|every_2_nd|alternate|alternating unit=UNIT", count=2),
     rule(Kind.PERIOD, "every count=ORDINAL_WORD unit=UNIT !of"),

@@ -58,6 +58,8 @@ from tests.model.word_check.schedules import NOW, check, check_firings
         ("remind me at 9am between the 18th and the 22nd", "01-20 09:00", "01-20 21:00"),
         ("remind me at 9am between march 3 and march 9", "03-05 09:00", "03-05 21:00"),
         ("周二到周四之间早上九点提醒我", "01-13 09:00", "01-13 21:00"),
+        ("remind me every M-F at 7am", "0 7 * * 1-5", "0 19 * * 1-5"),
+        ("every M/W/F at 7am", "0 7 * * 1,3,5", "0 19 * * 1,3,5"),
     ],
 )
 def test_right_schedule_passes_and_wrong_one_does_not(words, right, wrong):
