@@ -77,6 +77,7 @@ _CLOCKS = [
     rule(Kind.PART, "晚晚", part=Part.NIGHT, repeats=True),
     rule(Kind.PART, "朝朝", part=Part.MORNING, repeats=True),
     rule(Kind.PART, "<DAY_OF_WEEK|WHICH_DAY|号 part=SHORT_PART !餐|饭|点|会"),
+    rule(Kind.PART, "part=PART 要? 吃|喝|用|穿|带 的 !时候", is_doubtful=True),  # 晚上吃的菜 is food for the evening
     rule(Kind.OTHER, "下午茶"),
 ]
 

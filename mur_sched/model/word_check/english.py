@@ -101,6 +101,13 @@ _CLOCKS = [
     rule(Kind.CLOCK, "<at|@|by|around|from|between BARE_TIME >AFTER_NUMBER|END|WEEKDAY|ABBREVIATION|PLACE"),
     rule(Kind.CLOCK, "<alarm|alarm_for|reminder_for|TOMORROW|tonight|PART BARE_TIME >AFTER_NUMBER|END|WEEKDAY"),
     rule(Kind.CLOCK, "BARE_TIME >TOMORROW|tonight|this_morning|this_afternoon|this_evening <!one"),
+    # Between a determiner and a noun it describes a thing: "a night light".
+    rule(
+        Kind.PART,
+        "<a|an|the|my|our|his|her|their|your <!in_the|during_the|for_the|by_the part=PART "
+        "!AFTER_NUMBER|END|NUMBER|REMINDER|of|after|before|around|by",
+        is_doubtful=True,
+    ),
     rule(Kind.PART, "part=PART"),
     rule(Kind.PART, "EVERY single? part=PART", repeats=True),
     rule(Kind.PART, "part=PARTS", repeats=True),

@@ -60,6 +60,11 @@ from tests.model.word_check.schedules import NOW, check, check_firings
         ("周二到周四之间早上九点提醒我", "01-13 09:00", "01-13 21:00"),
         ("remind me every M-F at 7am", "0 7 * * 1-5", "0 19 * * 1-5"),
         ("every M/W/F at 7am", "0 7 * * 1,3,5", "0 19 * * 1,3,5"),
+        ("remind me to buy a night light tomorrow", "01-12 10:00", "01-13 10:00"),
+        ("remind me to print the morning agenda on friday", "01-15 15:00", "01-16 15:00"),
+        ("in the evening water the ferns", "01-11 19:00", "01-11 09:00"),
+        ("set a morning alarm", "01-12 07:00", "01-11 19:00"),
+        ("提醒我明天买晚上吃的菜", "01-12 10:00", "01-13 10:00"),
     ],
 )
 def test_right_schedule_passes_and_wrong_one_does_not(words, right, wrong):
