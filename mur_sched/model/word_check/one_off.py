@@ -152,7 +152,7 @@ def _dates_in_view(comparison: Comparison, view: View, mention: Mention) -> list
 
 def _wrong_times(comparison: Comparison, view: View, moment: datetime) -> list[Mention]:
     checked = comparison.checked_times(view)
-    if not checked:
+    if not checked or _are_times_of_another_day(comparison, checked, moment.date()):
         return []
     days = comparison.checked_days()
     is_for_event = all(mention.slack >= Slack.HOURS for mention in checked)
@@ -165,6 +165,15 @@ def _wrong_times(comparison: Comparison, view: View, moment: datetime) -> list[M
     may_be_eve = (has_own_day and is_for_event) or (not days and has_passed_today and is_today)
     fits = fits_time(comparison.times, minute_of_day(moment), is_rough=comparison.is_rough, may_be_eve=may_be_eve)
     return [] if fits else checked
+
+
+def _are_times_of_another_day(comparison: Comparison, times: list[Mention], day: date) -> bool:
+    """As is "night" for a firing on Sunday, in "watch Saturday Night Live on Sunday"."""
+    if any(time.slack is Slack.NONE for time in times):
+        return False
+    with_a_day = {mention.group for mention in comparison.days}
+    with_this_day = {mention.group for mention in comparison.days if day in dates_meant(mention, comparison.now)}
+    return bool(with_this_day) and {time.group for time in times} <= with_a_day - with_this_day
 
 
 def _year_faults(comparison: Comparison, view: View, moment: datetime) -> list[Fault]:

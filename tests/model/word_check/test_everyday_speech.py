@@ -65,6 +65,8 @@ from tests.model.word_check.schedules import NOW, check, check_firings
         ("in the evening water the ferns", "01-11 19:00", "01-11 09:00"),
         ("set a morning alarm", "01-12 07:00", "01-11 19:00"),
         ("提醒我明天买晚上吃的菜", "01-12 10:00", "01-13 10:00"),
+        ("remind me to watch Saturday Night Live on Sunday", "01-17 10:00", "01-18 10:00"),
+        ("remind me to write up the tuesday morning run on thursday", "01-14 19:00", "01-15 19:00"),
     ],
 )
 def test_right_schedule_passes_and_wrong_one_does_not(words, right, wrong):
