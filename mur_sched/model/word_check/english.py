@@ -214,6 +214,8 @@ _LENGTHS = [
     rule(Kind.DURATION, "LENGTH|SOME_LENGTH"),
     rule(Kind.DURATION, "in|after SOME_LENGTH"),
     rule(Kind.DURATION, "next|following NUMBER|few UNIT|WEEKDAYS|PARTS"),
+    # "Two Fridays" and "3 nights" are counts, but "at 9 Mondays" repeats.
+    rule(Kind.DURATION, "<!at|@|by|around|THROUGH NUMBER|few|several|couple_of WEEKDAYS|PARTS from_now?"),
     rule(Kind.DURATION, "all|whole|rest_of_the|throughout_the|rest_of_this UNIT"),
 ]
 

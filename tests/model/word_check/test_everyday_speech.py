@@ -67,6 +67,9 @@ from tests.model.word_check.schedules import NOW, check, check_firings
         ("提醒我明天买晚上吃的菜", "01-12 10:00", "01-13 10:00"),
         ("remind me to watch Saturday Night Live on Sunday", "01-17 10:00", "01-18 10:00"),
         ("remind me to write up the tuesday morning run on thursday", "01-14 19:00", "01-15 19:00"),
+        ("remind me two fridays from now at 9am", "01-22 09:00", "01-22 21:00"),
+        ("book 3 nights in a hostel tomorrow", "01-12 09:00", "01-14 09:00"),
+        ("remind me at 9 mondays", "0 9 * * 1", "01-18 09:00"),
     ],
 )
 def test_right_schedule_passes_and_wrong_one_does_not(words, right, wrong):
