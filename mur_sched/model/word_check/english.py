@@ -155,7 +155,8 @@ _DAYS = [
     rule(Kind.DAY, "NTH weekday=WEEKDAY IN_MONTH"),
     rule(Kind.DAY, "EVERY? NTH weekday=WEEKDAY of the month", repeats=True),
     rule(Kind.DAY, "NTH weekday=WEEKDAY >of|in|EVERY|ADVERB"),
-    rule(Kind.DAY, "EVERY !second|2 NTH weekday=WEEKDAY", repeats=True),
+    rule(Kind.DAY, "EVERY !second|2|third|3|fourth|4 NTH weekday=WEEKDAY", repeats=True),
+    rule(Kind.DAY, "EVERY !second|2 NTH weekday=WEEKDAY >of|in", repeats=True),
     rule(Kind.OTHER, "last WEEKDAY|WEEKDAYS|week|month|year|weekend"),
     rule(Kind.UNKNOWN_DAY, "<!at NTH|next|NUMBER WORKDAY|WORKDAYS|weekend|week"),
     rule(Kind.UNKNOWN_DAY, "good|black|cyber|easter|ash|palm|shrove|pancake|mothering|super_bowl|holiday WEEKDAY"),
@@ -221,6 +222,7 @@ _LENGTHS = [
 
 _PERIODS = [
     rule(Kind.PERIOD, "every_second >WEEKDAY|WEEKDAYS|PART|weekend"),  # fortnightly to some, and monthly to others
+    rule(Kind.PERIOD, "EVERY third|3_rd|fourth|4_th >WEEKDAY"),  # this too may count weeks, or a month's weekdays
     rule(Kind.PERIOD, "once? EVERY LENGTH"),
     rule(Kind.PERIOD, "once? EVERY single? !m|s|w unit=UNIT"),  # the M of "every M-F" is no minute
     rule(Kind.PERIOD, "everyday", unit=DAY),

@@ -70,6 +70,8 @@ from tests.model.word_check.schedules import NOW, check, check_firings
         ("remind me two fridays from now at 9am", "01-22 09:00", "01-22 21:00"),
         ("book 3 nights in a hostel tomorrow", "01-12 09:00", "01-14 09:00"),
         ("remind me at 9 mondays", "0 9 * * 1", "01-18 09:00"),
+        ("every third friday at 9am", "0 9 * * 5#3", "0 9 * * 4#3"),
+        ("every third friday of each month", "0 9 * * 5#3", "0 9 * * 5#2"),
     ],
 )
 def test_right_schedule_passes_and_wrong_one_does_not(words, right, wrong):
@@ -111,6 +113,11 @@ def test_right_schedule_passes_and_wrong_one_does_not(words, right, wrong):
 )
 def test_says_nothing_of_a_sensible_schedule(words, fires):
     assert check(words, fires).mismatches == []
+
+
+def test_every_third_friday_may_count_weeks():
+    friday = NOW.replace(day=15)
+    assert check("every third friday", "every 21d", now=friday).mismatches == []
 
 
 def test_short_series_on_the_named_days_passes():
