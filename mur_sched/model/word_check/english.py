@@ -216,7 +216,9 @@ _LENGTHS = [
     rule(Kind.DURATION, "in|after SOME_LENGTH"),
     rule(Kind.DURATION, "next|following NUMBER|few UNIT|WEEKDAYS|PARTS"),
     # "Two Fridays" and "3 nights" are counts, but "at 9 Mondays" repeats.
-    rule(Kind.DURATION, "<!at|@|by|around|THROUGH NUMBER|few|several|couple_of WEEKDAYS|PARTS from_now?"),
+    rule(Kind.DURATION, "NUMBER WEEKDAYS|PARTS from_now|from_today"),
+    rule(Kind.DURATION, "<in|for <!alarm_for|reminder_for NUMBER WEEKDAYS !and|&|THROUGH"),
+    rule(Kind.DURATION, "<!at|@|by|around|and|&|or|THROUGH NUMBER|few|several|couple_of PARTS"),
     rule(Kind.DURATION, "all|whole|rest_of_the|throughout_the|rest_of_this UNIT"),
 ]
 

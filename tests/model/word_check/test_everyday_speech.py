@@ -72,6 +72,9 @@ from tests.model.word_check.schedules import NOW, check, check_firings
         ("remind me at 9 mondays", "0 9 * * 1", "01-18 09:00"),
         ("every third friday at 9am", "0 9 * * 5#3", "0 9 * * 4#3"),
         ("every third friday of each month", "0 9 * * 5#3", "0 9 * * 5#2"),
+        ("wake me 6 mondays and fridays", "0 6 * * 1,5", "0 6 * * 2,5"),
+        ("remind me at 8 and 9 mondays", "0 8,9 * * 1", "0 8,9 * * 2"),
+        ("remind me in two fridays at 9am", "01-22 09:00", "01-22 21:00"),
     ],
 )
 def test_right_schedule_passes_and_wrong_one_does_not(words, right, wrong):
