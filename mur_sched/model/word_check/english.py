@@ -19,7 +19,7 @@ _BLOCKS = {
         form("a|an? unit=UNIT and_a_half", halves=1),
         form("a? half a|an|-? unit=UNIT", count=0, halves=1),
         form("a? quarter of? an? hour", count=15, unit=MINUTE),
-        form("count=NUMBER|ONE hour|hours and a quarter", unit=HOUR, extra_count=15),
+        form("count=NUMBER|ONE? hour|hours and a quarter", unit=HOUR, extra_count=15),
         form("three_quarters of an hour", count=45, unit=MINUTE),
     ],
     # These are one length only after "in". "A week and a day before" may ask for two reminders.
@@ -74,8 +74,8 @@ _BLOCKS = {
         form("of|in|-? month=MONTH IN_YEAR?"),
     ],
     "END_OF_RANGE": [
-        form("today|TOMORROW"),
-        form("this|next? WEEKDAY"),
+        form("today|TOMORROW PART?"),
+        form("this|next? WEEKDAY PART?"),
         form("the? ORDINAL IN_MONTH?"),
         form("MONTH the? ORDINAL|DAY"),
     ],
@@ -153,6 +153,7 @@ _DAYS = [
     rule(Kind.DAY, "next weekend", weekdays=WEEKEND, is_next=True),
     rule(Kind.DAY, "mwf", weekdays=(0, 2, 4)),
     rule(Kind.DAY, "NTH weekday=WEEKDAY IN_MONTH"),
+    rule(Kind.DAY, "EVERY NTH weekday=WEEKDAY of|in month=MONTH", repeats=True),
     rule(Kind.DAY, "EVERY? NTH weekday=WEEKDAY of the month", repeats=True),
     rule(Kind.DAY, "NTH weekday=WEEKDAY >of|in|EVERY|ADVERB"),
     rule(Kind.DAY, "EVERY !second|2|third|3|fourth|4 NTH weekday=WEEKDAY", repeats=True),

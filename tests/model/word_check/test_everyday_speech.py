@@ -75,6 +75,9 @@ from tests.model.word_check.schedules import NOW, check, check_firings
         ("wake me 6 mondays and fridays", "0 6 * * 1,5", "0 6 * * 2,5"),
         ("remind me at 8 and 9 mondays", "0 8,9 * * 1", "0 8,9 * * 2"),
         ("remind me in two fridays at 9am", "01-22 09:00", "01-22 21:00"),
+        ("every fourth thursday in november", "0 9 * 11 4#4", "0 9 * * 4#4"),
+        ("every hour and a quarter", "every 75m", "every 1h"),
+        ("at 9am, between tomorrow and friday afternoon", "01-13 09:00", "01-13 21:00"),
     ],
 )
 def test_right_schedule_passes_and_wrong_one_does_not(words, right, wrong):
