@@ -126,6 +126,11 @@ def test_every_third_friday_may_count_weeks():
     assert check("every third friday", "every 21d", now=friday).mismatches == []
 
 
+@pytest.mark.parametrize("fires", ["01-12 03:00", "01-12 15:00"])
+def test_unmarked_early_hour_may_be_in_either_half_of_the_day(fires):
+    assert check("remind me tomorrow at three", fires).mismatches == []
+
+
 def test_short_series_on_the_named_days_passes():
     assert check_firings("remind me tomorrow and friday at 9", "01-12 09:00", "01-15 09:00").mismatches == []
 
