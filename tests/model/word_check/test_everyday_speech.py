@@ -114,6 +114,8 @@ def test_right_schedule_passes_and_wrong_one_does_not(words, right, wrong):
         ("23号那个周末提醒我", "01-24 09:00"),
         ("remind me every month from the 3rd to the 6th", "0 9 3-6 * *"),
         ("非工作日九点叫我", "0 9 * * 0,6"),
+        ("remind me between tomorrow and friday afternoon", "01-13 09:00"),
+        ("remind me to book the hotel for 3 nights", "01-11 12:00"),
         ("單週週五提醒我", "every 14d"),
     ],
 )
