@@ -17,7 +17,7 @@ def profile_schema() -> Schema:
     }
     lists = {
         "schedule": _entries("Entries that fire at set times.", TIMED, IDLE),
-        "idle_triggers": _entries("Entries that fire after a time without activity.", IDLE[:1], TIMED),
+        "idle_triggers": _entries("Entries that fire after a time without activity.", ("after_secs",), TIMED),
     }
     profile = _open_object(
         {
