@@ -16,6 +16,7 @@ from mur_sched.model.describe import exception_words, schedule_words_with_zone
 from mur_sched.model.entry import build_entry
 from mur_sched.model.entry_input import phrase_in, require_future, resolve_shorthands, timeline_from_now
 from mur_sched.model.field_types import LOCAL, Raw
+from mur_sched.model.field_values import end_after
 from mur_sched.model.settings import Settings
 from mur_sched.model.timeline import Timeline
 from mur_sched.model.times import DAY, END_OF_TIME, instant_at, local, parse_zone, require_clear_zone
@@ -39,6 +40,7 @@ class ForecastRange(Struct, kw_only=True):
     count: int | None = None
     start: str | None = None
     until: str | None = None
+    length: str | None = None  # in place of `until`
     zone: str | None = None
     fills_month: bool = False  # without an end or a count, go on to the end of the month
 
@@ -53,6 +55,13 @@ class Forecast(Struct, kw_only=True):
     timelines: dict[tuple[str, str], Timeline]  # by agent and id
     preview: str | None = None  # the unsaved trigger, in plain words
     warnings: list[str] = []
+
+    @property
+    def is_cut_short(self) -> bool:
+        """Whether `count` may have left firings out."""
+        entries_shown = {(firing.agent, firing.id) for firing in self.firings}
+        entries_ended = [firing for firing in self.firings if firing.last]
+        return bool(self.count) and len(entries_ended) < len(entries_shown)
 
     def clock_changes(self) -> list[ClockChange]:
         """Those in its own zone, and those that move an entry of another zone."""
@@ -135,6 +144,9 @@ def _zone(span: ForecastRange, otherwise: str | None) -> str:
 
 def _window(span: ForecastRange, zone: str, now: float) -> tuple[float, int | None]:
     start, until = forecast_window(span.start, span.until, zone, now)
+    if span.length:
+        with reading_field("for"):
+            until = end_after(span.length, None, zone, start)
     if span.fills_month and until is None and span.count is None:
         # In the last days of this month, the next one is wanted too.
         look_ahead = 7 * DAY if span.start is None else 1

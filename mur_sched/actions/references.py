@@ -4,6 +4,7 @@ The sandbox hides channels, other agents and scripts. In there they are taken on
 """
 
 import os
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -91,7 +92,15 @@ class ReferenceChecker:
     def warnings(self, values: Values) -> list[str]:
         """For an entry that the owner writes."""
         unusable = [*self._absent_paths(values), *_relative_program(values), *self._unusable_variables(values)]
-        return [*unusable, *self.watcher_warnings(values), *self.wide_workdir(values)]
+        return [*unusable, *self._repeats_unheard(values), *self.watcher_warnings(values), *self.wide_workdir(values)]
+
+    def _repeats_unheard(self, values: Values) -> list[str]:
+        if not values.get("nag"):
+            return []
+        with suppress(SchedError):  # `status` tells of a config.yaml that cannot be read
+            if not self.channels:
+                return [f"Repeats go only to channels, and there is none. Add one with `{Command.ADD_CHANNEL.step()}`."]
+        return []
 
     def _unusable_variables(self, values: Values) -> list[str]:
         """Those in a watcher's arguments. This is not for an agent, which may not learn what secrets.env holds."""

@@ -23,7 +23,8 @@ AnyEntry = Annotated[
     str | None, _argument("[ENTRY]", "An id, an index from 0, or a name. Default: all.", completion.entries)
 ]
 AnyEntries = Annotated[
-    list[str] | None, _argument("[ENTRY]...", "Ids, indexes from 0, or names. Default: all.", completion.entries)
+    list[str] | None,
+    _argument("[ENTRY]...", "Ids, indexes from 0, or names. Default: the whole agent.", completion.entries),
 ]
 ProposalId = Annotated[str, _argument("ID", "The proposal.", completion.proposals)]
 ProposalIds = Annotated[list[str], _argument("ID...", "The proposals.", completion.proposals)]

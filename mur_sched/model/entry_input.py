@@ -54,7 +54,7 @@ def resolve_shorthands(request: Raw, settings: Settings, now: float, *, base: Va
     values = with_exceptions_in_zone(values, zone_of(base, settings.zone), zone_of(base | given, settings.zone)) | given
     values = {name: value for name, value in values.items() if name not in EXCEPTIONS or value}
     if "starts" not in given:
-        values = with_start(values, base, settings.zone, now)
+        values = with_start(values, base, settings, now)
     if not given.keys().isdisjoint(TIMED) and not base.keys().isdisjoint((*EXCEPTIONS, "workdays")):
         values = _suited_to_new_series(values, base, given, settings, now)
     if once:

@@ -22,7 +22,7 @@ from mur_sched.model.instants import (
 )
 from mur_sched.model.rules import parse_rule
 from mur_sched.model.series import Series
-from mur_sched.model.times import WholeDays, instant_at, parse_duration, parse_interval, wall_time
+from mur_sched.model.times import END_OF_TIME, WholeDays, instant_at, parse_duration, parse_interval, wall_time
 
 # What a date without a time means for each field that holds one instant.
 INSTANTS: dict[str, BareDate] = {"at": "refuse", "not_after": "end", "since": "start", "paused_until": "after"}
@@ -70,6 +70,8 @@ def read_fields(
 def end_after(length: str, starts: date | datetime | None, zone: str, now: float) -> int:
     """The `not_after` that `for` stands for. Whole days go by the clock, so a clock change takes no firing away."""
     start = instant_of_start(starts, zone) if starts else int(now)
+    if start + parse_duration(length) >= END_OF_TIME:
+        return END_OF_TIME
     interval = parse_interval(length)
     if isinstance(interval, WholeDays):
         end = instant_at(wall_time(start, zone) + timedelta(interval.count), zone)

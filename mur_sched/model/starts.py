@@ -1,19 +1,23 @@
 """The `starts` that a command writes when it was given none."""
 
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 
+from mur_sched.errors import FieldsError
+from mur_sched.model.entry import build_entry
 from mur_sched.model.field_types import LOCAL, Values
 from mur_sched.model.field_values import zone_of
 from mur_sched.model.fields import TIMED
 from mur_sched.model.instants import as_wall_time, instant_of_start
 from mur_sched.model.rules import parse_rule
-from mur_sched.model.times import WholeDays, wall_time
+from mur_sched.model.settings import Settings
+from mur_sched.model.times import WholeDays, at_time_of_day, wall_time
 from mur_sched.model.triggers.building import recurrence_rule, trigger_conflicts
 from mur_sched.model.triggers.intervals import EveryDays
 
 
-def with_start(values: Values, base: Values, agents_zone: str, now: float) -> Values:
+def with_start(values: Values, base: Values, settings: Settings, now: float) -> Values:
     """`base` is the entry that is changed or cloned, if there is one."""
+    agents_zone = settings.zone
     zone = zone_of(values, agents_zone)
     is_retimed = any(values.get(name) != base.get(name) for name in (*TIMED, "times"))
     if is_retimed and "starts" in values:
@@ -27,12 +31,31 @@ def with_start(values: Values, base: Values, agents_zone: str, now: float) -> Va
     start = None
     if "rrule" in values and (is_retimed or "starts" not in values):
         start = _start_of_rule(values, zone, now if is_retimed else base.get("since", now))
+    elif (time_of_day := _time_of_day_to_keep(values, base, settings, now)) is not None:
+        earliest = max(now, instant_of_start(values["starts"], zone) - 1) if "starts" in values else now
+        start = _first_at(time_of_day, wall_time(earliest, zone))
     elif "starts" not in values and values.get("tz") == LOCAL and isinstance(values.get("every"), WholeDays):
         # It needs a time of day of its own, to take along to other zones.
         old_zone = zone_of(base, agents_zone)
         slot = EveryDays(old_zone, values["every"].count).nth(1, now, base.get("since", int(now)))
         start = wall_time(slot or now, old_zone)
     return values | ({"starts": start} if start else {})
+
+
+def _time_of_day_to_keep(values: Values, base: Values, settings: Settings, now: float) -> int | None:
+    """What fired at 19:00 stays at 19:00 when it is told only to fire every four days."""
+    if not isinstance(values.get("every"), WholeDays) or "between" in values or not base.keys() & {"cron", "rrule"}:
+        return None
+    try:
+        phrase = build_entry("", base, settings).trigger.phrase(base.get("since", int(now)))
+    except FieldsError:
+        return None
+    return phrase.times[0] if phrase and len(phrase.times) == 1 else None
+
+
+def _first_at(time_of_day: int, after: datetime) -> datetime:
+    that_day = at_time_of_day(after.date(), time_of_day)
+    return that_day if that_day > after else that_day + timedelta(days=1)
 
 
 def _start_to_keep(values: Values, base: Values, zone: str, now: float) -> date | datetime | None:

@@ -415,3 +415,20 @@ def test_rule_that_runs_out_is_done(world, agent):
     world.tick("2026-09-02T12:00+00:00")
 
     assert (agent.entry(entry.id).state, agent.outcomes(entry.id)) == ("done", ["ok", "ok"])
+
+
+@pytest.mark.parametrize(
+    ("before", "first_two"),
+    [
+        ("3 days at 7pm", ["2026-09-01T19:00Z", "2026-09-05T19:00Z"]),
+        ("monday at 7am", ["2026-09-02T07:00Z", "2026-09-06T07:00Z"]),
+        ("day at 7pm starting 10 September", ["2026-09-10T19:00Z", "2026-09-14T19:00Z"]),
+    ],
+)
+@pytest.mark.parametrize("tz", ["UTC", "local"])
+def test_new_number_of_days_keeps_the_time_of_day(agent, before, first_two, tz):
+    entry = agent.add(every=before, message="Plants", tz=tz)
+
+    agent.owner.update(entry.id, {"every": "four days"})
+
+    assert [each.at for each in agent.forecast(count=2) if each.id == entry.id] == [at(each) for each in first_two]

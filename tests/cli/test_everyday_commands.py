@@ -53,7 +53,7 @@ def test_pause_of_all_but_one_prints_the_command_that_takes_it_back(run, agent):
     assert states(agent) == {"bins": "paused", "rent": "paused", "gym": "paused", "pills": "active"}
     assert "paused_until" not in agent.entry("gym").fields  # its own pause has no end
 
-    run(*said.split("To resume: mur-sched ")[1].split())
+    run(*said.split("To resume these: mur-sched ")[1].split())
     assert states(agent) == {"bins": "active", "rent": "active", "gym": "paused", "pills": "active"}
 
 
@@ -99,7 +99,11 @@ def test_resume_says_when_nothing_was_paused(run, agent):
 
     run("pause", "pills")
     said = run("resume")
-    assert said.startswith("mur is not paused") and "Pills" in said and "mur-sched resume mur ENTRY" in said
+    assert (
+        said.startswith("mur is not paused")
+        and "Pills" in said
+        and f"mur-sched resume mur {agent.entry('pills').id}" in said
+    )
 
     assert run("resume", "pills").startswith("Resumed")
     run("pause")
@@ -233,3 +237,35 @@ def test_channel_chosen_in_setup_becomes_a_default_beside_one_that_exists(world,
 
     assert add_desktop(world.home) == add_desktop(world.home)
     assert list(world.home.config().default_channels) == ["desktop"]
+
+
+def test_next_takes_a_length_of_time_and_a_name_of_several_words(run):
+    run("add", "every day at 9", "Pills", "--name", "my pills", "--tz", "UTC")
+    run("add", "every day at 0:00", "Backup", "--tz", "UTC")
+
+    assert "7 firings" in run("next", "my pills", "--for", "1w")
+    assert "14 firings" in run("next", "--from", "2099-03-01", "--for", "7d")
+    assert "2 firings" in run("next", "--from", "9990-01-01", "--for", "36000d", "--count", "1")
+    assert "not both" in run("next", "--for", "1w", "--until", "tomorrow")
+    assert "To preview a schedule" in run("next", "every day at 9")
+
+
+def test_repeats_with_no_channel_to_go_to_get_a_warning(run, world):
+    assert "Repeats go only to channels" in run("add", "in 1h", "Bread", "--nag", "5m")
+    world.write("config.yaml", "channels: {phone: {url: 'json://127.0.0.1:9'}}")
+    assert "Repeats go only to channels" not in run("add", "in 1h", "Tea", "--nag", "5m")
+
+
+def test_reminder_is_answered_by_its_entrys_name(run, world, agent):
+    for name in ("pills", "bins", "tea"):
+        agent.add(cron="0 9 * * *", message=name, name=name)
+    assert "no reminder of `pills`" in run("done", "pills")
+    world.tick("2026-09-01T09:00Z")
+
+    run("snooze", "bins", "--for", "1h")
+    run("done", "pills")
+    assert {item.text: item.answer for item in agent.inbox()} == {"pills": "done", "bins": "snoozed", "tea": None}
+    assert "Did you mean `tea`" in run("done", "tae")
+
+    run("done", "mur", "bins")
+    assert [item.answer for item in agent.inbox() if item.text == "bins"] == ["done"]

@@ -86,7 +86,7 @@ def test_add_says_when_a_plain_message_will_go_to_the_model(run):
         ("add", "nur", "--in", "5m", "--message", "Hi"),
         ("add", "nur", "--in", "5m", "Hi"),
         ("remove", "nur", "0"),
-        ("done", "nur"),
+        ("done", "nur", "3"),
         ("prune", "nur"),
         ("agent", "shell", "nur", "--", "true"),
     ],

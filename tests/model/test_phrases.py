@@ -114,6 +114,7 @@ def test_phrase_may_end_with_its_dates_and_zone():
         ("year on 31 february at 9", "never comes"),
         ("three times a day at 8 and 20", "each time of day must be named"),
         ("once a day", "each time of day must be named"),
+        ("weekday at 9 except on US public holidays", "the country goes in `holidays`"),
         ("0 days at 9", "no interval"),
         ("hour for days", "`days` is not a duration"),
         ("hour for 999999999 weeks", "past the limit"),

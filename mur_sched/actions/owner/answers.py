@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from mur_sched.actions.owner.open_questions import AlreadyAnsweredError, Heard, open_question
 from mur_sched.actions.owner.permissions import PermissionActions
 from mur_sched.actions.owner.proposals import ProposalActions
-from mur_sched.actions.reader import entry_detail
+from mur_sched.actions.reader import Reference, entry_detail
 from mur_sched.actions.snapshot import AgentSnapshot
 from mur_sched.actions.sync.proposals import close_proposal
 from mur_sched.actions.views import EntryDetail, ItemView
@@ -72,6 +72,13 @@ class AnswerActions(ProposalActions, PermissionActions):
         entry_id = self._snooze(item, to_raw(span), None)
         with self.plain_snapshot() as snapshot:
             return entry_detail(snapshot, snapshot.written_entries[entry_id])
+
+    def newest_reminder_of(self, reference: Reference) -> int:
+        """Its number in the inbox."""
+        entry_id = self.profile().find(reference).id
+        with self.folder.database.read() as queries:
+            newest = queries.newest_reminders(entry_id, 1)
+        return self._id_of(next(iter(newest), None), f"no reminder of {quoted(str(reference))}")
 
     def _id_of(self, item: InboxItem | None, what_is_missing: str) -> int:
         if item is None:

@@ -1,10 +1,12 @@
 """Answering a reminder."""
 
+import re
 from typing import Annotated
 
 import typer
 
 from mur_sched.actions.owner import Owner
+from mur_sched.cli import completion
 from mur_sched.cli import options as o
 from mur_sched.cli.render.output import show
 from mur_sched.cli.render.records import entry_line, warn_if_no_runtime
@@ -12,16 +14,25 @@ from mur_sched.model.questions import DEFAULT_SNOOZE
 from mur_sched.model.text import one_line
 
 Item = Annotated[
-    int | None, typer.Argument(metavar="[ITEM]", min=1, max=2**62, help="Its number in the inbox. Default: the newest.")
+    str | None,
+    typer.Argument(
+        metavar="[ITEM]",
+        help="Its number in the inbox, or an entry's name for that entry's newest. Default: the newest of all.",
+        autocompletion=completion.entries,
+    ),
 ]
+_ITEM_NUMBER = r"-?[0-9]{1,11}"  # twelve digits are an entry's id
 
 
 def done(ctx: typer.Context, agent: o.AgentName, item: Item = None, json: o.Json = False) -> None:
     """Mark a reminder done. That stops its repeats, and leaves its series.
 
     `mur-sched done`
+
+    `mur-sched done pills`
     """
-    show(Owner(o.home(ctx), agent).done(item), json, lambda view: [f"“{one_line(view.text, 80)}”: {view.outcome}"])
+    owner = Owner(o.home(ctx), agent)
+    show(owner.done(_number_of(item, owner)), json, lambda view: [f"“{one_line(view.text, 80)}”: {view.outcome}"])
 
 
 def snooze(
@@ -38,5 +49,13 @@ def snooze(
     Examples: `mur-sched snooze`, `mur-sched snooze 12 --for 2h`
     """
     owner = Owner(o.home(ctx), agent)
-    show(owner.snooze(item, span), json, lambda view: entry_line("Snoozed as", view, owner.home.now()))
+    show(
+        owner.snooze(_number_of(item, owner), span), json, lambda view: entry_line("Snoozed as", view, owner.home.now())
+    )
     warn_if_no_runtime(owner.folder)
+
+
+def _number_of(item: str | None, owner: Owner) -> int | None:
+    if item is None:
+        return None
+    return int(item) if re.fullmatch(_ITEM_NUMBER, item.strip()) else owner.newest_reminder_of(item)

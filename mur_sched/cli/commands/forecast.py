@@ -42,7 +42,7 @@ def next_firings(
     ics: Annotated[bool, typer.Option("--ics", help="Print an iCalendar file.")] = False,
     json: o.Json = False,
 ) -> None:
-    """Show the firings to come. Given a trigger, preview it: that needs no agent, and saves nothing.
+    """Show the firings to come, or export them. Given a trigger, preview it: that needs no agent, and saves nothing.
 
     `mur-sched next --until tomorrow`
 
@@ -50,7 +50,7 @@ def next_firings(
 
     `mur-sched next --calendar`
 
-    `mur-sched next --until 2027-06-30 --ics > schedule.ics`
+    `mur-sched next --for 30d --ics > schedule.ics`
 
     `mur-sched next --every "other tuesday 7pm"`
 
@@ -60,10 +60,11 @@ def next_firings(
     fields = request(ctx)
     if calendar + ics + json > 1:
         raise typer.BadParameter("Give only one of --calendar, --ics and --json.")
+    length = fields.pop("for") if fields.keys() == {"for"} else None  # without a trigger, that of the forecast
+    if length and until:
+        raise typer.BadParameter("Give --for or --until, not both.")
     if fields and not fields.keys() & {*TIMED, "in"}:
         raise typer.BadParameter("A preview needs a trigger: --every, --cron, --rrule, --at or --in.")
-    if agent and " " in agent.strip():
-        raise typer.BadParameter("To preview a schedule, give it to --every, --cron or --at.")
     if agent and agent.isdecimal() and count_argument is None and not home.has(agent):
         count_argument = int(agent)
         agent = None
@@ -73,8 +74,10 @@ def next_firings(
         if agent and not fields and _means_an_entry(agent, home, names[0]):
             entry, agent = agent, None
         agent = agent or names[0]
+    if agent and " " in agent.strip():
+        raise typer.BadParameter("To preview a schedule, give it to --every, --cron or --at.")
     count = count or count_argument
-    span = ForecastRange(count=count, start=start, until=until, zone=zone, fills_month=calendar)
+    span = ForecastRange(count=count, start=start, until=until, length=length, zone=zone, fills_month=calendar)
     if fields:
         found = forecast_trigger(fields, reader(home, agent) if agent else None, span, home.now())
     else:
@@ -87,10 +90,10 @@ def next_firings(
 
 
 def _means_an_entry(word: str, home: Home, only_agent: str) -> bool:
-    """A word that is near the agent's name is taken for a misspelling of that, unless an entry has it."""
+    """Unless an entry has that name, several words are a schedule, and one near the agent's name is a misspelling."""
     if home.has(word):
         return False
-    if nearest(word, [only_agent]) is None:
+    if " " not in word and nearest(word, [only_agent]) is None:
         return True
     entries = reader(home, only_agent).profile().written_entries
     return any(word in (written.id, written.values.get("name")) for written in entries)
@@ -103,6 +106,8 @@ def _print(found: Forecast, *, calendar: bool, ics: bool, json: bool) -> None:
         progress_line.erase()
         sys.stdout.buffer.writelines(as_ics(found))
         sys.stdout.flush()
+        if found.is_cut_short:
+            warn(f"This has only the next {found.count:,} firings of each entry. For more, use --until or --for.")
     elif calendar:
         from mur_sched.cli.render.month_grid import month_grids
 

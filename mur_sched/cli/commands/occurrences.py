@@ -120,7 +120,7 @@ def resume(ctx: typer.Context, agent: o.AgentName, entries: o.AnyEntries = None,
 
 def _how_to_resume(owner: Owner, views: list[EntryView]) -> str:
     names = [view.id for view in views] if len(views) <= _MOST_IN_A_COMMAND else ["ENTRY"]
-    return f"To resume: {Command.RESUME.step(owner.name, *names)}"
+    return f"To resume these: {Command.RESUME.step(owner.name, *names)}"
 
 
 def _agent_not_paused(owner: Owner, views: list[EntryView]) -> Iterator[str]:
@@ -128,7 +128,7 @@ def _agent_not_paused(owner: Owner, views: list[EntryView]) -> Iterator[str]:
     paused = [view for view in views if view.state in (State.PAUSED, State.SUSPENDED)]
     if paused:
         yield from entry_table(paused)
-        yield f"To resume one of these: {Command.RESUME.step(owner.name, 'ENTRY')}"
+        yield _how_to_resume(owner, paused)
 
 
 def _after_adjustment(view: AdjustedEntry, owner: Owner) -> Iterator[str]:

@@ -53,9 +53,7 @@ def extent(forecast: Forecast) -> Iterator[str]:
     """What the forecast covers, so that a day which is cut short is not taken for a quiet one."""
     until = f", up to {format_instant(forecast.until, forecast.zone)[:_DATE_AND_MINUTE]}" if forecast.until else ""
     yield style(f"{plural(len(forecast.firings), 'firing')}{until}, in {forecast.zone} time.", dim=True)
-    entries_shown = {(firing.agent, firing.id) for firing in forecast.firings}
-    entries_ended = [firing for firing in forecast.firings if firing.last]
-    if forecast.count and len(entries_ended) < len(entries_shown):
+    if forecast.is_cut_short:
         yield style(f"Only the next {forecast.count:,} of each entry. For more, use --count or --until.", dim=True)
 
 

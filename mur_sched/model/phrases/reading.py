@@ -162,6 +162,9 @@ class _Clauses:
     def _no_holidays(self, match: Match) -> None:
         self._said.setdefault("rule for working days", "except-holidays")  # any other rule leaves them out too
 
+    def _holidays_of_a_country(self, match: Match) -> None:
+        raise ValueError("the country goes in `holidays`, and not in the phrase. Write `except on public holidays`.")
+
     # Which times
 
     def _times(self, match: Match) -> None:
@@ -303,7 +306,8 @@ _CLAUSES: tuple[tuple[str, Callable[[_Clauses, Match], None]], ...] = (
     (rf"in weeks that start on (?P<day>{g.WEEKDAY})", _Clauses._week_start),
     (rf"or (?:else )?the {g.WORKDAY} (?P<direction>before|after)", _Clauses._working_days),
     (rf"(?:only on )?{g.WORKDAY}(?: only)?", _Clauses._working_days),
-    (r"(?:except|(?:but )?not) (?:on )?(?:public |bank )?holidays", _Clauses._no_holidays),
+    (r"(?:except|(?:but )?not) (?:on )?(?:public |bank |federal )?holidays", _Clauses._no_holidays),
+    (r"(?:except|(?:but )?not) (?:on )?[a-z.-]+ (?:public|bank|federal) holidays", _Clauses._holidays_of_a_country),
     (rf"(?:except|(?:but )?not) (?:on )?(?P<days>{g.WEEKDAY_LIST})", _Clauses._except_weekdays),
     (rf"(?:from )?(?P<days>{g.WEEKDAY_LIST})(?P<is_date_next>(?= the \d))?", _Clauses._weekday_list),
     (r"of (?:the|each|every) (?P<unit>month|year)", _Clauses._of_the),
