@@ -17,7 +17,7 @@ from mur_sched.model.masking import MASK, Masker
 from mur_sched.model.phrases.writing import names_its_days_by_working_days
 from mur_sched.model.progress import EntryProgress
 from mur_sched.model.settings import Settings
-from mur_sched.model.starts import with_start
+from mur_sched.model.starts import with_start, with_time_for_start
 from mur_sched.model.text import quoted
 from mur_sched.model.time_text import format_instant
 from mur_sched.model.timeline import Timeline
@@ -53,7 +53,9 @@ def resolve_shorthands(request: Raw, settings: Settings, now: float, *, base: Va
     values = {name: value for name, value in base.items() if name not in displaced}
     values = with_exceptions_in_zone(values, zone_of(base, settings.zone), zone_of(base | given, settings.zone)) | given
     values = {name: value for name, value in values.items() if name not in EXCEPTIONS or value}
-    if "starts" not in given:
+    if "starts" in given:
+        values = with_time_for_start(values, base, settings, now)
+    else:
         values = with_start(values, base, settings, now)
     if not given.keys().isdisjoint(TIMED) and not base.keys().isdisjoint((*EXCEPTIONS, "workdays")):
         values = _suited_to_new_series(values, base, given, settings, now)

@@ -68,7 +68,7 @@ def read_fields(
 
 
 def end_after(length: str, starts: date | datetime | None, zone: str, now: float) -> int:
-    """The `not_after` that `for` stands for. Whole days go by the clock, so a clock change takes no firing away."""
+    """The end that `for` stands for. Whole days go by the clock, so a clock change takes no firing away."""
     start = instant_of_start(starts, zone) if starts else int(now)
     if start + parse_duration(length) >= END_OF_TIME:
         return END_OF_TIME

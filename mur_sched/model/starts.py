@@ -1,4 +1,4 @@
-"""The `starts` that a command writes when it was given none."""
+"""The `starts` that a command writes when it was given none, or only its date."""
 
 from datetime import date, datetime, timedelta
 
@@ -8,6 +8,7 @@ from mur_sched.model.field_types import LOCAL, Values
 from mur_sched.model.field_values import zone_of
 from mur_sched.model.fields import TIMED
 from mur_sched.model.instants import as_wall_time, instant_of_start
+from mur_sched.model.phrases import Phrase
 from mur_sched.model.rules import parse_rule
 from mur_sched.model.settings import Settings
 from mur_sched.model.times import WholeDays, at_time_of_day, wall_time
@@ -31,9 +32,9 @@ def with_start(values: Values, base: Values, settings: Settings, now: float) -> 
     start = None
     if "rrule" in values and (is_retimed or "starts" not in values):
         start = _start_of_rule(values, zone, now if is_retimed else base.get("since", now))
-    elif (time_of_day := _time_of_day_to_keep(values, base, settings, now)) is not None:
+    elif base.keys() & {"cron", "rrule"} and (old := _old_phrase_to_follow(values, base, settings, now)):
         earliest = max(now, instant_of_start(values["starts"], zone) - 1) if "starts" in values else now
-        start = _first_at(time_of_day, wall_time(earliest, zone))
+        start = _first_that_follows(old, values["every"], wall_time(earliest, zone))
     elif "starts" not in values and values.get("tz") == LOCAL and isinstance(values.get("every"), WholeDays):
         # It needs a time of day of its own, to take along to other zones.
         old_zone = zone_of(base, agents_zone)
@@ -42,20 +43,34 @@ def with_start(values: Values, base: Values, settings: Settings, now: float) -> 
     return values | ({"starts": start} if start else {})
 
 
-def _time_of_day_to_keep(values: Values, base: Values, settings: Settings, now: float) -> int | None:
-    """What fired at 19:00 stays at 19:00 when it is told only to fire every four days."""
-    if not isinstance(values.get("every"), WholeDays) or "between" in values or not base.keys() & {"cron", "rrule"}:
+def with_time_for_start(values: Values, base: Values, settings: Settings, now: float) -> Values:
+    """For a `starts` that was given. If it is only a date, an interval of days keeps the time of day that it had."""
+    old = _old_phrase_to_follow(values, base, settings, now)
+    if old is None or isinstance(values["starts"], datetime):
+        return values
+    return values | {"starts": at_time_of_day(values["starts"], old.times[0])}
+
+
+def _old_phrase_to_follow(values: Values, base: Values, settings: Settings, now: float) -> Phrase | None:
+    """What fired at one time of day stays at that time when it is told only to fire every four days."""
+    if not base or not isinstance(values.get("every"), WholeDays) or "between" in values:
         return None
     try:
         phrase = build_entry("", base, settings).trigger.phrase(base.get("since", int(now)))
     except FieldsError:
         return None
-    return phrase.times[0] if phrase and len(phrase.times) == 1 else None
+    return phrase if phrase and len(phrase.times) == 1 else None
 
 
-def _first_at(time_of_day: int, after: datetime) -> datetime:
-    that_day = at_time_of_day(after.date(), time_of_day)
-    return that_day if that_day > after else that_day + timedelta(days=1)
+def _first_that_follows(old: Phrase, interval: WholeDays, after: datetime) -> datetime:
+    """At the old time of day. An interval of whole weeks also stays on the old weekday, if there was just one."""
+    first = at_time_of_day(after.date(), old.times[0])
+    if first <= after:
+        first += timedelta(days=1)
+    weekdays = {*old.days.weekdays, *(weekday for _, weekday in old.days.nth_weekdays)}
+    if interval.count % 7 == 0 and len(weekdays) == 1:
+        first += timedelta(days=(weekdays.pop() - first.weekday()) % 7)
+    return first
 
 
 def _start_to_keep(values: Values, base: Values, zone: str, now: float) -> date | datetime | None:

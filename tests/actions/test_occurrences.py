@@ -432,3 +432,25 @@ def test_new_number_of_days_keeps_the_time_of_day(agent, before, first_two, tz):
     agent.owner.update(entry.id, {"every": "four days"})
 
     assert [each.at for each in agent.forecast(count=2) if each.id == entry.id] == [at(each) for each in first_two]
+
+
+@pytest.mark.parametrize(
+    ("before", "changes", "first"),
+    [
+        ("friday at 17:00", {"every": "2 weeks"}, "2026-09-04T17:00Z"),
+        ("last friday at 17:00", {"every": "4w"}, "2026-09-04T17:00Z"),
+        ("day at 17:00", {"every": "4d", "starts": "friday"}, "2026-09-04T17:00Z"),
+        ("day at 17:00", {"every": "4d", "starts": "friday 8:00"}, "2026-09-04T08:00Z"),
+    ],
+)
+def test_new_interval_keeps_what_was_not_mentioned(agent, before, changes, first):
+    entry = agent.add(every=before, message="Bins")
+
+    assert agent.owner.update(entry.id, changes).next == at(first)
+
+
+def test_pause_for_whole_days_ends_at_the_same_time_of_day_after_a_clock_change(world, agent):
+    world.clock.advance(at("2027-03-08T15:00Z").timestamp() - world.clock())
+    agent.add(cron="30 10 * * *", message="Pills", name="pills", tz="America/New_York")
+
+    assert agent.pause("pills", span="7d")[0].next == at("2027-03-15T10:30-04:00")

@@ -40,7 +40,8 @@ def test_several_entries_are_paused_and_resumed_together_or_not_at_all(run, agen
     assert set(states(agent).values()) == {"active"}
     run("pause", "bins", "rent", "bins")
     assert states(agent) == {"bins": "paused", "rent": "paused", "pills": "active"}
-    run("resume", "mur", "rent", "bins")
+    said = run("resume", "mur", "rent", "bins", "pills")
+    assert (said.count("Resumed"), said.count("Not paused")) == (2, 1)
     assert set(states(agent).values()) == {"active"}
 
 
@@ -259,7 +260,7 @@ def test_repeats_with_no_channel_to_go_to_get_a_warning(run, world):
 def test_reminder_is_answered_by_its_entrys_name(run, world, agent):
     for name in ("pills", "bins", "tea"):
         agent.add(cron="0 9 * * *", message=name, name=name)
-    assert "no reminder of `pills`" in run("done", "pills")
+    assert "no result of `pills`" in run("done", "pills")
     world.tick("2026-09-01T09:00Z")
 
     run("snooze", "bins", "--for", "1h")
@@ -269,3 +270,24 @@ def test_reminder_is_answered_by_its_entrys_name(run, world, agent):
 
     run("done", "mur", "bins")
     assert [item.answer for item in agent.inbox() if item.text == "bins"] == ["done"]
+
+
+def test_entrys_name_finds_its_snooze_that_has_come_back(run, world, agent):
+    agent.add(cron="0 9 * * *", message="Pills", name="pills")
+    world.tick("2026-09-01T09:00Z")
+    agent.snooze(span="tomorrow 10:00")
+    world.tick("2026-09-02T09:00Z")
+    run("done", "pills")
+    world.tick("2026-09-02T10:00Z")
+
+    run("done", "pills")
+
+    assert [item.answer for item in agent.inbox()] == ["done"] * 3
+
+
+def test_entrys_name_finds_a_scripts_result_after_the_entry_has_gone(world, agent):
+    agent.add(cron="0 9 * * *", exec="echo full", name="disk")
+    world.tick("2026-09-01T09:00Z")
+    agent.remove("disk")
+
+    assert agent.item(agent.owner.newest_result_of("disk")).text == "full"

@@ -133,6 +133,8 @@ def test_a_bad_correction_loses_nothing_and_a_lapsed_one_can_fire_now(shell, hom
     child.send("c")
     answer(child, ("When", "every banana"))
     child.expect("not a duration")
+    answer(child, ("When", "yesterday 9am"))
+    child.expect("passed")
     answer(child, ("When", ""), ("Message", ""), ("Other", "max_runs=many"))
     assert "max_runs" in card(child)
     child.send("n")

@@ -10,12 +10,13 @@ from msgspec.structs import replace
 from mur_sched.actions.owner.open_questions import AlreadyAnsweredError, Heard, open_question
 from mur_sched.actions.owner.permissions import PermissionActions
 from mur_sched.actions.owner.proposals import ProposalActions
-from mur_sched.actions.reader import Reference, entry_detail
+from mur_sched.actions.owner.removed_entries import find_removed
+from mur_sched.actions.reader import entry_detail
 from mur_sched.actions.snapshot import AgentSnapshot
 from mur_sched.actions.sync.proposals import close_proposal
 from mur_sched.actions.views import EntryDetail, ItemView
 from mur_sched.commands import Command, Remedy
-from mur_sched.errors import FieldsError, SchedError
+from mur_sched.errors import FieldsError, NotFoundError, SchedError
 from mur_sched.model.consent import OWNER
 from mur_sched.model.field_types import Values, read_request, to_raw
 from mur_sched.model.field_values import read_fields
@@ -73,12 +74,18 @@ class AnswerActions(ProposalActions, PermissionActions):
         with self.plain_snapshot() as snapshot:
             return entry_detail(snapshot, snapshot.written_entries[entry_id])
 
-    def newest_reminder_of(self, reference: Reference) -> int:
-        """Its number in the inbox."""
-        entry_id = self.profile().find(reference).id
-        with self.folder.database.read() as queries:
-            newest = queries.newest_reminders(entry_id, 1)
-        return self._id_of(next(iter(newest), None), f"no reminder of {quoted(str(reference))}")
+    def newest_result_of(self, reference: str) -> int:
+        """Its number in the inbox. The entry may be gone, as a one-off is that a standing grant has cleared away."""
+        with self.plain_snapshot() as snapshot:
+            try:
+                entry_id = snapshot.profile.find(reference).id
+            except NotFoundError as not_in_profile:
+                try:
+                    entry_id, _ = find_removed(snapshot, reference)
+                except NotFoundError:
+                    raise not_in_profile from None
+            newest = snapshot.queries.newest_result_of(entry_id)
+        return self._id_of(newest, f"no result of {quoted(reference)}")
 
     def _id_of(self, item: InboxItem | None, what_is_missing: str) -> int:
         if item is None:

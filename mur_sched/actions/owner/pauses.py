@@ -15,6 +15,7 @@ from mur_sched.errors import FieldsError, SchedError
 from mur_sched.model.consent import OWNER
 from mur_sched.model.entry_input import unset_fields
 from mur_sched.model.field_types import read_request, to_raw
+from mur_sched.model.field_values import end_after
 from mur_sched.model.fields import SHORTHANDS
 from mur_sched.model.occurrences import read_end_of_pause
 from mur_sched.model.profile import WrittenEntry
@@ -32,6 +33,7 @@ _PAUSE_FIELDS = ("enabled", "paused_until")
 class Resumption(Struct):
     entries: list[EntryView]
     was_needed: bool
+    resumed_ids: set[str]  # of the entries that were named, those that needed it
 
 
 class PauseActions(OwnerBase):
@@ -93,17 +95,19 @@ class PauseActions(OwnerBase):
         """The same for several entries, or with none for the agent. It says whether there was anything to resume."""
         with self.editing_profile() as edit:
             chosen = _require_pausable(edit.snapshot, references, "resumed")
+            resumed_ids = set()
             if chosen:
                 _require_agent_not_paused(edit)
-                resumed = [written for written in chosen if _resume_entry(edit, written)]
-                for written in resumed:
-                    _log(edit, "resumed", written)
-                was_needed = bool(resumed)
+                for written in chosen:
+                    if _resume_entry(edit, written):
+                        resumed_ids.add(written.id)
+                        _log(edit, "resumed", written)
+                was_needed = bool(resumed_ids)
             else:
                 was_needed = _resume_agent(edit)
                 if was_needed:
                     _log(edit, "resumed", None)
-        return Resumption(self._views(chosen), was_needed)
+        return Resumption(self._views(chosen), was_needed, resumed_ids)
 
     def _views(self, only: Sequence[WrittenEntry] = ()) -> list[EntryView]:
         ids = {written.id for written in only}
@@ -120,7 +124,8 @@ def _end_of_pause(until: object, span: object, zone: str, now: float) -> int | N
         return None if until is None else read_end_of_pause(to_raw(until), zone, now)
     if until is not None:
         raise FieldsError({"for": "Give `for` or `until`, not both."})
-    return int(now) + int(read_request({"for": span}, SHORTHANDS)["for"])
+    read_request({"for": span}, SHORTHANDS)  # which refuses what is no length of time
+    return end_after(to_raw(span), None, zone, now)
 
 
 def _pause_entry(edit: "ProfileEdit", written: WrittenEntry, until: object, span: object) -> None:

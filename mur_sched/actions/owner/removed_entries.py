@@ -55,7 +55,7 @@ def restorable_views(snapshot: AgentSnapshot) -> list[RestorableEntry]:
 def restore(edit: "ProfileEdit", reference: str) -> str:
     """Put the entry back as it was written, and return its id."""
     snapshot = edit.snapshot
-    entry_id, definition = _find(snapshot, str(reference).strip())
+    entry_id, definition = find_removed(snapshot, str(reference).strip())
     name = definition.fields.get("name")
     namesakes = [each.id for each in snapshot.profile.written_entries if name and each.values.get("name") == name]
     if namesakes:
@@ -74,7 +74,7 @@ def restore(edit: "ProfileEdit", reference: str) -> str:
     return entry_id
 
 
-def _find(snapshot: AgentSnapshot, reference: str) -> tuple[str, Definition]:
+def find_removed(snapshot: AgentSnapshot, reference: str) -> tuple[str, Definition]:
     removed = restorable(snapshot)
     if reference in removed:
         return reference, removed[reference]

@@ -58,4 +58,4 @@ def snooze(
 def _number_of(item: str | None, owner: Owner) -> int | None:
     if item is None:
         return None
-    return int(item) if re.fullmatch(_ITEM_NUMBER, item.strip()) else owner.newest_reminder_of(item)
+    return int(item) if re.fullmatch(_ITEM_NUMBER, item.strip()) else owner.newest_result_of(item)

@@ -97,10 +97,10 @@ def pause(
     owner = Owner(o.home(ctx), agent)
     if going_on:
         views = owner.pause_all_except(going_on, until=until, span=span)
-        show(views, json, lambda views: [*_changed_entries("Paused", owner, views), _how_to_resume(owner, views)])
+        show(views, json, lambda views: [*_paused_entries(owner, views), _how_to_resume(owner, views)])
     elif entries:
         views = owner.pause_entries(entries, until=until, span=span)
-        show(views, json, lambda views: _changed_entries("Paused", owner, views))
+        show(views, json, lambda views: _paused_entries(owner, views))
     else:
         show(owner.pause(until=until, span=span), json, lambda views: _changed_agent("Paused", owner, views))
 
@@ -110,8 +110,7 @@ def resume(ctx: typer.Context, agent: o.AgentName, entries: o.AnyEntries = None,
     owner = Owner(o.home(ctx), agent)
     resumption = owner.resume_if_needed(entries or ())
     if entries:
-        verb = "Resumed" if resumption.was_needed else "Not paused, so nothing was changed:"
-        show(resumption.entries, json, lambda views: _changed_entries(verb, owner, views))
+        show(resumption.entries, json, lambda views: _resumed_entries(owner, views, resumption.resumed_ids))
     elif resumption.was_needed:
         show(resumption.entries, json, lambda views: _changed_agent("Resumed", owner, views))
     else:
@@ -136,8 +135,14 @@ def _after_adjustment(view: AdjustedEntry, owner: Owner) -> Iterator[str]:
     yield from entry_line("Updated", view, owner.home.now())
 
 
-def _changed_entries(verb: str, owner: Owner, views: list[EntryView]) -> Iterator[str]:
+def _paused_entries(owner: Owner, views: list[EntryView]) -> Iterator[str]:
     for view in views:
+        yield from entry_line("Paused", view, owner.home.now())
+
+
+def _resumed_entries(owner: Owner, views: list[EntryView], resumed_ids: set[str]) -> Iterator[str]:
+    for view in views:
+        verb = "Resumed" if view.id in resumed_ids else "Not paused, so nothing was changed:"
         yield from entry_line(verb, view, owner.home.now())
 
 

@@ -141,12 +141,15 @@ def _ask_when(owner: Owner, view: ProposalView) -> dict[str, str]:
         try:
             with owner.snapshot() as snapshot:
                 checked_correction(snapshot, snapshot.proposal(view.id), changes, unset=())
-        except SchedError as error:
+        except FieldsError as error:
             (field,) = changes
-            if isinstance(error, FieldsError) and field in error.problems:
+            if field in error.problems:  # the answers still to come may put any other field right
                 say_refusal(SchedError(error.problems[field]), owner.home)
                 continue
-            # The answers still to come may put any other problem right.
+        except SchedError as error:
+            if "at" in changes:  # it has passed
+                say_refusal(error, owner.home)
+                continue
         return changes
     return {}
 

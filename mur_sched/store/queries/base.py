@@ -21,9 +21,10 @@ def as_json(value: object) -> str:
     return json.encode(value).decode()
 
 
-def field(name: str) -> str:
+def field(name: str, table: str = "") -> str:
     """SQL for a field of a row's record. It is NULL for a damaged row, which would otherwise fail the whole query."""
-    return f"CASE WHEN json_valid(body) THEN json_extract(body, '$.{name}') END"
+    body = f"{table}.body" if table else "body"
+    return f"CASE WHEN json_valid({body}) THEN json_extract({body}, '$.{name}') END"
 
 
 class SqlConnection(Protocol):

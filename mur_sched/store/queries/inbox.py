@@ -58,6 +58,12 @@ class InboxQueries(QueryBase):
     def newest_result(self) -> InboxItem | None:
         return next(iter(self._items(f"{field('type')} = 'result' ORDER BY id DESC LIMIT 1")), None)
 
+    def newest_result_of(self, entry: str) -> InboxItem | None:
+        """One that a snooze brought back counts as its first entry's."""
+        first_entry = f"SELECT {field('entry')} FROM inbox AS first WHERE first.id = {field('first_item', 'inbox')}"
+        wanted = f"{field('type')} = 'result' AND ?1 IN ({field('entry')}, ({first_entry}))"
+        return next(iter(self._items(f"{wanted} ORDER BY id DESC LIMIT 1", entry)), None)
+
     def newest_reminders(self, entry: str | None, limit: int) -> list[InboxItem]:
         """Those that can be answered with Done, of one entry or of any. Newest first."""
         wanted = f"{field('is_reminder')} AND (?1 IS NULL OR {field('entry')} = ?1)"
