@@ -290,4 +290,4 @@ def test_entrys_name_finds_a_scripts_result_after_the_entry_has_gone(world, agen
     world.tick("2026-09-01T09:00Z")
     agent.remove("disk")
 
-    assert agent.item(agent.owner.newest_result_of("disk")).text == "full"
+    assert agent.owner.snooze("disk").message == "full"

@@ -1,5 +1,6 @@
 """Answering a question. The terminal, the page, both APIs and every channel come through `answer`."""
 
+import re
 from contextlib import suppress
 from datetime import datetime, timedelta
 from math import ceil
@@ -34,6 +35,8 @@ from mur_sched.runs.transaction import Transaction
 if TYPE_CHECKING:
     from mur_sched.actions.owner.profile_edit import ProfileEdit
 
+_ITEM_NUMBER = r"-?[0-9]{1,11}"  # twelve digits are an entry's id
+
 
 class AnswerActions(ProposalActions, PermissionActions):
     def answer(self, item: int, choice: str, *, heard: Heard | None = None) -> ItemView:
@@ -55,27 +58,34 @@ class AnswerActions(ProposalActions, PermissionActions):
             raise SchedError(f"{quoted(choice)} is no answer.", "Give one of the item's `choices`.")
         return self.item(item)
 
-    def done(self, item: int | None = None) -> ItemView:
+    def done(self, item: int | str | None = None) -> ItemView:
         """Mark a reminder done, by default the newest. That ends one occurrence, and never the series."""
         if item is None:
             with self.folder.database.read() as queries:
                 newest = queries.newest_reminders(None, 1)
             item = self._id_of(next(iter(newest), None), "no reminder")
+        item = self._number_of(item)
         with suppress(AlreadyAnsweredError):
             self.answer(item, "done")
         return self.item(item)
 
-    def snooze(self, item: int | None = None, span: object = DEFAULT_SNOOZE) -> EntryDetail:
+    def snooze(self, item: int | str | None = None, span: object = DEFAULT_SNOOZE) -> EntryDetail:
         """Hear an item again later, by default the newest result. To snooze it again moves that time."""
         if item is None:
             with self.folder.database.read() as queries:
                 item = self._id_of(queries.newest_result(), "no result")
-        entry_id = self._snooze(item, to_raw(span), None)
+        entry_id = self._snooze(self._number_of(item), to_raw(span), None)
         with self.plain_snapshot() as snapshot:
             return entry_detail(snapshot, snapshot.written_entries[entry_id])
 
-    def newest_result_of(self, reference: str) -> int:
-        """Its number in the inbox. The entry may be gone, as a one-off is that a standing grant has cleared away."""
+    def _number_of(self, item: int | str) -> int:
+        """`item` is a number in the inbox, or an entry's name or id, which stands for its newest result."""
+        if isinstance(item, int) or re.fullmatch(_ITEM_NUMBER, item.strip()):
+            return int(item)
+        return self._newest_result_of(item)
+
+    def _newest_result_of(self, reference: str) -> int:
+        """The entry may be gone, as a one-off is that a standing grant has cleared away."""
         with self.plain_snapshot() as snapshot:
             try:
                 entry_id = snapshot.profile.find(reference).id

@@ -1,6 +1,5 @@
 """Answering a reminder."""
 
-import re
 from typing import Annotated
 
 import typer
@@ -21,7 +20,6 @@ Item = Annotated[
         autocompletion=completion.entries,
     ),
 ]
-_ITEM_NUMBER = r"-?[0-9]{1,11}"  # twelve digits are an entry's id
 
 
 def done(ctx: typer.Context, agent: o.AgentName, item: Item = None, json: o.Json = False) -> None:
@@ -31,8 +29,7 @@ def done(ctx: typer.Context, agent: o.AgentName, item: Item = None, json: o.Json
 
     `mur-sched done pills`
     """
-    owner = Owner(o.home(ctx), agent)
-    show(owner.done(_number_of(item, owner)), json, lambda view: [f"“{one_line(view.text, 80)}”: {view.outcome}"])
+    show(Owner(o.home(ctx), agent).done(item), json, lambda view: [f"“{one_line(view.text, 80)}”: {view.outcome}"])
 
 
 def snooze(
@@ -49,13 +46,5 @@ def snooze(
     Examples: `mur-sched snooze`, `mur-sched snooze 12 --for 2h`
     """
     owner = Owner(o.home(ctx), agent)
-    show(
-        owner.snooze(_number_of(item, owner), span), json, lambda view: entry_line("Snoozed as", view, owner.home.now())
-    )
+    show(owner.snooze(item, span), json, lambda view: entry_line("Snoozed as", view, owner.home.now()))
     warn_if_no_runtime(owner.folder)
-
-
-def _number_of(item: str | None, owner: Owner) -> int | None:
-    if item is None:
-        return None
-    return int(item) if re.fullmatch(_ITEM_NUMBER, item.strip()) else owner.newest_result_of(item)
